@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from ctrlsum_plugin.modules.blocked_scores import blocked_scores
+
 MASKED = -1e4
 """The score of padding: nothing after a softmax, yet finite even in half precision."""
 
@@ -20,7 +22,16 @@ class Attention(nn.Module):
 
     def forward(self, keys: Tensor, states: Tensor, mask: Tensor, *, coverage: bool) -> Tensor:
         """Scores [B, T, S] of every step, from keys [B, S, H] and decoder states [B, T, H]."""
-        queries = self.queries(states)
+        teach = self._blocked if keys.is_cpu else self._at_once
+        return teach(keys, self.queries(states), mask, coverage)
+
+    def _blocked(self, keys: Tensor, queries: Tensor, mask: Tensor, coverage: bool) -> Tensor:
+        w = self.coverage.float() if coverage else None
+        scores = blocked_scores(keys.float(), queries.float(), self.v.float(), w, ~mask * MASKED)
+        return scores.masked_fill(~mask[:, None], MASKED)
+
+    def _at_once(self, keys: Tensor, queries: Tensor, mask: Tensor, coverage: bool) -> Tensor:
+        """A GPU wants few, large operations."""
         if not coverage:
             return self.scores(keys, queries, mask)
         covered = torch.zeros_like(mask, dtype=torch.float32)[:, None]

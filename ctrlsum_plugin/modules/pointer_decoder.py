@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, logsigmoid
+from torch.nn.functional import logsigmoid
 
 from ctrlsum_plugin.modules.attention import MASKED, Attention
 from ctrlsum_plugin.modules.bilstm import present_mask
+from ctrlsum_plugin.modules.word_likelihood import word_log_likelihood
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 
 
@@ -96,8 +97,11 @@ class PointerDecoder(nn.Module):
         # The vocabulary is the costly part, so it is projected for real tokens only.
         steps = present_mask(lengths, target.size(1))
         at = steps.nonzero(as_tuple=True)
+        words = target[at]
+        is_known = words < self.projection.out_features
+        generated = word_log_likelihood(self.projection, features[at], words.where(is_known, UNK))
         likelihood = mixed_log_likelihood(
-            self.projection(features[at]), gate[at], scores[at], memory.source[at[0]], target[at]
+            generated.where(is_known, MASKED), gate[at], scores[at], memory.source[at[0]], words
         )
         totals = likelihood.new_zeros(steps.shape).index_put(at, likelihood).sum(dim=1)
         return Taught(-totals / lengths.clamp(min=1), scores, steps)
@@ -146,20 +150,16 @@ class PointerDecoder(nn.Module):
 
 
 def mixed_log_likelihood(
-    logits: Tensor, gate: Tensor, scores: Tensor, source: Tensor, target: Tensor
+    generated: Tensor, gate: Tensor, scores: Tensor, source: Tensor, target: Tensor
 ) -> Tensor:
     """log P(target) for N tokens, without building the extended distribution.
 
-    Takes the vocabulary's logits [N, V], the logit of p_gen [N], attention scores and source ids
-    [N, S], and target ids [N]. It works in log space, where an impossible term is `MASKED`, so
+    Takes log P_vocab(target) [N], the logit of p_gen [N], attention scores and source ids [N, S],
+    and target ids [N]. It works in log space, where an impossible term is `MASKED`, so
     neither the result nor its gradient is ever infinite.
     """
-    is_known = target < logits.size(1)
-    generated = -cross_entropy(logits.float(), target.where(is_known, UNK), reduction="none")
     copied = scores.log_softmax(dim=-1).where(source == target[:, None], MASKED).logsumexp(dim=-1)
-    return torch.logaddexp(
-        logsigmoid(gate) + generated.where(is_known, MASKED), logsigmoid(-gate) + copied
-    )
+    return torch.logaddexp(logsigmoid(gate) + generated, logsigmoid(-gate) + copied)
 
 
 def _lstm_state(beams: Beams) -> tuple[Tensor, Tensor]:

@@ -21,15 +21,15 @@ def taught(scores, steps):
     ids=["in the vocabulary", "twice in the source", "in both", "in neither"],
 )
 def test_the_mixed_likelihood_by_hand(word, probability):
-    logits = torch.tensor([[0.1, 0.1, 0.1, 0.1, 0.4, 0.2]]).log().requires_grad_()
+    generated = torch.tensor([{4: math.log(0.4), 5: math.log(0.2)}.get(word, MASKED)])
     scores = torch.tensor([[0.1, 0.3, 0.6]]).log().requires_grad_()
     gate = torch.tensor([math.log(3)])
     found = mixed_log_likelihood(
-        logits, gate, scores, torch.tensor([[6, 4, 6]]), torch.tensor([word])
+        generated.requires_grad_(), gate, scores, torch.tensor([[6, 4, 6]]), torch.tensor([word])
     )
     assert found.exp().item() == pytest.approx(probability)
     found.backward()
-    assert all(value.isfinite().all() for value in (found, logits.grad, scores.grad))
+    assert all(value.isfinite().all() for value in (found, generated.grad, scores.grad))
 
 
 def test_the_coverage_loss_by_hand():
@@ -47,7 +47,7 @@ def test_coverage_enters_the_scores_by_hand():
     scores = attention(keys, torch.zeros(1, 2, 1), torch.ones(1, 2).bool(), coverage=True)
     second_share = 1 / (1 + math.exp(-2 * math.tanh(1)))
     wanted = [0, 2 * math.tanh(1), 2 * math.tanh(second_share - 1), 2 * math.tanh(1 - second_share)]
-    assert scores.flatten().tolist() == pytest.approx(wanted)
+    assert scores.flatten().tolist() == pytest.approx(wanted, abs=1e-6)
 
 
 # Two source words and one of padding. Peaks: [3, 0], [2, 1] and [1, 4].
