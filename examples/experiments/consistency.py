@@ -47,11 +47,13 @@ class Consistency(Experiment):
             f"--max-summary-tokens {args.max_summary_tokens}"
         )
         self.data = self.prepare("articles", "multitask", self.whole_corpus(), *flags.split())
+        # Every phase shrinks with a shorter run, or the summary's weight would never rise.
+        self.stretch = args.epochs / SCALES[args.scale]["epochs"] if args.scale == "cpu" else 1
         self.variants = {
             "multi-task": "--no-schedule --consistency-weight 0",
             "schedule": "--consistency-weight 0",
             "paper-loss": "",
-            "coverage": f"--coverage-start {args.epochs - 1}",
+            "coverage": f"--coverage-start {args.epochs - self.stretch:g}",
         }
         searched = {"schedule": self.outputs("schedule", split="valid")}
         for candidate in args.search:
@@ -100,9 +102,13 @@ class Consistency(Experiment):
 
     def joint_model(self, variant: str, seed: int) -> Step:
         """Its last checkpoint is scored, so that every variant has had the same updates."""
-        weights = "--task-weights category=0.3" if self.args.scale == "cpu" else ""
-        flags = f"{weights} --validate-interval {self.args.epochs} {self.variants[variant]}"
-        return self.model(variant, seed, flags)
+        flags = f"--validate-interval {self.args.epochs}"
+        if self.args.scale == "cpu":
+            flags += (
+                f" --task-weights category=0.3 --schedule-alpha {self.stretch / 2:g}"
+                f" --task-thresholds headline={self.stretch:g},summary={2 * self.stretch:g}"
+            )
+        return self.model(variant, seed, f"{flags} {self.variants[variant]}")
 
     def model(self, name: str, seed: int, flags: str) -> Step:
         args = self.args

@@ -1,6 +1,7 @@
 """The experiments of Liu, Shi and Chen (2020): sentence selection under control codes."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +65,7 @@ class Extraction(Experiment):
     def compare_codes(self, name: str, data: Step, sentences: int) -> Systems:
         """The selectors trained on news, beside the baselines, on the test split of `data`."""
 
-        def baseline(kind: str) -> list[Step]:
-            command = ["python", HERE / "baselines.py", kind, folder_of(data), sentences]
-            return [self.add(f"outputs/{name}/{kind}", command, [data], prints="picks.jsonl")]
-
+        baseline = partial(self.baseline, name, data, sentences)
         systems = {
             f"LEAD-{sentences}": baseline("lead"),
             "random": baseline("random"),
@@ -80,6 +78,10 @@ class Extraction(Experiment):
         chance = ["python", HERE / "baselines.py", "chance", folder_of(data), sentences]
         self.figures(f"{name}-chance", chance, [data])
         return systems
+
+    def baseline(self, name: str, data: Step, sentences: int, kind: str) -> list[Step]:
+        command = ["python", HERE / "baselines.py", kind, folder_of(data), sentences]
+        return [self.add(f"outputs/{name}/{kind}", command, [data], prints="picks.jsonl")]
 
     def relabel(self, news: Step) -> list[Step]:
         """Probe every autoencoder, and relabel with the adversarial one of the smallest decay."""
@@ -116,11 +118,12 @@ class Extraction(Experiment):
         outputs = {}
         for name in ("encoder", "second_encoder"):
             data = self.prepare_with(name, corpora, getattr(self.args, name))
-            model = self.selector(name, data)
+            model = self.selector(name, data, epochs=self.args.subset_epochs)
             outputs[name] = {code: self.select(name, data, model, code) for code in codes}
+            outputs[name]["oracle"] = self.baseline(name, data, NEWS_SENTENCES, "semantic")
             # Sub-aspects depend on the vectors, so each has its adherence from its own folder.
             self.evaluate(name, data, outputs[name])
-        for code in codes:
+        for code in outputs["encoder"]:
             pair = {name: systems[code] for name, systems in outputs.items()}
             self.evaluate(f"encoders/{_slug(code)}", data, pair, "--metrics rouge")
 
@@ -128,10 +131,17 @@ class Extraction(Experiment):
         found = Path(encoder).resolve() if Path(encoder).is_dir() else encoder
         return self.prepare(name, "extractive", corpora, "--encoder", found)
 
-    def selector(self, name: str, data: Step, flags: str = "", needs: Sequence[Step] = ()) -> Step:
+    def selector(
+        self,
+        name: str,
+        data: Step,
+        flags: str = "",
+        needs: Sequence[Step] = (),
+        epochs: int | None = None,
+    ) -> Step:
         args = self.args
         sizes = f"--batch-size {args.batch_size} --batch-size-valid {args.generate_batch_size}"
-        flags = f"{SELECTOR} {sizes} --max-epoch {args.epochs} {flags} {args.train_flags}"
+        flags = f"{SELECTOR} {sizes} --max-epoch {epochs or args.epochs} {flags} {args.train_flags}"
         return self.train(name, data, flags, needs)
 
     def select(
@@ -168,6 +178,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         metavar=("TRAIN", "VALID", "TEST"),
         help="for the encoder comparison (default: %(default)s)",
     )
+    add("--subset-epochs", type=positive_int, metavar="N", help="for it too (default: --epochs)")
     add(
         "--autoencoder-decays",
         type=float,

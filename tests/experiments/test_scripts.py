@@ -78,7 +78,8 @@ def test_extraction(run, encoder):
         extraction,
         f"--encoder {encoder} --second-encoder {encoder} --subset-documents 8 4 4 --epochs 1 "
         f"--meetings {SAMPLE / 'valid.jsonl'} --meeting-sentences 4 --codes importance,position "
-        "--autoencoder-epochs 1 --autoencoder-decays --train-flags='--hidden-size 8'",
+        "--subset-epochs 2 --autoencoder-epochs 1 --autoencoder-decays "
+        "--train-flags='--hidden-size 8'",
         plots=5,
     )
     figures = results["figures"]
@@ -88,6 +89,8 @@ def test_extraction(run, encoder):
     assert lead[0] != lead[1]
     assert 0 < figures["news-chance"]["adherence_importance"] < 50
     assert figures["relabel"]["after"]["0,0,0"] <= figures["relabel"]["before"]["0,0,0"]
+    assert [len(results["training"][name]) for name in ("codes", "second_encoder")] == [1, 2]
+    assert figures["encoders/oracle"]["second_encoder"]["summary"]["documents"] == 4
     assert results["counts"]["second_encoder"]["test"]["kept"] == 4
 
 
@@ -95,13 +98,13 @@ def test_extraction(run, encoder):
 def test_consistency(run):
     results = run(
         consistency,
-        "--epochs 2 --batch-size 24 --seeds 1 --search centered:1 --test-documents 4 "
+        "--epochs 2 --batch-size 8 --seeds 1 --search centered:1 --test-documents 4 "
         "--max-headline-tokens 12 --max-summary-tokens 20 "
         "--train-flags='--hidden-size 8 --embedding-size 8 --attention-size 8'",
         plots=3,
     )
     figures, training = results["figures"], results["training"]
-    assert {epochs[-1]["train_num_updates"] for epochs in training.values()} == {4}
+    assert {epochs[-1]["train_num_updates"] for epochs in training.values()} == {12}
     covered = ["train_summary_coverage_loss" in epoch for epoch in training["coverage/seed-1"]]
     assert covered == [False, True]
     assert figures["search"]["centered-1"]["summary"]["documents"] == 8
