@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from ctrlsum_plugin.errors import InputError, one_line
-from ctrlsum_plugin.hardware import pick_device, pick_dtype
+from ctrlsum_plugin.hardware import pack_frozen_weights, pick_device, pick_dtype
 from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER, is_barely_covered
 
 # Small batches keep a CPU's activations in cache; a GPU needs large ones to be busy.
@@ -48,6 +48,7 @@ class SentenceEncoder:
         # Fused attention pays on long inputs of one shape. Sentences are short, and vary.
         model.set_attn_implementation("eager")
         self._model = model.to(self.device).eval()
+        pack_frozen_weights(self._model)
         self.dimension: int = model.config.hidden_size
         window = self._tokenizer.model_max_length
         positions = getattr(model.config, "max_position_embeddings", _DEFAULT_WINDOW)

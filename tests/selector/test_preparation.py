@@ -33,6 +33,17 @@ def test_batched_vectors_equal_one_sentence_at_a_time(encoder, plain_states):
     assert found.lengths.tolist() == [3, 14, 0, 7, 1]
 
 
+def test_bf16_vectors_are_those_of_transformers_and_survive_saving(tmp_path, encoder):
+    text = " ".join(toys.WORDS[:9])
+    tokens = AutoTokenizer.from_pretrained(encoder)(text, return_tensors="pt")
+    plain = AutoModel.from_pretrained(encoder, dtype=torch.bfloat16, attn_implementation="eager")
+    wanted = plain(**tokens).last_hidden_state.detach().float().mean(dim=1)
+    first = SentenceEncoder(str(encoder), cpu=True, precision="bf16")
+    first.save(tmp_path)
+    for model in (first, SentenceEncoder(str(tmp_path), cpu=True, precision="bf16")):
+        torch.testing.assert_close(model.encode([text]).vectors, wanted, atol=0.01, rtol=0)
+
+
 def test_a_sentence_longer_than_the_window_is_encoded_whole(encoder, plain_states):
     words = toys.WORDS[:33]
     pieces = [plain_states(" ".join(words[at : at + 14])) for at in (0, 14, 28)]
