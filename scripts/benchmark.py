@@ -12,6 +12,7 @@ from ctrlsum_plugin.errors import exit_cleanly
 
 WORKS = {
     "summarize": extraction.summarize,
+    "precision": extraction.precision,
     "prepare": extraction.prepare,
     "train": generation.train,
     "beam": generation.beam,

@@ -1,9 +1,12 @@
 """`ctrlsum summarize` and `ctrlsum prepare extractive`."""
 
+import json
+from operator import ne
+
 from benchmarks.bench import BERT, MINILM, PROGRAMS, Bench, Rows
 from ctrlsum_plugin.data.corpus import joined
 
-ARTICLES = 400
+ARTICLES, SCORED_ARTICLES = 400, 2000
 
 
 def summarize(bench: Bench) -> Rows:
@@ -26,6 +29,24 @@ def summarize(bench: Bench) -> Rows:
             **run.columns(),
             "times as fast": peer.seconds / run.seconds,
             "seconds for one article": first.seconds,
+        }
+
+
+def precision(bench: Bench) -> Rows:
+    """What bf16 changes. It times nothing, so the machine need not be idle."""
+    articles, plain = bench.first("test", SCORED_ARTICLES), None
+    for name in ("fp32", "bf16"):
+        found = f"{name}.jsonl"
+        flags = f"--cpu --precision {name} --format jsonl"
+        bench.run(f"sh -c 'ctrlsum summarize {articles} {flags} > {found}'")
+        scores = bench.run(f"ctrlsum evaluate --references {articles} {found} --format json")
+        summaries = (bench.workdir / found).read_text(encoding="utf-8").split("\n")[:-1]
+        picks = [json.loads(line)["indices"] for line in summaries]
+        plain = plain or picks
+        yield {
+            f"{len(picks)} articles": name,
+            **{f"R-{n}": scores.number(rf'"rouge{n}": ([\d.]+)') for n in "12L"},
+            "summaries unlike fp32's": sum(map(ne, picks, plain)),
         }
 
 
