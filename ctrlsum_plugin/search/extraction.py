@@ -17,6 +17,10 @@ from ctrlsum_plugin.search.picking import Picker
 from ctrlsum_plugin.search.request import Request
 from ctrlsum_plugin.text.words import count_words
 
+# In log-probability. Where the best summaries that meet a code are too long, words cost more
+# until only length counts.
+_WORD_PRICES = (0, 0.1, 0.3, 1, 100)
+
 
 @dataclass(frozen=True)
 class Extract:
@@ -98,13 +102,17 @@ def _extract(
         picked = picker.pick(scores, sentences, document.membership(k), k)
     else:
         picked = _within_words(picker, scores, document, sentences, request.words)
-        k = len(picked)
         if sum(count_words(sentences[i]) for i in picked) > request.words:
             notes.append(f"no sentence fits in {request.words} words, so this is the shortest")
     code = picker.required
-    if picked and code and shortfall(document.membership(k)[picked].sum(axis=0), code, len(picked)):
+    if picked and code and not _meets(code, document, picked):
         notes.append(f"no summary of this length meets '{code.names}', so this is the closest")
     return Extract(picked, scores[picked].tolist(), notes)
+
+
+def _meets(code: Code | None, document: EncodedDocument, picked: list[int]) -> bool:
+    held = document.membership(len(picked))[picked].sum(axis=0)
+    return not shortfall(held, code, len(picked))
 
 
 def _within_words(
@@ -114,15 +122,21 @@ def _within_words(
     sentences: Sequence[str],
     budget: int,
 ) -> list[int]:
-    """The most sentences whose best summary fits, or else the one shortest sentence."""
+    """The most sentences whose best summary fits and meets the code. Failing that, those whose
+    best summary fits, or else the one shortest sentence."""
     sizes = np.array([count_words(text) for text in sentences], dtype=np.int64)
     if not sizes.any():
         return []
     scores = np.where(sizes <= max(budget, sizes[sizes > 0].min()), scores, -np.inf)
-    fitting = int((sizes[np.argsort(-scores, kind="stable")].cumsum() <= budget).sum())
-    # Avoiding repetition may bring in shorter sentences, so a few more than that can fit.
-    for k in range(fitting + 2, 0, -1):
-        picked = picker.pick(scores, sentences, document.membership(k), k)
-        if len(picked) == k and sizes[picked].sum() <= budget:
-            break
-    return picked
+    closest: list[int] = []
+    for price in _WORD_PRICES:
+        priced = scores - price * sizes
+        fitting = int((sizes[np.argsort(-priced, kind="stable")].cumsum() <= budget).sum())
+        # Avoiding repetition may bring in shorter sentences, so a few more than that can fit.
+        for k in range(fitting + 2, 0, -1):
+            picked = picker.pick(priced, sentences, document.membership(k), k)
+            if len(picked) == k and sizes[picked].sum() <= budget:
+                if _meets(picker.required, document, picked):
+                    return picked
+                closest = closest or picked
+    return closest or picked

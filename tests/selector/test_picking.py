@@ -9,6 +9,8 @@ from ctrlsum_plugin.aspects.codes import ALL_CODES, code_of
 from ctrlsum_plugin.aspects.features import FEATURE_COUNT, sentence_features
 from ctrlsum_plugin.aspects.overlap import Overlap
 from ctrlsum_plugin.aspects.soft_labels import soft_labels
+from ctrlsum_plugin.data.extractive_store import SENTENCE_ROW, EncodedDocument
+from ctrlsum_plugin.search.extraction import _within_words
 from ctrlsum_plugin.search.picking import REDUNDANCY, Picker
 
 TEXTS = ["The dam broke at noon.", "Later the dam broke again.", "Fields flooded.", "All fled."]
@@ -59,6 +61,25 @@ def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, redun
     assert meets(members, picked, code) == bool(allowed)
     if allowed and redundancy == "none" and k <= 3:
         assert scores[picked].sum() == pytest.approx(max(scores[list(s)].sum() for s in allowed))
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 9999), st.integers(1, 9), st.integers(1, 40), st.sampled_from(ALL_CODES))
+def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(seed, count, budget, code):
+    rng = np.random.default_rng(seed)
+    rows = np.zeros(count, SENTENCE_ROW)
+    rows["centrality"], rows["on_hull"] = rng.random(count), rng.random(count) < 0.3
+    document, sizes = EncodedDocument(None, rows), rng.integers(1, 20, count)
+    texts = [" ".join([f"w{i}"] * size) for i, size in enumerate(sizes)]
+    picked = _within_words(Picker("overlap", code), -5 * rng.random(count), document, texts, budget)
+    allowed = [
+        chosen
+        for k in range(1, count + 1)
+        for chosen in map(list, combinations(range(count), k))
+        if sizes[chosen].sum() <= budget and meets(document.membership(k), chosen, code)
+    ]
+    assert picked in allowed or not allowed
+    assert 0 < sizes[picked].sum() <= max(budget, sizes.min())
 
 
 @given(st.integers(0, 9999), st.integers(1, 9))
