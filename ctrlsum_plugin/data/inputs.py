@@ -33,6 +33,7 @@ _REMEDIES = {
     **dict.fromkeys((".tar", ".tgz", ".zip", ".7z"), "unpack it, and name the folder"),
 }
 _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
+_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _PAGE = re.compile(r"\s*(<[?!][^>]*>\s*){0,9}<(!doctype html|html)\b", re.IGNORECASE)
 
@@ -104,7 +105,7 @@ def _prose(file: TextFile, place: str) -> str:
     from ctrlsum_plugin.text.wrapping import unwrapped
 
     check_sentences(source, place)
-    return unwrapped(source)
+    return unwrapped(_RULE.sub("", source))
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:

@@ -8,6 +8,7 @@ import sentencex
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _LINE_BREAK = re.compile(r"\n")
 _LONE_BREAK = re.compile(r"(\S)[^\S\n]*\n[^\S\n]*(?=(\S))")
+_STOP = re.compile(r"[.!?](?!\w)|[。！？]")
 _ANY_BREAK = re.compile(r"(?<!\s)\s*[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\s*")
 
 
@@ -48,4 +49,5 @@ def is_hard_wrapped(text: str) -> bool:
     """Whether lines often break inside a sentence, so that only a blank line ends one."""
     breaks = _LONE_BREAK.findall(text)
     inside = sum(before not in ".!?'\"’”" and after.islower() for before, after in breaks)
-    return inside > len(breaks) / 4
+    # A transcript with no stops has only its lines to go by.
+    return inside > len(breaks) / 4 and len(_STOP.findall(text)) > len(breaks) / 20

@@ -33,6 +33,13 @@ def test_hard_wrapping_is_undone(text_of, width):
     assert text_of("a.txt", wrapped.replace("\n", "\r\n") + "\r\n") == STORY
 
 
+def test_rules_are_left_out_and_a_transcript_keeps_its_lines(text_of):
+    assert (
+        text_of("a.rst", "Ferry\r\n=====\r\nIt sailed --- late.") == "Ferry\n\nIt sailed --- late."
+    )
+    assert text_of("a.txt", "so we start\nany objections") == "so we start\nany objections"
+
+
 def test_wrapped_japanese_gains_no_spaces(text_of):
     text = "古い渡し船は月曜日に最後の航海を終え、町の人々が見送りに集まった。" * 3
     assert text_of("a.txt", textwrap.fill(text, 20)) == text

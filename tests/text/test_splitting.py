@@ -16,6 +16,7 @@ texts = st.text(st.sampled_from("ab A1 .,:?'\"“”()-\n\r\té東。😀\u0301\
         ["Dr. Lee paid $3.50 on Monday. ", "It rained!"],
         ["A title\n", "The first line has no stop\n\n", "Nor this"],
         ["This line was wrapped in\nthe middle by\nMail. ", "So was the\nnext one."],
+        ["okay so we start\n", "the budget is 12.50 each\n", "any objections"],
         ["東京は晴れ。", "明日は雨です。"],
     ],
 )
