@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 from ctrlsum_plugin import load
@@ -56,7 +56,8 @@ def run(args: argparse.Namespace) -> None:
     for path in args.files:
         check_path(path)
     corpora = [CorpusFile(path, columns) for path in args.files or [Path("-")]]
-    stream = chain.from_iterable(map(read_corpus, corpora))
+    positions = count()
+    stream = chain.from_iterable(read_corpus(corpus, positions=positions) for corpus in corpora)
     first = next(stream)
 
     from ctrlsum_plugin.hardware import reuse_freed_memory

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,16 @@ class CorpusFile:
         return str(self.path)
 
 
-def read_corpus(corpus: CorpusFile | Path, *, need_text: bool = True) -> Iterator[Document]:
-    """Stream a corpus. A document with no `id` gets its position, from 0."""
+def read_corpus(
+    corpus: CorpusFile | Path, *, need_text: bool = True, positions: Iterator[int] | None = None
+) -> Iterator[Document]:
+    """Stream a corpus. A document with no `id` gets its position: from 0, or from `positions`."""
     if not isinstance(corpus, CorpusFile):
         corpus = CorpusFile(corpus)
     spellings: dict[str, str] = {}
-    for position, record in enumerate(read_records(corpus, need_text=need_text)):
-        document = document_from(record.values, record.place, position)
+    positions = positions or count()
+    for record in read_records(corpus, need_text=need_text):
+        document = document_from(record.values, record.place, next(positions))
         if category := joined(document.references.get("category", "")):
             first = spellings.setdefault(folded(category).rstrip("."), category)
             if first != category:

@@ -1,6 +1,6 @@
 """The interface that both kinds of model share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import overload
 
 from ctrlsum_plugin.aspects.codes import parse_control
@@ -51,6 +51,8 @@ class Summarizer:
         code wherever its document allows. Bad input raises `InputError`.
         """
         request = self._request(control, sentences, words, enforce)
+        if isinstance(text_or_texts, Mapping) or not isinstance(text_or_texts, Iterable):
+            raise InputError(f"give a string or a list of them, not {type(text_or_texts).__name__}")
         texts = [text_or_texts] if isinstance(text_or_texts, str) else text_or_texts
         documents = (document_from({"text": text}, f"text {i}", i) for i, text in enumerate(texts))
         summaries = [summary for _, summary in self._stream(documents, request)]
@@ -61,6 +63,8 @@ class Summarizer:
     ) -> Request:
         if sentences is not None and words is not None:
             raise InputError("give a number of sentences or of words, not both")
+        if not isinstance(control, str | None):
+            raise InputError(f"control must be a string such as 'position', not {control!r}")
         code = None if control is None else parse_control(control)
         return Request(code, DEFAULT_SENTENCES if sentences is None else sentences, words, enforce)
 

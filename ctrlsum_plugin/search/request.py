@@ -1,6 +1,7 @@
 """What a selector is asked for."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from ctrlsum_plugin.aspects.codes import Code
 from ctrlsum_plugin.errors import InputError
@@ -20,5 +21,5 @@ class Request:
 
     def __post_init__(self) -> None:
         for flag, number in (("sentences", self.sentences), ("words", self.words)):
-            if number is not None and not (isinstance(number, int) and number >= 1):
-                raise InputError(f"--{flag} must be 1 or more, not {number}")
+            if number is not None and not (isinstance(number, Integral) and number >= 1):
+                raise InputError(f"--{flag} must be 1 or more, not {number!r}")

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -94,11 +95,25 @@ def test_every_document_with_text_gets_a_summary(model, text, control):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"control": "loud"}, {"sentences": 0}, {"words": 2.5}, {"sentences": 1, "words": 9}],
+    [
+        *({"control": "loud"}, {"control": (1, 0, 1)}),
+        *({"sentences": 0}, {"words": 2.5}, {"sentences": 1, "words": 9}),
+        *({"text_or_texts": None}, {"text_or_texts": {"text": ARTICLE}}),
+    ],
 )
 def test_bad_arguments_raise_input_error(model, arguments):
     with pytest.raises(InputError):
-        model.summarize(ARTICLE, **arguments)
+        model.summarize(**{"text_or_texts": ARTICLE} | arguments)
+
+
+def test_a_length_may_come_from_numpy(model):
+    assert len(model.summarize(ARTICLE, sentences=np.int64(2)).sentences) == 2
+
+
+def test_documents_with_no_id_are_numbered_across_files(tmp_path):
+    a, b = (write_jsonl(tmp_path / f"{name}.jsonl", [{"text": "Hi."}] * 2) for name in "ab")
+    records = run(f"ctrlsum summarize {a} {b} --format jsonl").json_lines()
+    assert [record["id"] for record in records] == ["0", "1", "2", "3"]
 
 
 def test_files_folders_corpora_and_stdin(tmp_path, model):
