@@ -7,21 +7,17 @@ extras=${1:-}
 torch_version=2.13.0
 
 is_supported() {
-  "$1" -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))' 2>/dev/null
+  "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 12))' 2>/dev/null
 }
 
 make_environment() {
-  for python in ${PYTHON:-python3 python3.12 python3.11 python3.10}; do
+  for python in ${PYTHON:-python3 python3.12 python3.11}; do
     is_supported "$python" || continue
-    if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
-      # pip 24.1 and later reject the metadata of the omegaconf that fairseq 0.12.2 needs.
-      "$python" -m venv .venv && .venv/bin/python -m pip install --quiet 'pip<24.1'
-    else
-      "$python" -m venv .venv
-    fi
+    "$python" -m venv .venv
     return
   done
-  echo "ctrlsum needs Python 3.10, 3.11 or 3.12; install one, or set PYTHON to its path" >&2
+  echo "found no Python 3.11 or 3.12; install one, or set PYTHON to its path." \
+    "For 3.10, see docs/reference.md#fairseq" >&2
   exit 1
 }
 
