@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The adversarial autoencoder of Liu, Shi and Chen (2020), with the paper's settings.
+# The adversarial autoencoder of Liu, Shi and Chen (2020), with the paper's settings but for the epochs.
 # Usage: autoencoder.sh PREPARED_FOLDER [more fairseq-train flags]
 exec fairseq-train "$1" --user-dir "$(ctrlsum user-dir)" \
   --task subaspect_autoencoding --arch adversarial_autoencoder --criterion adversarial_mse \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A small multi-task model that learns in about half an hour on one CPU core.
+# A small multi-task model that learns in about half an hour on one CPU core with bf16.
 # Usage: cpu.sh PREPARED_FOLDER [more fairseq-train flags]
 exec fairseq-train "$1" --user-dir "$(ctrlsum user-dir)" \
   --task multitask_summarization --arch multitask_pointer_generator \
