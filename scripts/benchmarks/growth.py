@@ -52,7 +52,9 @@ def _writer(bench: Bench, corpus: str) -> Runs:
 
 
 def _prepare(bench: Bench, flags: str, corpus: str) -> Run:
-    return bench.run(f"ctrlsum prepare {flags} --train {corpus} --destdir growth --overwrite")
+    # --overwrite would refuse the other kind's folder.
+    shutil.rmtree(bench.workdir / "growth", ignore_errors=True)
+    return bench.run(f"ctrlsum prepare {flags} --train {corpus} --destdir growth")
 
 
 def _train(bench: Bench, recipe: str) -> Run:
