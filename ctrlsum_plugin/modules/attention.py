@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ctrlsum_plugin.modules.blocked_scores import blocked_scores
+from ctrlsum_plugin.modules.blocked_scores import blocked_beam_scores, blocked_scores
 
 MASKED = -1e4
 """The score of padding: nothing after a softmax, yet finite even in half precision."""
@@ -24,6 +24,14 @@ class Attention(nn.Module):
         """Scores [B, T, S] of every step, from keys [B, S, H] and decoder states [B, T, H]."""
         teach = self._blocked if keys.is_cpu else self._at_once
         return teach(keys, self.queries(states), mask, coverage)
+
+    def step(self, keys: Tensor, states: Tensor, mask: Tensor, covered: Tensor) -> Tensor:
+        """Scores [B, K, S] of one step of a search, from each beam's state and coverage."""
+        queries = self.queries(states)
+        if not keys.is_cpu:
+            return self.scores(keys, queries, mask, covered)
+        parts = (part.float() for part in (keys, queries, self.v, self.coverage, covered))
+        return blocked_beam_scores(*parts).masked_fill(~mask[:, None], MASKED)
 
     def _blocked(self, keys: Tensor, queries: Tensor, mask: Tensor, coverage: bool) -> Tensor:
         w = self.coverage.float() if coverage else None

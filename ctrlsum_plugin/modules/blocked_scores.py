@@ -1,4 +1,4 @@
-"""The training scores of `Attention` on a CPU, a cache's worth at a time.
+"""The scores of `Attention` on a CPU, a cache's worth at a time.
 
 Autograd would keep the hidden layer [B, T, S, H], 650 MB at the paper's sizes, and stream it
 through memory a dozen times. Here one step of a few documents exists at once, and the backward
@@ -24,6 +24,21 @@ def blocked_scores(
     # tanh(x) = 2 sigmoid(2x) - 1, and torch's sigmoid can be three times as fast as its tanh.
     doubled = (None if part is None else 2 * part for part in (keys, queries, v, w))
     return _SigmoidScores.apply(*doubled, padding) - v.sum()
+
+
+@torch.no_grad()
+def blocked_beam_scores(
+    keys: Tensor, queries: Tensor, v: Tensor, w: Tensor, covered: Tensor
+) -> Tensor:
+    """The same for one step of K beams, from queries [B, K, H] and their coverage [B, K, S]."""
+    scores = keys.new_empty(covered.size(1), *keys.shape[:2])
+    queries, doubled_v, w = 2 * queries, 2 * v, 2 * w
+    for rows in _blocks(keys):
+        block, hidden = 2 * keys[rows], torch.empty_like(keys[rows])
+        for beam, query in enumerate(queries[rows].unbind(1)):
+            _fill(hidden, block, query, covered[rows, beam], w)
+            torch.mv(hidden.flatten(0, 1), doubled_v, out=scores[beam, rows].view(-1))
+    return scores.transpose(0, 1) - v.sum()
 
 
 class _SigmoidScores(torch.autograd.Function):

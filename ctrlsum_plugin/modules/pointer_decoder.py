@@ -120,8 +120,7 @@ class PointerDecoder(nn.Module):
         inputs = self._inputs(embed, memory, previous)
         _, state = self.lstm(inputs.flatten(0, 1)[:, None], _lstm_state(beams))
         hidden, cell = (part.view(*previous.shape, -1) for part in state)
-        queries = self.attention.queries(hidden)
-        attention = self.attention.scores(memory.keys, queries, memory.mask, beams.covered)
+        attention = self.attention.step(memory.keys, hidden, memory.mask, beams.covered)
         attention = attention.softmax(dim=-1)
         features, gate = self._read(memory, inputs, hidden, attention)
         words, generate = self.projection.out_features, gate.sigmoid()[..., None]

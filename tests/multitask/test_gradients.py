@@ -34,6 +34,18 @@ def test_blocked_attention(monkeypatch, seed, coverage, block):
     )
 
 
+@pytest.mark.parametrize("block", [1, 1 << 20], ids=["several blocks", "one block"])
+def test_blocked_attention_of_beams(monkeypatch, block):
+    monkeypatch.setattr(blocked_scores, "_NUMBERS_PER_THREAD", block)
+    torch.manual_seed(0)
+    batch, attention = 2 * torch.get_num_threads() + 1, Attention(4, 4, 4)
+    nn.init.normal_(attention.coverage)
+    keys, states, covered = (torch.randn(batch, *shape) for shape in ((6, 4), (3, 4), (3, 6)))
+    mask = torch.arange(6) < torch.randint(1, 7, (batch, 1))
+    plain = attention.scores(keys, attention.queries(states), mask, covered)
+    torch.testing.assert_close(attention.step(keys, states, mask, covered), plain)
+
+
 @pytest.mark.parametrize("spread", [1, 100], ids=["mild", "probabilities that underflow"])
 def test_the_vocabularys_likelihood(spread):
     torch.manual_seed(0)
