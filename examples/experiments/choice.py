@@ -11,7 +11,7 @@ RULE = (
     "A candidate's gain is the mean rise of the three proxies over the schedule alone. Its cost is "
     "the fall in the mean of ROUGE-1, -2 and -L, on the headline or the summary, whichever is "
     f"larger. Of the candidates with a gain above 0 and a cost of at most {TOLERANCE}, the one "
-    "with the largest gain is chosen. If none qualifies, the largest gain less cost stands in."
+    "with the largest gain is chosen. If none qualifies, the cheapest with a gain stands in."
 )
 
 
@@ -46,4 +46,4 @@ def choose(scores: Mapping[str, Any]) -> Trial:
     tried = trials(scores)
     if qualified := [trial for trial in tried if trial.qualifies]:
         return max(qualified, key=lambda trial: trial.gain)
-    return max(tried, key=lambda trial: trial.gain - trial.cost)
+    return max(tried, key=lambda trial: (trial.gain > 0, -trial.cost))

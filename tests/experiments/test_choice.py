@@ -23,7 +23,7 @@ def test_a_better_headline_does_not_pay_for_a_worse_summary():
 
 
 def test_with_no_gain_or_too_high_a_cost_the_choice_is_marked_as_a_stand_in():
-    candidates = {"no gain": system(50), "costly": system(53, 29), "ruinous": system(55, 20)}
+    candidates = {"no gain": system(50), "costly": system(53, 29), "costlier": system(60, 28)}
     chosen = choose({"schedule": system(), **candidates})
     assert chosen.name == "costly"
     assert not chosen.qualifies
