@@ -102,17 +102,17 @@ def _extract(
         picked = picker.pick(scores, sentences, document.membership(k), k)
     else:
         picked = _within_words(picker, scores, document, sentences, request.words)
+        k = len(picked)
         if sum(count_words(sentences[i]) for i in picked) > request.words:
             notes.append(f"no sentence fits in {request.words} words, so this is the shortest")
     code = picker.required
-    if picked and code and not _meets(code, document, picked):
+    if picked and code and not _meets(code, document.membership(k)[picked]):
         notes.append(f"no summary of this length meets '{code.names}', so this is the closest")
     return Extract(picked, scores[picked].tolist(), notes)
 
 
-def _meets(code: Code | None, document: EncodedDocument, picked: list[int]) -> bool:
-    held = document.membership(len(picked))[picked].sum(axis=0)
-    return not shortfall(held, code, len(picked))
+def _meets(code: Code | None, members: NDArray[np.bool_]) -> bool:
+    return not shortfall(members.sum(axis=0), code, len(members))
 
 
 def _within_words(
@@ -134,9 +134,10 @@ def _within_words(
         fitting = int((sizes[np.argsort(-priced, kind="stable")].cumsum() <= budget).sum())
         # Avoiding repetition may bring in shorter sentences, so a few more than that can fit.
         for k in range(fitting + 2, 0, -1):
-            picked = picker.pick(priced, sentences, document.membership(k), k)
+            members = document.membership(k)
+            picked = picker.pick(priced, sentences, members, k)
             if len(picked) == k and sizes[picked].sum() <= budget:
-                if _meets(picker.required, document, picked):
+                if _meets(picker.required, members[picked]):
                     return picked
                 closest = closest or picked
     return closest or picked
