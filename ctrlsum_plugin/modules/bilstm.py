@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from ctrlsum_plugin.modules.lstm import Lstm
+
 
 def present_mask(lengths: Tensor, width: int) -> Tensor:
     """[B, width]: true where a position is not padding."""
@@ -19,8 +21,8 @@ class BiLstm(nn.Module):
     def __init__(self, inputs: int, hidden: int, layers: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
         sizes = [inputs] + [2 * hidden] * (layers - 1)
-        self.forwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
-        self.backwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
+        self.forwards = nn.ModuleList(Lstm(size, hidden) for size in sizes)
+        self.backwards = nn.ModuleList(Lstm(size, hidden) for size in sizes)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from torch.nn.functional import logsigmoid
 
 from ctrlsum_plugin.modules.attention import MASKED, Attention
 from ctrlsum_plugin.modules.bilstm import present_mask
+from ctrlsum_plugin.modules.lstm import Lstm
 from ctrlsum_plugin.modules.word_likelihood import word_log_likelihood
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 
@@ -72,7 +73,7 @@ class PointerDecoder(nn.Module):
         super().__init__()
         self.bridge = nn.Linear(2 * hidden, 2 * hidden)
         self.reading = nn.Linear(2 * hidden, embedding, bias=False)
-        self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
+        self.lstm = Lstm(embedding, hidden)
         self.attention = Attention(2 * hidden, hidden, attention)
         self.gate = nn.Linear(3 * hidden + embedding, 1)
         self.mix = nn.Linear(3 * hidden, hidden)
@@ -94,16 +95,16 @@ class PointerDecoder(nn.Module):
         states, _ = self.lstm(inputs, _lstm_state(start))
         scores = self.attention(memory.keys, states, memory.mask, coverage=coverage)
         features, gate = self._read(memory, inputs, states, scores.softmax(dim=-1))
-        # The vocabulary is the costly part, so it is projected for real tokens only.
         steps = present_mask(lengths, target.size(1))
-        at = steps.nonzero(as_tuple=True)
+        at = _steps_to_project(steps)
         words = target[at]
         is_known = words < self.projection.out_features
         generated = word_log_likelihood(self.projection, features[at], words.where(is_known, UNK))
         likelihood = mixed_log_likelihood(
             generated.where(is_known, MASKED), gate[at], scores[at], memory.source[at[0]], words
         )
-        totals = likelihood.new_zeros(steps.shape).index_put(at, likelihood).sum(dim=1)
+        by_step = likelihood.new_zeros(steps.shape).index_put(at, likelihood)
+        totals = by_step.where(steps, 0).sum(dim=1)
         return Taught(-totals / lengths.clamp(min=1), scores, steps)
 
     def start(self, encoded: Encoded, beams: int) -> tuple[Memory, Beams]:
@@ -159,6 +160,14 @@ def mixed_log_likelihood(
     """
     copied = scores.log_softmax(dim=-1).where(source == target[:, None], MASKED).logsumexp(dim=-1)
     return torch.logaddexp(logsigmoid(gate) + generated, logsigmoid(-gate) + copied)
+
+
+def _steps_to_project(steps: Tensor) -> tuple[Tensor, ...]:
+    """The vocabulary is costly, so a CPU skips padding. A GPU would have to stop to count it."""
+    if steps.is_cpu:
+        return steps.nonzero(as_tuple=True)
+    every = torch.arange(steps.numel(), device=steps.device)
+    return every // steps.size(1), every % steps.size(1)
 
 
 def _lstm_state(beams: Beams) -> tuple[Tensor, Tensor]:

@@ -35,6 +35,13 @@ def test_the_model_learns_to_copy_names_that_training_never_held(visits, writer,
     assert "ROUGE-1 = 100.00" in result.out
 
 
+def test_shards_together_give_the_whole(visits, writer):
+    flags = "--batch-size 3 --num-shards 2 --shard-id"
+    first, second = (run(generate(visits, writer, f"{flags} {i}")).lines("D") for i in (0, 1))
+    assert first and second and not first.keys() & second.keys()
+    assert first | second == {i: visit["summary"] for i, visit in enumerate(TEST)}
+
+
 def test_evaluate_reads_the_logs_of_all_fields(tmp_path, visits, writer):
     for field in ("category", "headline", "summary"):
         (tmp_path / field).write_text(run(generate(visits, writer, f"--output-field {field}")).out)
