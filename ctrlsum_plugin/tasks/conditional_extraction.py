@@ -38,6 +38,7 @@ class ExtractionConfig(TaskConfig):
     enforce_control: bool = setting(False, "pick only summaries that meet the code, where one can")
     sentences: int = setting(DEFAULT_SENTENCES, "how many sentences a summary has")
     redundancy: str = setting("", "trigram (blocking), overlap or none (default: the model's own)")
+    encoder_precision: str = setting("auto", "fp32, bf16 or auto, for fairseq-interactive")
 
 
 @register_task("conditional_extraction", dataclass=ExtractionConfig)
@@ -106,7 +107,9 @@ class ConditionalExtractionTask(EncodedTask):
         from ctrlsum_plugin.preparation.encoding import encode_documents
         from ctrlsum_plugin.text.encoder import SentenceEncoder
 
-        encoder = SentenceEncoder(self.folder.encoder, cpu=self.run.common.cpu)
+        encoder = SentenceEncoder(
+            self.folder.encoder, cpu=self.run.common.cpu, precision=self.cfg.encoder_precision
+        )
         encoder.require(self.folder.encoding(), self.folder.path)
         return partial(encode_documents, encoder=encoder)
 

@@ -1,5 +1,6 @@
 """Exported folders, `fairseq-generate` and `fairseq-interactive` agree."""
 
+import re
 import shutil
 
 import pytest
@@ -50,6 +51,15 @@ def test_fairseq_interactive_takes_raw_text_for_a_selector(stories, selector):
     )
     leads = [" ".join(story["text"][:3]) for story in documents]
     assert result.lines("D") == dict(enumerate([*leads, "", "Zoë <unk>"]))
+
+
+def test_fairseq_interactive_encodes_at_the_precision_asked_for(stories, selector):
+    command = f"fairseq-interactive {stories} {EXTRACTION} --path {selector[0]} --encoder-precision"
+    line = " ".join(toys.STORIES["test"][0]["text"]) + "\n"
+    plain, half = (run(f"{command} {name}", line) for name in ("fp32", "bf16"))
+    assert plain.lines("D") == half.lines("D")
+    scores = [re.findall(r"^H-0\t(\S+)", result.out, re.MULTILINE) for result in (plain, half)]
+    assert scores[0] != scores[1]
 
 
 def test_fairseq_interactive_takes_raw_text_for_a_multitask_model(visits, writer):
