@@ -31,7 +31,8 @@ def main() -> None:
     add("--only", nargs="+", choices=WORKS, default=list(WORKS)[:-1], help="default: all but gpu")
     args = parser.parse_args()
     bench = Bench(args.corpus.resolve(), args.workdir.resolve())
-    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, torch {version('torch')}")
+    print(f"{os.cpu_count()} cores, {bench.gpu_name() or 'no GPU'}", end=", ")
+    print(f"Python {platform.python_version()}, torch {version('torch')}")
     for name in args.only:
         print(f"\n## {name}\n")
         for number, row in enumerate(WORKS[name](bench)):

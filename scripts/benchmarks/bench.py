@@ -73,6 +73,11 @@ class Bench:
             raise InputError(f"`{command}` failed; see {log}")
         return Run(seconds, usage.ru_maxrss // 1024, lines)
 
+    def gpu_name(self) -> str:
+        """Asked of another process, so that this one holds neither torch nor the device."""
+        code = "from torch.cuda import *; print(get_device_name() if is_available() else '')"
+        return self.run(f'python -c "{code}"').lines[-1][1].strip()
+
     def once(self, product: str, command: str) -> str:
         """Set-up, which a later run finds done."""
         if not (self.workdir / product).exists():

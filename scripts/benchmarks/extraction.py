@@ -51,14 +51,18 @@ def precision(bench: Bench) -> Rows:
 
 
 def prepare(bench: Bench) -> Rows:
-    for encoder, documents in ((BERT, 100), (MINILM, 400)):
-        run = bench.run(
+    runs = {
+        (encoder, documents): bench.run(
             f"python {PROGRAMS}/timed_prepare.py --train {bench.first('train', documents)} "
             f"--encoder {encoder} --destdir timed --overwrite --cpu"
         )
-        encoding, start, rest, peak, gflop, tokens = (
+        for encoder, documents in ((BERT, 100), (MINILM, 400))
+    }
+    peak = max(run.number(r"peak=(\S+)") for run in runs.values())
+    for (encoder, documents), run in runs.items():
+        encoding, start, rest, gflop, tokens = (
             run.number(rf"{name}=(\S+)")
-            for name in ("encoding", "start", "rest", "peak", "gflop", "tokens")
+            for name in ("encoding", "start", "rest", "gflop", "tokens")
         )
         yield {
             "encoder": encoder,

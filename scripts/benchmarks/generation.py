@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from statistics import median
 
 from benchmarks.bench import PROGRAMS, USER_DIR, Bench, Rows, Run
 
-BATCH, UPDATES, ARTICLES, LENGTH = 16, 9, 96, 60
+BATCH, UPDATES, ARTICLES, LENGTH, ROUNDS = 16, 9, 96, 60, 3
 TASK = f"{USER_DIR} --task multitask_summarization"
 MODEL = (
     f"{TASK} --arch multitask_pointer_generator --criterion consistency_coverage "
@@ -105,15 +106,22 @@ def outputs(bench: Bench) -> Rows:
         return bench.run(f"python {PROGRAMS}/timed_summarize.py {folder} {articles}")
 
     fields = ("category", "headline", "summary")
-    systems = {"three models": list(map(summarize, fields)), "one": [summarize(",".join(fields))]}
+    systems = {"three models": fields, "one": (",".join(fields),)}
+    # The gap is about a machine's noise, so the two take turns.
+    rounds = [
+        {name: list(map(summarize, models)) for name, models in systems.items()}
+        for _ in range(ROUNDS)
+    ]
     peer = None
-    for name, runs in systems.items():
-        seconds = sum(run.number(r"seconds=(\S+)") for run in runs)
-        peer = peer or seconds
+    for name in systems:
+        turns = [each[name] for each in rounds]
+        loaded = [sum(run.number(r"seconds=(\S+)") for run in runs) for runs in turns]
+        peer = peer or median(loaded)
         yield {
-            f"{ARTICLES} articles": name,
-            "seconds, once loaded": seconds,
-            "times as fast": peer / seconds,
-            "seconds in all": sum(run.seconds for run in runs),
-            "peak MB": max(run.peak_mb for run in runs),
+            f"{ARTICLES} articles, median of {ROUNDS}": name,
+            "seconds, once loaded": median(loaded),
+            "range": f"{min(loaded):.1f} to {max(loaded):.1f}",
+            "times as fast": peer / median(loaded),
+            "seconds in all": median(sum(run.seconds for run in runs) for runs in turns),
+            "peak MB": max(run.peak_mb for runs in turns for run in runs),
         }

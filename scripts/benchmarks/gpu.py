@@ -4,6 +4,7 @@ import shutil
 from typing import Any
 
 from benchmarks.bench import PROGRAMS, RECIPES, USER_DIR, Bench, Rows
+from ctrlsum_plugin.errors import InputError
 
 TRAIN, VALID, TEST = 287_226, 13_368, 11_490
 SLICE, HELD_OUT = 8_192, 1_024
@@ -11,6 +12,8 @@ _LOGS = "--log-format simple --distributed-world-size 1 --num-workers 4 --batch-
 
 
 def gpu(bench: Bench) -> Rows:
+    if not bench.gpu_name():
+        raise InputError("torch sees no GPU; check the driver, and that torch is a CUDA build")
     train, valid = bench.with_all_outputs("train", SLICE), bench.with_all_outputs("valid", HELD_OUT)
     encoder = bench.once("random-bert", f"python {PROGRAMS}/random_bert.py {train} random-bert")
     run = bench.run(

@@ -1,10 +1,14 @@
-"""Time and memory at ten times the corpus, and at ten times one document's length."""
+"""Time and memory at ten times the corpus, and at ten times one document's length.
 
+A run on one article shows how much of each time is start-up.
+"""
+
+import json
 import shutil
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from benchmarks.bench import MINILM, RECIPES, USER_DIR, Bench, Rows, Run
+from benchmarks.bench import MINILM, PROGRAMS, RECIPES, USER_DIR, Bench, Rows, Run
 
 Runs = Iterator[tuple[str, Run]]
 
@@ -18,18 +22,23 @@ def growth(bench: Bench) -> Rows:
         records = (r | {"headline": r["summary"][0], "category": "a"} for r in [long, *articles])
         return bench.save(f"book-{sentences}", records)
 
+    def articles(count: int) -> list[str]:
+        return [bench.with_all_outputs("train", n) for n in (1, count, 10 * count)]
+
+    books = [bench.with_all_outputs("train", 1), book(500), book(5000)]
     cases = [
-        ("50 and 500 articles", _selector, [bench.first("train", n) for n in (50, 500)]),
-        ("300 and 3,000", _writer, [bench.with_all_outputs("train", n) for n in (300, 3000)]),
-        ("500 and 5,000 sentences", _selector, [book(500), book(5000)]),
-        ("500 and 5,000 sentences", _writer, [book(500), book(5000)]),
+        ("50 and 500 articles", _encoding, articles(50)),
+        ("500 and 5,000 articles", _selector, articles(500)),
+        ("500 and 5,000 articles", _writer, articles(500)),
+        *(("500 and 5,000 sentences", stages, books) for stages in (_encoding, _selector, _writer)),
     ]
     for sizes, stages, corpora in cases:
-        small, large = (dict(stages(bench, corpus)) for corpus in corpora)
+        one, small, large = (dict(stages(bench, corpus)) for corpus in corpora)
         for stage, run in small.items():
             yield {
                 "sizes": sizes,
                 "stage": stage,
+                "seconds for one article": one[stage].seconds,
                 "seconds": run.seconds,
                 "at ten times": large[stage].seconds,
                 "peak MB": run.peak_mb,
@@ -37,11 +46,21 @@ def growth(bench: Bench) -> Rows:
             }
 
 
-def _selector(bench: Bench, corpus: str) -> Runs:
+def _encoding(bench: Bench, corpus: str) -> Runs:
     yield "prepare extractive", _prepare(bench, f"extractive --encoder {MINILM} --cpu", corpus)
-    yield "train the paper's selector", _train(bench, "extraction/paper_selector.sh")
-    yield "generate", _generate(bench, "conditional_extraction")
     yield "summarize", bench.run(f"ctrlsum summarize {corpus} --cpu")
+
+
+def _selector(bench: Bench, corpus: str) -> Runs:
+    """Only the vectors' width matters here, so a far quicker encoder of MiniLM's makes them."""
+    sizes = json.dumps({"hidden_size": 384, "num_hidden_layers": 0})
+    command = f"python {PROGRAMS}/random_bert.py {bench.first('train', 500)} shallow '{sizes}'"
+    encoder = bench.once("shallow", command)
+    data = corpus.replace(".jsonl", "-vectors")
+    flags = f"--train {corpus} --destdir {data} --encoder {encoder} --cpu"
+    bench.once(data, f"ctrlsum prepare extractive {flags}")
+    yield "train the paper's selector", _train(bench, "extraction/paper_selector.sh", data)
+    yield "generate", _generate(bench, "conditional_extraction", data)
 
 
 def _writer(bench: Bench, corpus: str) -> Runs:
@@ -57,12 +76,12 @@ def _prepare(bench: Bench, flags: str, corpus: str) -> Run:
     return bench.run(f"ctrlsum prepare {flags} --train {corpus} --destdir growth")
 
 
-def _train(bench: Bench, recipe: str) -> Run:
+def _train(bench: Bench, recipe: str, data: str = "growth") -> Run:
     shutil.rmtree(bench.workdir / "grown", ignore_errors=True)
     flags = "--max-epoch 1 --disable-validation --save-dir grown --cpu"
-    return bench.run(f"{RECIPES / recipe} growth {flags}")
+    return bench.run(f"{RECIPES / recipe} {data} {flags}")
 
 
-def _generate(bench: Bench, task: str) -> Run:
+def _generate(bench: Bench, task: str, data: str = "growth") -> Run:
     flags = "--path grown/checkpoint_last.pt --gen-subset train --batch-size 32 --cpu --quiet"
-    return bench.run(f"fairseq-generate growth {USER_DIR} --task {task} {flags} --scoring rouge")
+    return bench.run(f"fairseq-generate {data} {USER_DIR} --task {task} {flags} --scoring rouge")
