@@ -10,6 +10,7 @@ from pathlib import Path
 import bundled
 import consistency
 import extraction
+import openings
 import pytest
 import steps
 from report import write_report
@@ -130,6 +131,22 @@ def test_bundled(run, encoder, tmp_path):
         "met": 8,
     }
     assert ctrlsum_plugin.load(tmp_path / "export/model").summarize("One. Two.").indices == [0, 1]
+
+
+@pytest.mark.parametrize(("kind", "category"), [("commonest", "sport"), ("svm", "food")])
+def test_openings(tmp_path, kind, category):
+    labels = {"goal match": "sport", "match won": "sport", "soup recipe": "food"}
+    train = [{"text": text, "category": label} for text, label in labels.items()]
+    text = "A soup recipe.\n\n" + "stir " * 20
+    test = [{"id": "a", "text": text, "headline": "h", "summary": "s", "category": "food"}]
+    files = [commands.write_jsonl(tmp_path / f"{i}.jsonl", c) for i, c in enumerate((train, test))]
+    printed = subprocess.check_output([sys.executable, openings.__file__, kind, *files])
+    assert json.loads(printed) == {
+        "id": "a",
+        "category": category,
+        "headline": "A soup recipe." + " stir" * 13,
+        "summary": "A soup recipe.",
+    }
 
 
 @pytest.mark.parametrize(
