@@ -19,7 +19,7 @@ from ctrlsum_plugin.data.checkpoints import STATE_KEY, Checkpoint, read_checkpoi
 from ctrlsum_plugin.data.corpus import Passage
 from ctrlsum_plugin.data.folders import FORMAT_VERSION
 from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.hardware import has_bf16, pick_device, reuse_freed_memory
+from ctrlsum_plugin.hardware import has_bf16, pick_device
 from ctrlsum_plugin.search.generation import Candidate
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.interactive import TypedLines
@@ -58,7 +58,6 @@ class Task(FairseqTask):
         self.run = compat.run_config(cfg)
         self.is_generating = bool(self.run.common_eval.path)
         self.printing = PrintingDictionary()
-        reuse_freed_memory()
         compat.refuse_tpu_bf16(self.run)
         compat.keep_fp16_gradients_apart(self.run)
         if cfg.autocast_bf16 and (self.run.common.fp16 or self.run.common.amp):

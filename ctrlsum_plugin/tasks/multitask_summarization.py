@@ -20,6 +20,7 @@ from ctrlsum_plugin.data.multitask_store import MultitaskFolder
 from ctrlsum_plugin.data.preprocessed_store import PreprocessedFolder, language_pairs
 from ctrlsum_plugin.errors import InputError
 from ctrlsum_plugin.evaluation.rouge import Rouge, rouge
+from ctrlsum_plugin.hardware import reuse_freed_memory
 from ctrlsum_plugin.modules.config import config_from, setting
 from ctrlsum_plugin.modules.multitask import task_of
 from ctrlsum_plugin.search.beam import SearchConfig
@@ -47,6 +48,7 @@ class MultitaskSummarizationTask(Task):
 
     def __init__(self, cfg: MultitaskTaskConfig) -> None:
         super().__init__(cfg)
+        reuse_freed_memory()
         path = Path(cfg.data)
         self.folder = PreprocessedFolder(path) if language_pairs(path) else MultitaskFolder(path)
         self.codec = self.folder.codec
