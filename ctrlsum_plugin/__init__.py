@@ -6,9 +6,9 @@ The names in `__all__` are the public interface. Every submodule is private.
 import os
 from pathlib import Path
 
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.inference.summary import Summary
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Summarizer", "Summary", "__version__", "load", "register"]

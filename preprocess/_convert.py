@@ -11,10 +11,10 @@ from typing import Any, NoReturn
 from tqdm import tqdm
 
 from ctrlsum_plugin.cli.options import add_overwrite
-from ctrlsum_plugin.data.corpus import SPLITS, json_line
-from ctrlsum_plugin.data.lines import read_lines
-from ctrlsum_plugin.data.splitting import Shares, SplitWriter, assign_splits, split_files
-from ctrlsum_plugin.errors import InputError, exit_cleanly
+from ctrlsum_plugin.core.document import SPLITS, json_line
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly
+from ctrlsum_plugin.readers.lines import read_lines
+from ctrlsum_plugin.storage.splitting import Shares, SplitWriter, assign_splits, split_files
 
 Record = dict[str, Any]
 

@@ -13,8 +13,8 @@ from _convert import (
     squeezed,
 )
 
-from ctrlsum_plugin.data.corpus import SPLITS
-from ctrlsum_plugin.data.lines import read_text
+from ctrlsum_plugin.core.document import SPLITS
+from ctrlsum_plugin.readers.lines import read_text
 
 # See et al. 2017.
 PUBLISHED = {"train": 287_226, "valid": 13_368, "test": 11_490}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import extraction, generation, gpu, growth, scoring
 from benchmarks.bench import Bench
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.errors import exit_cleanly
 
 WORKS = {
     "summarize": extraction.summarize,

@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_columns, positive_int
-from ctrlsum_plugin.data.columns import parse_columns
-from ctrlsum_plugin.data.corpus import OUTPUT_FIELDS, CorpusFile
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.evaluation.settings import DEFAULT_METRICS, METRICS, SLOW_METRICS, Settings
+from ctrlsum_plugin.readers.columns import parse_columns
+from ctrlsum_plugin.readers.corpus import CorpusFile
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,9 +62,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ctrlsum_plugin.evaluation.inputs.systems import load_systems
+    from ctrlsum_plugin.evaluation.reports.text import text_report
     from ctrlsum_plugin.evaluation.results import evaluate
-    from ctrlsum_plugin.evaluation.systems import load_systems
-    from ctrlsum_plugin.evaluation.text_report import text_report
 
     columns = parse_columns(args.columns)
     corpus, train = (path and CorpusFile(path, columns) for path in (args.references, args.train))
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     if args.format == "json":
         print(json.dumps(results, indent=2, ensure_ascii=False))
     elif args.format == "html":
-        from ctrlsum_plugin.evaluation.html_report import html_report
+        from ctrlsum_plugin.evaluation.reports.html import html_report
 
         print(html_report(results, references, systems))
     else:

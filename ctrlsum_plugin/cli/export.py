@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_overwrite, positive_int
-from ctrlsum_plugin.data.corpus import OUTPUT_FIELDS, parse_field_numbers
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, parse_field_numbers
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +25,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctrlsum_plugin.data.checkpoints import read_checkpoint
-    from ctrlsum_plugin.data.folders import new_folder
+    from ctrlsum_plugin.generation.beam import SearchConfig
     from ctrlsum_plugin.inference.model_folder import KIND, export
-    from ctrlsum_plugin.search.beam import SearchConfig
+    from ctrlsum_plugin.storage.checkpoints import read_checkpoint
+    from ctrlsum_plugin.storage.folders import new_folder
 
     shortest = parse_field_numbers(args.min_len, "--min-len")
     longest = parse_field_numbers(args.max_len_b, "--max-len-b")

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from ctrlsum_plugin import __version__
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.errors import exit_cleanly
 
 _COMMANDS = ("summarize", "prepare", "relabel", "export", "evaluate", "split", "user-dir")
 

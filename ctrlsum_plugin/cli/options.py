@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ctrlsum_plugin.data.columns import FIELDS, parse_columns
-from ctrlsum_plugin.data.corpus import SPLITS, CorpusFile
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.document import SPLITS
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.columns import FIELDS, parse_columns
+from ctrlsum_plugin.readers.corpus import CorpusFile
 
 
 def positive_int(text: str) -> int:

@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
-    from ctrlsum_plugin.preparation.relabelling import relabel
+    from ctrlsum_plugin.extraction.relabelling.relabel import relabel
+    from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
     report = relabel(ExtractiveFolder(args.data), args.autoencoder, args.clusters, args.seed)
     if args.format == "json":

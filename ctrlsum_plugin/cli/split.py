@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_columns, add_overwrite, refuse_pipe
-from ctrlsum_plugin.data.columns import parse_columns
-from ctrlsum_plugin.data.corpus import CorpusFile
-from ctrlsum_plugin.data.splitting import Shares, split_corpus, split_files
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.columns import parse_columns
+from ctrlsum_plugin.readers.corpus import CorpusFile
+from ctrlsum_plugin.storage.splitting import Shares, split_corpus, split_files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

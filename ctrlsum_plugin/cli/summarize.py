@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ctrlsum_plugin import load
 from ctrlsum_plugin.cli.options import add_columns, add_hardware, positive_int
-from ctrlsum_plugin.data.columns import parse_columns
-from ctrlsum_plugin.data.corpus import CorpusFile, read_corpus
-from ctrlsum_plugin.data.inputs import check_path
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.columns import parse_columns
+from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
+from ctrlsum_plugin.readers.inputs import check_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from ctrlsum_plugin.aspects.codes import parse_control
+    from ctrlsum_plugin.extraction.codes import parse_control
 
     if not args.files and sys.stdin.isatty():
         raise InputError("nothing to summarize; name a file, or pipe text in")
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     stream = chain.from_iterable(read_corpus(corpus, positions=positions) for corpus in corpora)
     first = next(stream)
 
-    from ctrlsum_plugin.hardware import reuse_freed_memory
+    from ctrlsum_plugin.backends.hardware import reuse_freed_memory
     from ctrlsum_plugin.inference import output, page
 
     reuse_freed_memory()

@@ -12,7 +12,7 @@ import torch
 from fairseq import checkpoint_utils, models
 from fairseq.file_io import PathManager
 
-from ctrlsum_plugin.errors import InputError, full_disk_named
+from ctrlsum_plugin.core.errors import InputError, full_disk_named
 
 
 def allow_safe_checkpoint_loading() -> None:

@@ -9,12 +9,12 @@ import sys
 from types import TracebackType
 from typing import Any
 
-from ctrlsum_plugin.errors import InputError, exit_cleanly, flush_or_drop_output
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly, flush_or_drop_output
 
 # A user's mistakes that arrive in other classes: our own error from a spawned process, and
 # fairseq's when a run is resumed with other flags.
 _MISTAKE = re.compile(
-    r"(?<=^ctrlsum_plugin.errors.InputError: ).*"
+    r"(?<=^ctrlsum_plugin.core.errors.InputError: ).*"
     r"|^(Cannot load model parameters|(Criterion|Optimizer) does not match|Must specify batch).*",
     re.MULTILINE,
 )

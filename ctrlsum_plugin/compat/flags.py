@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.dataclass.configs import FairseqConfig, GenerationConfig
 from omegaconf import DictConfig
 
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
 
 
 def run_config(task_config: Any) -> Any:

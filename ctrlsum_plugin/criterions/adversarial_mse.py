@@ -8,9 +8,9 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from ctrlsum_plugin import compat
+from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.criterions.base import Criterion
-from ctrlsum_plugin.modules.autoencoder import Errors
-from ctrlsum_plugin.modules.config import setting
+from ctrlsum_plugin.extraction.relabelling.autoencoder import Errors
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from fairseq.criterions import FairseqCriterion
 from fairseq.logging import metrics
 
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
 
 
 class Criterion(FairseqCriterion):

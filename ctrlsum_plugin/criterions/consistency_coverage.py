@@ -8,10 +8,10 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from ctrlsum_plugin import compat
+from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.criterions.base import Criterion
-from ctrlsum_plugin.modules.attention_losses import consistency_loss, coverage_loss
-from ctrlsum_plugin.modules.bilstm import present_mask
-from ctrlsum_plugin.modules.schedule import Plan, Schedule, ScheduleConfig
+from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
+from ctrlsum_plugin.generation.schedule import Plan, Schedule, ScheduleConfig
 
 
 @dataclass

@@ -8,7 +8,7 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from ctrlsum_plugin.criterions.base import Criterion
-from ctrlsum_plugin.modules.selection_losses import selection_bce
+from ctrlsum_plugin.extraction.networks.losses import selection_bce
 
 
 @dataclass

@@ -7,9 +7,9 @@ from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
+from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.criterions.base import Criterion
-from ctrlsum_plugin.modules.config import setting
-from ctrlsum_plugin.modules.selection_losses import soft_selection_bce
+from ctrlsum_plugin.extraction.networks.losses import soft_selection_bce
 
 
 @dataclass

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ctrlsum_plugin.data.corpus import OUTPUT_FIELDS
-from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.evaluation.references import References
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.evaluation.inputs.references import References
+from ctrlsum_plugin.evaluation.inputs.systems import System
 from ctrlsum_plugin.evaluation.scorer import PROXIES, SELECTION, Measures, Scorer
 from ctrlsum_plugin.evaluation.settings import Settings
 from ctrlsum_plugin.evaluation.significance import bootstrap_intervals, randomization_p_values
-from ctrlsum_plugin.evaluation.systems import System
 
 Results = dict[str, dict[str, Any]]
 """By system, then section: docs/evaluation.md gives the shape."""

@@ -6,14 +6,15 @@ from functools import cached_property
 from math import isnan
 
 from ctrlsum_plugin import __version__
-from ctrlsum_plugin.data.corpus import OUTPUT_FIELDS, Passage
-from ctrlsum_plugin.evaluation import quality, style
-from ctrlsum_plugin.evaluation.consistency import Classifier, Fields, consistency_measures
-from ctrlsum_plugin.evaluation.measures import Measure
-from ctrlsum_plugin.evaluation.references import References
-from ctrlsum_plugin.evaluation.selection import Picks, Selection
+from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.evaluation.inputs.references import References
+from ctrlsum_plugin.evaluation.inputs.systems import System
+from ctrlsum_plugin.evaluation.metrics import quality, style
+from ctrlsum_plugin.evaluation.metrics.consistency import Classifier, Fields, consistency_measures
+from ctrlsum_plugin.evaluation.metrics.measures import Measure
+from ctrlsum_plugin.evaluation.metrics.selection import Picks, Selection
 from ctrlsum_plugin.evaluation.settings import Settings
-from ctrlsum_plugin.evaluation.systems import System
 
 SELECTION = "selection"
 PROXIES = "consistency_proxies"

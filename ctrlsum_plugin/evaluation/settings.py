@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ctrlsum_plugin.data.corpus import CorpusFile
+from ctrlsum_plugin.readers.corpus import CorpusFile
 
 # ROUGE, accuracy and macro-F1 are always measured: `rouge` alone asks for nothing more.
 DEFAULT_METRICS = ("rouge", "length", "repetition", "selection", "consistency")

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ctrlsum_plugin.data.corpus import Document, joined
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.summary import NO_TEXT, Summary
+from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
+from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.inference.summary import NO_TEXT, Summary
-from ctrlsum_plugin.preparation.encoding import encode_documents
-from ctrlsum_plugin.search.extraction import Extract, extract
-from ctrlsum_plugin.search.request import Request
-from ctrlsum_plugin.text.encoder import SentenceEncoder
 
 _BATCH = 16
 

@@ -11,18 +11,21 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
-from ctrlsum_plugin.data.checkpoints import Checkpoint
-from ctrlsum_plugin.data.codec import Codec
-from ctrlsum_plugin.data.folders import manifest_faults_named, read_manifest, write_manifest
-from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.hardware import pick_device
+from ctrlsum_plugin.backends.hardware import pick_device
+from ctrlsum_plugin.core.config import config_from
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.networks.bilstm_selector import BiLstmSelector, BiLstmSelectorConfig
+from ctrlsum_plugin.extraction.networks.feature_selector import (
+    FeatureSelector,
+    FeatureSelectorConfig,
+)
+from ctrlsum_plugin.generation.beam import SearchConfig
+from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writer import Writer
-from ctrlsum_plugin.modules.bilstm_selector import BiLstmSelector, BiLstmSelectorConfig
-from ctrlsum_plugin.modules.config import config_from
-from ctrlsum_plugin.modules.feature_selector import FeatureSelector, FeatureSelectorConfig
-from ctrlsum_plugin.modules.multitask import MultitaskConfig, MultitaskPointerGenerator
-from ctrlsum_plugin.search.beam import SearchConfig
+from ctrlsum_plugin.storage.checkpoints import Checkpoint
+from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, write_manifest
 
 KIND = "model"
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -92,8 +95,8 @@ def _load_extractor(
     folder: Path, manifest: Mapping[str, Any], name: str | None, cpu: bool, precision: str
 ) -> Summarizer:
     # Only selectors need transformers, which takes seconds to import.
+    from ctrlsum_plugin.backends.encoder import SentenceEncoder
     from ctrlsum_plugin.inference.extractor import Extractor
-    from ctrlsum_plugin.text.encoder import SentenceEncoder
 
     with manifest_faults_named(folder):
         network = _network(folder, manifest, manifest["dimension"])
@@ -146,7 +149,7 @@ def _with_own_dictionary(codec: Codec, folder: Path) -> Codec:
 def _with_own_encoder(identity: dict[str, Any], folder: Path, always: bool) -> dict[str, Any]:
     """An encoder that is a local folder is copied in; one on the Hub is named, unless `always`."""
     if always or Path(identity["encoder"]).is_absolute():
-        from ctrlsum_plugin.text.encoder import SentenceEncoder
+        from ctrlsum_plugin.backends.encoder import SentenceEncoder
 
         encoder = SentenceEncoder(identity["encoder"], cpu=True, precision="fp32")
         encoder.require(identity, folder)

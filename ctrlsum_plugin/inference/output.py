@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from ctrlsum_plugin.data.corpus import Document, json_line
-from ctrlsum_plugin.inference.summary import Summary
+from ctrlsum_plugin.core.document import Document, json_line
+from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.text.sentences import on_one_line
 
 Results = Iterable[tuple[Document, Summary]]

@@ -6,12 +6,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from ctrlsum_plugin.aspects.codes import ALL_CODES, ASPECTS, Code
-from ctrlsum_plugin.data.corpus import Document, joined
+from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
+from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.extractor import Extracted, Extractor
 from ctrlsum_plugin.inference.output import labels_of, with_notes_logged
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.search.request import Request
 
 
 def html_page(model: Summarizer, documents: Iterable[Document], request: Request) -> Iterator[str]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import overload
 
-from ctrlsum_plugin.aspects.codes import parse_control
-from ctrlsum_plugin.data.corpus import Document, document_from
-from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.inference.summary import Summary
-from ctrlsum_plugin.search.request import DEFAULT_SENTENCES, Request
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.extraction.codes import parse_control
+from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
+from ctrlsum_plugin.readers.corpus import document_from
 
 
 class Summarizer:

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from ctrlsum_plugin.data.codec import Codec, Example
-from ctrlsum_plugin.data.corpus import Document
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.summary import NO_TEXT, Summary
+from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.generation.beam import SearchConfig
+from ctrlsum_plugin.generation.codec import Codec, Example
+from ctrlsum_plugin.generation.pointer.network import MultitaskPointerGenerator
+from ctrlsum_plugin.generation.writing import write_outputs
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.inference.summary import NO_TEXT, Summary
-from ctrlsum_plugin.modules.multitask import MultitaskPointerGenerator
-from ctrlsum_plugin.search.beam import SearchConfig
-from ctrlsum_plugin.search.generation import write_outputs
-from ctrlsum_plugin.search.request import Request
 
 _BATCH = 32
 

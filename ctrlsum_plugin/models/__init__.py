@@ -1,1 +1,1 @@
-"""fairseq models: thin wrappers around the networks in `modules`."""
+"""fairseq models: thin wrappers around the networks of the two methods."""

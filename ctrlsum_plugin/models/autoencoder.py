@@ -6,8 +6,11 @@ from typing import Any
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 
+from ctrlsum_plugin.extraction.relabelling.autoencoder import (
+    AdversarialAutoencoder,
+    AutoencoderConfig,
+)
 from ctrlsum_plugin.models.base import Model
-from ctrlsum_plugin.modules.autoencoder import AdversarialAutoencoder, AutoencoderConfig
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from fairseq.models import BaseFairseqModel
 from torch import nn
 
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
 
 
 class Model(BaseFairseqModel):

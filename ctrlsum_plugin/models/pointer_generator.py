@@ -6,8 +6,8 @@ from typing import Any
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 
+from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
 from ctrlsum_plugin.models.base import Model
-from ctrlsum_plugin.modules.multitask import MultitaskConfig, MultitaskPointerGenerator
 
 
 @dataclass

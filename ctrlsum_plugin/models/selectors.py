@@ -6,9 +6,12 @@ from typing import Any
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 
+from ctrlsum_plugin.extraction.networks.bilstm_selector import BiLstmSelector, BiLstmSelectorConfig
+from ctrlsum_plugin.extraction.networks.feature_selector import (
+    FeatureSelector,
+    FeatureSelectorConfig,
+)
 from ctrlsum_plugin.models.base import Model
-from ctrlsum_plugin.modules.bilstm_selector import BiLstmSelector, BiLstmSelectorConfig
-from ctrlsum_plugin.modules.feature_selector import FeatureSelector, FeatureSelectorConfig
 
 
 @dataclass

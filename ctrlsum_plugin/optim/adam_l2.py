@@ -10,7 +10,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
-from ctrlsum_plugin.modules.config import setting
+from ctrlsum_plugin.core.config import setting
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """A printed line that remembers its sentences."""
 
-from ctrlsum_plugin.data.corpus import Passage
+from ctrlsum_plugin.core.document import Passage
 
 
 class Line(str):

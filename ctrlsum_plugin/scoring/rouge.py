@@ -6,7 +6,7 @@ import numpy as np
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import BaseScorer, register_scorer
 
-from ctrlsum_plugin.evaluation.rouge import Rouge, rouge
+from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 
 
 @dataclass

@@ -14,13 +14,13 @@ from fairseq.tasks import FairseqTask
 from omegaconf import MISSING
 
 from ctrlsum_plugin import compat
+from ctrlsum_plugin.backends.hardware import has_bf16, pick_device
+from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import log_mean
-from ctrlsum_plugin.data.checkpoints import STATE_KEY, Checkpoint, read_checkpoint
-from ctrlsum_plugin.data.corpus import Passage
-from ctrlsum_plugin.data.folders import FORMAT_VERSION
-from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.hardware import has_bf16, pick_device
-from ctrlsum_plugin.search.generation import Candidate
+from ctrlsum_plugin.generation.writing import Candidate
+from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint, read_checkpoint
+from ctrlsum_plugin.storage.folders import FORMAT_VERSION
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.interactive import TypedLines
 from ctrlsum_plugin.tasks.printing import PrintingDictionary

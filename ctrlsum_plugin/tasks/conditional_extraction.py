@@ -10,18 +10,19 @@ from typing import Any
 import torch
 from fairseq.tasks import register_task
 
-from ctrlsum_plugin.aspects.codes import parse_control
-from ctrlsum_plugin.aspects.oracles import ORACLES
-from ctrlsum_plugin.data.corpus import Document
-from ctrlsum_plugin.data.extractive_store import RELABELLED
-from ctrlsum_plugin.data.selector_batches import SelectorExamples
-from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.evaluation.rouge import Rouge, rouge
+from ctrlsum_plugin.core.config import setting
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
+from ctrlsum_plugin.extraction.batches import SelectorExamples
+from ctrlsum_plugin.extraction.choosing import extract
+from ctrlsum_plugin.extraction.codes import parse_control
+from ctrlsum_plugin.extraction.labels.oracles import ORACLES
+from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
+from ctrlsum_plugin.extraction.scoring import PlainSelector
+from ctrlsum_plugin.extraction.store import RELABELLED
+from ctrlsum_plugin.generation.writing import Candidate
 from ctrlsum_plugin.models.base import Model
-from ctrlsum_plugin.modules.config import setting
-from ctrlsum_plugin.search.extraction import PlainSelector, extract
-from ctrlsum_plugin.search.generation import Candidate
-from ctrlsum_plugin.search.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.tasks.base import Generated, Sample, TaskConfig
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.encoded import EncodedTask
@@ -104,8 +105,8 @@ class ConditionalExtractionTask(EncodedTask):
     @cached_property
     def _encode(self) -> Any:
         # Training and fairseq-generate never run the encoder, so they do not import it.
-        from ctrlsum_plugin.preparation.encoding import encode_documents
-        from ctrlsum_plugin.text.encoder import SentenceEncoder
+        from ctrlsum_plugin.backends.encoder import SentenceEncoder
+        from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 
         encoder = SentenceEncoder(
             self.folder.encoder, cpu=self.run.common.cpu, precision=self.cfg.encoder_precision

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from fairseq.data import FairseqDataset
 
-from ctrlsum_plugin.data.batching import batches_of
+from ctrlsum_plugin.core.batching import batches_of
 
 
 class Examples(Protocol):

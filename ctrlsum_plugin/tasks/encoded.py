@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ctrlsum_plugin.data.checkpoints import Checkpoint
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder, ExtractiveSplit
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.store import ExtractiveFolder, ExtractiveSplit
+from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Task, TaskConfig
 
 

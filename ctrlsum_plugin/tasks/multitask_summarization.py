@@ -12,22 +12,22 @@ import torch
 from fairseq.tasks import register_task
 
 from ctrlsum_plugin import compat
-from ctrlsum_plugin.data.checkpoints import Checkpoint
-from ctrlsum_plugin.data.codec import Codec
-from ctrlsum_plugin.data.corpus import parse_fields
-from ctrlsum_plugin.data.multitask_batches import MultitaskExamples
-from ctrlsum_plugin.data.multitask_store import MultitaskFolder
-from ctrlsum_plugin.data.preprocessed_store import PreprocessedFolder, language_pairs
-from ctrlsum_plugin.errors import InputError
-from ctrlsum_plugin.evaluation.rouge import Rouge, rouge
-from ctrlsum_plugin.hardware import reuse_freed_memory
-from ctrlsum_plugin.modules.config import config_from, setting
-from ctrlsum_plugin.modules.multitask import task_of
-from ctrlsum_plugin.search.beam import SearchConfig
-from ctrlsum_plugin.search.generation import write_outputs
+from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+from ctrlsum_plugin.core.config import config_from, setting
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import parse_fields
+from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
+from ctrlsum_plugin.generation.batches import MultitaskExamples
+from ctrlsum_plugin.generation.beam import SearchConfig
+from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.pointer.network import task_of
+from ctrlsum_plugin.generation.pointer.word_vectors import read_word_vectors
+from ctrlsum_plugin.generation.store.folder import MultitaskFolder
+from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
+from ctrlsum_plugin.generation.writing import write_outputs
+from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Generated, Sample, Task, TaskConfig
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
-from ctrlsum_plugin.text.word_vectors import read_word_vectors
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from fairseq.data.data_utils import post_process
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ctrlsum_plugin.data.corpus import Passage, joined
+from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.scoring.line import Line
 from ctrlsum_plugin.text.sentences import on_one_line
 

@@ -6,8 +6,8 @@ import torch
 from fairseq.tasks import register_task
 
 from ctrlsum_plugin import compat
-from ctrlsum_plugin.data.autoencoder_batches import OracleSentences
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.relabelling.batches import OracleSentences
 from ctrlsum_plugin.tasks.base import Sample, TaskConfig
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.encoded import EncodedTask

@@ -1,1 +1,1 @@
-"""Sentence splitting, tokenizers and the frozen encoder."""
+"""Sentences, words and tokenizers."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import regex
 
-from ctrlsum_plugin.errors import InputError, one_line
+from ctrlsum_plugin.core.errors import InputError, one_line
 
 _JOINER = "￭"
 _SPACE = "▁"

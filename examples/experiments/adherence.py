@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ctrlsum_plugin.aspects.codes import Code, code_of, parse_control
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
-from ctrlsum_plugin.errors import exit_cleanly
-from ctrlsum_plugin.evaluation.selection import Selection
-from ctrlsum_plugin.evaluation.systems import load_systems
+from ctrlsum_plugin.core.errors import exit_cleanly
+from ctrlsum_plugin.evaluation.inputs.systems import load_systems
+from ctrlsum_plugin.evaluation.metrics.selection import Selection
+from ctrlsum_plugin.extraction.codes import Code, code_of, parse_control
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
 SENTENCES = 3
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import hypergeom
 
-from ctrlsum_plugin.aspects.codes import ASPECTS, members_needed
-from ctrlsum_plugin.data.corpus import json_line, read_corpus
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder, ExtractiveSplit
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.document import json_line
+from ctrlsum_plugin.core.errors import exit_cleanly
+from ctrlsum_plugin.extraction.codes import ASPECTS, members_needed
+from ctrlsum_plugin.extraction.store import ExtractiveFolder, ExtractiveSplit
+from ctrlsum_plugin.readers.corpus import read_corpus
 
 
 def print_picks(split: ExtractiveSplit, kind: str, sentences: int) -> None:

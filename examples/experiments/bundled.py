@@ -10,9 +10,9 @@ from experiment import HERE, MINILM, Experiment, Options, folder_of
 from results import run_and_report
 from steps import Step
 
-from ctrlsum_plugin.aspects.codes import ALL_CODES, ASPECTS
 from ctrlsum_plugin.cli.options import positive_int
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.errors import exit_cleanly
+from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS
 
 _BOTH = {"epochs": 6, "batch_size": 32, "generate_batch_size": 128, "valid_documents": 2_000}
 SCALES: dict[str, dict[str, Any]] = {

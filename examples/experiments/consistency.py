@@ -10,7 +10,7 @@ from results import run_and_report
 from steps import Step
 
 from ctrlsum_plugin.cli.options import positive_int
-from ctrlsum_plugin.errors import InputError, exit_cleanly
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly
 
 FIELDS = ("category", "headline", "summary")
 SCALES: dict[str, dict[str, Any]] = {

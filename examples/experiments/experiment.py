@@ -10,8 +10,8 @@ from steps import Pipeline, Step
 
 import ctrlsum_plugin
 from ctrlsum_plugin.cli.options import positive_int
-from ctrlsum_plugin.data.corpus import SPLITS
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.document import SPLITS
+from ctrlsum_plugin.core.errors import InputError
 
 HERE = Path(__file__).resolve().parent
 MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"

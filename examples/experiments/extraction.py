@@ -9,10 +9,10 @@ from experiment import BERT, HERE, MINILM, Experiment, Options, folder_of
 from results import run_and_report
 from steps import Step
 
-from ctrlsum_plugin.aspects.codes import ALL_CODES, ASPECTS, parse_control
 from ctrlsum_plugin.cli.options import positive_int
-from ctrlsum_plugin.data.corpus import SPLITS
-from ctrlsum_plugin.errors import InputError, exit_cleanly
+from ctrlsum_plugin.core.document import SPLITS
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly
+from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, parse_control
 
 _BOTH = {"batch_size": 64, "generate_batch_size": 128, "autoencoder_epochs": 5}
 SCALES: dict[str, dict[str, Any]] = {

@@ -8,7 +8,7 @@ import numpy as np
 import plots
 from tables import score_section, section, under
 
-from ctrlsum_plugin.aspects.codes import ASPECTS
+from ctrlsum_plugin.extraction.codes import ASPECTS
 
 Figures = dict[str, Any]
 ROUGE = {f"R-{n}": ("summary", f"rouge{n}") for n in "12L"}

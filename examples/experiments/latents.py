@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
-from ctrlsum_plugin.data.extractive_store import RELABELLED, ExtractiveFolder
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.errors import exit_cleanly
 from ctrlsum_plugin.evaluation.probe import probe_r2
-from ctrlsum_plugin.preparation.relabelling import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.relabelling.relabel import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder
 
 _PLOTTED_POINTS = 1_500
 

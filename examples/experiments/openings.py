@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ctrlsum_plugin.data.corpus import Document, joined, json_line, read_corpus
-from ctrlsum_plugin.errors import InputError, exit_cleanly
-from ctrlsum_plugin.evaluation.consistency import Classifier
+from ctrlsum_plugin.core.document import Document, joined, json_line
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly
+from ctrlsum_plugin.evaluation.metrics.consistency import Classifier
+from ctrlsum_plugin.readers.corpus import read_corpus
 
 HEADLINE_WORDS = 16
 

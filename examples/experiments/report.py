@@ -11,7 +11,7 @@ import consistency_report
 import extraction_report
 from tables import section
 
-from ctrlsum_plugin.errors import InputError, exit_cleanly
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly
 
 _REPORTS = {
     "bundled": bundled_report.parts,

@@ -17,8 +17,8 @@ from experiment import Experiment, folder_of
 from report import write_report
 from steps import Step
 
-from ctrlsum_plugin.data.folders import MANIFEST
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.storage.folders import MANIFEST
 
 
 def run_and_report(experiment: Experiment, name: str) -> None:

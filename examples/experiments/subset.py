@@ -6,8 +6,9 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-from ctrlsum_plugin.data.corpus import json_line, read_corpus
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.document import json_line
+from ctrlsum_plugin.core.errors import exit_cleanly
+from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.sentences import split_sentences
 
 

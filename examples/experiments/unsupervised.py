@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
 
-from ctrlsum_plugin.data.corpus import json_line, read_corpus
-from ctrlsum_plugin.errors import InputError, exit_cleanly
+from ctrlsum_plugin.core.document import json_line
+from ctrlsum_plugin.core.errors import InputError, exit_cleanly
+from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words, words
 

@@ -5,8 +5,9 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from ctrlsum_plugin.data.corpus import Document, joined, json_line, read_corpus
-from ctrlsum_plugin.errors import exit_cleanly
+from ctrlsum_plugin.core.document import Document, joined, json_line
+from ctrlsum_plugin.core.errors import exit_cleanly
+from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.words import ngrams, words
 
 RUN_OF_WORDS = 8

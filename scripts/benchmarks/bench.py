@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import ctrlsum_plugin
-from ctrlsum_plugin.data.corpus import joined, json_line, read_corpus
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.document import joined, json_line
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.corpus import read_corpus
 
 Rows = Iterator[dict[str, Any]]
 MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"

@@ -4,7 +4,7 @@ import json
 from operator import ne
 
 from benchmarks.bench import BERT, MINILM, PROGRAMS, Bench, Rows
-from ctrlsum_plugin.data.corpus import joined
+from ctrlsum_plugin.core.document import joined
 
 ARTICLES, SCORED_ARTICLES = 400, 2000
 

@@ -4,7 +4,7 @@ import shutil
 from typing import Any
 
 from benchmarks.bench import PROGRAMS, RECIPES, USER_DIR, Bench, Rows
-from ctrlsum_plugin.errors import InputError
+from ctrlsum_plugin.core.errors import InputError
 
 TRAIN, VALID, TEST = 287_226, 13_368, 11_490
 SLICE, HELD_OUT = 8_192, 1_024

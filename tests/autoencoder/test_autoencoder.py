@@ -8,11 +8,14 @@ from torch.nn.functional import mse_loss
 
 import toys
 from commands import refusal, run
-from ctrlsum_plugin.aspects.clustering import RoleClusters
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
 from ctrlsum_plugin.evaluation.probe import probe_r2
-from ctrlsum_plugin.modules.autoencoder import AdversarialAutoencoder, AutoencoderConfig
-from ctrlsum_plugin.preparation.relabelling import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.relabelling.autoencoder import (
+    AdversarialAutoencoder,
+    AutoencoderConfig,
+)
+from ctrlsum_plugin.extraction.relabelling.clustering import RoleClusters
+from ctrlsum_plugin.extraction.relabelling.relabel import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
 pytestmark = pytest.mark.fairseq
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from ctrlsum_plugin.cli.main import main
-from ctrlsum_plugin.data.extractive_store import write_split
-from ctrlsum_plugin.data.folders import write_manifest
-from ctrlsum_plugin.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.store import write_split
+from ctrlsum_plugin.storage.folders import write_manifest
 
 
 @pytest.fixture(autouse=True)

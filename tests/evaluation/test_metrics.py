@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
-from ctrlsum_plugin.evaluation import style
-from ctrlsum_plugin.evaluation.consistency import consistency_measures
-from ctrlsum_plugin.evaluation.quality import Sacrebleu, category_measures
+from ctrlsum_plugin.evaluation.metrics import style
+from ctrlsum_plugin.evaluation.metrics.consistency import consistency_measures
+from ctrlsum_plugin.evaluation.metrics.quality import Sacrebleu, category_measures
 
 TEXT = st.lists(st.sampled_from(["the", "The", "cat", "sat,", "."]), max_size=9).map(" ".join)
 LABEL = st.sampled_from(["news", "sport", "money", ""])

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from lxml import html
 
-from ctrlsum_plugin.evaluation.plots import section_plots
+from ctrlsum_plugin.evaluation.reports.plots import section_plots
 
 MARKUP = '<script>alert("x")</script> & <b>bold</b>'
 

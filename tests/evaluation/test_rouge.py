@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from ctrlsum_plugin.evaluation.rouge import rouge
+from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 
 LIBRARY = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
 # Few words, so that many subsequences tie for the longest and the choice among them shows.

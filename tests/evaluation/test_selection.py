@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctrlsum_plugin.evaluation.picks import find_picks
+from ctrlsum_plugin.evaluation.inputs.picks import find_picks
 
 SENTENCE = st.lists(st.sampled_from(["a", "b", "ab"]), min_size=1, max_size=3).map(" ".join)
 TEN = [f"Line {n} is here." for n in range(10)]

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from ctrlsum_plugin.evaluation.measures import mean
-from ctrlsum_plugin.evaluation.quality import Sacrebleu
+from ctrlsum_plugin.evaluation.metrics.measures import mean
+from ctrlsum_plugin.evaluation.metrics.quality import Sacrebleu
 from ctrlsum_plugin.evaluation.significance import bootstrap_intervals, randomization_p_values
 
 SCORE = st.sampled_from([0.0, 0.1, 0.2, 0.3, 0.7])

@@ -3,7 +3,7 @@ from faults.sabotage import CHUNKS, contents, ctrlsum
 
 import toys
 from commands import write_jsonl
-from ctrlsum_plugin.preparation import chunks
+from ctrlsum_plugin.storage import chunks
 
 
 @pytest.fixture(scope="session", params=["extractive", "multitask"])

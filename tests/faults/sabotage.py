@@ -80,7 +80,7 @@ def in_a_child_process():
 
 
 def small_chunks():
-    return partial(_patch, "ctrlsum_plugin.preparation.chunks:CHUNK_CHARACTERS", CHUNKS)
+    return partial(_patch, "ctrlsum_plugin.storage.chunks:CHUNK_CHARACTERS", CHUNKS)
 
 
 def without_bf16():

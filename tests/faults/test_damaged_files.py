@@ -20,8 +20,8 @@ import ctrlsum_plugin
 import toys
 from commands import refusal, run
 from ctrlsum_plugin import InputError
-from ctrlsum_plugin.data.checkpoints import STATE_KEY, read_checkpoint
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
+from ctrlsum_plugin.storage.checkpoints import STATE_KEY, read_checkpoint
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 SELECTOR, WRITER = "models/feature_selector", "models/multitask_pointer_generator"
@@ -38,7 +38,7 @@ def use_extractive(path):
 
 
 def use_multitask(path):
-    from ctrlsum_plugin.data.multitask_store import MultitaskFolder
+    from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 
     folder = MultitaskFolder(path)
     encoded = folder.codec.encode("The bank.", dict.fromkeys(folder.codec.outputs, "sport"))

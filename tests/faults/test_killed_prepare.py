@@ -11,15 +11,15 @@ from faults.sabotage import attempt, contents, ctrlsum, names, signalled, small_
 
 import toys
 from commands import ROOT, write_jsonl
-from ctrlsum_plugin.data.corpus import CorpusFile
-from ctrlsum_plugin.preparation.chunks import Shard, survey
-from ctrlsum_plugin.preparation.extractive import prepare_extractive
-from ctrlsum_plugin.preparation.progress import Progress
-from ctrlsum_plugin.text.encoder import SentenceEncoder
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
+from ctrlsum_plugin.readers.corpus import CorpusFile
+from ctrlsum_plugin.storage.chunks import Shard, survey
+from ctrlsum_plugin.storage.progress import Progress
 
 pytestmark = pytest.mark.usefixtures("chunked")
 # A chunk is then in the files, but not yet in the record.
-RECORD = "ctrlsum_plugin.preparation.progress:Progress.record"
+RECORD = "ctrlsum_plugin.storage.progress:Progress.record"
 only_extractive = pytest.mark.parametrize("prepare", ["extractive"], indirect=True)
 
 

@@ -9,7 +9,7 @@ from faults.sabotage import attempt, killed_while_copying, signalled
 
 import toys
 from commands import refusal, run
-from ctrlsum_plugin.data.checkpoints import read_checkpoint
+from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
 pytestmark = pytest.mark.fairseq
 # An epoch is 19 updates, or the autoencoder's 15. The coverage phase starts with the 12th.

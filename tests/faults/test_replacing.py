@@ -9,7 +9,7 @@ from faults.sabotage import attempt, contents, ctrlsum, names, signalled
 import toys
 from commands import write_jsonl
 from ctrlsum_plugin import InputError
-from ctrlsum_plugin.data.folders import new_folder, write_manifest
+from ctrlsum_plugin.storage.folders import new_folder, write_manifest
 
 
 @pytest.fixture

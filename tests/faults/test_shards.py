@@ -8,7 +8,7 @@ from faults.sabotage import contents, ctrlsum, names
 import toys
 from commands import write_jsonl
 from ctrlsum_plugin import InputError
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
 pytestmark = pytest.mark.usefixtures("chunked")
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import ctrlsum_plugin
 from commands import ROOT, USER_DIR
-from ctrlsum_plugin.data.batching import batches_of
+from ctrlsum_plugin.core.batching import batches_of
 
 pytestmark = pytest.mark.fairseq
 

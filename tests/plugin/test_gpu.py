@@ -6,8 +6,8 @@ import torch
 
 import toys
 from commands import run
-from ctrlsum_plugin.data.checkpoints import read_checkpoint
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
+from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
 pytestmark = [pytest.mark.gpu, pytest.mark.fairseq]
 

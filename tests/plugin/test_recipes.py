@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from commands import ROOT, USER_DIR, run
-from ctrlsum_plugin.data.checkpoints import read_checkpoint
+from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
 pytestmark = pytest.mark.fairseq
 

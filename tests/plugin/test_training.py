@@ -8,7 +8,7 @@ from faults.sabotage import attempt, without_bf16
 
 import toys
 from commands import finish, refusal, run, start
-from ctrlsum_plugin.data.checkpoints import read_checkpoint
+from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
 pytestmark = pytest.mark.fairseq
 TASKS = {

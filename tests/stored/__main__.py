@@ -24,7 +24,7 @@ from stored.usage import (
 
 import toys
 from commands import ROOT, USER_DIR, write_jsonl
-from ctrlsum_plugin.data.folders import FORMAT_VERSION
+from ctrlsum_plugin.storage.folders import FORMAT_VERSION
 
 
 def run(command):

@@ -10,8 +10,8 @@ import pytest
 from stored.usage import EXPORTED, TRAINING, checkpoint_outputs, model_outputs, train_command
 
 from commands import run
-from ctrlsum_plugin.data.checkpoints import read_checkpoint
-from ctrlsum_plugin.data.folders import FORMAT_VERSION
+from ctrlsum_plugin.storage.checkpoints import read_checkpoint
+from ctrlsum_plugin.storage.folders import FORMAT_VERSION
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format-{}".format)

@@ -5,8 +5,8 @@ import re
 
 import ctrlsum_plugin
 from commands import run
-from ctrlsum_plugin.data.extractive_store import ExtractiveFolder
-from ctrlsum_plugin.preparation.relabelling import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.relabelling.relabel import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
 _SELECTOR = "--task conditional_extraction --hidden-size 4 --layers 1"
 # By architecture: the prepared folder, and the flags of fairseq-train.

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctrlsum_plugin.data.codec import target_text
+from ctrlsum_plugin.generation.codec import target_text
 from ctrlsum_plugin.text.sentences import sentence_spans, split_sentences
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec, build_tokenizer
 from ctrlsum_plugin.text.vocabulary import UNK, Vocabulary

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from ctrlsum_plugin.data.corpus import joined, read_corpus
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.readers.corpus import read_corpus
 
 corpus, folder = map(Path, sys.argv[1:3])
 config = BertConfig(**json.loads("".join(sys.argv[3:]) or "{}"))

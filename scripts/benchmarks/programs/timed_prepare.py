@@ -27,8 +27,8 @@ def best_product(device: Any, dtype: Any) -> float:
 
 def main() -> None:
     began = time.perf_counter()
+    from ctrlsum_plugin.backends.encoder import SentenceEncoder
     from ctrlsum_plugin.cli.main import main as ctrlsum
-    from ctrlsum_plugin.text.encoder import SentenceEncoder
 
     figures: dict[str, Any] = Counter()
     encode, models = SentenceEncoder.encode, []

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 import ctrlsum_plugin
-from ctrlsum_plugin.data.corpus import read_corpus
-from ctrlsum_plugin.hardware import reuse_freed_memory
+from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+from ctrlsum_plugin.readers.corpus import read_corpus
 
 reuse_freed_memory()
 model = ctrlsum_plugin.load(sys.argv[1], cpu=True)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from ctrlsum_plugin.data.multitask_store import MultitaskFolder
+from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 
 prepared, folder = MultitaskFolder(Path(sys.argv[1])), Path(sys.argv[2])
 vocabulary = prepared.codec.vocabulary

@@ -1,1 +1,0 @@
-"""Oracles, sub-aspects and control codes."""

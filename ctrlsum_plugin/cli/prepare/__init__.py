@@ -1,0 +1,19 @@
+"""Turn corpus files into a folder that fairseq trains on."""
+
+import argparse
+
+from ctrlsum_plugin.cli.prepare import extractive, merge, multitask
+
+_KINDS = {"extractive": extractive, "multitask": multitask, "merge": merge}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(metavar="KIND", required=True)
+    for name, module in _KINDS.items():
+        command = kinds.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        command.set_defaults(prepare=module.run)
+
+
+def run(args: argparse.Namespace) -> None:
+    args.prepare(args)

@@ -1,0 +1,53 @@
+"""Encode sentences, and find oracles and control codes, for the selector."""
+
+import argparse
+import os
+
+from ctrlsum_plugin.cli.options import add_corpora, add_hardware, given_corpora, print_kept
+from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
+from ctrlsum_plugin.storage.chunks import survey
+
+_MAX_WORKERS = 8
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_corpora(parser)
+    parser.add_argument(
+        "--encoder",
+        default="google-bert/bert-base-uncased",
+        help="a Hugging Face model, by name or folder (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--oracle",
+        choices=("semantic", "rouge"),
+        default="semantic",
+        help="the labels that training uses unless told otherwise (default: %(default)s)",
+    )
+    add_hardware(parser)
+    add_shards(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ctrlsum_plugin.backends.encoder import SentenceEncoder
+    from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+    from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
+    from ctrlsum_plugin.extraction.store import KIND
+
+    reuse_freed_memory()
+    files, shard = given_corpora(args), given_shard(args)
+    with folder_to_fill(args, KIND) as folder:
+        corpora = {split: survey(file) for split, file in files.items()}
+        if "train" in corpora:
+            corpora["train"].require(["summary"], "training needs both")
+        encoder = SentenceEncoder(args.encoder, cpu=args.cpu, precision=args.precision)
+        # On a GPU the encoder leaves the CPU cores free for the rest of the work.
+        on_gpu = encoder.device.type == "cuda"
+        workers = min(_MAX_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0
+        splits = prepare_extractive(
+            corpora, folder, shard, encoder, args.precision, args.oracle, workers
+        )
+    for name, counts in splits.items():
+        if counts:
+            print_kept(name, counts)
+            print("  codes: " + "  ".join(f"[{bits}] {n}" for bits, n in counts["codes"].items()))
+    print_shard(shard)

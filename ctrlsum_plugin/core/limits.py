@@ -1,0 +1,59 @@
+"""Limits on input. They stand well above real use, and bound what a broken file can cost."""
+
+import re
+from itertools import islice
+
+from ctrlsum_plugin.core.errors import InputError
+
+MAX_CHARACTERS = 20_000_000
+"""In a line, a record or a document. War and Peace has 3 million."""
+MAX_SENTENCES = 250_000
+MAX_BLANK_LINES = 2_000_000
+"""In a row. A spreadsheet can export a million."""
+MAX_NESTING = 100
+MAX_MARKDOWN_CHARACTERS = 5_000_000
+MAX_MARKS = 200_000
+"""HTML tags, or Markdown's asterisks, brackets and the like."""
+MAX_EXPANSION = 100
+"""Text compresses about fourfold."""
+EXPANSION_WINDOW = 64 << 20
+"""The bytes over which expansion is judged. Less than this is harmless."""
+
+_SENTENCE_END = re.compile(r"[.!?。！？।؟…]+\n?|\n")
+
+
+def check_length(characters: int, place: str, limit: int = MAX_CHARACTERS) -> None:
+    if characters > limit:
+        raise InputError(
+            f"{place}: longer than the limit of {limit:,} characters; divide it into documents"
+        )
+
+
+def check_sentences(passage: str | list[str], place: str) -> None:
+    """Counts stops and line ends, because splitting millions of sentences is itself too dear."""
+    if len(passage) > MAX_SENTENCES and (
+        isinstance(passage, list)
+        or any(islice(_SENTENCE_END.finditer(passage), MAX_SENTENCES, None))
+    ):
+        raise InputError(
+            f"{place}: more than the limit of {MAX_SENTENCES:,} sentences and lines; "
+            "divide it into documents"
+        )
+
+
+def check_marks(marks: int, place: str) -> None:
+    if marks > MAX_MARKS:
+        raise InputError(
+            f"{place}: more than the limit of {MAX_MARKS:,} tags or marks; save it as plain text"
+        )
+
+
+def too_deep(place: str, limit: int = MAX_NESTING) -> InputError:
+    return InputError(f"{place}: nested deeper than the limit of {limit} levels; flatten it")
+
+
+def too_compressed(place: str, remedy: str) -> InputError:
+    return InputError(
+        f"{place}: expands to more than the limit of {MAX_EXPANSION} times its size; "
+        f"if that is meant, {remedy}"
+    )

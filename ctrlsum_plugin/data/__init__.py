@@ -1,1 +1,0 @@
-"""Corpus readers, prepared folders and batches."""

@@ -1,0 +1,1 @@
+"""The references, and the outputs that are scored against them."""

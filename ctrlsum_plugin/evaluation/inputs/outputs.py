@@ -1,0 +1,63 @@
+"""One document's outputs, and the file that holds them."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.readers.corpus import document_from
+from ctrlsum_plugin.readers.inputs import open_input
+from ctrlsum_plugin.readers.lines import TextFile
+from ctrlsum_plugin.readers.records import Record, listed
+
+_KNOWN = {name: name for name in ("id", "indices", *OUTPUT_FIELDS)}
+
+
+@dataclass(frozen=True)
+class Output:
+    id: str
+    fields: dict[str, Passage]
+    """Those of `OUTPUT_FIELDS` that the line has, empty ones included."""
+    indices: list[int] | None
+    place: str
+    """File and line, for messages."""
+
+
+def read_outputs(path: Path) -> list[Output] | TextFile:
+    """A file's outputs, in any format of a corpus; or the file, if it is other text."""
+    content = open_input(path, _KNOWN, "id")
+    return content if isinstance(content, TextFile) else list(map(_output, content))
+
+
+def _output(row: Record) -> Output:
+    record, place = row.values, row.place
+    identifier = record.get("id")
+    if identifier is None or not str(identifier).strip():
+        raise InputError(
+            f"{place}: no 'id' (found: {listed(record)}); give each output the id of its document"
+        )
+    checked = document_from({**record, "text": None}, place, position=0)
+    fields = {name: checked.references.get(name, "") for name in OUTPUT_FIELDS if name in record}
+    return Output(checked.id, fields, _indices(record.get("indices"), place), place)
+
+
+def _indices(value: Any, place: str) -> list[int] | None:
+    if isinstance(value, str):
+        # A table's cell.
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value or "null")
+    if value is None:
+        return None
+    if not isinstance(value, list) or not all(map(_is_index, value)):
+        raise InputError(f"{place}: 'indices' must be a list of whole numbers from 0 up")
+    if len(set(value)) < len(value):
+        raise InputError(f"{place}: 'indices' names a sentence twice; list each once")
+    return [int(index) for index in value]
+
+
+def _is_index(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < 2**31 and value == int(value)

@@ -1,0 +1,1 @@
+"""What a selector is taught to pick."""

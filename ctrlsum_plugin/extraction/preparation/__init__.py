@@ -1,0 +1,1 @@
+"""From documents to what a selector knows of them."""

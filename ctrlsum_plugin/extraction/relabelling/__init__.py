@@ -1,0 +1,1 @@
+"""Control codes from clusters of an autoencoder's latents."""

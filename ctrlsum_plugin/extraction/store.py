@@ -1,0 +1,147 @@
+"""The folder that `ctrlsum prepare extractive` writes; docs/formats.md describes it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.core.document import Passage, json_line
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
+from ctrlsum_plugin.extraction.features import FEATURE_COUNT
+from ctrlsum_plugin.extraction.membership import membership
+from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
+from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
+
+KIND = "extractive"
+RELABELLED = "relabelled"
+SENTENCE_ROW = np.dtype(
+    [
+        ("centrality", "<f4"),
+        ("features", "<f2", (FEATURE_COUNT,)),
+        ("soft_labels", "<f2", (len(CONTROLS),)),
+        ("on_hull", "?"),
+        ("semantic", "?"),
+        ("rouge", "?"),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True)
+class EncodedDocument:
+    """What a selector knows of a document, one row a sentence."""
+
+    vectors: NDArray[np.float16]
+    rows: np.ndarray
+    """Of dtype `SENTENCE_ROW`."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def membership(self, k: int) -> NDArray[np.bool_]:
+        """[N, 3] for a summary of `k` sentences."""
+        return membership(self.rows["centrality"], self.rows["on_hull"], k)
+
+    def oracle_membership(self, oracle: str) -> NDArray[np.bool_]:
+        """[oracle sentences, 3]. Only labels may use the oracle's length like this."""
+        chosen = self.rows[oracle]
+        return self.membership(int(chosen.sum()))[chosen]
+
+    def oracle_code(self, oracle: str) -> Code:
+        return code_of(self.oracle_membership(oracle))
+
+
+class ExtractiveFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = read_manifest(path, KIND, made_by="ctrlsum prepare extractive")
+        with manifest_faults_named(path):
+            self.encoder: str = self.manifest["encoder"]
+            self.dimension = int(self.manifest["dimension"])
+            self.oracle: str = self.manifest["oracle"]
+
+    def encoding(self) -> dict[str, Any]:
+        with manifest_faults_named(self.path):
+            return {key: self.manifest[key] for key in ("encoder", "dimension", "fingerprint")}
+
+    def require_encoding(self, theirs: dict[str, Any], checkpoint: Path) -> None:
+        """Refuse a checkpoint that was trained on another encoder's vectors."""
+        if theirs["fingerprint"] != self.encoding()["fingerprint"]:
+            raise InputError(
+                f"{checkpoint}: was trained on vectors of the encoder '{theirs['encoder']}', but "
+                f"{self.path} holds those of '{self.encoder}'; prepare with the same --encoder"
+            )
+
+    def split(self, name: str) -> "ExtractiveSplit":
+        return ExtractiveSplit(self, name)
+
+
+class ExtractiveSplit:
+    def __init__(self, folder: ExtractiveFolder, name: str) -> None:
+        self.folder, self.name = folder, name
+        counts = split_counts(folder.path, folder.manifest, name)
+        with manifest_faults_named(folder.path):
+            self.has_references: bool = counts["with_reference"] > 0
+            documents, sentences = int(counts["kept"]), int(counts["sentences"])
+        self.sizes = map_rows(self.file("sizes"), "<i4", documents)
+        self.starts = np.concatenate([[0], self.sizes.cumsum(dtype=np.int64)])
+        if self.starts[-1] != sentences:
+            raise InputError(
+                f"{self.file('sizes')}: is another folder's; copy or prepare the folder again"
+            )
+        self.vectors = map_rows(self.file("vectors"), ("<f2", (folder.dimension,)), sentences)
+        self.rows = map_rows(self.file("sentences"), SENTENCE_ROW, sentences)
+        self._texts = JsonRows(self.file("jsonl"), documents)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A spawned data loader maps the files again rather than receiving a copy of them.
+        return type(self), (self.folder, self.name)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> EncodedDocument:
+        span = slice(self.starts[index], self.starts[index + 1])
+        return EncodedDocument(self.vectors[span], self.rows[span])
+
+    def texts(self, index: int) -> tuple[list[str], Passage]:
+        """A document's sentences and its reference summary, empty if it has none."""
+        record = self._texts[index]
+        return record["text"], record.get("summary", "")
+
+    def relabelled_codes(self) -> np.ndarray:
+        """Each document's code number, as `ctrlsum relabel` left it."""
+        path = self.folder.path / RELABELLED
+        read_manifest(path, RELABELLED, made_by="ctrlsum relabel")
+        return map_rows(path / f"{self.name}.codes", np.uint8, len(self))
+
+    def file(self, suffix: str) -> Path:
+        return self.folder.path / f"{self.name}.{suffix}"
+
+
+class EncodedWriter:
+    def __init__(self, files: dict[str, Any]) -> None:
+        self._files = files
+
+    def add(self, record: dict[str, Any], document: EncodedDocument) -> None:
+        self._files["jsonl"].write(json_line(record).encode())
+        self._files["sizes"].write(np.array(len(document), "<i4").tobytes())
+        self._files["vectors"].write(document.vectors.tobytes())
+        self._files["sentences"].write(document.rows.tobytes())
+
+
+@contextmanager
+def write_split(folder: Path, name: str) -> Iterator[EncodedWriter]:
+    """Append to a split's files."""
+    with ExitStack() as stack:
+        yield EncodedWriter(
+            {
+                suffix: stack.enter_context((folder / f"{name}.{suffix}").open("ab"))
+                for suffix in ("jsonl", "sizes", "vectors", "sentences")
+            }
+        )

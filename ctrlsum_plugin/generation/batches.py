@@ -1,0 +1,64 @@
+"""Batches of documents for the multi-task model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.generation.codec import Example
+from ctrlsum_plugin.text.vocabulary import PAD
+
+
+class Split(Protocol):
+    sizes: dict[str, np.ndarray]
+    """Each document's tokens, for `text` and for each output."""
+    referenced: set[str]
+    """The outputs that at least one document has."""
+
+    def example(self, index: int) -> Example: ...
+
+    def references(self, index: int) -> dict[str, Passage]: ...
+
+
+def padded_ids(rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+    """Ids [B, T], at least one step wide, and lengths [B]."""
+    lengths = [len(row) for row in rows]
+    ids = np.full((len(rows), max(1, *lengths)), PAD, dtype=np.int64)
+    for line, row in zip(ids, rows, strict=True):
+        line[: len(row)] = row
+    return torch.from_numpy(ids), torch.tensor(lengths)
+
+
+class MultitaskExamples:
+    def __init__(self, split: Split, outputs: Sequence[str], *, with_text: bool) -> None:
+        self.split, self.outputs, self.with_text = split, outputs, with_text
+        self.sizes = split.sizes["text"]
+
+    def order(self) -> np.ndarray:
+        """By the source's length, then the longest output's, then at random."""
+        longest = self.split.sizes.get(self.outputs[-1], self.sizes)
+        return np.lexsort((np.random.permutation(len(self.sizes)), longest, self.sizes))
+
+    def batch(self, indices: Sequence[int]) -> dict[str, Any]:
+        examples = [self.split.example(index) for index in indices]
+        source, lengths = padded_ids([example.source for example in examples])
+        # A length of 0 marks a document that lacks the output.
+        targets: Mapping[str, tuple[Tensor, Tensor]] = {
+            field: padded_ids([example.targets.get(field, ()) for example in examples])
+            for field in self.outputs
+        }
+        batch = {
+            "id": torch.tensor(indices),
+            "nsentences": len(indices),
+            "ntokens": sum(int(sizes.sum()) for _, sizes in targets.values()),
+            "net_input": {"source": source, "lengths": lengths},
+            "targets": targets,
+        }
+        if self.with_text:
+            batch["examples"] = examples
+            batch["outputs"] = [self.split.references(index) for index in indices]
+            batch["referenced"] = self.split.referenced
+        return batch

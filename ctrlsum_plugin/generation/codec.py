@@ -1,0 +1,85 @@
+"""Between a document's text and the multi-task model's ids."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ctrlsum_plugin.core.document import Passage, joined
+from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.tokenizers import Tokenizer, TokenizerSpec, build_tokenizer
+from ctrlsum_plugin.text.vocabulary import EOS, Vocabulary
+
+# The paper's limits, in tokens; those of the source and the summary are See et al.'s.
+DEFAULT_LIMITS = {"text": 400, "keyphrase": 8, "headline": 32, "summary": 100}
+
+
+def target_text(reference: Passage) -> str:
+    """A reference as the model learns it. Listed sentences, such as bullet points, each get a
+    full stop if they lack one, so that what it writes can be split again."""
+    if isinstance(reference, str) or len(reference) == 1:
+        return joined(reference)
+    return " ".join(text + "." * text[-1:].isalnum() for text in map(str.strip, reference))
+
+
+@dataclass(frozen=True)
+class Example:
+    source: Sequence[int]
+    """Ends with EOS, so that even an empty text has a position to attend to."""
+    unknown: Sequence[str]
+    targets: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """Only the outputs that the document has. A category is one number."""
+    truncated: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Codec:
+    outputs: list[str]
+    spec: TokenizerSpec
+    words: list[str]
+    categories: list[str]
+    limits: dict[str, int]
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Codec":
+        return cls(**{**stored, "spec": TokenizerSpec(**stored["spec"])})
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return build_tokenizer(self.spec)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # MeCab's tagger cannot be sent to a spawned data loader.
+        return type(self).from_dict, (self.to_dict(),)
+
+    def encode(self, text: Passage, references: Mapping[str, Passage]) -> Example:
+        tokens = self.tokenizer.tokenize(joined(text))
+        truncated = ["text"] * (len(tokens) > self.limits["text"])
+        tokens = tokens[: self.limits["text"]]
+        unknown = self.vocabulary.unknown_words(tokens)
+        targets = {}
+        for name in filter(references.__contains__, self.outputs):
+            reference = target_text(references[name])
+            if name != "category":
+                ids = self.vocabulary.encode(self.tokenizer.tokenize(reference), unknown)
+                # A target that was cut gets no EOS: the model should not learn to stop there.
+                is_cut = len(ids) > self.limits[name]
+                targets[name] = ids[: self.limits[name]] if is_cut else [*ids, EOS]
+                truncated += [name] * is_cut
+            elif reference in self.categories:
+                targets[name] = [self.categories.index(reference)]
+        return Example([*self.vocabulary.encode(tokens, unknown), EOS], unknown, targets, truncated)
+
+    def decode(self, output: str, ids: Sequence[int], unknown: Sequence[str]) -> Passage:
+        """An output's text; a summary comes as a list of sentences."""
+        if output == "category":
+            return self.categories[ids[0]]
+        text = self.tokenizer.detokenize(self.vocabulary.decode(ids, unknown))
+        return split_sentences(text) if output == "summary" else text

@@ -1,0 +1,51 @@
+"""Losses on attention: coverage within one output, and consistency between outputs."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+import torch
+from torch import Tensor
+
+from ctrlsum_plugin.generation.pointer.attention import MASKED
+from ctrlsum_plugin.generation.pointer.decoder import Taught
+
+
+def coverage_loss(taught: Taught) -> Tensor:
+    """[B]: sum over i of min(a_ij, c_ij), averaged over the steps j."""
+    attention = taught.scores.softmax(dim=-1)
+    covered = attention.cumsum(dim=1) - attention
+    losses = torch.minimum(attention, covered).sum(dim=-1) * taught.steps
+    return losses.sum(dim=1) / taught.steps.sum(dim=1).clamp(min=1)
+
+
+def _centered(scores: Tensor, mask: Tensor) -> Tensor:
+    return scores - (scores * mask).sum(dim=-1, keepdim=True) / mask.sum(dim=-1, keepdim=True)
+
+
+# How each form reads the scores e, and how it charges a gap. `absolute` and `normalized` are the
+# paper's ablations. Adding a constant to a decoder's scores changes neither of the last two.
+CONSISTENCY_FORMS: dict[str, tuple[Callable[[Tensor, Tensor], Tensor], Callable[..., Tensor]]] = {
+    "paper": (lambda scores, mask: scores, torch.relu),
+    "absolute": (lambda scores, mask: scores, torch.abs),
+    "normalized": (lambda scores, mask: scores.softmax(dim=-1), torch.relu),
+    "log_softmax": (lambda scores, mask: scores.log_softmax(dim=-1), torch.relu),
+    "centered": (_centered, torch.relu),
+}
+
+
+def consistency_loss(tasks: Sequence[Taught], mask: Tensor, form: str = "paper") -> Tensor:
+    """[B]: (1 / I) * sum over i of max(0, max_j e^s_ij - max_j e^t_ij), summed over s < t.
+
+    `tasks` come shortest output first, and `mask` [B, S] is false at the source's padding.
+    A pair counts only in documents that have both outputs.
+    """
+    read, charge = CONSISTENCY_FORMS[form]
+    peaks = [
+        read(task.scores, mask[:, None]).masked_fill(~task.steps[..., None], MASKED).amax(dim=1)
+        for task in tasks
+    ]
+    total = torch.zeros(len(mask), device=mask.device)
+    for shorter, longer in combinations(range(len(tasks)), 2):
+        counted = mask & tasks[shorter].steps[:, :1] & tasks[longer].steps[:, :1]
+        total = total + (charge(peaks[shorter] - peaks[longer]) * counted).sum(dim=1)
+    return total / mask.sum(dim=1)

@@ -1,0 +1,1 @@
+"""The paper's pointer-generator, which is trained from nothing."""

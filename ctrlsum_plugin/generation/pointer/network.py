@@ -1,0 +1,110 @@
+"""The model of Nishino et al. (2019): one encoder, a classifier and a decoder for each text."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
+from ctrlsum_plugin.core.config import setting
+from ctrlsum_plugin.generation.pointer.attention import MASKED
+from ctrlsum_plugin.generation.pointer.decoder import (
+    Encoded,
+    PointerDecoder,
+    SharedEmbedding,
+    Taught,
+)
+from ctrlsum_plugin.text.vocabulary import PAD
+
+
+@dataclass
+class MultitaskConfig:
+    embedding_size: int = setting(128, "of the one embedding that all parts share")
+    hidden_size: int = setting(256, "of each LSTM, and of each direction of the encoder")
+    attention_size: int = setting(256, "of the hidden layer of each attention")
+    dropout: float = setting(0.5, "on embeddings and before each output layer")
+
+
+class Classifier(nn.Module):
+    """One step of attention over the encoder's states, then a small MLP."""
+
+    def __init__(self, config: MultitaskConfig, categories: int) -> None:
+        super().__init__()
+        hidden, attention = config.hidden_size, config.attention_size
+        self.attention = nn.Sequential(
+            nn.Linear(2 * hidden, attention), nn.Tanh(), nn.Linear(attention, 1, bias=False)
+        )
+        self.mlp = nn.Sequential(
+            nn.Linear(2 * hidden, hidden),
+            nn.ReLU(),
+            nn.Dropout(config.dropout),
+            nn.Linear(hidden, categories),
+        )
+
+    def forward(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        """Logits [B, categories], and attention scores [B, 1, S]."""
+        scores = self.attention(encoded.states).float().transpose(1, 2)
+        scores = scores.masked_fill(~encoded.mask[:, None], MASKED)
+        pooled = scores.softmax(dim=-1).to(encoded.states.dtype) @ encoded.states
+        return self.mlp(pooled.squeeze(1)).float(), scores
+
+
+class MultitaskPointerGenerator(nn.Module):
+    def __init__(
+        self, config: MultitaskConfig, outputs: Sequence[str], words: int, categories: int
+    ) -> None:
+        super().__init__()
+        embedding, hidden = config.embedding_size, config.hidden_size
+        self.embedding = SharedEmbedding(words, embedding, padding_idx=PAD)
+        nn.init.normal_(self.embedding.weight, std=0.3)
+        self.dropout = nn.Dropout(config.dropout)
+        self.encoder = BiLstm(embedding, hidden)
+        sizes = (words, embedding, hidden, config.attention_size, config.dropout)
+        self.heads = nn.ModuleDict()
+        for name in outputs:
+            is_text = name != "category"
+            self.heads[name] = PointerDecoder(*sizes) if is_text else Classifier(config, categories)
+
+    def encode(self, source: Tensor, lengths: Tensor) -> Encoded:
+        states = self.encoder(self.dropout(self.embedding(source)), lengths)
+        ahead, back = states.chunk(2, dim=-1)
+        rows = torch.arange(len(source), device=source.device)
+        final = torch.cat([ahead[rows, lengths - 1], back[:, 0]], dim=-1)
+        return Encoded(source, present_mask(lengths, source.size(1)), states, final)
+
+    def forward(
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        targets: Mapping[str, tuple[Tensor, Tensor]],
+        coverage: bool = False,
+    ) -> dict[str, Taught]:
+        """Run the tasks in `targets`, each given as ids [B, T] and lengths [B]."""
+        encoded = self.encode(source, lengths)
+        taught = {}
+        for name, (ids, sizes) in targets.items():
+            head = self.heads[name]
+            if name == "category":
+                logits, scores = head(encoded)
+                labels = ids[:, 0].masked_fill(sizes == 0, -1)
+                nll = cross_entropy(logits, labels, ignore_index=-1, reduction="none")
+                taught[name] = Taught(nll, scores, present_mask(sizes, 1))
+            else:
+                taught[name] = head(self.embedding, encoded, ids, sizes, coverage=coverage)
+        return taught
+
+    def idle_parameters(self, active: Collection[str], coverage: bool) -> dict[str, Tensor]:
+        """The parameters that `forward` does not use when it runs only the `active` tasks."""
+        return {
+            name: weight
+            for name, weight in self.named_parameters()
+            if task_of(name) not in (None, *active) or (name.endswith(".coverage") and not coverage)
+        }
+
+
+def task_of(parameter: str) -> str | None:
+    """The output whose own parameter this is, or None for a shared one."""
+    _, found, rest = parameter.partition("heads.")
+    return rest.partition(".")[0] if found else None

@@ -1,0 +1,84 @@
+"""Which losses count, and how much, at each point of multi-task training."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ctrlsum_plugin.core.config import setting
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import parse_field_numbers
+from ctrlsum_plugin.generation.losses import CONSISTENCY_FORMS
+
+
+@dataclass
+class ScheduleConfig:
+    """The defaults are the paper's for CNN and the Daily Mail."""
+
+    task_weights: str = setting("", "lambda_const, as category=5 (default: category 0.1, texts 1)")
+    task_thresholds: str = setting("", "p_th in epochs, as summary=2 (default: 0, 1, 2 in order)")
+    schedule_alpha: float = setting(0.5, "over how many epochs a task's weight rises")
+    no_schedule: bool = setting(False, "give each task its full weight from the start")
+    consistency: str = setting("paper", f"the loss's form: {', '.join(CONSISTENCY_FORMS)}")
+    consistency_weight: float = setting(1.0, "lambda_hcl; 0 turns the loss off")
+    coverage_weights: str = setting(
+        "", "lambda_cov, as headline=0.2 (default: summary 1, others 0.2)"
+    )
+    coverage_start: float = setting(-1.0, "epochs before the coverage phase; negative for never")
+    joint_coverage: bool = setting(False, "with coverage, keep consistency and every decoder on")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The weight of each loss in one update. A task that is not named sits idle."""
+
+    tasks: dict[str, float]
+    coverage: dict[str, float]
+    consistency: float
+
+
+class Schedule:
+    """A function of the update count alone, so resuming cannot change it."""
+
+    def __init__(self, config: ScheduleConfig, outputs: Sequence[str]) -> None:
+        if config.consistency not in CONSISTENCY_FORMS:
+            raise InputError(f"--consistency must be one of {', '.join(CONSISTENCY_FORMS)}")
+        if config.schedule_alpha <= 0:
+            raise InputError("--schedule-alpha must be above 0; to have none, pass --no-schedule")
+        self._config = config
+        self._is_alone = len(outputs) == 1
+        self._decoders = [name for name in outputs if name != "category"]
+        weights = parse_field_numbers(config.task_weights, "--task-weights")
+        thresholds = parse_field_numbers(config.task_thresholds, "--task-thresholds")
+        coverage = parse_field_numbers(config.coverage_weights, "--coverage-weights")
+        weights.setdefault("category", 1.0 if self._is_alone else 0.1)
+        coverage.setdefault("summary", 1.0)
+        self._weights = {name: weights.get(name, 1.0) for name in outputs}
+        self._thresholds = {name: thresholds.get(name, rank) for rank, name in enumerate(outputs)}
+        self._coverage = {name: coverage.get(name, 0.2) for name in self._decoders}
+
+    def training(self, update: int, updates_per_epoch: int) -> Plan:
+        config, progress = self._config, update / updates_per_epoch
+        tasks = {
+            name: weight * self._rise(name, progress) for name, weight in self._weights.items()
+        }
+        consistency = 0.0 if self._is_alone else config.consistency_weight
+        if not (self._decoders and 0 <= config.coverage_start <= progress):
+            return Plan(tasks, {}, consistency)
+        if config.joint_coverage:
+            return Plan(tasks, self._coverage, consistency)
+        decoder = self._decoders[update % len(self._decoders)]
+        active = {name: tasks[name] for name in tasks if name in ("category", decoder)}
+        return Plan(active, {decoder: self._coverage[decoder]}, 0.0)
+
+    def validation(self, update: int, updates_per_epoch: int) -> Plan:
+        """Every task at full weight and nothing else, so that epochs can be compared."""
+        has_coverage = self.training(max(update - 1, 0), updates_per_epoch).coverage
+        return Plan(self._weights, dict.fromkeys(self._decoders if has_coverage else (), 0.0), 0.0)
+
+    def _rise(self, name: str, progress: float) -> float:
+        """1 / (1 + exp((p_th - p) / alpha)), written so that it cannot overflow."""
+        if self._config.no_schedule or self._is_alone:
+            return 1.0
+        return (
+            1 + math.tanh((progress - self._thresholds[name]) / self._config.schedule_alpha / 2)
+        ) / 2

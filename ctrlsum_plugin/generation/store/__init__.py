@@ -1,0 +1,1 @@
+"""The prepared folders that a generator trains on."""

@@ -1,0 +1,78 @@
+"""fairseq's indexed datasets and `dict.txt`: the one part of `data` that needs fairseq."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from fairseq.data import indexed_dataset
+
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.lines import read_lines
+
+_HEADER = struct.Struct("<18xQ")
+"""Of an index in fairseq's `mmap` form. It ends with the number of items, each of 12 bytes."""
+
+
+class IndexedWriter:
+    def __init__(self, ids: BinaryIO, sizes: BinaryIO) -> None:
+        self._ids, self._sizes = ids, sizes
+
+    def add(self, ids: Sequence[int]) -> None:
+        self._ids.write(np.array(ids, "<i4").tobytes())
+        self._sizes.write(np.array(len(ids), "<i4").tobytes())
+
+
+@contextmanager
+def append_indexed(prefix: Path) -> Iterator[IndexedWriter]:
+    """An index cannot be appended to, so the items' sizes wait in a file for `write_indexes`."""
+    with Path(f"{prefix}.bin").open("ab") as ids, Path(f"{prefix}.sizes").open("ab") as sizes:
+        yield IndexedWriter(ids, sizes)
+
+
+def write_indexes(folder: Path) -> None:
+    files = list(folder.glob("*.sizes"))
+    for file in files:
+        path = str(file.with_suffix(".idx"))
+        with indexed_dataset.MMapIndexedDataset.Index.writer(path, np.int32) as index:
+            index.write(np.fromfile(file, "<i4").tolist())
+    for file in files:
+        file.unlink()
+
+
+def read_indexed(prefix: Path, items: int | None = None) -> Any:
+    """A dataset that must be whole, and of so many `items` if that is given."""
+    try:
+        kind = indexed_dataset.infer_dataset_impl(str(prefix))
+        if kind == "mmap":
+            _check_mappable(prefix)
+        dataset = indexed_dataset.make_dataset(str(prefix), kind, fix_lua_indexing=True)
+        # Reading the last item shows that the file is whole.
+        dataset[len(dataset) - 1]
+    except (AssertionError, OSError, TypeError, ValueError, struct.error) as error:
+        raise InputError(
+            f"{prefix}.bin: it or {prefix.name}.idx is missing or cut short; "
+            "copy or prepare the folder again"
+        ) from error
+    if items not in (None, len(dataset)):
+        raise InputError(f"{prefix}.idx: is another folder's; copy or prepare the folder again")
+    return dataset
+
+
+def _check_mappable(prefix: Path) -> None:
+    """A dataset that fairseq fails to open prints a traceback later, as it is collected."""
+    index = Path(f"{prefix}.idx").read_bytes()
+    (items,) = _HEADER.unpack_from(index)
+    if len(index) != _HEADER.size + 12 * items or not Path(f"{prefix}.bin").stat().st_size:
+        raise ValueError("cut short")
+
+
+def write_dictionary(path: Path, counts: Sequence[tuple[str, int]]) -> None:
+    path.write_text("".join(f"{word} {count}\n" for word, count in counts), encoding="utf-8")
+
+
+def read_dictionary(path: Path) -> list[str]:
+    """The words of a `dict.txt`, which follow the special symbols."""
+    return [line.rpartition(" ")[0] for _, line in read_lines(path) if line]

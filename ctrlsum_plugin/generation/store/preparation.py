@@ -1,0 +1,139 @@
+"""Write the multi-task model's prepared folder."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ctrlsum_plugin.core.document import Document, joined, json_line
+from ctrlsum_plugin.generation.codec import Codec, target_text
+from ctrlsum_plugin.generation.store.folder import ABSENT, KIND, words_digest
+from ctrlsum_plugin.generation.store.indexed import append_indexed, write_dictionary
+from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
+from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus
+from ctrlsum_plugin.storage.progress import Counts, Progress
+from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.tokenizers import train_sentencepiece
+from ctrlsum_plugin.text.vocabulary import SPECIALS
+
+
+def learn_codec(train: CorpusFile, blank: Codec, size: int) -> tuple[Codec, list[tuple[str, int]]]:
+    """Fill in the tokenizer's model, the words and the categories. Also gives the words' counts."""
+    if blank.spec.kind == "sentencepiece":
+        model = train_sentencepiece(_sentences(train, blank), size)
+        blank = replace(blank, spec=replace(blank.spec, sentencepiece_model=model))
+    counts: Counter[str] = Counter()
+    generated: set[str] = set()
+    categories: set[str] = set()
+    for document in tqdm(read_corpus(train), "vocabulary", unit="doc", mininterval=2):
+        if _unusable(document, blank.outputs):
+            continue
+        tokens = {
+            field: blank.tokenizer.tokenize(text)[: blank.limits[field]]
+            for field, text in _texts(document, blank.outputs).items()
+        }
+        source = set(tokens.pop("text"))
+        targets = set().union(*tokens.values())
+        counts.update(source | targets)
+        generated |= targets - source
+        if "category" in blank.outputs and "category" in document.references:
+            categories.add(joined(document.references["category"]))
+    # A word of one document that can be copied stays unknown: it is what teaches copying.
+    useful = [(word, n) for word, n in counts.items() if n > 1 or word in generated]
+    useful = [(word, n) for word, n in useful if word not in SPECIALS]
+    kept = sorted(useful, key=lambda item: (-item[1], item[0]))[: size - len(SPECIALS)]
+    return replace(blank, words=[word for word, _ in kept], categories=sorted(categories)), kept
+
+
+def prepare_multitask(
+    corpora: Mapping[str, SurveyedCorpus],
+    folder: Path,
+    shard: Shard,
+    codec: Codec,
+    word_counts: list[tuple[str, int]],
+) -> dict[str, Counts]:
+    """Fill `folder`, and return each split's counts."""
+    settings = {key: value for key, value in codec.to_dict().items() if key != "words"}
+    dictionary = words_digest(codec.words)
+    options = {
+        "--outputs": codec.outputs,
+        "length limit": codec.limits,
+        # Hashed, since a sentencepiece model is too big to write again after every chunk.
+        "tokenizer": words_digest([json.dumps(settings["spec"])]),
+        "vocabulary": dictionary,
+    }
+    progress = Progress(folder, KIND, corpora, shard, "cpu", options)
+    if shard.id == 0:
+        write_dictionary(folder / "dict.txt", word_counts)
+    for name in corpora:
+        for chunk in progress.chunks(name):
+            progress.record(name, _write_chunk(chunk, folder, name, codec))
+    return progress.finish({"dictionary": dictionary, "codec": settings})
+
+
+def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Codec) -> Counts:
+    """Training skips what it cannot learn from. Other splits keep every document."""
+    kept = unseen = 0
+    present = Counter(dict.fromkeys(codec.outputs, 0))
+    skipped: Counter[str] = Counter()
+    unlabelled: Counter[str] = Counter()
+    truncated: Counter[str] = Counter()
+    with ExitStack() as stack:
+        ids = {
+            field: stack.enter_context(append_indexed(folder / f"{name}.{field}"))
+            for field in ("text", *codec.outputs)
+        }
+        texts, unknown = (
+            stack.enter_context((folder / f"{name}.{suffix}").open("a", encoding="utf-8"))
+            for suffix in ("jsonl", "unknown.jsonl")
+        )
+        for document in chunk:
+            if lack := _unusable(document, codec.outputs):
+                (skipped if name == "train" else unlabelled)[lack] += 1
+                if name == "train":
+                    continue
+            example = codec.encode(document.text, document.references)
+            ids["text"].add(example.source)
+            for field in codec.outputs:
+                ids[field].add(example.targets.get(field, [ABSENT]))
+            texts.write(
+                json_line({"id": document.id, "text": document.text, **document.references})
+            )
+            unknown.write(json_line({"words": example.unknown}))
+            referenced = document.references.keys() & codec.outputs
+            kept += 1
+            unseen += "category" in referenced and "category" not in example.targets
+            present.update(referenced)
+            truncated.update(example.truncated)
+    return {
+        "kept": kept,
+        "skipped": skipped,
+        "unlabelled": unlabelled,
+        "with": present,
+        "truncated": truncated,
+        "unseen_category": unseen,
+    }
+
+
+def _texts(document: Document, outputs: list[str]) -> dict[str, str]:
+    fields = [name for name in outputs if name != "category" and name in document.references]
+    references = {name: target_text(document.references[name]) for name in fields}
+    return {"text": joined(document.text), **references}
+
+
+def _sentences(train: CorpusFile, codec: Codec) -> Iterator[str]:
+    for document in read_corpus(train):
+        for text in _texts(document, codec.outputs).values():
+            for sentence in split_sentences(text.lower() if codec.spec.lowercase else text):
+                yield " ".join(sentence.split())
+
+
+def _unusable(document: Document, outputs: list[str]) -> str:
+    """Why a document can teach nothing, or the empty string."""
+    if not joined(document.text).strip():
+        return "no text"
+    return "" if document.references.keys() & outputs else "none of the outputs"

@@ -1,0 +1,90 @@
+"""A folder made by plain `fairseq-preprocess`, read as multi-task data.
+
+Each target language is an output: the one of that name, or else the summary. Such a folder has
+already lost the words outside its dictionaries, so only the others can be copied.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Codec, Example
+from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
+from ctrlsum_plugin.text.tokenizers import TokenizerSpec
+from ctrlsum_plugin.text.vocabulary import EOS, SPECIALS
+
+_NO_LIMIT = 2**31 - 1
+
+
+def language_pairs(path: Path) -> list[tuple[str, str]]:
+    """The source and target names in files such as `train.article-headline.article.idx`."""
+    names = {file.name.split(".")[1] for file in path.glob("*.*-*.*.idx")}
+    return sorted((source, target) for source, _, target in (n.partition("-") for n in names))
+
+
+class PreprocessedFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        pairs = language_pairs(path)
+        self.source = pairs[0][0]
+        self.targets = {name if name in OUTPUT_FIELDS else "summary": name for _, name in pairs}
+        if len(self.targets) < len(pairs) or any(source != self.source for source, _ in pairs):
+            raise InputError(
+                f"{path}: cannot tell its language pairs apart; use one source, "
+                f"and name the targets {', '.join(OUTPUT_FIELDS)}"
+            )
+        languages = {"text": self.source, **self.targets}
+        own = {field: _words(path / f"dict.{name}.txt") for field, name in languages.items()}
+        shared = [word for field in own if field != "category" for word in own[field] if word]
+        self.codec = Codec(
+            outputs=[field for field in OUTPUT_FIELDS if field in self.targets],
+            spec=TokenizerSpec("space"),
+            words=list(dict.fromkeys(shared)),
+            categories=[word for word in own.get("category", []) if word],
+            limits={**DEFAULT_LIMITS, "text": _NO_LIMIT},
+        )
+        self.symbols = {field: [*SPECIALS, *words] for field, words in own.items()}
+
+    def split(self, name: str) -> "PreprocessedSplit":
+        return PreprocessedSplit(self, name)
+
+
+class PreprocessedSplit:
+    def __init__(self, folder: PreprocessedFolder, name: str) -> None:
+        self._codec, self._symbols = folder.codec, folder.symbols
+        self._ids = {}
+        for field, target in folder.targets.items():
+            pair = folder.path / f"{name}.{folder.source}-{target}"
+            self._ids["text"] = read_indexed(Path(f"{pair}.{folder.source}"))
+            if Path(f"{pair}.{target}.idx").exists():
+                self._ids[field] = read_indexed(Path(f"{pair}.{target}"))
+        self.sizes: dict[str, np.ndarray] = {field: ids.sizes for field, ids in self._ids.items()}
+        self.referenced = set(self._ids) - {"text"}
+        if len({len(sizes) for sizes in self.sizes.values()}) > 1:
+            raise InputError(f"{folder.path}: the sides of '{name}' differ in length; align them")
+        if "category" in self.sizes and self.sizes["category"].max() > 2:
+            raise InputError(f"{folder.path}: a category of '{name}' has several words; join them")
+
+    def example(self, index: int) -> Example:
+        tokens = {field: self._tokens(field, index) for field in self._ids}
+        encode, categories = self._codec.vocabulary.encode, self._codec.categories
+        source = [*encode(tokens.pop("text"), ()), EOS]
+        labels = [
+            categories.index(word) for word in tokens.pop("category", []) if word in categories
+        ]
+        targets = {field: [*encode(words, ()), EOS] for field, words in tokens.items() if words}
+        return Example(source, (), {**targets, "category": labels} if labels else targets)
+
+    def references(self, index: int) -> dict[str, Passage]:
+        return {field: " ".join(self._tokens(field, index)) for field in self.referenced}
+
+    def _tokens(self, field: str, index: int) -> list[str]:
+        return [self._symbols[field][i] for i in self._ids[field][index].tolist() if i != EOS]
+
+
+def _words(path: Path) -> list[str]:
+    """A dictionary's words, with "" for those that fairseq makes up to pad its size."""
+    return ["" if word.startswith("madeupword") else word for word in read_dictionary(path)]

@@ -1,0 +1,111 @@
+"""Records from Parquet."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO
+
+from ctrlsum_plugin.core.errors import InputError, one_line
+from ctrlsum_plugin.core.limits import EXPANSION_WINDOW, MAX_EXPANSION, too_compressed
+from ctrlsum_plugin.readers.blocks import read_blocks
+from ctrlsum_plugin.readers.records import Record, record_of
+
+_MAGIC = b"PAR1"
+# Few rows at a time, because each may be a book.
+_BATCH_ROWS = 8
+# More when measuring, because each batch then holds a copy of the column's dictionary.
+_MEASURED_ROWS = 256
+# What a value and a row cost in memory, however little they take in the file.
+_BYTES_A_VALUE = 8
+_BYTES_A_ROW = 64
+
+
+def parquet_records(path: Path) -> Iterator[Record]:
+    try:
+        import pyarrow
+    except ImportError as error:
+        raise InputError(
+            f"{path}: reading Parquet needs pyarrow; run `pip install 'ctrlsum[parquet]'`"
+        ) from error
+
+    with _seekable(path) as file:
+        try:
+            table = _open(file)
+            _check_expansion(file, table.metadata, path)
+            rows = (row for batch in _batches(table) for row in batch.to_pylist())
+            for number, row in enumerate(rows, 1):
+                yield record_of(row, f"{path}: row {number}")
+        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(
+                f"{path}: not Parquet, or damaged ({one_line(error)[:200]}); copy it again"
+            ) from error
+
+
+@contextmanager
+def _seekable(path: Path) -> Iterator[BinaryIO]:
+    """Parquet is read from its end, so a file that is compressed as a whole is unpacked first."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(_MAGIC)) == _MAGIC:
+                yield file
+                return
+    with TemporaryFile() as copy:
+        copy.writelines(read_blocks(path))
+        yield copy
+
+
+def _open(file: BinaryIO, **options: Any) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(file, buffer_size=1 << 20, pre_buffer=False, **options)
+
+
+def _batches(table: Any) -> Iterator[Any]:
+    """With categories written out, and dates and decimals as strings: JSON has none of them."""
+    from pyarrow import record_batch, types
+
+    for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
+        columns = batch.columns
+        for index, column in enumerate(columns):
+            if types.is_dictionary(column.type):
+                columns[index] = column.dictionary_decode()
+            elif types.is_temporal(column.type) or types.is_decimal(column.type):
+                columns[index] = column.cast("string")
+        yield record_batch(columns, batch.schema.names)
+
+
+def _check_expansion(file: BinaryIO, metadata: Any, path: Path) -> None:
+    """Go by the declared sizes, then by the real ones: a repeated value is stored only once."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    stored = sum(chunk.total_compressed_size for chunk in chunks)
+    limit = max(EXPANSION_WINDOW, MAX_EXPANSION * stored)
+    declared = _BYTES_A_ROW * metadata.num_rows + sum(
+        chunk.total_uncompressed_size + _BYTES_A_VALUE * chunk.num_values for chunk in chunks
+    )
+    if declared > limit or any(size > limit for size in accumulate(_sizes(file, chunks))):
+        raise too_compressed(str(path), "save it as JSON Lines")
+
+
+def _sizes(file: BinaryIO, chunks: list[Any]) -> Iterator[int]:
+    """What each piece of the table would take, found with repeated values left unexpanded."""
+    deltas = {chunk.path_in_schema for chunk in chunks if "DELTA" in "".join(chunk.encodings)}
+    # pyarrow cannot keep a delta-coded column as a dictionary.
+    table = _open(file, read_dictionary=list({chunk.path_in_schema for chunk in chunks} - deltas))
+    rows = _BATCH_ROWS if deltas else _MEASURED_ROWS
+    for group in range(table.num_row_groups):
+        for batch in table.iter_batches(rows, row_groups=[group], use_threads=False):
+            yield sum(map(_expanded_bytes, batch.columns))
+
+
+def _expanded_bytes(array: Any) -> int:
+    from pyarrow import compute, types
+
+    if types.is_dictionary(array.type):
+        lengths = compute.binary_length(array.dictionary).take(array.indices)
+        return compute.sum(lengths, min_count=0).as_py()
+    if types.is_struct(array.type):
+        return sum(map(_expanded_bytes, array.flatten()))
+    return _expanded_bytes(array.values) if types.is_nested(array.type) else array.nbytes

@@ -1,1 +1,0 @@
-"""Choosing an output from a model's scores: sentence picking and beam search."""

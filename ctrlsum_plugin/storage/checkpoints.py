@@ -1,0 +1,64 @@
+"""Read a fairseq checkpoint without fairseq, and without running code from it."""
+
+import argparse
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.storage.folders import check_version
+
+STATE_KEY = "ctrlsum"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    task: str
+    trained_on: dict[str, Any]
+    """What the task recorded of its data: the encoder, or the vocabulary and outputs."""
+    model: dict[str, Any]
+    """The architecture's settings, and its name under `_name`."""
+    weights: dict[str, torch.Tensor]
+
+    def require_task(self, *tasks: str) -> None:
+        if self.task not in tasks:
+            raise InputError(
+                f"{self.path}: was trained for --task {self.task}; "
+                f"give a checkpoint of {' or '.join(tasks)}"
+            )
+
+    def network_weights(self) -> dict[str, torch.Tensor]:
+        return {name.removeprefix("network."): value for name, value in self.weights.items()}
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint; check the path")
+    try:
+        with torch.serialization.safe_globals(_unlisted(argparse.Namespace)):
+            state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(
+            f"{path}: holds more than weights and settings; it is not loaded"
+        ) from error
+    except (RuntimeError, OSError, EOFError) as error:
+        raise InputError(f"{path}: cut short, or not a checkpoint; copy it again") from error
+    try:
+        ours = state.get("task_state")[STATE_KEY]
+        check_version(ours["format_version"], path)
+        model = state["cfg"]["model"]
+        settings = vars(model) if isinstance(model, argparse.Namespace) else model
+        return Checkpoint(path, ours["task"], ours["trained_on"], settings, state["model"])
+    except (AttributeError, LookupError, TypeError) as error:
+        raise InputError(
+            f"{path}: not a ctrlsum checkpoint; give one trained with this plugin"
+        ) from error
+
+
+def _unlisted(kind: type) -> list[Any]:
+    # Leaving `safe_globals` removes its classes, even those that were listed before.
+    return [] if kind in torch.serialization.get_safe_globals() else [kind]

@@ -1,0 +1,133 @@
+"""Output folders that appear whole or not at all, and the manifest that versions them."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ctrlsum_plugin.core.errors import InputError, full_disk_named
+from ctrlsum_plugin.storage.workspace import Workspace
+
+MANIFEST = "ctrlsum.json"
+FORMAT_VERSION = 1
+SHARD = "shard"
+PROGRESS = "progress.json"
+"""An unfinished folder that holds this file is kept, for the next run to go on with."""
+
+_SPLIT = r"(train|valid|test)\."
+_IDS = r"(text|category|keyphrase|headline|summary)\."
+# What we write in a folder of each kind. Anything else there is the user's.
+_OUR_NAMES = {
+    "corpus": rf"{_SPLIT}jsonl",
+    "extractive": rf"{_SPLIT}(jsonl|sizes|vectors|sentences)|relabelled|\.relabelled\.partial",
+    "relabelled": rf"{_SPLIT}codes|clusters\.npz",
+    "multitask": rf"{_SPLIT}((unknown\.)?jsonl|{_IDS}(bin|idx))|dict\.txt",
+    SHARD: rf"{_SPLIT}((unknown\.)?jsonl|sizes|vectors|sentences|{_IDS}(bin|sizes))|dict\.txt",
+    "model": r"model\.safetensors|encoder|mecab",
+}
+
+
+@contextmanager
+def new_folder(
+    destination: Path, kind: str, *, overwrite: bool, resume: bool = False
+) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `destination` once the block succeeds.
+
+    Only an earlier folder of the same `kind` is ever replaced. With `resume`, the scratch folder
+    holds what the last run left in it, if that includes `PROGRESS`.
+    """
+    workspace = Workspace(destination)
+    with full_disk_named(destination), workspace.locked():
+        _check_replaceable(destination, kind, overwrite)
+        if not (resume and (workspace.new / PROGRESS).exists()):
+            workspace.discard()
+        try:
+            workspace.new.mkdir(exist_ok=True)
+            yield workspace.new
+            # The block may have taken hours.
+            _check_replaceable(destination, kind, overwrite)
+        except BaseException:
+            if not (workspace.new / PROGRESS).exists():
+                workspace.discard()
+            raise
+        (workspace.new / PROGRESS).unlink(missing_ok=True)
+        workspace.swap()
+
+
+def _check_replaceable(destination: Path, kind: str, overwrite: bool) -> None:
+    if os.path.ismount(destination):
+        raise InputError(f"{destination}: is a mount point; name a folder inside it")
+    names = sorted(path.name for path in destination.iterdir()) if destination.exists() else []
+    if not names:
+        return
+    manifest = destination / MANIFEST
+    if not manifest.is_file() or f'"kind": "{kind}"'.encode() not in manifest.read_bytes():
+        raise InputError(f"{destination}: holds something else; name a new folder")
+    if not overwrite:
+        raise InputError(f"{destination}: already exists; pass --overwrite to replace it")
+    for name in names:
+        if name not in (MANIFEST, ".DS_Store") and not re.fullmatch(_OUR_NAMES[kind], name):
+            raise InputError(
+                f"{destination / name}: not written by ctrlsum, and replacing the folder would "
+                "delete it; move it out first"
+            )
+        if name == "relabelled":
+            _check_replaceable(destination / name, name, overwrite)
+
+
+def write_manifest(folder: Path, kind: str, fields: Mapping[str, Any]) -> None:
+    manifest = {"kind": kind, "format_version": FORMAT_VERSION, **fields}
+    text = json.dumps(manifest, indent=2, ensure_ascii=False)
+    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path, *kinds: str, made_by: str) -> dict[str, Any]:
+    """The manifest of a folder of one of `kinds`, which the command `made_by` writes."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        cause = f"no {MANIFEST} in it" if folder.is_dir() else "no such folder"
+        raise InputError(f"{folder}: {cause}; make it with `{made_by}`")
+    with manifest_faults_named(folder):
+        manifest: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        check_version(manifest["format_version"], folder)
+        kind = manifest["kind"]
+        if kind == SHARD and kind not in kinds:
+            raise InputError(f"{folder}: is only a shard; join them with `ctrlsum prepare merge`")
+        if kind not in kinds:
+            raise InputError(f"{folder}: is a folder of kind '{kind}'; use one from `{made_by}`")
+        if kind in ("extractive", "multitask") and not manifest["splits"].keys():
+            raise KeyError("splits")
+    return manifest
+
+
+@contextmanager
+def manifest_faults_named(folder: Path) -> Iterator[None]:
+    """For a block that takes values from a manifest: blame it for one missing or malformed."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"has no {error}" if isinstance(error, KeyError) else "damaged or cut short"
+        raise InputError(f"{folder / MANIFEST}: {cause}; copy or make the folder again") from error
+
+
+def check_version(version: int, place: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{place}: has format version {version}, newer than ours ({FORMAT_VERSION}); "
+            "upgrade ctrlsum"
+        )
+
+
+def split_counts(folder: Path, manifest: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """What a prepared folder's manifest records of one split."""
+    if name not in manifest["splits"]:
+        held = ", ".join(manifest["splits"])
+        raise InputError(
+            f"{folder}: has no split '{name}' (only {held}); prepare it, or name another"
+        )
+    return manifest["splits"][name]

@@ -1,0 +1,136 @@
+"""A prepared folder in the making. Its files only grow, and a record says how far they are good."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ctrlsum_plugin import __version__
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.corpus import read_corpus
+from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus, chunks_of
+from ctrlsum_plugin.storage.folders import PROGRESS, SHARD, write_manifest
+
+Counts = dict[str, Any]
+"""Numbers of documents and the like, by name; some are `Counts` in turn."""
+
+logger = logging.getLogger(__name__)
+
+
+class Progress:
+    def __init__(
+        self,
+        folder: Path,
+        kind: str,
+        corpora: Mapping[str, SurveyedCorpus],
+        shard: Shard,
+        device: str,
+        options: Mapping[str, Any],
+    ) -> None:
+        """Go on from what `folder` holds if it fits. `options` are those that change the result."""
+        self._folder, self._kind, self._corpora = folder, kind, corpora
+        self._shard, self._device = shard, device
+        self._settings = {
+            "kind of folder": kind,
+            "ctrlsum version": __version__,
+            **{f"--{name} corpus": corpus.digest for name, corpus in corpora.items()},
+            "device": device,
+            **options,
+            "--num-shards": shard.total,
+            "--shard-id": shard.id,
+        }
+        sizes, self._splits = self._earlier_work()
+        for path in folder.iterdir():
+            if path.name in sizes:
+                os.truncate(path, sizes[path.name])
+            elif not (sizes and path.name == PROGRESS):
+                path.unlink()
+
+    def chunks(self, split: str) -> Iterator[list[Document]]:
+        """What this shard has yet to do of a split."""
+        corpus = self._corpora[split]
+        share, done = corpus.share(self._shard, self._device), _documents(self._splits[split])
+        if done < len(share):
+            rest = islice(read_corpus(corpus.file), share.start + done, share.stop)
+            with tqdm(rest, split, len(share), initial=done, unit="doc", mininterval=2) as shown:
+                yield from chunks_of(shown, self._device)
+
+    def record(self, split: str, counts: Counts) -> None:
+        """Note that one more chunk is in the folder's files."""
+        add_counts(self._splits[split], counts)
+        draft = self._folder / f"{PROGRESS}.new"
+        draft.write_text(json.dumps(self._state()), encoding="utf-8")
+        draft.replace(self._folder / PROGRESS)
+
+    def finish(self, fields: Mapping[str, Any]) -> dict[str, Counts]:
+        """Write the manifest, with `fields` in it, and return each split's counts."""
+        if self._shard.total == 1:
+            finish_folder(self._folder, self._kind, fields, self._splits)
+        else:
+            write_manifest(self._folder, SHARD, {**self._state(), "fields": fields})
+        return self._splits
+
+    def _state(self) -> dict[str, Any]:
+        files = sorted(path for path in self._folder.iterdir() if path.name != PROGRESS)
+        sizes = {path.name: path.stat().st_size for path in files}
+        return {"settings": self._settings, "sizes": sizes, "splits": self._splits}
+
+    def _earlier_work(self) -> tuple[dict[str, int], dict[str, Counts]]:
+        nothing: tuple[Any, Any] = {}, {name: {} for name in self._corpora}
+        if not (self._folder / PROGRESS).exists():
+            return nothing
+        try:
+            state = json.loads((self._folder / PROGRESS).read_text(encoding="utf-8"))
+            sizes = state["sizes"]
+            is_intact = all((self._folder / name).stat().st_size >= sizes[name] for name in sizes)
+        except (OSError, ValueError):
+            is_intact = False
+        if not is_intact:
+            logger.warning("starting afresh: what the unfinished run left is damaged")
+        elif name := first_difference(state["settings"], self._settings):
+            logger.warning(f"starting afresh: the unfinished run had another {name}")
+        else:
+            done = sum(map(_documents, state["splits"].values()))
+            logger.warning(f"going on from the {done:,} documents that the unfinished run did")
+            return sizes, state["splits"]
+        return nothing
+
+
+def finish_folder(
+    folder: Path, kind: str, fields: Mapping[str, Any], splits: Mapping[str, Counts]
+) -> None:
+    """Make a prepared folder of files that hold every chunk."""
+    if kind == "multitask":
+        # Only this kind needs fairseq, which takes seconds to import.
+        from ctrlsum_plugin.generation.store.indexed import write_indexes
+
+        write_indexes(folder)
+    elif "train" in splits and not splits["train"]["kept"]:
+        (folder / PROGRESS).unlink(missing_ok=True)
+        raise InputError(
+            "no training document has a sentence that matches its summary; try --oracle rouge"
+        )
+    write_manifest(folder, kind, {**fields, "splits": splits})
+
+
+def add_counts(total: Counts, more: Counts) -> None:
+    for name, value in more.items():
+        if isinstance(value, dict):
+            add_counts(total.setdefault(name, {}), value)
+        else:
+            total[name] = total.get(name, 0) + value
+
+
+def first_difference(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> str:
+    """The name of a setting on which two runs differ, or the empty string."""
+    return next((name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)), "")
+
+
+def _documents(counts: Counts) -> int:
+    return counts["kept"] + sum(counts["skipped"].values()) if counts else 0
