@@ -23,6 +23,7 @@ setup(
         # outdated pins, and then fail, or replace conda's torch with a CUDA build.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         "chardet>=7.7",
+        "filelock>=3.20",
         "huggingface-hub>=1.33",
         "jinja2>=3.1.6",
         "lxml>=6.2.1",
