@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_overwrite, positive_int
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, parse_field_numbers
+from ctrlsum_plugin.core.outputs import OUTPUTS, parse_field_numbers
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +36,11 @@ def run(args: argparse.Namespace) -> None:
         name: SearchConfig(
             beam=args.beam,
             lenpen=args.lenpen,
-            min_len=int(shortest.get(name, SearchConfig.min_len)),
-            max_len_b=int(longest.get(name, SearchConfig.max_len_b)),
+            min_len=int(shortest.get(name, output.min_len)),
+            max_len_b=int(longest.get(name, output.max_len)),
             no_repeat_ngram_size=args.no_repeat_ngram_size,
         )
-        for name in OUTPUT_FIELDS
+        for name, output in OUTPUTS.items()
     }
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, KIND, overwrite=args.overwrite) as folder:

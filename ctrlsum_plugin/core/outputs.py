@@ -1,11 +1,49 @@
-"""The outputs that a document can have."""
+"""The outputs that a document can have. A new one is a new line in `OUTPUTS`."""
 
 import re
+from dataclasses import dataclass
 
 from ctrlsum_plugin.core.errors import InputError
 
-# Shortest first, the order in which the consistency loss compares them.
-OUTPUT_FIELDS = ("category", "keyphrase", "headline", "summary")
+
+@dataclass(frozen=True, kw_only=True)
+class _Defaults:
+    weight: float = 1.0
+    """lambda_const: of its loss, when it is trained beside others."""
+    min_len: int = 1
+    max_len: int = 200
+    """The bounds of an exported model's search, in tokens."""
+
+
+@dataclass(frozen=True)
+class Label(_Defaults):
+    """One of the classes that training saw, chosen by a classifier."""
+
+    plural: str
+    """What messages and stored files call its classes."""
+
+
+@dataclass(frozen=True)
+class Text(_Defaults):
+    """Words, written by a decoder of its own."""
+
+    limit: int
+    """The most tokens of a reference that training reads."""
+    coverage_weight: float = 0.2
+    in_sentences: bool = False
+
+
+# Shortest first, the order in which the consistency loss compares them. The numbers are the
+# paper's, but for the summary's limit, which is See et al.'s.
+OUTPUTS: dict[str, Label | Text] = {
+    "category": Label("categories", weight=0.1),
+    "keyphrase": Text(limit=8),
+    "headline": Text(limit=32),
+    "summary": Text(limit=100, coverage_weight=1.0, in_sentences=True),
+}
+OUTPUT_FIELDS = tuple(OUTPUTS)
+LABELS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Label)}
+TEXTS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Text)}
 
 
 def parse_fields(text: str, flag: str) -> list[str]:

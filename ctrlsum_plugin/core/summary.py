@@ -22,6 +22,8 @@ class Summary:
     headline: str | None = None
     notes: list[str] = field(default_factory=list)
     """Where the result falls short of what was asked, such as a code that cannot be met."""
+    other_outputs: dict[str, str] = field(default_factory=dict)
+    """Those of a multi-task model that have no field of their own, by name."""
 
     @property
     def text(self) -> str:

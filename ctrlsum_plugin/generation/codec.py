@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from ctrlsum_plugin.core.document import Passage, joined
+from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.tokenizers import Tokenizer, TokenizerSpec, build_tokenizer
 from ctrlsum_plugin.text.vocabulary import EOS, Vocabulary
 
-# The paper's limits, in tokens; those of the source and the summary are See et al.'s.
-DEFAULT_LIMITS = {"text": 400, "keyphrase": 8, "headline": 32, "summary": 100}
+# In tokens. The source's is See et al.'s.
+DEFAULT_LIMITS = {"text": 400} | {name: text.limit for name, text in TEXTS.items()}
 
 
 def target_text(reference: Passage) -> str:
@@ -28,7 +29,7 @@ class Example:
     """Ends with EOS, so that even an empty text has a position to attend to."""
     unknown: Sequence[str]
     targets: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """Only the outputs that the document has. A category is one number."""
+    """Only the outputs that the document has. A label is one number."""
     truncated: Sequence[str] = ()
 
 
@@ -37,15 +38,22 @@ class Codec:
     outputs: list[str]
     spec: TokenizerSpec
     words: list[str]
-    categories: list[str]
+    classes: dict[str, list[str]]
+    """Of each of `LABELS`."""
     limits: dict[str, int]
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Codec":
-        return cls(**{**stored, "spec": TokenizerSpec(**stored["spec"])})
+        outputs, spec = stored["outputs"], TokenizerSpec(**stored["spec"])
+        classes = {
+            name: stored[label.plural] if name in outputs else stored.get(label.plural, [])
+            for name, label in LABELS.items()
+        }
+        return cls(outputs, spec, stored["words"], classes, stored["limits"])
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        stored = asdict(self)
+        return {LABELS[name].plural: own for name, own in stored.pop("classes").items()} | stored
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -67,19 +75,19 @@ class Codec:
         targets = {}
         for name in filter(references.__contains__, self.outputs):
             reference = target_text(references[name])
-            if name != "category":
+            if name not in LABELS:
                 ids = self.vocabulary.encode(self.tokenizer.tokenize(reference), unknown)
                 # A target that was cut gets no EOS: the model should not learn to stop there.
                 is_cut = len(ids) > self.limits[name]
                 targets[name] = ids[: self.limits[name]] if is_cut else [*ids, EOS]
                 truncated += [name] * is_cut
-            elif reference in self.categories:
-                targets[name] = [self.categories.index(reference)]
+            elif reference in self.classes[name]:
+                targets[name] = [self.classes[name].index(reference)]
         return Example([*self.vocabulary.encode(tokens, unknown), EOS], unknown, targets, truncated)
 
     def decode(self, output: str, ids: Sequence[int], unknown: Sequence[str]) -> Passage:
-        """An output's text; a summary comes as a list of sentences."""
-        if output == "category":
-            return self.categories[ids[0]]
+        """An output, or the source under the name `text`. No ids give an empty one."""
+        if output in LABELS:
+            return self.classes[output][ids[0]] if ids else ""
         text = self.tokenizer.detokenize(self.vocabulary.decode(ids, unknown))
-        return split_sentences(text) if output == "summary" else text
+        return split_sentences(text) if output in TEXTS and TEXTS[output].in_sentences else text

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import parse_field_numbers
+from ctrlsum_plugin.core.outputs import LABELS, OUTPUTS, TEXTS, parse_field_numbers
 from ctrlsum_plugin.generation.losses import CONSISTENCY_FORMS
 
 
@@ -46,15 +46,16 @@ class Schedule:
             raise InputError("--schedule-alpha must be above 0; to have none, pass --no-schedule")
         self._config = config
         self._is_alone = len(outputs) == 1
-        self._decoders = [name for name in outputs if name != "category"]
+        self._decoders = [name for name in outputs if name in TEXTS]
         weights = parse_field_numbers(config.task_weights, "--task-weights")
         thresholds = parse_field_numbers(config.task_thresholds, "--task-thresholds")
         coverage = parse_field_numbers(config.coverage_weights, "--coverage-weights")
-        weights.setdefault("category", 1.0 if self._is_alone else 0.1)
-        coverage.setdefault("summary", 1.0)
-        self._weights = {name: weights.get(name, 1.0) for name in outputs}
+        self._weights = {
+            name: weights.get(name, 1.0 if self._is_alone else OUTPUTS[name].weight)
+            for name in outputs
+        }
         self._thresholds = {name: thresholds.get(name, rank) for rank, name in enumerate(outputs)}
-        self._coverage = {name: coverage.get(name, 0.2) for name in self._decoders}
+        self._coverage = {name: coverage.get(name, TEXTS[name].coverage_weight) for name in self._decoders}
 
     def training(self, update: int, updates_per_epoch: int) -> Plan:
         config, progress = self._config, update / updates_per_epoch
@@ -67,7 +68,7 @@ class Schedule:
         if config.joint_coverage:
             return Plan(tasks, self._coverage, consistency)
         decoder = self._decoders[update % len(self._decoders)]
-        active = {name: tasks[name] for name in tasks if name in ("category", decoder)}
+        active = {name: tasks[name] for name in tasks if name in (*LABELS, decoder)}
         return Plan(active, {decoder: self._coverage[decoder]}, 0.0)
 
     def validation(self, update: int, updates_per_epoch: int) -> Plan:

@@ -42,7 +42,7 @@ def write_outputs(
             ]
             # Nothing is made up for a document with no text.
             if size
-            else [Candidate([] if field == "summary" else "", 0.0, [])]
+            else [Candidate(codec.decode(field, [], ()), 0.0, [])]
             for example, size, ranked in zip(examples, words, found, strict=True)
         ]
     return outputs

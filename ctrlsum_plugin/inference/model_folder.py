@@ -78,8 +78,7 @@ def _load_writer(folder: Path, manifest: Mapping[str, Any], cpu: bool) -> Summar
     with manifest_faults_named(folder):
         codec = Codec.from_dict(manifest["codec"])
         searches = {name: SearchConfig(**manifest["search"][name]) for name in codec.outputs}
-        sizes = len(codec.vocabulary), len(codec.categories)
-        network = _network(folder, manifest, codec.outputs, *sizes)
+        network = _network(folder, manifest, codec)
     if codec.spec.mecab_dict:
         codec = replace(codec, spec=replace(codec.spec, mecab_dict=str(folder / _MECAB)))
         try:

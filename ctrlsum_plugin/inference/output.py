@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from ctrlsum_plugin.core.document import Document, json_line
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.text.sentences import on_one_line
 
@@ -30,8 +31,8 @@ def with_notes_logged(results: Results) -> Results:
 
 def labels_of(summary: Summary) -> dict[str, str]:
     """A multi-task model's short outputs."""
-    labels = {name: getattr(summary, name) for name in ("category", "keyphrase", "headline")}
-    return {name: value for name, value in labels.items() if value is not None}
+    values = vars(summary) | summary.other_outputs
+    return {name: values[name] for name in OUTPUT_FIELDS if values.get(name) is not None}
 
 
 def json_lines(results: Results) -> Iterator[str]:

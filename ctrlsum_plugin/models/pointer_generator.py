@@ -21,7 +21,4 @@ class MultitaskModel(Model):
 
     @classmethod
     def build_network(cls, cfg: MultitaskConfig, task: Any) -> MultitaskPointerGenerator:
-        codec = task.codec
-        return MultitaskPointerGenerator(
-            cfg, codec.outputs, len(codec.vocabulary), len(codec.categories)
-        )
+        return MultitaskPointerGenerator(cfg, task.codec)

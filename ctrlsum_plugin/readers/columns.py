@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, TEXTS
 
 FIELDS = ("id", "text", *OUTPUT_FIELDS)
-PROSE_FIELDS = ("text", "keyphrase", "headline", "summary")
+PROSE_FIELDS = ("text", *TEXTS)
 
 Columns = Mapping[str, str]
 """For some of `FIELDS`, the column that holds it."""

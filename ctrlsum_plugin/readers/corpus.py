@@ -12,7 +12,7 @@ from ctrlsum_plugin.core.document import Document, Passage, folded, joined
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.columns import FIELDS, Columns, renamed
 from ctrlsum_plugin.readers.inputs import document_record, files_in, is_document_file, open_input
 from ctrlsum_plugin.readers.lines import TextFile, check_text
@@ -36,15 +36,16 @@ def read_corpus(
     """Stream a corpus. A document with no `id` gets its position: from 0, or from `positions`."""
     if not isinstance(corpus, CorpusFile):
         corpus = CorpusFile(corpus)
-    spellings: dict[str, str] = {}
+    spellings: dict[tuple[str, str], str] = {}
     positions = positions or count()
     for record in read_records(corpus, need_text=need_text):
         document = document_from(record.values, record.place, next(positions))
-        if category := joined(document.references.get("category", "")):
-            first = spellings.setdefault(folded(category).rstrip("."), category)
-            if first != category:
+        for name in filter(document.references.__contains__, LABELS):
+            label = joined(document.references[name])
+            first = spellings.setdefault((name, folded(label).rstrip(".")), label)
+            if first != label:
                 warn_once(
-                    f"{corpus}: {first!r} and {category!r} count as two categories; "
+                    f"{corpus}: {first!r} and {label!r} count as two {LABELS[name].plural}; "
                     "if they are one, spell them alike"
                 )
         yield document
@@ -121,7 +122,7 @@ def _label(record: Mapping[str, Any], field: str, place: str) -> str:
 
 
 def _passage(record: Mapping[str, Any], field: str, place: str) -> Passage:
-    if field == "category":
+    if field in LABELS:
         # macOS may store é as two characters.
         return unicodedata.normalize("NFC", _label(record, field, place))
     value = record.get(field)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError, full_disk_named
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.storage.workspace import Workspace
 
 MANIFEST = "ctrlsum.json"
@@ -18,7 +19,7 @@ PROGRESS = "progress.json"
 """An unfinished folder that holds this file is kept, for the next run to go on with."""
 
 _SPLIT = r"(train|valid|test)\."
-_IDS = r"(text|category|keyphrase|headline|summary)\."
+_IDS = rf"(text|{'|'.join(OUTPUT_FIELDS)})\."
 # What we write in a folder of each kind. Anything else there is the user's.
 _OUR_NAMES = {
     "corpus": rf"{_SPLIT}jsonl",

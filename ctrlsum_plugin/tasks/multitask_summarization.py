@@ -15,7 +15,7 @@ from ctrlsum_plugin import compat
 from ctrlsum_plugin.backends.hardware import reuse_freed_memory
 from ctrlsum_plugin.core.config import config_from, setting
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import parse_fields
+from ctrlsum_plugin.core.outputs import LABELS, parse_fields
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.generation.batches import MultitaskExamples
 from ctrlsum_plugin.generation.beam import SearchConfig
@@ -64,7 +64,8 @@ class MultitaskSummarizationTask(Task):
         theirs = Codec.from_dict(checkpoint.trained_on)
         if self.is_generating:
             self._keep_outputs(theirs.outputs)
-        parts = {"spec": "tokenizer", "words": "dictionary", "categories": "set of categories"}
+        classes = f"set of {' or '.join(label.plural for label in LABELS.values())}"
+        parts = {"spec": "tokenizer", "words": "dictionary", "classes": classes}
         for part, name in {**parts, "outputs": "set of --outputs"}.items():
             if getattr(theirs, part) != getattr(self.codec, part):
                 raise InputError(
@@ -136,7 +137,7 @@ class MultitaskSummarizationTask(Task):
         return ["mean_score"] + [
             f"{name}_{metric}"
             for name in self.codec.outputs
-            for metric in (("accuracy",) if name == "category" else Rouge._fields)
+            for metric in (("accuracy",) if name in LABELS else Rouge._fields)
         ]
 
     def valid_scores(self, sample: Sample, model: Any) -> dict[str, Sequence[float]]:
@@ -152,8 +153,8 @@ class MultitaskSummarizationTask(Task):
         for name, found in outputs.items():
             documents = zip(found, sample["outputs"], strict=True)
             pairs = [(best.text, wanted[name]) for (best,), wanted in documents if wanted.get(name)]
-            if name == "category":
-                scores["category_accuracy"] = [100.0 * (ours == theirs) for ours, theirs in pairs]
+            if name in LABELS:
+                scores[f"{name}_accuracy"] = [100.0 * (ours == theirs) for ours, theirs in pairs]
             else:
                 rouges = [rouge(*pair) for pair in pairs]
                 for column, metric in enumerate(Rouge._fields):

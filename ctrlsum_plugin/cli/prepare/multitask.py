@@ -6,7 +6,7 @@ from pathlib import Path
 from ctrlsum_plugin.cli.options import add_corpora, given_corpora, positive_int, print_kept
 from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, parse_fields
+from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
 from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Codec
 from ctrlsum_plugin.storage.chunks import survey
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
         outputs=parse_fields(args.outputs, "--outputs"),
         spec=TokenizerSpec(args.tokenizer, args.lowercase, dictionary),
         words=[],
-        categories=[],
+        classes={},
         limits={field: getattr(args, f"max_{field}_tokens") for field in DEFAULT_LIMITS},
     )
     from ctrlsum_plugin.generation.store.folder import KIND
@@ -64,7 +64,8 @@ def run(args: argparse.Namespace) -> None:
         corpora["train"].require(blank.outputs, "take it out of --outputs")
         codec, word_counts = learn_codec(files["train"], blank, args.vocab_size)
         splits = prepare_multitask(corpora, folder, shard, codec, word_counts)
-    print(f"vocabulary: {len(codec.vocabulary)}, categories: {len(codec.categories)}")
+    classes = (f"{LABELS[name].plural}: {len(own)}" for name, own in codec.classes.items())
+    print(f"vocabulary: {len(codec.vocabulary)}", *classes, sep=", ")
     for name, counts in splits.items():
         if not counts:
             continue
@@ -74,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
                 print(f"  without {field}: {counts['kept'] - count}")
         for field, count in counts["truncated"].items():
             print(f"  {field} truncated to {codec.limits[field]} tokens: {count}")
-        if counts["unseen_category"]:
-            print(f"  in a category that training never saw: {counts['unseen_category']}")
+        for label in LABELS:
+            if unseen := counts.get(f"unseen_{label}"):
+                print(f"  in a {label} that training never saw: {unseen}")
     print_shard(shard)

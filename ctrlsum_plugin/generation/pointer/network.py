@@ -1,6 +1,6 @@
 """The model of Nishino et al. (2019): one encoder, a classifier and a decoder for each text."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import torch
@@ -9,6 +9,8 @@ from torch.nn.functional import cross_entropy
 
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
+from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.generation.codec import Codec
 from ctrlsum_plugin.generation.pointer.attention import MASKED
 from ctrlsum_plugin.generation.pointer.decoder import (
     Encoded,
@@ -30,7 +32,7 @@ class MultitaskConfig:
 class Classifier(nn.Module):
     """One step of attention over the encoder's states, then a small MLP."""
 
-    def __init__(self, config: MultitaskConfig, categories: int) -> None:
+    def __init__(self, config: MultitaskConfig, classes: int) -> None:
         super().__init__()
         hidden, attention = config.hidden_size, config.attention_size
         self.attention = nn.Sequential(
@@ -40,11 +42,11 @@ class Classifier(nn.Module):
             nn.Linear(2 * hidden, hidden),
             nn.ReLU(),
             nn.Dropout(config.dropout),
-            nn.Linear(hidden, categories),
+            nn.Linear(hidden, classes),
         )
 
     def forward(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
-        """Logits [B, categories], and attention scores [B, 1, S]."""
+        """Logits [B, classes], and attention scores [B, 1, S]."""
         scores = self.attention(encoded.states).float().transpose(1, 2)
         scores = scores.masked_fill(~encoded.mask[:, None], MASKED)
         pooled = scores.softmax(dim=-1).to(encoded.states.dtype) @ encoded.states
@@ -52,20 +54,20 @@ class Classifier(nn.Module):
 
 
 class MultitaskPointerGenerator(nn.Module):
-    def __init__(
-        self, config: MultitaskConfig, outputs: Sequence[str], words: int, categories: int
-    ) -> None:
+    def __init__(self, config: MultitaskConfig, codec: Codec) -> None:
         super().__init__()
-        embedding, hidden = config.embedding_size, config.hidden_size
+        words, embedding, hidden = len(codec.vocabulary), config.embedding_size, config.hidden_size
         self.embedding = SharedEmbedding(words, embedding, padding_idx=PAD)
         nn.init.normal_(self.embedding.weight, std=0.3)
         self.dropout = nn.Dropout(config.dropout)
         self.encoder = BiLstm(embedding, hidden)
         sizes = (words, embedding, hidden, config.attention_size, config.dropout)
         self.heads = nn.ModuleDict()
-        for name in outputs:
-            is_text = name != "category"
-            self.heads[name] = PointerDecoder(*sizes) if is_text else Classifier(config, categories)
+        for name in codec.outputs:
+            if name in LABELS:
+                self.heads[name] = Classifier(config, len(codec.classes[name]))
+            else:
+                self.heads[name] = PointerDecoder(*sizes)
 
     def encode(self, source: Tensor, lengths: Tensor) -> Encoded:
         states = self.encoder(self.dropout(self.embedding(source)), lengths)
@@ -86,7 +88,7 @@ class MultitaskPointerGenerator(nn.Module):
         taught = {}
         for name, (ids, sizes) in targets.items():
             head = self.heads[name]
-            if name == "category":
+            if name in LABELS:
                 logits, scores = head(encoded)
                 labels = ids[:, 0].masked_fill(sizes == 0, -1)
                 nll = cross_entropy(logits, labels, ignore_index=-1, reduction="none")

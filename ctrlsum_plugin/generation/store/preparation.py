@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ctrlsum_plugin.core.document import Document, joined, json_line
+from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.codec import Codec, target_text
 from ctrlsum_plugin.generation.store.folder import ABSENT, KIND, words_digest
 from ctrlsum_plugin.generation.store.indexed import append_indexed, write_dictionary
@@ -22,13 +23,13 @@ from ctrlsum_plugin.text.vocabulary import SPECIALS
 
 
 def learn_codec(train: CorpusFile, blank: Codec, size: int) -> tuple[Codec, list[tuple[str, int]]]:
-    """Fill in the tokenizer's model, the words and the categories. Also gives the words' counts."""
+    """Fill in the tokenizer's model, the words and the classes. Also gives the words' counts."""
     if blank.spec.kind == "sentencepiece":
         model = train_sentencepiece(_sentences(train, blank), size)
         blank = replace(blank, spec=replace(blank.spec, sentencepiece_model=model))
     counts: Counter[str] = Counter()
     generated: set[str] = set()
-    categories: set[str] = set()
+    seen: dict[str, set[str]] = {name: set() for name in LABELS}
     for document in tqdm(read_corpus(train), "vocabulary", unit="doc", mininterval=2):
         if _unusable(document, blank.outputs):
             continue
@@ -40,13 +41,14 @@ def learn_codec(train: CorpusFile, blank: Codec, size: int) -> tuple[Codec, list
         targets = set().union(*tokens.values())
         counts.update(source | targets)
         generated |= targets - source
-        if "category" in blank.outputs and "category" in document.references:
-            categories.add(joined(document.references["category"]))
+        for name in LABELS.keys() & blank.outputs & document.references.keys():
+            seen[name].add(joined(document.references[name]))
     # A word of one document that can be copied stays unknown: it is what teaches copying.
     useful = [(word, n) for word, n in counts.items() if n > 1 or word in generated]
     useful = [(word, n) for word, n in useful if word not in SPECIALS]
     kept = sorted(useful, key=lambda item: (-item[1], item[0]))[: size - len(SPECIALS)]
-    return replace(blank, words=[word for word, _ in kept], categories=sorted(categories)), kept
+    classes = {name: sorted(labels) for name, labels in seen.items()}
+    return replace(blank, words=[word for word, _ in kept], classes=classes), kept
 
 
 def prepare_multitask(
@@ -77,7 +79,8 @@ def prepare_multitask(
 
 def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Codec) -> Counts:
     """Training skips what it cannot learn from. Other splits keep every document."""
-    kept = unseen = 0
+    kept = 0
+    unseen: Counter[str] = Counter()
     present = Counter(dict.fromkeys(codec.outputs, 0))
     skipped: Counter[str] = Counter()
     unlabelled: Counter[str] = Counter()
@@ -106,7 +109,7 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
             unknown.write(json_line({"words": example.unknown}))
             referenced = document.references.keys() & codec.outputs
             kept += 1
-            unseen += "category" in referenced and "category" not in example.targets
+            unseen.update(referenced - example.targets.keys())
             present.update(referenced)
             truncated.update(example.truncated)
     return {
@@ -115,12 +118,12 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
         "unlabelled": unlabelled,
         "with": present,
         "truncated": truncated,
-        "unseen_category": unseen,
+        **{f"unseen_{label}": unseen[label] for label in LABELS},
     }
 
 
 def _texts(document: Document, outputs: list[str]) -> dict[str, str]:
-    fields = [name for name in outputs if name != "category" and name in document.references]
+    fields = [name for name in outputs if name in TEXTS and name in document.references]
     references = {name: target_text(document.references[name]) for name in fields}
     return {"text": joined(document.text), **references}
 

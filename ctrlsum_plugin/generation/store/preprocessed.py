@@ -10,7 +10,7 @@ import numpy as np
 
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Codec, Example
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
@@ -38,12 +38,12 @@ class PreprocessedFolder:
             )
         languages = {"text": self.source, **self.targets}
         own = {field: _words(path / f"dict.{name}.txt") for field, name in languages.items()}
-        shared = [word for field in own if field != "category" for word in own[field] if word]
+        shared = [word for field in own if field not in LABELS for word in own[field] if word]
         self.codec = Codec(
             outputs=[field for field in OUTPUT_FIELDS if field in self.targets],
             spec=TokenizerSpec("space"),
             words=list(dict.fromkeys(shared)),
-            categories=[word for word in own.get("category", []) if word],
+            classes={label: list(filter(None, own.get(label, []))) for label in LABELS},
             limits={**DEFAULT_LIMITS, "text": _NO_LIMIT},
         )
         self.symbols = {field: [*SPECIALS, *words] for field, words in own.items()}
@@ -65,18 +65,22 @@ class PreprocessedSplit:
         self.referenced = set(self._ids) - {"text"}
         if len({len(sizes) for sizes in self.sizes.values()}) > 1:
             raise InputError(f"{folder.path}: the sides of '{name}' differ in length; align them")
-        if "category" in self.sizes and self.sizes["category"].max() > 2:
-            raise InputError(f"{folder.path}: a category of '{name}' has several words; join them")
+        for field in LABELS:
+            if field in self.sizes and self.sizes[field].max() > 2:
+                raise InputError(
+                    f"{folder.path}: a {field} of '{name}' has several words; join them"
+                )
 
     def example(self, index: int) -> Example:
-        tokens = {field: self._tokens(field, index) for field in self._ids}
-        encode, categories = self._codec.vocabulary.encode, self._codec.categories
-        source = [*encode(tokens.pop("text"), ()), EOS]
-        labels = [
-            categories.index(word) for word in tokens.pop("category", []) if word in categories
-        ]
-        targets = {field: [*encode(words, ()), EOS] for field, words in tokens.items() if words}
-        return Example(source, (), {**targets, "category": labels} if labels else targets)
+        ids = {field: self._encode(field, self._tokens(field, index)) for field in self._ids}
+        source = ids.pop("text") or [EOS]
+        return Example(source, (), {field: target for field, target in ids.items() if target})
+
+    def _encode(self, field: str, words: list[str]) -> list[int]:
+        if field in LABELS:
+            classes = self._codec.classes[field]
+            return [classes.index(word) for word in words if word in classes]
+        return [*self._codec.vocabulary.encode(words, ()), EOS] if words else []
 
     def references(self, index: int) -> dict[str, Passage]:
         return {field: " ".join(self._tokens(field, index)) for field in self.referenced}
