@@ -59,7 +59,7 @@ class SelectorExamples:
             "nlabelled": int(labelled.sum()),
         }
         if self.with_text:
-            sources, references = zip(*map(self.split.texts, indices), strict=True)
-            batch["documents"], batch["sources"] = documents, sources
+            batch["documents"], references = zip(*map(self.split.with_text, indices), strict=True)
+            batch["sources"] = [document.sentences for document in batch["documents"]]
             batch["references"] = references if self.split.has_references else None
         return batch

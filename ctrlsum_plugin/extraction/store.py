@@ -1,8 +1,8 @@
 """The folder that `ctrlsum prepare extractive` writes; docs/formats.md describes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from ctrlsum_plugin.core.document import Passage, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
+from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.membership import membership
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
@@ -39,6 +40,8 @@ class EncodedDocument:
     vectors: NDArray[np.float16]
     rows: np.ndarray
     """Of dtype `SENTENCE_ROW`."""
+    sentences: Sequence[str] = ()
+    layout: Layout = field(default_factory=Layout)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -109,6 +112,13 @@ class ExtractiveSplit:
         span = slice(self.starts[index], self.starts[index + 1])
         return EncodedDocument(self.vectors[span], self.rows[span])
 
+    def with_text(self, index: int) -> tuple[EncodedDocument, Passage]:
+        """A document with the sentences and layout that indexing leaves out; its reference."""
+        record = self._texts[index]
+        layout = Layout(**record.get("layout", {}))
+        document = replace(self[index], sentences=record["text"], layout=layout)
+        return document, record.get("summary", "")
+
     def texts(self, index: int) -> tuple[list[str], Passage]:
         """A document's sentences and its reference summary, empty if it has none."""
         record = self._texts[index]
@@ -129,6 +139,8 @@ class EncodedWriter:
         self._files = files
 
     def add(self, record: dict[str, Any], document: EncodedDocument) -> None:
+        if layout := document.layout.stated():
+            record = {**record, "layout": layout}
         self._files["jsonl"].write(json_line(record).encode())
         self._files["sizes"].write(np.array(len(document), "<i4").tobytes())
         self._files["vectors"].write(document.vectors.tobytes())

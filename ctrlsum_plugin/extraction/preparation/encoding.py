@@ -1,7 +1,7 @@
 """Stream documents through the frozen encoder, many at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder
 from ctrlsum_plugin.core.document import Document, joined
 from ctrlsum_plugin.extraction.labels.semantic import recall_matrix, semantic_oracle
+from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.preparation.workers import Annotator, annotator
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.storage.chunks import chunks_of
@@ -48,9 +49,16 @@ def encode_chunks(
         results = annotate_all(sentences, vectors, references, matches)
         if pending:
             yield pending
-        pending = zip(chunk, results, strict=True)
+        pending = map(_with_text, chunk, results)
     if pending:
         yield pending
+
+
+def _with_text(
+    item: SplitDocument, encoded: EncodedDocument
+) -> tuple[SplitDocument, EncodedDocument]:
+    layout = layout_of(item.document, item.sentences)
+    return item, replace(encoded, sentences=item.sentences, layout=layout)
 
 
 def _split(document: Document) -> SplitDocument:

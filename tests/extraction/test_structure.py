@@ -1,0 +1,67 @@
+"""Where sentences stand, and which lean on the one before."""
+
+import pytest
+
+from ctrlsum_plugin.core.document import Document, Marked, Section
+from ctrlsum_plugin.extraction.layout import Layout, layout_of
+from ctrlsum_plugin.extraction.leaning import leans
+
+
+def test_each_sentence_gets_its_paragraph_section_speaker_and_caption():
+    text = "One. Two.\n\nAnn: Three.\n\nFour"
+    document = Document(
+        "d",
+        text,
+        {},
+        "",
+        title="Numbers",
+        sections=(Section("Later", 11, 2),),
+        speakers=(Marked(16, 22, "Ann"),),
+        captions=(Marked(24, 28, None),),
+    )
+    assert layout_of(document, ["One.", "Two.", "Three.", "Four"]) == Layout(
+        paragraphs=[0, 0, 1, 2],
+        sections=[-1, -1, 0, 0],
+        speakers=["", "", "Ann", ""],
+        captions=[False, False, False, True],
+        headings=["Later"],
+        levels=[2],
+        title="Numbers",
+    )
+
+
+def test_a_list_of_sentences_has_no_layout_to_store():
+    sentences = ["One.", "Two."]
+    assert layout_of(Document("d", sentences, {}, ""), sentences).stated() == {}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "He left at noon.",
+        "but the bridge held .",
+        "“They never came back.”",
+        "However, prices rose.",
+        "It sank in May.",
+        "This makes imports slower.",
+        "'We will appeal,' she said.",
+    ],
+)
+def test_leans(sentence):
+    assert leans(sentence)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Helen left at noon.",
+        "Butter is dear.",
+        "It is hard to find a plumber.",
+        "This report covers three years.",
+        "So far, nine ships have docked.",
+        "As a result of the flood, the school closed.",
+        "'We will appeal,' the mayor said.",
+    ],
+)
+def test_stands_alone(sentence):
+    assert not leans(sentence)
