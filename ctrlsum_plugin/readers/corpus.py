@@ -14,8 +14,8 @@ from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.columns import FIELDS, Columns, renamed
-from ctrlsum_plugin.readers.inputs import document_record, files_in, is_document_file, open_input
-from ctrlsum_plugin.readers.lines import TextFile, check_text
+from ctrlsum_plugin.readers.inputs import document_record, files_in, is_document_file, open_source
+from ctrlsum_plugin.readers.lines import check_text
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
 
 
@@ -78,14 +78,14 @@ def _file_records(
     known = {extra: extra} if extra else {}
     known |= {field: field for field in FIELDS} | {name: field for field, name in columns.items()}
     text_name = columns.get("text", "text")
-    content = open_input(path, known, text_name)
-    if isinstance(content, TextFile):
-        record = document_record(content)
+    source, reader = open_source(path, known, text_name)
+    if not reader.is_corpus:
+        record = document_record(source, reader)
         yield record._replace(values=record.values | renamed(record.values, columns))
         return
     last = None
     unseen = set(columns.values())
-    for record in content:
+    for record in reader.read(source):
         last = record
         if need_text and text_name not in record.values:
             raise MissingColumn(record.place, text_name, record.values)

@@ -23,9 +23,9 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 class TextFile:
     """A file that is read once, after a look at its opening. `-` is stdin."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, blocks: Iterator[bytes] | None = None) -> None:
         self.path = path
-        rest = _chunks(path)
+        rest = _chunks(path, blocks or read_blocks(path))
         self.opening = next(rest, "")
         """The first megabyte or so."""
         self.chunks = chain([self.opening], rest)
@@ -82,11 +82,11 @@ def _not_text(place: str) -> InputError:
     )
 
 
-def _chunks(path: Path) -> Iterator[str]:
+def _chunks(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     number = 1
     try:
-        for chunk in map(newlines.decode, _decoded(path)):
+        for chunk in map(newlines.decode, _decoded(path, blocks)):
             if found := _NOT_TEXT.search(chunk):
                 number += chunk.count("\n", 0, found.start())
                 raise _not_text(f"{path}:{number}")
@@ -97,8 +97,7 @@ def _chunks(path: Path) -> Iterator[str]:
     yield newlines.decode("", final=True)
 
 
-def _decoded(path: Path) -> Iterator[str]:
-    blocks = read_blocks(path)
+def _decoded(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
     first = next(blocks, b"")
     # An ASCII opening says nothing, and may pass for a picture's signature ("BMW ...").
     sample = first.lstrip(_ASCII)

@@ -1,1 +1,30 @@
-"""One file a format."""
+"""One file a format, and the table that says which file reads what."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ctrlsum_plugin.readers.source import Source
+
+
+class Reader(NamedTuple):
+    module: str
+    """In this folder. Its `read(source)` returns a document's prose, or yields records."""
+    suffixes: str
+    signature: str = ""
+    """A pattern for the file's opening, which tells the format whatever the file's name."""
+    is_corpus: bool = False
+
+    def read(self, source: Source) -> Any:
+        # Imported only now, because a parser can take a second to load.
+        return import_module(f"{__name__}.{self.module}").read(source)
+
+
+READERS = (
+    Reader("json", ".jsonl .ndjson .json", r'\s*(\[\s*)?\{\s*"', is_corpus=True),
+    Reader("table", ".csv .tsv .tab", is_corpus=True),
+    Reader("parquet", ".parquet .pq", is_corpus=True),
+    Reader("plain", ".txt .text .rst"),
+    Reader("markdown", ".md .markdown"),
+    Reader("page", ".html .htm .xhtml", r"(?i)\s*(<[?!][^>]*>\s*){0,9}<(!doctype html|html)\b"),
+)
+BY_SUFFIX = {suffix: reader for reader in READERS for suffix in reader.suffixes.split()}

@@ -9,14 +9,16 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_NESTING, check_length, too_deep
 from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.readers.records import Record, record_of
+from ctrlsum_plugin.readers.source import Source
 
 _SPANS_LINES = re.compile(r'\s*(\[|\{ *\n\s*")')
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 
 
-def json_records(file: TextFile) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Record]:
     """The content tells the layout, since `.json` and `.jsonl` are both used for both."""
+    file = source.file
     return _values(file) if _SPANS_LINES.match(file.opening) else _lines(file)
 
 

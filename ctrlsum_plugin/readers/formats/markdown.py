@@ -16,6 +16,7 @@ from ctrlsum_plugin.core.limits import (
     too_deep,
 )
 from ctrlsum_plugin.readers.formats.html import html_paragraphs, parse_html
+from ctrlsum_plugin.readers.source import Source
 
 # YAML or TOML. A blank line after the dashes shows that they are only a rule.
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?=\S).*?\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
@@ -28,8 +29,9 @@ _PARSER = (
 )
 
 
-def markdown_text(source: str, place: str) -> str:
+def read(file: Source) -> str:
     """Paragraphs, list items and quotations, with a blank line between them."""
+    source, place = file.file.text(), file.name
     check_length(len(source), place, MAX_MARKDOWN_CHARACTERS)
     check_sentences(source, place)
     check_marks(sum(map(source.count, _MARKS)), place)

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 from ctrlsum_plugin.readers.formats.html import html_paragraphs, parse_html
+from ctrlsum_plugin.readers.source import Source
 
 with warnings.catch_warnings():
     # Its downloader, which we never use, warns that SOCKS proxies need another package.
@@ -16,9 +17,10 @@ _FURNITURE = (
 )
 
 
-def page_text(source: str, place: str) -> str:
+def read(source: Source) -> str:
     """The article's paragraphs, with a blank line between them."""
-    tree = parse_html(source, place)
+    place = source.name
+    tree = parse_html(source.file.text(), place)
     _clear_furniture(tree)
     article = trafilatura.extract(tree, output_format="html", include_comments=False)
     return "\n\n".join(html_paragraphs(parse_html(article or "", place)))

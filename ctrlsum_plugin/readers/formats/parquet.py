@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.limits import EXPANSION_WINDOW, MAX_EXPANSION, too_compressed
-from ctrlsum_plugin.readers.blocks import read_blocks
 from ctrlsum_plugin.readers.records import Record, record_of
+from ctrlsum_plugin.readers.source import Source
 
 _MAGIC = b"PAR1"
 # Few rows at a time, because each may be a book.
@@ -22,7 +22,8 @@ _BYTES_A_VALUE = 8
 _BYTES_A_ROW = 64
 
 
-def parquet_records(path: Path) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Record]:
+    path = source.path
     try:
         import pyarrow
     except ImportError as error:
@@ -30,7 +31,7 @@ def parquet_records(path: Path) -> Iterator[Record]:
             f"{path}: reading Parquet needs pyarrow; run `pip install 'ctrlsum[parquet]'`"
         ) from error
 
-    with _seekable(path) as file:
+    with _seekable(source) as file:
         try:
             table = _open(file)
             _check_expansion(file, table.metadata, path)
@@ -44,15 +45,15 @@ def parquet_records(path: Path) -> Iterator[Record]:
 
 
 @contextmanager
-def _seekable(path: Path) -> Iterator[BinaryIO]:
+def _seekable(source: Source) -> Iterator[BinaryIO]:
     """Parquet is read from its end, so a file that is compressed as a whole is unpacked first."""
-    if path.is_file():
-        with path.open("rb") as file:
+    if source.path.is_file():
+        with source.path.open("rb") as file:
             if file.read(len(_MAGIC)) == _MAGIC:
                 yield file
                 return
     with TemporaryFile() as copy:
-        copy.writelines(read_blocks(path))
+        copy.writelines(source.blocks)
         yield copy
 
 

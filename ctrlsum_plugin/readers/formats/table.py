@@ -5,7 +5,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.columns import PROSE_FIELDS, column_name
 from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.readers.records import Record
+from ctrlsum_plugin.readers.source import Source
 
 _DELIMITERS = ",;\t|"
 _HEADER_ROWS = 30
@@ -42,11 +43,10 @@ def starts_as_table(opening: str, name: str) -> bool:
     return has_name and len(cells) > 1 and not re.search("[,;|] ", line)
 
 
-def table_records(file: TextFile, known: Mapping[str, str], *, tabs: bool) -> Iterator[Record]:
-    """`known` maps the names that tell the header to their fields.
-
-    `tabs` settles the delimiter of a table with one column.
-    """
+def read(source: Source) -> Iterator[Record]:
+    file, known = source.file, source.known
+    # The suffix settles the delimiter of a table with one column.
+    tabs = source.suffix in (".tsv", ".tab")
     # The limit is the whole process's. Ours, on a row, has the better message.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     header = _find_header(file.opening, known, "\t" * tabs + _DELIMITERS)

@@ -1,0 +1,45 @@
+"""What every reader is given."""
+
+import codecs
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+from ctrlsum_plugin.readers.blocks import read_blocks
+from ctrlsum_plugin.readers.lines import TextFile
+
+_COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
+
+
+class Source:
+    """A file, decompressed. It may be a pipe, so take only one of `blocks` and `file`."""
+
+    def __init__(self, path: Path, known: Mapping[str, str]) -> None:
+        self.path = path
+        self.suffix = suffix_of(path)
+        # A file's name need not be UTF-8, but what we print must be.
+        name = os.fsencode(path).decode(errors="backslashreplace")
+        self.name = "stdin" if name == "-" else name
+        self.known = known
+        """The names that tell a table's header, with the field that each holds."""
+        rest = read_blocks(path)
+        self._first = next(rest, b"")
+        self.blocks: Iterator[bytes] = chain([self._first], rest)
+
+    @cached_property
+    def opening(self) -> str:
+        """The first megabyte, decoded well enough to find a format's signature."""
+        is_wide = self._first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return self._first.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+    @cached_property
+    def file(self) -> TextFile:
+        return TextFile(self.path, self.blocks)
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and less any suffix of compression."""
+    name = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+    return name.suffix.lower()
