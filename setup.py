@@ -32,6 +32,7 @@ setup(
         "mdit-py-plugins>=0.8",
         "nltk>=3.10.4",
         "numpy>=2.2.6",
+        "pycld2>=0.42",
         "regex>=2026.5.9",
         "sacrebleu>=2.6",
         "safetensors>=0.8",

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from ctrlsum_plugin.core.document import Document, joined, marks_over
-from ctrlsum_plugin.text.sentences import is_hard_wrapped
+from ctrlsum_plugin.text.wrapping import is_hard_wrapped
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,8 @@ class Layout:
         return {name: value for name, value in vars(self).items() if value}
 
 
-def layout_of(document: Document, sentences: Sequence[str]) -> Layout:
+def layout_of(document: Document, spans: Sequence[tuple[int, int]]) -> Layout:
     text = joined(document.text)
-    spans = spans_in(text, sentences)
     starts = [section.start for section in document.sections]
     speakers = ["".join(marks_over(document.speakers, *span)[:1]) for span in spans]
     captions = [bool(marks_over(document.captions, *span)) for span in spans]
@@ -47,16 +46,6 @@ def layout_of(document: Document, sentences: Sequence[str]) -> Layout:
         title=document.title,
         about=document.about,
     )
-
-
-def spans_in(text: str, sentences: Sequence[str]) -> list[tuple[int, int]]:
-    """The offsets of a text's sentences."""
-    spans, end = [], 0
-    for sentence in sentences:
-        start = text.index(sentence, end)
-        end = start + len(sentence)
-        spans.append((start, end))
-    return spans
 
 
 def _paragraphs(text: str, spans: Sequence[tuple[int, int]]) -> list[int]:

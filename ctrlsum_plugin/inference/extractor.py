@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
-from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
+from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument, encode_documents
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
@@ -47,25 +47,15 @@ class Extractor(Summarizer):
             encoded = [document for _, document in batch]
             answers = [extract(self._network, encoded, texts, request) for request in requests]
             for (item, _), *extracts in zip(batch, *answers, strict=True):
-                spans = _spans(joined(item.document.text), item.sentences)
-                summaries = [_summary(found, item.sentences, spans) for found in extracts]
-                yield Extracted(item.document, spans, summaries)
+                summaries = [_summary(found, item) for found in extracts]
+                yield Extracted(item.document, item.spans, summaries)
 
 
-def _spans(text: str, sentences: Sequence[str]) -> list[tuple[int, int]]:
-    spans, end = [], 0
-    for sentence in sentences:
-        start = text.index(sentence, end)
-        end = start + len(sentence)
-        spans.append((start, end))
-    return spans
-
-
-def _summary(found: Extract, sentences: Sequence[str], spans: Sequence[tuple[int, int]]) -> Summary:
+def _summary(found: Extract, item: SplitDocument) -> Summary:
     return Summary(
-        sentences=[sentences[i] for i in found.indices],
+        sentences=[item.sentences[i] for i in found.indices],
         indices=found.indices,
-        offsets=[spans[i] for i in found.indices],
+        offsets=[item.spans[i] for i in found.indices],
         scores=list(map(math.exp, found.log_probabilities)),
-        notes=found.notes if sentences else [NO_TEXT],
+        notes=item.notes + found.notes if item.sentences else [NO_TEXT],
     )

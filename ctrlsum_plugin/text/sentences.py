@@ -1,35 +1,58 @@
 """Sentence splitting that keeps the writer's characters and their offsets."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-import sentencex
+from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.text.language import language_of
+from ctrlsum_plugin.text.pieces import piece_ends
+from ctrlsum_plugin.text.stops import Stops
+from ctrlsum_plugin.text.wrapping import paragraph_ends
 
-_BLANK_LINE = re.compile(r"\n\s*\n")
-_LINE_BREAK = re.compile(r"\n")
-_LONE_BREAK = re.compile(r"(\S)[^\S\n]*\n[^\S\n]*(?=(\S))")
-_STOP = re.compile(r"[.!?](?!\w)|[。！？]")
+Span = tuple[int, int]
+
+NO_ENDS = "no sentence ends were found in {} text, so it was cut into pieces by length"
+
 _ANY_BREAK = re.compile(r"(?<!\s)\s*[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\s*")
+_ITEM_NUMBER = re.compile(r"\(?\d{1,3}(?:\.\d{1,3})*[.)]")
 
 
-def split_sentences(passage: str | Sequence[str]) -> list[str]:
+class Split(NamedTuple):
+    sentences: list[str]
+    spans: list[Span]
+    """Of each sentence in `joined(document.text)`."""
+    notes: list[str]
+
+
+def split_document(document: Document) -> Split:
+    """What a summary can be picked from: no speakers' labels, and nothing endless."""
+    text, notes = joined(document.text), []
+    if not text.strip():
+        spans = []
+    elif isinstance(document.text, str):
+        whole = _spans(text, _unlabelled(document, text), document.language)
+        cut = [_cut(text, span, piece_ends(text[slice(*span)])) for span in whole]
+        spans = [piece for pieces in cut for piece in pieces]
+        if endless := sum(pieces[-1][1] - pieces[0][0] for pieces in cut if len(pieces) > 1):
+            notes.append(NO_ENDS.format("the" if endless > len(text) / 2 else "some of the"))
+    else:
+        starts = accumulate((len(sentence) + 1 for sentence in document.text), initial=0)
+        spans = [(start, following - 1) for start, following in pairwise(starts)]
+    return Split([text[start:end] for start, end in spans], spans, notes)
+
+
+def split_sentences(passage: str | Sequence[str], language: str = "") -> list[str]:
     """The sentences of a text. A list is taken as already split."""
     if isinstance(passage, str):
-        return [passage[start:end] for start, end in sentence_spans(passage)]
+        return [passage[start:end] for start, end in sentence_spans(passage, language)]
     return list(passage)
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
+def sentence_spans(text: str, language: str = "") -> list[Span]:
     """Start and end offsets of each sentence, less the white space around it."""
-    spans = []
-    for offset, paragraph in _paragraphs(text):
-        # The English rules also know Japanese and Chinese stops.
-        for boundary in sentencex.get_sentence_boundaries("en", paragraph):
-            sentence = boundary["text"]
-            if stripped := sentence.strip():
-                start = offset + boundary["start_index"] + len(sentence) - len(sentence.lstrip())
-                spans.append((start, start + len(stripped)))
-    return spans
+    return _spans(text, [(0, len(text))], language)
 
 
 def on_one_line(text: str) -> str:
@@ -37,17 +60,36 @@ def on_one_line(text: str) -> str:
     return _ANY_BREAK.sub(" ", text)
 
 
-def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
-    start = 0
-    for gap in (_BLANK_LINE if is_hard_wrapped(text) else _LINE_BREAK).finditer(text):
-        yield start, text[start : gap.start()]
-        start = gap.end()
-    yield start, text[start:]
+def _spans(text: str, stretches: Iterable[Span], language: str) -> list[Span]:
+    stops = Stops(text, language_of(text, language))
+    spans: list[Span] = []
+    for stretch in stretches:
+        first = len(spans)
+        for paragraph in _cut(text, stretch, paragraph_ends(text[slice(*stretch)])):
+            sentences = _cut(text, paragraph, stops.ends(text[slice(*paragraph)]))
+            if len(spans) > first and _ITEM_NUMBER.fullmatch(text, *spans[-1]):
+                sentences[0] = spans.pop()[0], sentences[0][1]
+            spans += sentences
+    return spans
 
 
-def is_hard_wrapped(text: str) -> bool:
-    """Whether lines often break inside a sentence, so that only a blank line ends one."""
-    breaks = _LONE_BREAK.findall(text)
-    inside = sum(before not in ".!?'\"’”" and after.islower() for before, after in breaks)
-    # A transcript with no stops has only its lines to go by.
-    return inside > len(breaks) / 4 and len(_STOP.findall(text)) > len(breaks) / 20
+def _unlabelled(document: Document, text: str) -> Iterator[Span]:
+    """Each speaker's turn, and whatever stands between turns but a label."""
+    end = 0
+    for turn in document.speakers:
+        line = max(end, text.rfind("\n", end, end + len(text[end : turn.start].rstrip())) + 1)
+        label = text[line : turn.start].rstrip()
+        is_label = label.endswith((":", "：")) or label == turn.value
+        yield end, line if is_label else turn.start
+        yield turn.start, turn.end
+        end = turn.end
+    yield end, len(text)
+
+
+def _cut(text: str, span: Span, offsets: Iterable[int]) -> list[Span]:
+    """The parts of a span that are not blank, trimmed. Offsets count from its start."""
+    parts = []
+    for start, end in pairwise([span[0], *(span[0] + offset for offset in offsets), span[1]]):
+        if part := text[start:end].lstrip():
+            parts.append((end - len(part), end - len(part) + len(part.rstrip())))
+    return parts

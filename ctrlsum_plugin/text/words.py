@@ -11,11 +11,9 @@ from functools import cache, lru_cache
 
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{M}}\p{{Nd}}]--[{_UNSPACED}]]+", regex.V1
-)
-_UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}][\p{{M}}\p{{P}}]*")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[{UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{M}}\p{{Nd}}]--[{UNSPACED}]]+", regex.V1)
+_UNSPACED_CHARACTER = regex.compile(rf"[{UNSPACED}][\p{{M}}\p{{P}}]*")
 _ASCII_WORD = regex.compile(r"[a-z0-9]+")
 
 

@@ -4,10 +4,31 @@ import re
 from itertools import pairwise
 from unicodedata import category, east_asian_width
 
-from ctrlsum_plugin.text.sentences import is_hard_wrapped
-
 _LIST_ITEM = re.compile(r"([-*•]|\d\d?[.)]) ")
 _STOPS = ".!?'\"’”。！？」』"
+_STOP = re.compile(r"[.!?](?!\w)|[。！？]")
+_LINE_BREAK = re.compile(r"\n")
+_WRAPPED_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[ \t]*[-*•] )|[.:]\r?\n(?=[ \t]*\d\d?[.)] )")
+_NARROWEST = 25
+
+
+def paragraph_ends(text: str) -> list[int]:
+    """The offsets of the line breaks that no sentence runs over."""
+    breaks = _WRAPPED_PARAGRAPH_BREAK if is_hard_wrapped(text) else _LINE_BREAK
+    return [match.end() for match in breaks.finditer(text)]
+
+
+def is_hard_wrapped(text: str) -> bool:
+    """Whether lines often break inside a sentence, so that only a blank line ends one."""
+    breaks = [pair for pair in pairwise(map(str.strip, text.split("\n"))) if all(pair)]
+    inside = sum(_runs_on(*pair) for pair in breaks)
+    # A transcript with no stops has only its lines to go by.
+    return inside > len(breaks) / 4 and len(_STOP.findall(text)) > len(breaks) / 20
+
+
+def _runs_on(line: str, following: str) -> bool:
+    in_capitals = len(line) >= _NARROWEST and line.isupper() and following.isupper()
+    return line[-1] not in _STOPS and (following[0].islower() or in_capitals)
 
 
 def unwrapped(text: str) -> str:

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from ctrlsum_plugin.core.document import json_line
 from ctrlsum_plugin.core.errors import InputError, exit_cleanly
 from ctrlsum_plugin.readers.corpus import read_corpus
-from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.sentences import split_document
 from ctrlsum_plugin.text.words import count_words, words
 
 
@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--words", type=int)
     args = parser.parse_args()
     for document in read_corpus(args.corpus):
-        sentences = split_sentences(document.text)
+        sentences = split_document(document).sentences
         ranking = by_lexrank(sentences) if args.kind == "lexrank" else range(len(sentences))
         picks = within(ranking, sentences, args.words) if args.words else ranking[: args.sentences]
         summary = [sentences[index] for index in sorted(picks)]

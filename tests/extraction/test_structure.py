@@ -5,6 +5,7 @@ import pytest
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
 from ctrlsum_plugin.extraction.leaning import leans
+from ctrlsum_plugin.text.sentences import split_document
 
 
 def test_each_sentence_gets_its_paragraph_section_speaker_and_caption():
@@ -19,7 +20,7 @@ def test_each_sentence_gets_its_paragraph_section_speaker_and_caption():
         speakers=(Marked(16, 22, "Ann"),),
         captions=(Marked(24, 28, None),),
     )
-    assert layout_of(document, ["One.", "Two.", "Three.", "Four"]) == Layout(
+    assert layout_of(document, split_document(document).spans) == Layout(
         paragraphs=[0, 0, 1, 2],
         sections=[-1, -1, 0, 0],
         speakers=["", "", "Ann", ""],
@@ -31,8 +32,8 @@ def test_each_sentence_gets_its_paragraph_section_speaker_and_caption():
 
 
 def test_a_list_of_sentences_has_no_layout_to_store():
-    sentences = ["One.", "Two."]
-    assert layout_of(Document("d", sentences, {}, ""), sentences).stated() == {}
+    document = Document("d", ["One.", "Two."], {}, "")
+    assert layout_of(document, split_document(document).spans).stated() == {}
 
 
 @pytest.mark.parametrize(

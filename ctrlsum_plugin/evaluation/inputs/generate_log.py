@@ -11,7 +11,7 @@ from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.evaluation.inputs.outputs import Output
 from ctrlsum_plugin.evaluation.inputs.picks import find_picks, spaced
 from ctrlsum_plugin.evaluation.inputs.references import PreparedSplit
-from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.sentences import split_document, split_sentences
 
 _SAMPLE_LINE = re.compile(r"([STD])-(\d{1,18})(?:\t|$)(.*)")
 _LAST_LINE = re.compile(r"Generate (\S+) with beam=")
@@ -91,7 +91,7 @@ def _output(line: LogLine, split: PreparedSplit, sample: int, name: str) -> Outp
     if not split.is_extractive:
         value = split_sentences(line.text) if name == "summary" else line.text.strip()
         return Output(document.id, {name: value}, None, line.place)
-    sentences = split_sentences(document.text)
+    sentences = split_document(document).sentences
     picks = find_picks(line.text, sentences)
     if picks is None:
         raise InputError(

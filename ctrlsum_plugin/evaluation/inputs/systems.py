@@ -15,7 +15,7 @@ from ctrlsum_plugin.evaluation.inputs.picks import spaced
 from ctrlsum_plugin.evaluation.inputs.references import PreparedSplit, References, load_references
 from ctrlsum_plugin.readers.corpus import CorpusFile
 from ctrlsum_plugin.readers.lines import TextFile
-from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.sentences import split_document
 
 logger = logging.getLogger(__name__)
 
@@ -163,7 +163,7 @@ def _extract(output: Output, document: Document) -> list[str]:
     has_summary = bool(output.fields.get("summary"))
     if output.indices is None and has_summary:
         raise InputError(f"{output.place}: no 'indices', which other lines have; add them")
-    sentences = split_sentences(document.text)
+    sentences = split_document(document).sentences
     if not output.indices or (has_summary and not sentences):
         return []
     if max(output.indices) >= len(sentences):

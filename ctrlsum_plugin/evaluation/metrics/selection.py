@@ -11,7 +11,7 @@ from ctrlsum_plugin.evaluation.inputs.references import References
 from ctrlsum_plugin.evaluation.inputs.systems import System
 from ctrlsum_plugin.evaluation.metrics.measures import Measure, ratio
 from ctrlsum_plugin.extraction.codes import ASPECTS, code_of
-from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.sentences import split_document
 
 Picks = Sequence[Sequence[int]]
 """For each document, the indices of its picked sentences."""
@@ -32,7 +32,7 @@ class Selection:
         for summary, document in zip(
             system.fields["summary"], self._references.documents, strict=True
         ):
-            picks = find_picks(summary, split_sentences(document.text))
+            picks = find_picks(summary, split_document(document).sentences)
             if picks is None:
                 return None
             found.append(picks)
@@ -80,7 +80,7 @@ class Selection:
 
     @cached_property
     def _lengths(self) -> list[int]:
-        return [len(split_sentences(document.text)) for document in self._references.documents]
+        return [len(split_document(document).sentences) for document in self._references.documents]
 
     @cached_property
     def _membership(self) -> list[NDArray[np.bool_]]:

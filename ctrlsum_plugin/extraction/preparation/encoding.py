@@ -14,13 +14,15 @@ from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.preparation.workers import Annotator, annotator
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.storage.chunks import chunks_of
-from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.sentences import Span, split_document, split_sentences
 
 
 @dataclass(frozen=True)
 class SplitDocument:
     document: Document
     sentences: list[str]
+    spans: list[Span]
+    notes: list[str]
     reference: list[str]
 
 
@@ -57,14 +59,13 @@ def encode_chunks(
 def _with_text(
     item: SplitDocument, encoded: EncodedDocument
 ) -> tuple[SplitDocument, EncodedDocument]:
-    layout = layout_of(item.document, item.sentences)
+    layout = layout_of(item.document, item.spans)
     return item, replace(encoded, sentences=item.sentences, layout=layout)
 
 
 def _split(document: Document) -> SplitDocument:
-    sentences = split_sentences(document.text) if joined(document.text).strip() else []
-    reference = split_sentences(document.references.get("summary", ""))
-    return SplitDocument(document, sentences, reference)
+    reference = split_sentences(document.references.get("summary", ""), document.language)
+    return SplitDocument(document, *split_document(document), reference)
 
 
 def _encode(

@@ -1,0 +1,165 @@
+"""Which stops of a paragraph end a sentence.
+
+sentencex knows each language's stops and abbreviations, but never cuts between two quotes or
+brackets, however far apart. So it is shown the text without them, and its cuts are then checked.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+import sentencex
+
+_LONGEST_ABBREVIATION = 6
+_SHORT_QUOTATION = 200
+"""In characters. Two sentences this short stay together, and so keep their "she said"."""
+_EXCLAMATIONS = 50
+"""In characters. So short a quotation stays whole, however many stops it has."""
+_NEARBY = 40
+
+_QUOTES = "\"'`‘’‚“”„«»‹›"
+_OPENING, _CLOSING = "([{（［【〈《「『", ")]}）］】〉》」』"
+_MARK = f"[{re.escape(_QUOTES + _OPENING + _CLOSING)}]"
+_FOOTNOTE = r"\[\w{1,3}(?:[,–-] ?\d{1,3}){0,9}\]"
+_HIDDEN = re.compile(
+    rf"(?<=[.!?\]\"”]){_FOOTNOTE}|(?!(?<=\w)['’]\w){_MARK}|--+|[^\S ]|[\ud800-\udfff]"
+)
+_TRAILING = re.compile(
+    rf"(?:{_FOOTNOTE}|[{re.escape(_CLOSING)}”’]|[{_QUOTES}]+(?![\w{_QUOTES}])|\s[»›”](?!\w))*"
+)
+_MARKS = re.compile(rf"[{_QUOTES}]+|{_MARK}")
+_BARE_WORD = re.compile(r"\b[^\W\d_]+(?=[ ,])")
+_FIRST_LETTER = re.compile(r"(?:^|[.!?]\s)[^\w.!?]{0,9}(\w)")
+_LAST_WORD = re.compile(r"(\w*)\.$")
+_NEXT_WORD = re.compile(r"\W{0,9}(\w*)")
+_ITEM_NUMBER = re.compile(r"(?:^|:\s+)(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVX]+|[ivx]+)\.$")
+_CONTINUATION = re.compile(r"[,;&、，]|:\s|(?<=[」』）)])(?:[とっをがのにはで]|など)")
+_STARTER = re.compile(
+    r"(?:The|An?|It|He|She|They|We|I|You|In|On|At|But|And|Th(?:is|at|ere|en)|His|Her|Mrs?|Ms)[ ,'’]"
+)
+# What sentencex's lists lack. Each is matched at the stop.
+_NO_END = re.compile(
+    r"(?<=\b[ap]\.m\.) (?:[A-Z][a-z]+day|[A-Z]{1,2}[SDME]?T|UTC)\b|(?<=\bet al\.) [(\[]?\d"
+)
+_ABBREVIATION = re.compile(
+    r"\b(?:(?:approx|ca|cf|excl|incl|viz|vs"
+    r"|Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[sx]|Pvt|Revd|Rt|Supt)\.\s+\S"
+    r"|(?i:abt|avg|ch|chap|eqn?s?|est|ext|figs?|max|min|nos|nr|para|pp|refs?|sect?|tel|vols?)"
+    r"\.\s+[(\[$£€]?\d)$"
+)
+# In sentencex's lists too, but far more often a sentence's last word.
+_PLAIN_WORD = re.compile(
+    r"(?:\b(?:[Mm]e|May|ill|[Nn]o|ok|OK|LA|art|etc)|(?<=\w['’])[dmst])(?=\. +[A-Z])"
+)
+_GERMAN_ORDINAL = re.compile(
+    r"\b(?:d(?:e[mnrs]|ie|as)|[ai]m|ins|vom|zu[mr]|beim|(?:[sm]?ein|ihr|unser|jed)(?:e[mnrs]?)?)"
+    r" \d{1,3}\.$",
+    re.IGNORECASE,
+)
+
+
+class Stops:
+    """Finds sentence ends in the paragraphs of one text, whose habits settle doubtful cases."""
+
+    def __init__(self, text: str, language: str) -> None:
+        self._text = text
+        self._language = language
+
+    def ends(self, paragraph: str) -> list[int]:
+        """The offset after each sentence but the last."""
+        ends: list[int] = []
+        for stop in _proposed(paragraph, self._language):
+            start = ends[-1] if ends else 0
+            end = _match_end(_TRAILING, paragraph, stop)
+            if start < stop and end < len(paragraph) and self._is_end(paragraph, start, stop, end):
+                ends.append(end)
+        kept_whole = set(_in_short_quotations(paragraph, ends)) if ends else set()
+        return [end for end in ends if end not in kept_whole]
+
+    def _is_end(self, paragraph: str, start: int, stop: int, end: int) -> bool:
+        before = paragraph[max(start, stop - _NEARBY) : stop].lstrip()
+        after = paragraph[end : end + _NEARBY]
+        gap = len(after) - len(after.lstrip())
+        if _CONTINUATION.match(paragraph, end + gap):
+            return False
+        if not gap and before[-1:].isascii() and after[0].isascii():
+            # As in `typing.List` or a URL, unless a space was lost.
+            return bool(_STARTER.match(after.lstrip(_QUOTES)))
+        following = after[: _match_end(_NEXT_WORD, after, 0)].lstrip(f" \n{_QUOTES}{_OPENING}")
+        is_lower = following[:1].islower() and following.islower()
+        if not (last := _LAST_WORD.search(before)):
+            return not (is_lower and (end > stop or self._capitalizes))
+        word = last[1]
+        if end > stop or not word:
+            return True
+        if is_lower and self._capitalizes and self._may_be_abbreviation(word):
+            return False
+        return not (
+            _ITEM_NUMBER.search(before)
+            or _NO_END.match(paragraph, stop)
+            or any(_ABBREVIATION.search(before + after[: gap + n]) for n in (1, 2))
+            or (self._language == "de" and _GERMAN_ORDINAL.search(before))
+            # sentencex tells initials from "plan B." in English only.
+            or (self._language != "en" and len(word) == 1 and word.isupper())
+        )
+
+    def _may_be_abbreviation(self, word: str) -> bool:
+        return len(word) < 4 or (len(word) <= _LONGEST_ABBREVIATION and word not in self._words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """Those that the text also has with no stop after them."""
+        return set(_BARE_WORD.findall(self._text))
+
+    @cached_property
+    def _capitalizes(self) -> bool:
+        """Whether its writer begins sentences with a capital."""
+        letters = _FIRST_LETTER.findall(self._text)
+        return 5 * sum(map(str.isupper, letters)) >= sum(map(str.islower, letters))
+
+
+def _proposed(paragraph: str, language: str) -> Iterator[int]:
+    plain = _HIDDEN.sub(lambda match: " " * len(match[0]), paragraph)
+    if language == "en":
+        plain = _PLAIN_WORD.sub(lambda match: "z" * len(match[0]), plain)
+    end = 0
+    for sentence in sentencex.segment(language, plain)[:-1]:
+        start = plain.index(sentence, end)
+        end = start + len(sentence)
+        if stripped := sentence.rstrip():
+            yield start + len(stripped)
+
+
+def _in_short_quotations(paragraph: str, ends: list[int]) -> Iterator[int]:
+    for start, end in _enclosed(paragraph):
+        if end - start <= _SHORT_QUOTATION:
+            inner = ends[bisect_right(ends, start) : bisect_left(ends, end)]
+            if len(inner) == 1 or end - start <= _EXCLAMATIONS:
+                yield from inner
+
+
+def _enclosed(paragraph: str) -> Iterator[tuple[int, int]]:
+    """Each closing mark with the nearest opening mark of its kind."""
+    opened: dict[str, int] = {}
+    for match in _MARKS.finditer(paragraph):
+        mark, (start, end) = match[0][0], match.span()
+        before, after = paragraph[start - 1 : start] or " ", paragraph[end : end + 1] or " "
+        if mark in _QUOTES:
+            kind = "'" if mark in "'`‘’‚" else '"'
+            opens = mark in "“„" and not after.isspace()
+            opens |= (before.isspace() or before in _OPENING) and not after.isspace()
+            # Unlike an inch mark or an apostrophe, the end of a quotation touches punctuation.
+            closes = before in ".,!?…。！？" or (after in ".,;" and not before.isdigit())
+        else:
+            opens, closes = mark in _OPENING, mark in _CLOSING
+            kind = mark if opens else _OPENING[_CLOSING.index(mark)]
+        if opens:
+            opened[kind] = start
+        elif closes and kind in opened:
+            yield opened.pop(kind), end
+
+
+def _match_end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
