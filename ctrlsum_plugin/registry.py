@@ -11,12 +11,10 @@ _ADAPTERS = (
     "models.autoencoder",
     "models.selectors",
     "models.pointer_generator",
-    "criterions.selection_bce",
-    "criterions.selection_soft_bce",
+    "criterions.selection",
     "criterions.consistency_coverage",
     "criterions.adversarial_mse",
-    "optim.adam_l2",
-    "optim.adagrad_init",
+    "optim.papers",
     "scoring.rouge",
 )
 

@@ -26,16 +26,13 @@ class AdversarialMse(Criterion):
         """The second update's: MSE(s_dec, v_sen) - lambda * MSE(s_adv, v_sen)."""
         return (errors.decoder - self.cfg.adversary_weight * errors.adversary).sum()
 
-    def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
-    ) -> tuple[Tensor, int, dict[str, Any]]:
-        """Returns the first update's loss, the adversary's. The logged `loss` is the second's."""
-        errors, size = model(**sample["net_input"]), sample["nsentences"]
+    def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+        """The first update's loss, the adversary's. The logged `loss` is the second's."""
+        errors = model(**sample["net_input"])
         log = {
             "loss": self.autoencoder_loss(errors).detach(),
             "decoder_loss": errors.decoder.detach().sum(),
             "adversary_loss": errors.adversary.detach().sum(),
-            **dict.fromkeys(("sample_size", "nsentences", "ntokens"), size),
         }
         idle = compat.unwrapped(model).network.decoder.parameters()
-        return errors.adversary.sum() + compat.touch(list(idle)), size, log
+        return errors.adversary.sum() + compat.touch(list(idle)), log

@@ -1,4 +1,4 @@
-"""`--optimizer adam_l2`: Adam with L2 weight decay. fairseq's `adam` decays the decoupled way."""
+"""`--optimizer adam_l2` and `--optimizer adagrad_init`."""
 
 from ast import literal_eval
 from collections.abc import Iterable
@@ -14,15 +14,21 @@ from ctrlsum_plugin.core.config import setting
 
 
 @dataclass
-class AdamL2Config(FairseqDataclass):
-    adam_betas: str = setting("(0.9, 0.999)", "Adam's two decay rates")
-    adam_eps: float = setting(1e-8, "Adam's epsilon")
+class L2Config(FairseqDataclass):
     weight_decay: float = setting(0.0, "L2 penalty, added to the gradient")
     lr: List[float] = II("optimization.lr")  # noqa: UP006 (fairseq knows only typing.List)
 
 
+@dataclass
+class AdamL2Config(L2Config):
+    adam_betas: str = setting("(0.9, 0.999)", "Adam's two decay rates")
+    adam_eps: float = setting(1e-8, "Adam's epsilon")
+
+
 @register_optimizer("adam_l2", dataclass=AdamL2Config)
 class AdamL2(FairseqOptimizer):
+    """Adam with L2 weight decay. fairseq's `adam` decays the decoupled way."""
+
     def __init__(self, cfg: AdamL2Config, params: Iterable[torch.Tensor]) -> None:
         super().__init__(cfg)
         self._optimizer = torch.optim.Adam(params, fused=True, **self.optimizer_config)
@@ -35,3 +41,23 @@ class AdamL2(FairseqOptimizer):
             "eps": self.cfg.adam_eps,
             "weight_decay": self.cfg.weight_decay,
         }
+
+
+@dataclass
+class AdagradInitConfig(L2Config):
+    initial_accumulator: float = setting(0.1, "where each sum of squared gradients starts")
+
+
+@register_optimizer("adagrad_init", dataclass=AdagradInitConfig)
+class AdagradInit(FairseqOptimizer):
+    """AdaGrad with an initial accumulator, which fairseq's lacks."""
+
+    def __init__(self, cfg: AdagradInitConfig, params: Iterable[torch.Tensor]) -> None:
+        super().__init__(cfg)
+        self._optimizer = torch.optim.Adagrad(
+            params, initial_accumulator_value=cfg.initial_accumulator, **self.optimizer_config
+        )
+
+    @property
+    def optimizer_config(self) -> dict[str, Any]:
+        return {"lr": self.cfg.lr[0], "weight_decay": self.cfg.weight_decay}
