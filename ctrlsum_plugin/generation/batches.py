@@ -1,14 +1,14 @@
 """Batches of documents for the multi-task model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.generation.codec import Example
+from ctrlsum_plugin.generation.generator import Padded
 from ctrlsum_plugin.text.vocabulary import PAD
 
 
@@ -23,8 +23,8 @@ class Split(Protocol):
     def references(self, index: int) -> dict[str, Passage]: ...
 
 
-def padded_ids(rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-    """Ids [B, T], at least one step wide, and lengths [B]."""
+def padded_ids(rows: Sequence[Sequence[int]]) -> Padded:
+    """The ids are at least one step wide."""
     lengths = [len(row) for row in rows]
     ids = np.full((len(rows), max(1, *lengths)), PAD, dtype=np.int64)
     for line, row in zip(ids, rows, strict=True):
@@ -45,8 +45,7 @@ class MultitaskExamples:
     def batch(self, indices: Sequence[int]) -> dict[str, Any]:
         examples = [self.split.example(index) for index in indices]
         source, lengths = padded_ids([example.source for example in examples])
-        # A length of 0 marks a document that lacks the output.
-        targets: Mapping[str, tuple[Tensor, Tensor]] = {
+        targets = {
             field: padded_ids([example.targets.get(field, ()) for example in examples])
             for field in self.outputs
         }

@@ -1,4 +1,4 @@
-"""Batched beam search over any step function."""
+"""The best outputs: of a text by batched beam search over any step function, and of a label."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -41,6 +41,15 @@ class Hypothesis(NamedTuple):
     score: float
     """The log-probability over length ** lenpen, the closing EOS included in both."""
     log_probabilities: list[float]
+
+
+def best_classes(logits: Tensor, nbest: int) -> list[list[Hypothesis]]:
+    """Each document's likeliest classes, best first, from logits [B, classes]."""
+    scores, classes = logits.log_softmax(dim=1).topk(min(nbest, logits.size(1)))
+    return [
+        [Hypothesis([label], score, [score]) for label, score in zip(*ranked, strict=True)]
+        for ranked in zip(classes.tolist(), scores.tolist(), strict=True)
+    ]
 
 
 def beam_search(

@@ -1,13 +1,32 @@
-"""Losses on attention: coverage within one output, and consistency between outputs."""
+"""The multi-task loss: each task's own, coverage within a text, consistency between outputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 import torch
 from torch import Tensor
 
-from ctrlsum_plugin.generation.pointer.attention import MASKED
-from ctrlsum_plugin.generation.pointer.decoder import Taught
+from ctrlsum_plugin.backends.bilstm import present_mask
+from ctrlsum_plugin.core.outputs import OUTPUTS
+from ctrlsum_plugin.generation.generator import MASKED, Plan, Taught
+
+
+def total_loss(
+    taught: Mapping[str, Taught], lengths: Tensor, plan: Plan, form: str
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """L = sum_t lambda_t(p) L_t + sum_t lambda_cov_t L_cov_t + lambda_hcl L_hcl, and its terms.
+
+    `lengths` [B] are the sources'. All are summed over documents; the terms are not weighted.
+    """
+    terms = {name: (weight, taught[name].nll.sum()) for name, weight in plan.tasks.items()}
+    for name, weight in plan.coverage.items():
+        terms[f"{name}_coverage"] = weight, coverage_loss(taught[name]).sum()
+    if plan.consistency:
+        tasks = [taught[name] for name in OUTPUTS if name in plan.tasks]
+        mask = present_mask(lengths, tasks[0].scores.size(2))
+        terms["consistency"] = plan.consistency, consistency_loss(tasks, mask, form).sum()
+    total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
+    return total, {name: loss.detach() for name, (_, loss) in terms.items()}
 
 
 def coverage_loss(taught: Taught) -> Tensor:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUTS, TEXTS, parse_field_numbers
+from ctrlsum_plugin.generation.generator import Plan
 from ctrlsum_plugin.generation.losses import CONSISTENCY_FORMS
 
 
@@ -27,18 +29,22 @@ class ScheduleConfig:
     joint_coverage: bool = setting(False, "with coverage, keep consistency and every decoder on")
 
 
-@dataclass(frozen=True)
-class Plan:
-    """The weight of each loss in one update. A task that is not named sits idle."""
+class Clock(NamedTuple):
+    """Tells the epochs of training, p, by the count of updates. Checkpoints hold it."""
 
-    tasks: dict[str, float]
-    coverage: dict[str, float]
-    consistency: float
+    updates_per_epoch: int
+    offset: float = 0.0
+
+    def epochs(self, update: int) -> float:
+        return self.offset + update / self.updates_per_epoch
+
+    def paced(self, update: int, updates_per_epoch: int) -> "Clock":
+        """One that shows the same at `update`, and goes on at another pace. Update 0 is a start."""
+        ahead = update / self.updates_per_epoch - update / updates_per_epoch
+        return Clock(updates_per_epoch, self.offset + ahead if update else 0.0)
 
 
 class Schedule:
-    """A function of the update count alone, so resuming cannot change it."""
-
     def __init__(self, config: ScheduleConfig, outputs: Sequence[str]) -> None:
         if config.consistency not in CONSISTENCY_FORMS:
             raise InputError(f"--consistency must be one of {', '.join(CONSISTENCY_FORMS)}")
@@ -55,10 +61,12 @@ class Schedule:
             for name in outputs
         }
         self._thresholds = {name: thresholds.get(name, rank) for rank, name in enumerate(outputs)}
-        self._coverage = {name: coverage.get(name, TEXTS[name].coverage_weight) for name in self._decoders}
+        self._coverage = {
+            name: coverage.get(name, TEXTS[name].coverage_weight) for name in self._decoders
+        }
 
-    def training(self, update: int, updates_per_epoch: int) -> Plan:
-        config, progress = self._config, update / updates_per_epoch
+    def training(self, update: int, clock: Clock) -> Plan:
+        config, progress = self._config, clock.epochs(update)
         tasks = {
             name: weight * self._rise(name, progress) for name, weight in self._weights.items()
         }
@@ -69,12 +77,12 @@ class Schedule:
             return Plan(tasks, self._coverage, consistency)
         decoder = self._decoders[update % len(self._decoders)]
         active = {name: tasks[name] for name in tasks if name in (*LABELS, decoder)}
-        return Plan(active, {decoder: self._coverage[decoder]}, 0.0)
+        return Plan(active, {decoder: self._coverage[decoder]})
 
-    def validation(self, update: int, updates_per_epoch: int) -> Plan:
+    def validation(self, update: int, clock: Clock) -> Plan:
         """Every task at full weight and nothing else, so that epochs can be compared."""
-        has_coverage = self.training(max(update - 1, 0), updates_per_epoch).coverage
-        return Plan(self._weights, dict.fromkeys(self._decoders if has_coverage else (), 0.0), 0.0)
+        has_coverage = self.training(max(update - 1, 0), clock).coverage
+        return Plan(self._weights, dict.fromkeys(self._decoders if has_coverage else (), 0.0))
 
     def _rise(self, name: str, progress: float) -> float:
         """1 / (1 + exp((p_th - p) / alpha)), written so that it cannot overflow."""

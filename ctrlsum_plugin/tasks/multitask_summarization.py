@@ -20,8 +20,8 @@ from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.generation.batches import MultitaskExamples
 from ctrlsum_plugin.generation.beam import SearchConfig
 from ctrlsum_plugin.generation.codec import Codec
-from ctrlsum_plugin.generation.pointer.network import task_of
-from ctrlsum_plugin.generation.pointer.word_vectors import read_word_vectors
+from ctrlsum_plugin.generation.pointer.word_vectors import fill_embedding
+from ctrlsum_plugin.generation.schedule import Clock
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
 from ctrlsum_plugin.generation.writing import write_outputs
@@ -54,11 +54,16 @@ class MultitaskSummarizationTask(Task):
         self.codec = self.folder.codec
         if cfg.outputs:
             self._keep_outputs(parse_fields(cfg.outputs, "--outputs"))
-        self.updates_per_epoch = 1
-        self._idle: set[str] = set()
+        self._updates_per_epoch = 1
+        self._clock: Clock | None = None
+
+    @property
+    def clock(self) -> Clock:
+        """A new run has none yet, and nor has a checkpoint of format 1."""
+        return self._clock or Clock(self._updates_per_epoch)
 
     def trained_on(self) -> dict[str, Any]:
-        return self.codec.to_dict()
+        return {**self.codec.to_dict(), "clock": self.clock._asdict()}
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
         theirs = Codec.from_dict(checkpoint.trained_on)
@@ -72,6 +77,8 @@ class MultitaskSummarizationTask(Task):
                     f"{checkpoint.path}: was trained with another {name} than {self.folder.path} "
                     "gives; use the folder and outputs it was trained with"
                 )
+        if "clock" in checkpoint.trained_on:
+            self._clock = Clock(**checkpoint.trained_on["clock"])
 
     def _keep_outputs(self, outputs: list[str]) -> None:
         if missing := set(outputs).difference(self.folder.codec.outputs):
@@ -91,19 +98,15 @@ class MultitaskSummarizationTask(Task):
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         batches = super().get_batch_iterator(dataset, *args, **kwargs)
         if dataset is self.datasets.get(self.run.dataset.train_subset):
-            self.updates_per_epoch = math.ceil(len(batches) / self.run.optimization.update_freq[0])
+            self._updates_per_epoch = math.ceil(len(batches) / self.run.optimization.update_freq[0])
         return batches
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
         if self.cfg.embedding_file and not from_checkpoint:
-            path, weight = Path(self.cfg.embedding_file), model.network.embedding.weight.data
-            vectors = dict(read_word_vectors(path, self.codec.vocabulary, weight.size(1)))
-            if not vectors:
-                raise InputError(f"{path}: holds none of the dictionary's words; give a .vec file")
-            for word, vector in vectors.items():
-                weight[word] = torch.from_numpy(vector)
-            logger.info(f"found {len(vectors)} of {len(self.codec.words)} words in {path}")
+            path = Path(self.cfg.embedding_file)
+            found = fill_embedding(model.network.embedding.weight.data, self.codec.vocabulary, path)
+            logger.info(f"found {found} of {len(self.codec.words)} words in {path}")
         return model
 
     def train_step(
@@ -115,19 +118,17 @@ class MultitaskSummarizationTask(Task):
         update_num: int,
         ignore_grad: bool = False,
     ) -> tuple[torch.Tensor, int, dict[str, Any]]:
-        plan = criterion.plan(update_num)
-        idle = compat.unwrapped(model).network.idle_parameters(plan.tasks, bool(plan.coverage))
-        self._idle = {f"network.{name}" for name in idle}
+        self._clock = self.clock.paced(update_num, self._updates_per_epoch)
+        self._plan = criterion.schedule.training(update_num, self._clock)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        groups = defaultdict(list)
+        network, groups = compat.unwrapped(model).network, defaultdict(list)
         for name, weight in compat.stepped_parameters(optimizer, model).items():
-            if name in self._idle:
-                # Given a gradient of zeros, momentum and weight decay would still move it.
-                weight.grad = None
-            else:
-                groups[task_of(name)].append(weight)
+            groups[network.group_of(name.removeprefix("network."), self._plan)].append(weight)
+        for weight in groups.pop(None, ()):
+            # Given a gradient of zeros, momentum and weight decay would still move it.
+            weight.grad = None
         if self.cfg.task_clip_norm > 0:
             for weights in groups.values():
                 torch.nn.utils.clip_grad_norm_(weights, self.cfg.task_clip_norm, foreach=True)

@@ -166,15 +166,16 @@ def test_a_folder_of_plain_fairseq_preprocess(tmp_path):
     assert result.lines("D") == {i: f"welcome to our {place}" for i, place in enumerate(places)}
 
 
-def test_the_schedule_follows_the_update_count_across_a_resume(tmp_path, visits):
+def test_the_schedule_goes_on_across_resumes_even_with_another_batch_size(tmp_path, visits):
     flags = "--log-interval 1 --update-freq 2 --disable-validation --max-update"
     steps = [
         step
-        for n in (7, 15)
-        for step in train(visits, tmp_path, f"{flags} {n}")[1].logged("train_inner")
+        for more in ("7", "10", "16 --batch-size 30", "18 --batch-size 8")
+        for step in train(visits, tmp_path, f"{flags} {more}")[1].logged("train_inner")
     ]
-    # 19 batches in twos are 10 updates an epoch, and the headline's threshold is epoch 1.
-    wanted = [1 / (1 + math.exp((1 - update / 10) / 0.5)) for update in range(15)]
+    # In twos, 19 batches are 10 updates an epoch, 10 are 5, and 38 are 19.
+    epochs = [n / 10 for n in range(10)] + [1 + n / 5 for n in range(7)] + [2.2 + 1 / 19]
+    wanted = [1 / (1 + math.exp((1 - progress) / 0.5)) for progress in epochs]
     assert [step["headline_weight"] for step in steps] == pytest.approx(wanted, abs=1e-4)
 
 

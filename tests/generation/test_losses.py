@@ -3,12 +3,11 @@ import math
 import pytest
 import torch
 
-from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
-from ctrlsum_plugin.generation.pointer.attention import MASKED, Attention
-from ctrlsum_plugin.generation.pointer.decoder import Taught, mixed_log_likelihood
-from ctrlsum_plugin.generation.schedule import Schedule, ScheduleConfig
-
-OUTPUTS = ["category", "headline", "summary"]
+from ctrlsum_plugin.generation.generator import MASKED, Plan, Taught
+from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss, total_loss
+from ctrlsum_plugin.generation.pointer.attention import Attention
+from ctrlsum_plugin.generation.pointer.decoder import mixed_log_likelihood
+from generation.tiny import BY_HAND, SOURCE_LENGTHS, sigmoid
 
 
 def taught(scores, steps):
@@ -59,10 +58,6 @@ TASKS = [
 MASK = torch.tensor([[True, True, False]])
 
 
-def sigmoid(x):
-    return 1 / (1 + math.exp(-x))
-
-
 @pytest.mark.parametrize(
     ("form", "total"),
     [
@@ -91,23 +86,27 @@ def test_only_the_papers_form_is_met_by_shifting_scores(form):
     )
 
 
-def test_the_schedule_by_hand():
-    plan = Schedule(ScheduleConfig(), OUTPUTS).training(update=100, updates_per_epoch=100)
-    wanted = {"category": 0.1 * sigmoid(2), "headline": 0.5, "summary": sigmoid(-2)}
-    assert plan.tasks == pytest.approx(wanted)
-    assert (plan.coverage, plan.consistency) == ({}, 1.0)
+@pytest.mark.parametrize("order", [list, reversed])
+def test_the_total_loss_by_hand_whatever_order_the_tasks_come_in(order):
+    tasks = {"category": 0.1, "headline": 2.0, "summary": 3.0}
+    plan = Plan(dict(order(tasks.items())), {"headline": 0.2, "summary": 5.0}, consistency=7.0)
+    total, terms = total_loss(dict(order(BY_HAND.items())), SOURCE_LENGTHS, plan, "paper")
+    # `tiny.BY_HAND` works each term out.
+    wanted = {"category": 3, "headline": 4, "summary": 18}
+    wanted |= {"headline_coverage": 0.25, "summary_coverage": 0.75, "consistency": 3}
+    assert {name: term.item() for name, term in terms.items()} == pytest.approx(wanted)
+    assert total.item() == pytest.approx(0.1 * 3 + 2 * 4 + 3 * 18 + 0.2 * 0.25 + 5 * 0.75 + 7 * 3)
 
 
-def test_the_coverage_phase_takes_one_decoder_an_update():
-    schedule = Schedule(ScheduleConfig(coverage_start=2, no_schedule=True), OUTPUTS)
-    before, even, odd = (schedule.training(update, 10) for update in (19, 20, 21))
-    assert (list(before.tasks), before.coverage, before.consistency) == (OUTPUTS, {}, 1)
-    assert (even.tasks, even.coverage) == ({"category": 0.1, "headline": 1}, {"headline": 0.2})
-    assert (odd.tasks, odd.coverage) == ({"category": 0.1, "summary": 1}, {"summary": 1})
-    assert even.consistency == odd.consistency == 0
+def test_every_term_of_the_total_loss_sends_back_a_gradient():
+    nll, scores = (part.clone().requires_grad_() for part in BY_HAND["summary"][:2])
+    taught = BY_HAND | {"summary": BY_HAND["summary"]._replace(nll=nll, scores=scores)}
 
+    def gradients(coverage, consistency):
+        plan = Plan(dict.fromkeys(taught, 3.0), {"summary": coverage}, consistency)
+        total, _ = total_loss(taught, SOURCE_LENGTHS, plan, "paper")
+        return torch.autograd.grad(total, [nll, scores])
 
-def test_joint_coverage_keeps_everything_on():
-    plan = Schedule(ScheduleConfig(coverage_start=0, joint_coverage=True), OUTPUTS).training(0, 10)
-    assert (list(plan.tasks), plan.consistency) == (OUTPUTS, 1)
-    assert plan.coverage == {"headline": 0.2, "summary": 1}
+    by_nll, by_scores = gradients(0.0, 0.0)
+    assert by_nll.tolist() == [3, 3] and not by_scores.any()
+    assert gradients(1.0, 0.0)[1].any() and gradients(0.0, 1.0)[1].any()

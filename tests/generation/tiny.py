@@ -1,10 +1,13 @@
-"""A tiny multi-task network, and a batch for it."""
+"""A tiny multi-task network and a batch for it, and a batch whose losses are worked by hand."""
+
+import math
 
 import torch
 
 from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.generator import MASKED, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
 from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
@@ -19,6 +22,32 @@ TARGETS = {
     "headline": [[6, EOS], [UNK, 5, 4, EOS], [9, 8, EOS]],
     "summary": [[4, 6, 6, 5, EOS], [], [7]],
 }
+
+
+def _taught(nll, scores, steps):
+    return Taught(torch.tensor(nll), torch.tensor(scores).float(), torch.tensor(steps).bool())
+
+
+# Two sources, of two words and of one. The second has no headline.
+SOURCE_LENGTHS = torch.tensor([2, 1])
+_LN3 = math.log(3)
+BY_HAND = {
+    "category": _taught([1.0, 2.0], [[[2 + _LN3, 0]], [[1, MASKED]]], [[1], [1]]),
+    # Attention [3/4, 1/4], then [1/4, 3/4]: coverage costs (1/4 + 1/4) over 2 steps.
+    "headline": _taught([4.0, 0.0], [[[_LN3, 0], [0, _LN3]], [[-9, MASKED]] * 2], [[1, 1], [0, 0]]),
+    # The first attends as its headline does. The second's one word costs 1 over 2 steps.
+    "summary": _taught(
+        [8.0, 10.0],
+        [[[_LN3 + 1, 1], [2 - _LN3, 2], [9, 9]], [[-0.5, MASKED], [-0.5, MASKED], [9, MASKED]]],
+        [[1, 1, 0], [1, 1, 0]],
+    ),
+}
+# Consistency. The first source's peaks are [2 + ln 3, 0], [ln 3, ln 3] and [1 + ln 3, 2], so its
+# three pairs cost 2, 1 and 0, over 2 words. The second's one pair costs 1 + 0.5.
+
+
+def sigmoid(x):
+    return 1 / (1 + math.exp(-x))
 
 
 def network(seed=0):

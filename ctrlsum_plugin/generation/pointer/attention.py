@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from ctrlsum_plugin.generation.generator import MASKED
 from ctrlsum_plugin.generation.pointer.blocked_scores import blocked_beam_scores, blocked_scores
-
-MASKED = -1e4
-"""The score of padding: nothing after a softmax, yet finite even in half precision."""
 
 
 class Attention(nn.Module):

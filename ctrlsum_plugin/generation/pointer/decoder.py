@@ -8,7 +8,8 @@ from torch.nn.functional import logsigmoid
 
 from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.backends.lstm import Lstm
-from ctrlsum_plugin.generation.pointer.attention import MASKED, Attention
+from ctrlsum_plugin.generation.generator import MASKED, Padded, Taught
+from ctrlsum_plugin.generation.pointer.attention import Attention
 from ctrlsum_plugin.generation.pointer.word_likelihood import word_log_likelihood
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 
@@ -22,17 +23,6 @@ class Encoded(NamedTuple):
     """[B, S, 2H]."""
     final: Tensor
     """[B, 2H]: each direction's last state."""
-
-
-class Taught(NamedTuple):
-    """What one task gives when it is shown its target."""
-
-    nll: Tensor
-    """[B]: the mean over the target's tokens; 0 for a document with no target."""
-    scores: Tensor
-    """[B, T, S]: the attention scores e, before the softmax."""
-    steps: Tensor
-    """[B, T]: false at padding."""
 
 
 class Memory(NamedTuple):
@@ -81,14 +71,9 @@ class PointerDecoder(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(
-        self,
-        embed: SharedEmbedding,
-        encoded: Encoded,
-        target: Tensor,
-        lengths: Tensor,
-        *,
-        coverage: bool,
+        self, embed: SharedEmbedding, encoded: Encoded, padded: Padded, *, coverage: bool
     ) -> Taught:
+        target, lengths = padded
         memory, start = self.start(encoded, beams=1)
         previous = torch.cat([torch.full_like(target[:, :1], EOS), target[:, :-1]], dim=1)
         inputs = self._inputs(embed, memory, previous)

@@ -1,7 +1,8 @@
 """The model of Nishino et al. (2019): one encoder, a classifier and a decoder for each text."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -10,14 +11,10 @@ from torch.nn.functional import cross_entropy
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.generation.beam import Hypothesis, SearchConfig, beam_search, best_classes
 from ctrlsum_plugin.generation.codec import Codec
-from ctrlsum_plugin.generation.pointer.attention import MASKED
-from ctrlsum_plugin.generation.pointer.decoder import (
-    Encoded,
-    PointerDecoder,
-    SharedEmbedding,
-    Taught,
-)
+from ctrlsum_plugin.generation.generator import MASKED, Padded, Plan, Taught
+from ctrlsum_plugin.generation.pointer.decoder import Encoded, PointerDecoder, SharedEmbedding
 from ctrlsum_plugin.text.vocabulary import PAD
 
 
@@ -54,6 +51,8 @@ class Classifier(nn.Module):
 
 
 class MultitaskPointerGenerator(nn.Module):
+    """A `Generator`."""
+
     def __init__(self, config: MultitaskConfig, codec: Codec) -> None:
         super().__init__()
         words, embedding, hidden = len(codec.vocabulary), config.embedding_size, config.hidden_size
@@ -77,36 +76,39 @@ class MultitaskPointerGenerator(nn.Module):
         return Encoded(source, present_mask(lengths, source.size(1)), states, final)
 
     def forward(
-        self,
-        source: Tensor,
-        lengths: Tensor,
-        targets: Mapping[str, tuple[Tensor, Tensor]],
-        coverage: bool = False,
+        self, source: Tensor, lengths: Tensor, targets: Mapping[str, Padded], coverage: bool
     ) -> dict[str, Taught]:
-        """Run the tasks in `targets`, each given as ids [B, T] and lengths [B]."""
         encoded = self.encode(source, lengths)
         taught = {}
         for name, (ids, sizes) in targets.items():
             head = self.heads[name]
-            if name in LABELS:
+            if isinstance(head, PointerDecoder):
+                taught[name] = head(self.embedding, encoded, (ids, sizes), coverage=coverage)
+            else:
                 logits, scores = head(encoded)
                 labels = ids[:, 0].masked_fill(sizes == 0, -1)
                 nll = cross_entropy(logits, labels, ignore_index=-1, reduction="none")
                 taught[name] = Taught(nll, scores, present_mask(sizes, 1))
-            else:
-                taught[name] = head(self.embedding, encoded, ids, sizes, coverage=coverage)
         return taught
 
-    def idle_parameters(self, active: Collection[str], coverage: bool) -> dict[str, Tensor]:
-        """The parameters that `forward` does not use when it runs only the `active` tasks."""
-        return {
-            name: weight
-            for name, weight in self.named_parameters()
-            if task_of(name) not in (None, *active) or (name.endswith(".coverage") and not coverage)
-        }
+    def generate(
+        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
+    ) -> dict[str, list[list[Hypothesis]]]:
+        device, words = self.embedding.weight.device, (lengths - 1).tolist()
+        encoded = self.encode(source.to(device), lengths.to(device))
+        found = {}
+        for name, search in searches.items():
+            head = self.heads[name]
+            if isinstance(head, PointerDecoder):
+                step = partial(head.step, self.embedding)
+                found[name] = beam_search(step, *head.start(encoded, search.beam), words, search)
+            else:
+                found[name] = best_classes(head(encoded)[0], search.nbest)
+        return found
 
-
-def task_of(parameter: str) -> str | None:
-    """The output whose own parameter this is, or None for a shared one."""
-    _, found, rest = parameter.partition("heads.")
-    return rest.partition(".")[0] if found else None
+    def group_of(self, parameter: str, plan: Plan) -> str | None:
+        if not parameter.startswith("heads."):
+            return "shared"
+        output = parameter.split(".")[1]
+        is_unused = parameter.endswith(".coverage") and not plan.coverage
+        return output if output in plan.tasks and not is_unused else None

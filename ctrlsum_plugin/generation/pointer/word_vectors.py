@@ -1,9 +1,9 @@
 """Pretrained word vectors in fastText's text format."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.notices import warn_once
@@ -11,10 +11,9 @@ from ctrlsum_plugin.readers.lines import read_lines
 from ctrlsum_plugin.text.vocabulary import UNK, Vocabulary
 
 
-def read_word_vectors(
-    path: Path, vocabulary: Vocabulary, size: int
-) -> Iterator[tuple[int, np.ndarray]]:
-    """The id and vector of each word of a `.vec` file that the vocabulary has."""
+def fill_embedding(weight: torch.Tensor, vocabulary: Vocabulary, path: Path) -> int:
+    """Set the row of each word that a `.vec` file holds, and give the number of such words."""
+    size, found = weight.size(1), set()
     declared = count = 0
     for number, line in read_lines(path):
         word, _, values = line.replace("\t", " ").strip(" ").partition(" ")
@@ -37,8 +36,12 @@ def read_word_vectors(
             )
         if not np.isfinite(vector).all():
             raise InputError(f"{path}:{number}: a number is not finite; mend the line")
-        yield vocabulary.id_of(word), vector
+        weight[vocabulary.id_of(word)] = torch.from_numpy(vector)
+        found.add(word)
     if not count:
         raise InputError(f"{path}: holds no vectors; give each line a word and its numbers")
     if count < declared:
         warn_once(f"{path}: holds {count:,} of the {declared:,} words that it declares")
+    if not found:
+        raise InputError(f"{path}: holds none of the dictionary's words; give a .vec file")
+    return len(found)
