@@ -61,15 +61,20 @@ def run(args: argparse.Namespace) -> None:
     first = next(stream)
 
     from ctrlsum_plugin.backends.hardware import reuse_freed_memory
-    from ctrlsum_plugin.inference import output, page
+    from ctrlsum_plugin.inference import output
 
     reuse_freed_memory()
     model = load(args.model, encoder=args.encoder, cpu=args.cpu, precision=args.precision)
-    request = model._request(args.control, args.sentences, args.words, not args.no_enforce)
     documents = tqdm(chain([first], stream), unit="doc", delay=5, mininterval=2)
+    options = {
+        "control": args.control,
+        "sentences": args.sentences,
+        "words": args.words,
+        "enforce": not args.no_enforce,
+    }
     if args.format == "html":
-        pieces = page.html_page(model, documents, request)
+        pieces = model.page(documents, **options)
     else:
         layout = output.json_lines if args.format == "jsonl" else output.plain_text
-        pieces = layout(output.with_notes_logged(model._stream(documents, request)))
+        pieces = layout(output.with_notes_logged(model.stream(documents, **options)))
     sys.stdout.writelines(pieces)

@@ -3,8 +3,6 @@
 import argparse
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,8 @@ import torch
 from fairseq import checkpoint_utils, models
 from fairseq.file_io import PathManager
 
-from ctrlsum_plugin.core.errors import InputError, full_disk_named
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.storage.drafts import draft_of
 
 
 def allow_safe_checkpoint_loading() -> None:
@@ -67,25 +66,14 @@ def save_checkpoints_whole() -> None:
         if async_write or not PathManager.supports_rename(filename):
             previous_save(state, filename, async_write)
             return
-        with _draft_of(filename) as draft, draft.open("wb") as file:
+        with draft_of(filename) as draft, draft.open("wb") as file:
             torch.save(state, file)
 
     def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
         if not (overwrite and all(map(PathManager.supports_rename, (src_path, dst_path)))):
             return previous_copy(src_path, dst_path, overwrite)
-        with _draft_of(dst_path) as draft:
+        with draft_of(dst_path) as draft:
             shutil.copyfile(src_path, draft)
         return True
 
     checkpoint_utils.torch_persistent_save, PathManager.copy = save, staticmethod(copy)
-
-
-@contextmanager
-def _draft_of(path: str) -> Iterator[Path]:
-    draft = Path(f"{path}.tmp")
-    try:
-        with full_disk_named(path):
-            yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

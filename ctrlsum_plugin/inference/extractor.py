@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document
@@ -12,17 +13,10 @@ from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument, encode_documents
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.inference.page import Extracted, selector_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
 _BATCH = 16
-
-
-class Extracted(NamedTuple):
-    document: Document
-    spans: list[tuple[int, int]]
-    """Of all its sentences."""
-    summaries: list[Summary]
-    """One for each request."""
 
 
 class Extractor(Summarizer):
@@ -35,6 +29,9 @@ class Extractor(Summarizer):
     ) -> Iterator[tuple[Document, Summary]]:
         for document, _, (summary,) in self._extract(documents, [request]):
             yield document, summary
+
+    def _page(self, documents: Iterable[Document], request: Request) -> Iterator[str]:
+        return selector_page(partial(self._extract, documents), request)
 
     def _extract(
         self, documents: Iterable[Document], requests: Sequence[Request]

@@ -1,48 +1,63 @@
 """Summaries as one self-contained web page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
-
-from jinja2 import Environment, PackageLoader
+from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.inference.extractor import Extracted, Extractor
-from ctrlsum_plugin.inference.output import labels_of, with_notes_logged
-from ctrlsum_plugin.inference.summarizer import Summarizer
+from ctrlsum_plugin.inference.output import Results, labels_of, with_notes_logged
 
 
-def html_page(model: Summarizer, documents: Iterable[Document], request: Request) -> Iterator[str]:
-    """A selector's page holds its picks for all eight settings of the switches."""
+class Extracted(NamedTuple):
+    document: Document
+    spans: list[tuple[int, int]]
+    """Of all its sentences."""
+    summaries: list[Summary]
+    """One for each request."""
+
+
+def selector_page(
+    extract: Callable[[Sequence[Request]], Iterable[Extracted]], request: Request
+) -> Iterator[str]:
+    """It holds the picks for all eight settings of the switches."""
     start = request.control or Code()
-    if isinstance(model, Extractor):
-        # With every switch off there is no preference, unless `none` was asked for.
-        controls = [start if request.control == Code() else None, *ALL_CODES[1:]]
-        requests = [replace(request, control=control) for control in controls]
-        views = (_selected(found, start.number) for found in model._extract(documents, requests))
-    else:
-        views = (
-            {
-                "id": document.id,
-                "text": joined(document.text),
-                "labels": labels_of(summary),
-                "summary": summary,
-            }
-            for document, summary in with_notes_logged(model._stream(documents, request))
-        )
+    # With every switch off there is no preference, unless `none` was asked for.
+    controls = [start if request.control == Code() else None, *ALL_CODES[1:]]
+    requests = [replace(request, control=control) for control in controls]
+    return _rendered(
+        documents=(_selected(found, start.number) for found in extract(requests)),
+        switches=dict(zip(ASPECTS, start, strict=True)),
+        all_off="none of the three" if request.control == Code() else "no preference",
+    )
+
+
+def writer_page(results: Results) -> Iterator[str]:
+    views = (
+        {
+            "id": document.id,
+            "text": joined(document.text),
+            "labels": labels_of(summary),
+            "summary": summary,
+        }
+        for document, summary in with_notes_logged(results)
+    )
+    return _rendered(documents=views, switches=None)
+
+
+def _rendered(**values: Any) -> Iterator[str]:
+    # Most runs write no page, and should not wait for this import.
+    from jinja2 import Environment, PackageLoader
+
     templates = Environment(
         loader=PackageLoader("ctrlsum_plugin"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("summary.html").generate(
-        documents=views,
-        switches=dict(zip(ASPECTS, start, strict=True)) if isinstance(model, Extractor) else None,
-        all_off="none of the three" if request.control == Code() else "no preference",
-    )
+    return templates.get_template("summary.html").generate(**values)
 
 
 def _selected(found: Extracted, start: int) -> dict[str, Any]:

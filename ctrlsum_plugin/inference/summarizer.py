@@ -1,7 +1,7 @@
 """The interface that both kinds of model share."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import overload
+from typing import Any, overload
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
@@ -10,57 +10,66 @@ from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.readers.corpus import document_from
 
+Text = str | list[str] | Document
+Texts = str | Document | Iterable[Text]
+
 
 class Summarizer:
     """Made by `ctrlsum_plugin.load`."""
 
     @overload
     def summarize(  # type: ignore[overload-overlap]
-        self,
-        text_or_texts: str,
-        control: str | None = ...,
-        sentences: int | None = ...,
-        *,
-        words: int | None = ...,
-        enforce: bool = ...,
+        self, text_or_texts: str | Document, *args: Any, **options: Any
     ) -> Summary: ...
 
     @overload
     def summarize(
-        self,
-        text_or_texts: Iterable[str | list[str]],
-        control: str | None = ...,
-        sentences: int | None = ...,
-        *,
-        words: int | None = ...,
-        enforce: bool = ...,
+        self, text_or_texts: Iterable[Text], *args: Any, **options: Any
     ) -> list[Summary]: ...
 
-    def summarize(
+    def summarize(  # type: ignore[misc]
         self,
-        text_or_texts: str | Iterable[str | list[str]],
+        text_or_texts: Texts,
         control: str | None = None,
         sentences: int | None = None,
         *,
         words: int | None = None,
         enforce: bool = True,
     ) -> Summary | list[Summary]:
-        """Summarize one text, or several: each a string, or a list of its sentences.
+        """Summarize one text, or several: each a string, a list of its sentences, or a document
+        from `read`.
 
         The other arguments are a selector's. `control` is as `--control`, and no preference by
         default. Give `sentences` (3 by default) or `words`. With `enforce`, a summary meets the
         code wherever its document allows. Bad input raises `InputError`.
         """
-        request = self._request(control, sentences, words, enforce)
-        if isinstance(text_or_texts, Mapping) or not isinstance(text_or_texts, Iterable):
-            raise InputError(f"give a string or a list of them, not {type(text_or_texts).__name__}")
-        texts = [text_or_texts] if isinstance(text_or_texts, str) else text_or_texts
-        documents = (document_from({"text": text}, f"text {i}", i) for i, text in enumerate(texts))
-        summaries = [summary for _, summary in self._stream(documents, request)]
-        return summaries[0] if isinstance(text_or_texts, str) else summaries
+        results = self.stream(
+            text_or_texts,
+            control=control,
+            sentences=sentences,
+            words=words,
+            enforce=enforce,
+        )
+        summaries = [summary for _, summary in results]
+        return summaries[0] if isinstance(text_or_texts, str | Document) else summaries
+
+    def stream(self, texts: Texts, **options: Any) -> Iterator[tuple[Document, Summary]]:
+        """Each document with its summary, in order, holding only a few at a time.
+
+        It takes the keywords of `summarize`.
+        """
+        return self._stream(_documents(texts), self._request(**options))
+
+    def page(self, texts: Texts, **options: Any) -> Iterator[str]:
+        """The pieces of the web page that `--format html` writes, by the same keywords."""
+        return self._page(_documents(texts), self._request(**options))
 
     def _request(
-        self, control: str | None, sentences: int | None, words: int | None, enforce: bool
+        self,
+        control: str | None = None,
+        sentences: int | None = None,
+        words: int | None = None,
+        enforce: bool = True,
     ) -> Request:
         if sentences is not None and words is not None:
             raise InputError("give a number of sentences or of words, not both")
@@ -72,5 +81,17 @@ class Summarizer:
     def _stream(
         self, documents: Iterable[Document], request: Request
     ) -> Iterator[tuple[Document, Summary]]:
-        """Each document with its summary, in order, holding only a few at a time."""
         raise NotImplementedError
+
+    def _page(self, documents: Iterable[Document], request: Request) -> Iterator[str]:
+        raise NotImplementedError
+
+
+def _documents(texts: Texts) -> Iterator[Document]:
+    texts = [texts] if isinstance(texts, str | Document) else texts
+    if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
+        raise InputError(f"give a string or a list of them, not {type(texts).__name__}")
+    return (
+        text if isinstance(text, Document) else document_from({"text": text}, f"text {i}", i)
+        for i, text in enumerate(texts)
+    )

@@ -12,6 +12,7 @@ from ctrlsum_plugin.generation.beam import SearchConfig
 from ctrlsum_plugin.generation.codec import Codec, Example
 from ctrlsum_plugin.generation.pointer.network import MultitaskPointerGenerator
 from ctrlsum_plugin.generation.writing import write_outputs
+from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
 _BATCH = 32
@@ -23,14 +24,13 @@ class Writer(Summarizer):
     ) -> None:
         self._network, self._codec, self._searches = network.eval(), codec, searches
 
-    def _request(
-        self, control: str | None, sentences: int | None, words: int | None, enforce: bool
-    ) -> Request:
-        if (control, sentences, words) != (None, None, None):
-            raise InputError(
-                "a multi-task model takes no control, sentences or words; leave them out"
-            )
+    def _request(self, enforce: bool = True, **options: Any) -> Request:  # type: ignore[override]
+        if given := [name for name, value in options.items() if value is not None and value is not False]:
+            raise InputError(f"a multi-task model takes no {given[0]}; leave it out")
         return Request()
+
+    def _page(self, documents: Iterable[Document], request: Request) -> Iterator[str]:
+        return writer_page(self._stream(documents, request))
 
     def _stream(
         self, documents: Iterable[Document], request: Request

@@ -1,0 +1,19 @@
+"""Files that appear whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ctrlsum_plugin.core.errors import full_disk_named
+
+
+@contextmanager
+def draft_of(path: Path | str) -> Iterator[Path]:
+    """Yield a file to write, which takes the place of `path` once the block succeeds."""
+    draft = Path(f"{path}.tmp")
+    try:
+        with full_disk_named(path):
+            yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
