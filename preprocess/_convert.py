@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from tqdm import tqdm
 
-from ctrlsum_plugin.cli.options import add_overwrite
+from ctrlsum_plugin.cli import options
 from ctrlsum_plugin.core.document import SPLITS, json_line
 from ctrlsum_plugin.core.errors import InputError, exit_cleanly
 from ctrlsum_plugin.readers.lines import read_lines
@@ -21,16 +21,13 @@ Record = dict[str, Any]
 URL_LISTS = {"train": "all_train.txt", "valid": "all_val.txt", "test": "all_test.txt"}
 
 
-class Parser(argparse.ArgumentParser):
+class Parser(options.Parser):
     """The options that every converter has."""
 
     def __init__(self, description: str | None) -> None:
         super().__init__(description=description)
         self.add_argument("--destdir", type=Path, required=True, help="the folder to write")
-        add_overwrite(self)
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+        options.add_overwrite(self)
 
 
 class Conversion:

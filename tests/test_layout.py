@@ -1,6 +1,8 @@
 """Imports point one way, as docs/architecture.md says. The source is read, never run."""
 
 import ast
+from collections import Counter
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 
@@ -10,12 +12,25 @@ from commands import USER_DIR
 
 PACKAGE = USER_DIR.name
 ADAPTERS = {"tasks", "models", "criterions", "optim", "scoring", "compat", "registry"}
+# A folder imports only those in earlier rows. The empty name is the package's own interface.
+LAYERS = [
+    {"core"},
+    {"text"},
+    {"readers"},
+    {"storage"},
+    {"backends"},
+    {"extraction", "generation"},
+    {"inference"},
+    {"evaluation"},
+    {""},
+    {"cli"},
+    {"__main__"},
+]
+RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 FAIRSEQ = {"fairseq", "fairseq_cli", "hydra", "omegaconf"}
-ENTRY, DATASET_FORMAT = f"{PACKAGE}.__main__", f"{PACKAGE}.data.indexed"
+DATASET_FORMAT = f"{PACKAGE}.generation.store.indexed"
 # `register()` is the one way from the public interface to the adapters.
 REGISTER = (PACKAGE, f"{PACKAGE}.registry")
-# These never load fairseq, not even through `data.indexed`.
-METHODS = {"aspects", "evaluation", "inference", "modules", "search", "text"}
 
 
 @pytest.fixture(scope="module")
@@ -26,13 +41,18 @@ def sources():
     }
 
 
+@cache
+def parsed(source):
+    return list(ast.walk(ast.parse(source)))
+
+
 def import_graph(sources):
     """The modules that each module imports, inside functions too."""
     names = {path: f"{PACKAGE}.{path.removesuffix('.py').replace('/', '.')}" for path in sources}
     graph = {name.removesuffix(".__init__"): set() for name in names.values()}
     for path, name in names.items():
         imported = graph[name.removesuffix(".__init__")]
-        for node in ast.walk(ast.parse(sources[path])):
+        for node in parsed(sources[path]):
             if isinstance(node, ast.Import):
                 imported.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
@@ -44,14 +64,23 @@ def import_graph(sources):
     return graph
 
 
-def part(module):
-    """`data` for `ctrlsum_plugin.data.corpus`; nothing for the package or another library."""
+def folder(module):
+    """`readers` for `ctrlsum_plugin.readers.corpus`, and None for another library's module."""
     top, name, *_ = *module.split("."), ""
-    return name if top == PACKAGE else ""
+    return name if top == PACKAGE else None
 
 
-def is_fairseq(module):
-    return module.partition(".")[0] in FAIRSEQ
+def fault_of(module, target):
+    ours, theirs = folder(module), folder(target)
+    if target.partition(".")[0] in FAIRSEQ:
+        return "" if ours in ADAPTERS or module == DATASET_FORMAT else "uses fairseq"
+    if theirs in (None, ours) or (module, target) == REGISTER:
+        return ""
+    if ours in ADAPTERS:
+        return "uses the command line" if theirs == "cli" else ""
+    if theirs in ADAPTERS:
+        return "uses an adapter"
+    return "" if RANK[theirs] < RANK[ours] else f"may not import {theirs or PACKAGE}"
 
 
 def reached(graph, start):
@@ -66,15 +95,8 @@ def reached(graph, start):
 def faults(sources):
     graph, found = import_graph(sources), []
     for module, imports in graph.items():
-        is_adapter = part(module) in ADAPTERS
-        for target in sorted(imports):
-            if part(target) == "cli" and part(module) != "cli" and module != ENTRY:
-                found.append(f"{module} uses the command line: {target}")
-            if part(target) in ADAPTERS and not is_adapter and (module, target) != REGISTER:
-                found.append(f"{module} uses an adapter: {target}")
-            if is_fairseq(target) and not is_adapter and module != DATASET_FORMAT:
-                found.append(f"{module} uses fairseq: {target}")
-        if part(module) in METHODS and any(map(is_fairseq, reached(graph, module))):
+        found += [f"{module} {fault}: {to}" for to in imports if (fault := fault_of(module, to))]
+        if folder(module) == "inference" and DATASET_FORMAT in reached(graph, module):
             found.append(f"{module} reaches fairseq")
     try:
         TopologicalSorter(graph).prepare()
@@ -87,18 +109,38 @@ def test_imports_point_one_way(sources):
     assert faults(sources) == []
 
 
+def test_every_folder_has_its_place_and_few_files(sources):
+    assert set(map(folder, import_graph(sources))) == RANK.keys() | ADAPTERS
+    sizes = Counter(path.rpartition("/")[0] for path in sources if "__init__" not in path)
+    assert {name: size for name, size in sizes.items() if size > 13} == {}
+
+
+def test_the_command_line_uses_nothing_private(sources):
+    private = [
+        f"{path}: {node.attr}"
+        for path, source in sources.items()
+        for node in parsed(source)
+        if path.startswith("cli/") and isinstance(node, ast.Attribute)
+        if node.attr.startswith("_") and not node.attr.endswith("__")
+        if ast.unparse(node.value) != "self"
+    ]
+    assert private == []
+
+
 @pytest.mark.parametrize(
     ("path", "line", "fault"),
     [
-        ("data/corpus.py", "from ctrlsum_plugin.cli import options", "uses the command line"),
+        ("core/limits.py", "from ctrlsum_plugin.text import words", "may not import text"),
+        ("storage/arrays.py", "from ..generation import codec", "may not import generation"),
+        ("extraction/codes.py", "from ..generation import codec", "may not import generation"),
+        ("generation/codec.py", "from ..extraction import codes", "may not import extraction"),
+        ("inference/page.py", "from ctrlsum_plugin import load", "may not import ctrlsum_plugin"),
         ("tasks/base.py", "import ctrlsum_plugin.cli.main", "uses the command line"),
-        ("search/beam.py", "from ctrlsum_plugin import compat", "uses an adapter"),
-        ("modules/bilstm.py", "from ..models.base import Model", "uses an adapter"),
         ("cli/export.py", "from ctrlsum_plugin.tasks import base", "uses an adapter"),
-        ("data/corpus.py", "def late():\n    import fairseq.utils", "uses fairseq"),
+        ("readers/corpus.py", "def late():\n    import fairseq.utils", "uses fairseq"),
         ("__init__.py", "from omegaconf import II", "uses fairseq"),
-        ("inference/writer.py", "from ..data import multitask_store", "reaches fairseq"),
-        ("errors.py", "from . import hardware", "a cycle"),
+        ("inference/writer.py", "from ..generation.store import folder", "reaches fairseq"),
+        ("core/errors.py", "from . import limits", "a cycle"),
     ],
 )
 def test_a_wrong_import_is_caught(sources, path, line, fault):

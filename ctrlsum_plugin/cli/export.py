@@ -26,7 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.generation.beam import SearchConfig
-    from ctrlsum_plugin.inference.model_folder import KIND, export
+    from ctrlsum_plugin.inference.export import export
+    from ctrlsum_plugin.inference.model_folder import MODEL
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
 
@@ -43,6 +44,6 @@ def run(args: argparse.Namespace) -> None:
         for name, output in OUTPUTS.items()
     }
     checkpoint = read_checkpoint(args.checkpoint)
-    with new_folder(args.folder, KIND, overwrite=args.overwrite) as folder:
+    with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
         export(checkpoint, folder, searches, args.with_encoder)
     print(f"Wrote {args.folder}. Use it with `ctrlsum summarize --model`.")

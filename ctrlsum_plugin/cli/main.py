@@ -10,17 +10,12 @@ import logging
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
 
 from ctrlsum_plugin import __version__
+from ctrlsum_plugin.cli.options import Parser
 from ctrlsum_plugin.core.errors import exit_cleanly
 
 _COMMANDS = ("summarize", "prepare", "relabel", "export", "evaluate", "split", "user-dir")
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -34,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="ctrlsum", description="Summarization that does what it is told.")
+    parser = Parser(prog="ctrlsum", description="Summarization that does what it is told.")
     parser.add_argument("--version", action="version", version=f"ctrlsum {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in _COMMANDS:

@@ -2,12 +2,19 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ctrlsum_plugin.core.document import SPLITS
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.columns import FIELDS, parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile
+
+
+class Parser(argparse.ArgumentParser):
+    """Answers a wrong flag with one line."""
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
 
 
 def positive_int(text: str) -> int:

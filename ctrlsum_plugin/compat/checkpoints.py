@@ -10,7 +10,7 @@ import torch
 from fairseq import checkpoint_utils, models
 from fairseq.file_io import PathManager
 
-from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.errors import InputError, full_disk_named
 from ctrlsum_plugin.storage.drafts import draft_of
 
 
@@ -66,13 +66,13 @@ def save_checkpoints_whole() -> None:
         if async_write or not PathManager.supports_rename(filename):
             previous_save(state, filename, async_write)
             return
-        with draft_of(filename) as draft, draft.open("wb") as file:
+        with full_disk_named(filename), draft_of(filename) as draft, draft.open("wb") as file:
             torch.save(state, file)
 
     def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
         if not (overwrite and all(map(PathManager.supports_rename, (src_path, dst_path)))):
             return previous_copy(src_path, dst_path, overwrite)
-        with draft_of(dst_path) as draft:
+        with full_disk_named(dst_path), draft_of(dst_path) as draft:
             shutil.copyfile(src_path, draft)
         return True
 

@@ -13,13 +13,12 @@ from ctrlsum_plugin.core.document import Passage, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
+from ctrlsum_plugin.extraction.kinds import EXTRACTIVE, RELABELLED
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.membership import membership
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
 
-KIND = "extractive"
-RELABELLED = "relabelled"
 SENTENCE_ROW = np.dtype(
     [
         ("centrality", "<f4"),
@@ -62,7 +61,7 @@ class EncodedDocument:
 class ExtractiveFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = read_manifest(path, KIND, made_by="ctrlsum prepare extractive")
+        self.manifest = read_manifest(path, EXTRACTIVE)
         with manifest_faults_named(path):
             self.encoder: str = self.manifest["encoder"]
             self.dimension = int(self.manifest["dimension"])
@@ -126,8 +125,8 @@ class ExtractiveSplit:
 
     def relabelled_codes(self) -> np.ndarray:
         """Each document's code number, as `ctrlsum relabel` left it."""
-        path = self.folder.path / RELABELLED
-        read_manifest(path, RELABELLED, made_by="ctrlsum relabel")
+        path = self.folder.path / RELABELLED.name
+        read_manifest(path, RELABELLED)
         return map_rows(path / f"{self.name}.codes", np.uint8, len(self))
 
     def file(self, suffix: str) -> Path:

@@ -25,8 +25,10 @@ class Writer(Summarizer):
         self._network, self._codec, self._searches = network.eval(), codec, searches
 
     def _request(self, enforce: bool = True, **options: Any) -> Request:  # type: ignore[override]
-        if given := [name for name, value in options.items() if value is not None and value is not False]:
-            raise InputError(f"a multi-task model takes no {given[0]}; leave it out")
+        if given := [
+            name for name, value in options.items() if value is not None and value is not False
+        ]:
+            raise InputError(f"a multi-task model takes no {', '.join(given)}; leave that out")
         return Request()
 
     def _page(self, documents: Iterable[Document], request: Request) -> Iterator[str]:

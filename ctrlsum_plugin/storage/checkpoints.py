@@ -2,6 +2,7 @@
 
 import argparse
 import pickle
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import torch
 
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.storage.checksums import damaged
 from ctrlsum_plugin.storage.folders import check_version
 
 STATE_KEY = "ctrlsum"
@@ -39,13 +41,17 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint; check the path")
     try:
+        # A checkpoint is a zip archive with a CRC for each tensor, which torch does not check.
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():
+                raise damaged(path)
         with torch.serialization.safe_globals(_unlisted(argparse.Namespace)):
             state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path}: holds more than weights and settings; it is not loaded"
         ) from error
-    except (RuntimeError, OSError, EOFError) as error:
+    except (RuntimeError, OSError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: cut short, or not a checkpoint; copy it again") from error
     try:
         ours = state.get("task_state")[STATE_KEY]

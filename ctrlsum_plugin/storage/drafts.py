@@ -4,16 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctrlsum_plugin.core.errors import full_disk_named
-
 
 @contextmanager
 def draft_of(path: Path | str) -> Iterator[Path]:
     """Yield a file to write, which takes the place of `path` once the block succeeds."""
     draft = Path(f"{path}.tmp")
     try:
-        with full_disk_named(path):
-            yield draft
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -3,37 +3,51 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError, full_disk_named
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.storage.workspace import Workspace
 
 MANIFEST = "ctrlsum.json"
 FORMAT_VERSION = 1
-SHARD = "shard"
 PROGRESS = "progress.json"
 """An unfinished folder that holds this file is kept, for the next run to go on with."""
+SPLIT_PREFIX = r"(train|valid|test)\."
 
-_SPLIT = r"(train|valid|test)\."
-_IDS = rf"(text|{'|'.join(OUTPUT_FIELDS)})\."
-# What we write in a folder of each kind. Anything else there is the user's.
-_OUR_NAMES = {
-    "corpus": rf"{_SPLIT}jsonl",
-    "extractive": rf"{_SPLIT}(jsonl|sizes|vectors|sentences)|relabelled|\.relabelled\.partial",
-    "relabelled": rf"{_SPLIT}codes|clusters\.npz",
-    "multitask": rf"{_SPLIT}((unknown\.)?jsonl|{_IDS}(bin|idx))|dict\.txt",
-    SHARD: rf"{_SPLIT}((unknown\.)?jsonl|sizes|vectors|sentences|{_IDS}(bin|sizes))|dict\.txt",
-    "model": r"model\.safetensors|encoder|mecab",
-}
+
+@dataclass(frozen=True)
+class FolderKind:
+    name: str
+    made_by: str
+    """The command that writes it."""
+    files: str
+    """A pattern for the names that we write in it. Anything else there is the user's."""
+    inner: "FolderKind | None" = None
+    """A folder of ours that it may hold, under that kind's name."""
+
+
+@dataclass(frozen=True)
+class PreparedKind(FolderKind):
+    """A folder of splits, which can be made in shards."""
+
+    finish: Callable[[Path, Mapping[str, Any]], None] = field(kw_only=True)
+    """The last step, given the files of every chunk and each split's counts."""
+
+    @property
+    def shard(self) -> FolderKind:
+        return replace(SHARD, files=self.files)
+
+
+SHARD = FolderKind("shard", "ctrlsum prepare KIND --num-shards N", files="")
 
 
 @contextmanager
 def new_folder(
-    destination: Path, kind: str, *, overwrite: bool, resume: bool = False
+    destination: Path, kind: FolderKind, *, overwrite: bool, resume: bool = False
 ) -> Iterator[Path]:
     """Yield a scratch folder that becomes `destination` once the block succeeds.
 
@@ -58,48 +72,49 @@ def new_folder(
         workspace.swap()
 
 
-def _check_replaceable(destination: Path, kind: str, overwrite: bool) -> None:
+def _check_replaceable(destination: Path, kind: FolderKind, overwrite: bool) -> None:
     if os.path.ismount(destination):
         raise InputError(f"{destination}: is a mount point; name a folder inside it")
     names = sorted(path.name for path in destination.iterdir()) if destination.exists() else []
     if not names:
         return
     manifest = destination / MANIFEST
-    if not manifest.is_file() or f'"kind": "{kind}"'.encode() not in manifest.read_bytes():
+    if not manifest.is_file() or f'"kind": "{kind.name}"'.encode() not in manifest.read_bytes():
         raise InputError(f"{destination}: holds something else; name a new folder")
     if not overwrite:
         raise InputError(f"{destination}: already exists; pass --overwrite to replace it")
     for name in names:
-        if name not in (MANIFEST, ".DS_Store") and not re.fullmatch(_OUR_NAMES[kind], name):
+        if name not in (MANIFEST, ".DS_Store") and not re.fullmatch(kind.files, name):
             raise InputError(
                 f"{destination / name}: not written by ctrlsum, and replacing the folder would "
                 "delete it; move it out first"
             )
-        if name == "relabelled":
-            _check_replaceable(destination / name, name, overwrite)
+        if kind.inner and name == kind.inner.name:
+            _check_replaceable(destination / name, kind.inner, overwrite)
 
 
-def write_manifest(folder: Path, kind: str, fields: Mapping[str, Any]) -> None:
-    manifest = {"kind": kind, "format_version": FORMAT_VERSION, **fields}
+def write_manifest(folder: Path, kind: FolderKind, fields: Mapping[str, Any]) -> None:
+    manifest = {"kind": kind.name, "format_version": FORMAT_VERSION, **fields}
     text = json.dumps(manifest, indent=2, ensure_ascii=False)
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
-def read_manifest(folder: Path, *kinds: str, made_by: str) -> dict[str, Any]:
-    """The manifest of a folder of one of `kinds`, which the command `made_by` writes."""
-    path = folder / MANIFEST
+def read_manifest(folder: Path, *kinds: FolderKind) -> dict[str, Any]:
+    """The manifest of a folder of one of `kinds`."""
+    path, made_by = folder / MANIFEST, "` or `".join(kind.made_by for kind in kinds)
     if not path.is_file():
         cause = f"no {MANIFEST} in it" if folder.is_dir() else "no such folder"
         raise InputError(f"{folder}: {cause}; make it with `{made_by}`")
     with manifest_faults_named(folder):
         manifest: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         check_version(manifest["format_version"], folder)
-        kind = manifest["kind"]
-        if kind == SHARD and kind not in kinds:
+        name = manifest["kind"]
+        kind = next((kind for kind in kinds if kind.name == name), None)
+        if not kind and name == SHARD.name:
             raise InputError(f"{folder}: is only a shard; join them with `ctrlsum prepare merge`")
-        if kind not in kinds:
-            raise InputError(f"{folder}: is a folder of kind '{kind}'; use one from `{made_by}`")
-        if kind in ("extractive", "multitask") and not manifest["splits"].keys():
+        if not kind:
+            raise InputError(f"{folder}: is a folder of kind '{name}'; use one from `{made_by}`")
+        if isinstance(kind, PreparedKind) and not manifest["splits"].keys():
             raise KeyError("splits")
     return manifest
 

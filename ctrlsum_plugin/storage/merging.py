@@ -5,19 +5,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.storage.folders import SHARD, manifest_faults_named, new_folder, read_manifest
+from ctrlsum_plugin.storage.folders import (
+    SHARD,
+    PreparedKind,
+    manifest_faults_named,
+    new_folder,
+    read_manifest,
+)
 from ctrlsum_plugin.storage.progress import Counts, add_counts, finish_folder, first_difference
 
 
 class ShardFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, kinds: Sequence[PreparedKind]) -> None:
         self.path = path
-        manifest = read_manifest(path, SHARD, made_by="ctrlsum prepare KIND --num-shards N")
+        manifest = read_manifest(path, SHARD)
         with manifest_faults_named(path):
             self.settings = dict(manifest["settings"])
             self.id: int = self.settings.pop("--shard-id")
             self.total: int = self.settings["--num-shards"]
-            self.kind: str = self.settings["kind of folder"]
+            self.kind = {kind.name: kind for kind in kinds}[self.settings["kind of folder"]]
             self.fields, self.splits = manifest["fields"], manifest["splits"]
             self.files = {path / name: size for name, size in manifest["sizes"].items()}
         for file, size in self.files.items():
@@ -25,9 +31,11 @@ class ShardFolder:
                 raise InputError(f"{file}: missing or cut short; copy or prepare the shard again")
 
 
-def merge(paths: Sequence[Path], destination: Path, overwrite: bool) -> dict[str, Counts]:
+def merge(
+    paths: Sequence[Path], kinds: Sequence[PreparedKind], destination: Path, overwrite: bool
+) -> dict[str, Counts]:
     """Each shard holds a run of every split's documents, so their files join end to end."""
-    shards = _in_order([ShardFolder(path) for path in paths])
+    shards = _in_order([ShardFolder(path, kinds) for path in paths])
     splits: dict[str, Counts] = {}
     with new_folder(destination, shards[0].kind, overwrite=overwrite) as folder:
         for shard in shards:

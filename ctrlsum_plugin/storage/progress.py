@@ -15,7 +15,8 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus, chunks_of
-from ctrlsum_plugin.storage.folders import PROGRESS, SHARD, write_manifest
+from ctrlsum_plugin.storage.drafts import draft_of
+from ctrlsum_plugin.storage.folders import PROGRESS, SHARD, PreparedKind, write_manifest
 
 Counts = dict[str, Any]
 """Numbers of documents and the like, by name; some are `Counts` in turn."""
@@ -27,7 +28,7 @@ class Progress:
     def __init__(
         self,
         folder: Path,
-        kind: str,
+        kind: PreparedKind,
         corpora: Mapping[str, SurveyedCorpus],
         shard: Shard,
         device: str,
@@ -37,7 +38,7 @@ class Progress:
         self._folder, self._kind, self._corpora = folder, kind, corpora
         self._shard, self._device = shard, device
         self._settings = {
-            "kind of folder": kind,
+            "kind of folder": kind.name,
             "ctrlsum version": __version__,
             **{f"--{name} corpus": corpus.digest for name, corpus in corpora.items()},
             "device": device,
@@ -64,9 +65,9 @@ class Progress:
     def record(self, split: str, counts: Counts) -> None:
         """Note that one more chunk is in the folder's files."""
         add_counts(self._splits[split], counts)
-        draft = self._folder / f"{PROGRESS}.new"
-        draft.write_text(json.dumps(self._state()), encoding="utf-8")
-        draft.replace(self._folder / PROGRESS)
+        state = json.dumps(self._state())
+        with draft_of(self._folder / PROGRESS) as draft:
+            draft.write_text(state, encoding="utf-8")
 
     def finish(self, fields: Mapping[str, Any]) -> dict[str, Counts]:
         """Write the manifest, with `fields` in it, and return each split's counts."""
@@ -103,19 +104,15 @@ class Progress:
 
 
 def finish_folder(
-    folder: Path, kind: str, fields: Mapping[str, Any], splits: Mapping[str, Counts]
+    folder: Path, kind: PreparedKind, fields: Mapping[str, Any], splits: Mapping[str, Counts]
 ) -> None:
     """Make a prepared folder of files that hold every chunk."""
-    if kind == "multitask":
-        # Only this kind needs fairseq, which takes seconds to import.
-        from ctrlsum_plugin.generation.store.indexed import write_indexes
-
-        write_indexes(folder)
-    elif "train" in splits and not splits["train"]["kept"]:
+    try:
+        kind.finish(folder, splits)
+    except InputError:
+        # Going on from here would end the same way.
         (folder / PROGRESS).unlink(missing_ok=True)
-        raise InputError(
-            "no training document has a sentence that matches its summary; try --oracle rouge"
-        )
+        raise
     write_manifest(folder, kind, {**fields, "splits": splits})
 
 

@@ -14,7 +14,9 @@ from ctrlsum_plugin.readers.columns import column_name
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
 from ctrlsum_plugin.readers.lines import check_text
 from ctrlsum_plugin.readers.records import Record, listed
-from ctrlsum_plugin.storage.folders import new_folder, write_manifest
+from ctrlsum_plugin.storage.folders import SPLIT_PREFIX, FolderKind, new_folder, write_manifest
+
+CORPUS = FolderKind("corpus", "ctrlsum split", rf"{SPLIT_PREFIX}jsonl")
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,10 @@ class SplitWriter:
 @contextmanager
 def split_files(destination: Path, *, overwrite: bool) -> Iterator[SplitWriter]:
     """Write a folder of split files, which appears whole or not at all."""
-    with new_folder(destination, "corpus", overwrite=overwrite) as folder, ExitStack() as closer:
+    with new_folder(destination, CORPUS, overwrite=overwrite) as folder, ExitStack() as closer:
         writer = SplitWriter(folder, closer)
         yield writer
-        write_manifest(folder, "corpus", {"documents": writer.counts})
+        write_manifest(folder, CORPUS, {"documents": writer.counts})
 
 
 def assign_splits(sizes: Mapping[str, int], shares: Shares, seed: int) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """The hidden place beside a destination where one run at a time builds its replacement."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,19 +17,24 @@ class Workspace:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out. The system frees the lock of a run that is killed."""
+        # Every command imports this file, and few need a lock.
+        from filelock import FileLock, Timeout
+
         self._root.mkdir(parents=True, exist_ok=True)
-        with self._lock.open("a") as lock:
-            if not _acquire(lock.fileno()):
-                raise InputError(
-                    f"{self._destination}: another run is writing it; wait, or name another folder"
-                )
+        try:
+            lock = FileLock(self._lock, blocking=False).acquire()
+        except Timeout:
+            raise InputError(
+                f"{self._destination}: another run is writing it; wait, or name another folder"
+            ) from None
+        with lock:
             try:
                 self._settle()
                 yield
             finally:
                 self._settle()
-                self._lock.unlink()
                 with suppress(OSError):
+                    self._lock.unlink()
                     self._root.rmdir()
 
     def swap(self) -> None:
@@ -47,17 +51,3 @@ class Workspace:
         if self._old.exists() and self.new.exists() and not self._destination.exists():
             self._old.rename(self._destination)
         shutil.rmtree(self._old, ignore_errors=True)
-
-
-def _acquire(descriptor: int) -> bool:
-    # Imported here so that folders can be read on a system that lacks it.
-    import fcntl
-
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except OSError:
-        pass  # Some cluster file systems have no locks.
-    # A run that ended just now has deleted the file, and a lock on that keeps nobody out.
-    return os.fstat(descriptor).st_nlink > 0

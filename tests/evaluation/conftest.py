@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from ctrlsum_plugin.cli.main import main
+from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.store import write_split
+from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.storage.folders import write_manifest
 
 
@@ -73,7 +75,7 @@ def extractive_folder():
         total = sum(len(rows) for _, rows in kept)
         splits[name] = {"kept": len(kept), "sentences": total, "with_reference": len(kept)}
     fields = {"encoder": "made-up", "dimension": 6, "oracle": "rouge", "splits": splits}
-    write_manifest(folder, "extractive", fields)
+    write_manifest(folder, EXTRACTIVE, fields)
 
 
 @pytest.fixture
@@ -102,4 +104,4 @@ def multitask_folder(write):
             "summary": "Bank shares fell.",
         },
     )
-    write_manifest(Path("multi"), "multitask", {"splits": {"train": {}, "test": {}}})
+    write_manifest(Path("multi"), MULTITASK, {"splits": {"train": {}, "test": {}}})

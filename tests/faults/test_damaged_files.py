@@ -111,7 +111,7 @@ def test_a_manifest_that_lacks_a_key_is_named_unless_nothing_needs_it(stored):
 
 
 @pytest.mark.parametrize(
-    ("version", "cause"), [(2, "has format version 2, newer than ours"), ("1", "damaged")]
+    ("version", "cause"), [(99, "has format version 99, newer than ours"), ("1", "damaged")]
 )
 def test_a_folder_of_another_version_is_refused(stored, version, cause):
     folder, use = stored
@@ -176,11 +176,37 @@ def test_a_checkpoint_that_is_cut_short_is_named(tmp_path, size):
         read_checkpoint(tmp_path / "c.pt")
 
 
+def zero_the_middle(path):
+    whole = path.read_bytes()
+    start, size = len(whole) // 2, len(whole) // 8
+    path.write_bytes(whole[:start] + bytes(size) + whole[start + size :])
+
+
+@pytest.mark.parametrize("arch", ["bilstm_selector", "multitask_pointer_generator"])
+def test_a_checkpoint_whose_middle_is_zeroed_is_named(tmp_path, arch):
+    path = tmp_path / "c.pt"
+    shutil.copy(STORED / f"checkpoints/{arch}.pt", path)
+    zero_the_middle(path)
+    with pytest.raises(InputError, match=r"c\.pt: .*damaged .* checksum"):
+        read_checkpoint(path)
+
+
+def test_a_model_file_whose_middle_is_zeroed_is_named(tmp_path, selector):
+    ctrlsum(f"export {selector[0]} {tmp_path}/m")
+    for name in ("model.safetensors", "encoder/model.safetensors"):
+        whole = (path := tmp_path / "m" / name).read_bytes()
+        zero_the_middle(path)
+        with pytest.raises(InputError, match=f"m/{name}: .*damaged .* checksum"):
+            use_model(tmp_path / "m")
+        path.write_bytes(whole)
+    assert use_model(tmp_path / "m").sentences
+
+
 @pytest.mark.fairseq
 def test_a_newer_checkpoint_or_a_strangers_is_named(tmp_path, state):
-    state["task_state"][STATE_KEY]["format_version"] = 2
+    state["task_state"][STATE_KEY]["format_version"] = 99
     torch.save(state, path := tmp_path / "c.pt")
-    assert "c.pt: has format version 2, newer than ours" in refusal(f"{GENERATE} {path}")
+    assert "c.pt: has format version 99, newer than ours" in refusal(f"{GENERATE} {path}")
     for other in (state["model"], torch.ones(2), [], {**state, "task_state": {}}):
         torch.save(other, path)
         with pytest.raises(SystemExit, match=r"c\.pt: not a ctrlsum checkpoint"):

@@ -10,6 +10,7 @@ import toys
 from commands import write_jsonl
 from ctrlsum_plugin import InputError
 from ctrlsum_plugin.storage.folders import new_folder, write_manifest
+from ctrlsum_plugin.storage.splitting import CORPUS
 
 
 @pytest.fixture
@@ -41,15 +42,15 @@ def test_overwrite_replaces_our_files_and_spares_the_users(tmp_path, prepare, sh
 def test_a_file_that_arrives_during_the_run_is_spared(tmp_path, split):
     with (
         pytest.raises(InputError, match=r"notes\.txt: not written by ctrlsum"),
-        new_folder(tmp_path / "d", "corpus", overwrite=True),
+        new_folder(tmp_path / "d", CORPUS, overwrite=True),
     ):
         (tmp_path / "d/notes.txt").write_text("mine")
     assert (tmp_path / "d/notes.txt").read_text() == "mine" and names(tmp_path) == ["d"]
 
 
 def test_a_second_run_is_kept_out(tmp_path, split):
-    with new_folder(tmp_path / "d", "corpus", overwrite=True) as folder:
-        write_manifest(folder, "corpus", {})
+    with new_folder(tmp_path / "d", CORPUS, overwrite=True) as folder:
+        write_manifest(folder, CORPUS, {})
         second = attempt(f"ctrlsum {split} --overwrite")
     assert second.status == 1 and "another run is writing it" in second.err
     assert list(contents(tmp_path)) == ["d/ctrlsum.json"]

@@ -30,12 +30,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.backends.encoder import SentenceEncoder
     from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+    from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
-    from ctrlsum_plugin.extraction.store import KIND
 
     reuse_freed_memory()
     files, shard = given_corpora(args), given_shard(args)
-    with folder_to_fill(args, KIND) as folder:
+    with folder_to_fill(args, EXTRACTIVE) as folder:
         corpora = {split: survey(file) for split, file in files.items()}
         if "train" in corpora:
             corpora["train"].require(["summary"], "training needs both")

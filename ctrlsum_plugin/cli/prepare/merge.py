@@ -13,7 +13,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+    from ctrlsum_plugin.generation.store.kind import MULTITASK
     from ctrlsum_plugin.storage.merging import merge
 
-    for name, counts in merge(args.shards, args.destdir, args.overwrite).items():
+    splits = merge(args.shards, [EXTRACTIVE, MULTITASK], args.destdir, args.overwrite)
+    for name, counts in splits.items():
         print_kept(name, counts)

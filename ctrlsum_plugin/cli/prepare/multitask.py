@@ -56,10 +56,10 @@ def run(args: argparse.Namespace) -> None:
         classes={},
         limits={field: getattr(args, f"max_{field}_tokens") for field in DEFAULT_LIMITS},
     )
-    from ctrlsum_plugin.generation.store.folder import KIND
+    from ctrlsum_plugin.generation.store.kind import MULTITASK
     from ctrlsum_plugin.generation.store.preparation import learn_codec, prepare_multitask
 
-    with folder_to_fill(args, KIND) as folder:
+    with folder_to_fill(args, MULTITASK) as folder:
         corpora = {split: survey(file) for split, file in files.items()}
         corpora["train"].require(blank.outputs, "take it out of --outputs")
         codec, word_counts = learn_codec(files["train"], blank, args.vocab_size)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ctrlsum_plugin.cli.options import positive_int
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.storage.chunks import Shard
-from ctrlsum_plugin.storage.folders import SHARD, new_folder
+from ctrlsum_plugin.storage.folders import PreparedKind, new_folder
 
 
 def add_shards(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +31,9 @@ def given_shard(args: argparse.Namespace) -> Shard:
     return Shard(args.shard_id, args.num_shards)
 
 
-def folder_to_fill(args: argparse.Namespace, kind: str) -> AbstractContextManager[Path]:
-    kind = SHARD if args.num_shards > 1 else kind
-    return new_folder(args.destdir, kind, overwrite=args.overwrite, resume=True)
+def folder_to_fill(args: argparse.Namespace, kind: PreparedKind) -> AbstractContextManager[Path]:
+    written = kind.shard if args.num_shards > 1 else kind
+    return new_folder(args.destdir, written, overwrite=args.overwrite, resume=True)
 
 
 def print_shard(shard: Shard) -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.storage.folders import read_manifest
 
@@ -13,7 +15,7 @@ class PreparedSplit:
     """One split of a prepared folder. `documents[n]` is fairseq's sample `n`."""
 
     def __init__(self, folder: Path, name: str | None) -> None:
-        manifest = read_manifest(folder, "extractive", "multitask", made_by="ctrlsum prepare")
+        manifest = read_manifest(folder, EXTRACTIVE, MULTITASK)
         splits = list(manifest["splits"])
         self.folder = folder
         self.name = name or (splits[0] if len(splits) == 1 else "test")
@@ -22,7 +24,7 @@ class PreparedSplit:
                 f"{folder}: has no split '{self.name}' (it has {', '.join(splits)}); "
                 "name one with --split"
             )
-        self.is_extractive: bool = manifest["kind"] == "extractive"
+        self.is_extractive: bool = manifest["kind"] == EXTRACTIVE.name
         self.path = folder / f"{self.name}.jsonl"
         self.train_path = folder / "train.jsonl" if "train" in splits else None
         self.documents = _read_documents(self.path)

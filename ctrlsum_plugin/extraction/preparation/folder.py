@@ -8,9 +8,10 @@ from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.hardware import pick_dtype
 from ctrlsum_plugin.core.document import Document, joined
 from ctrlsum_plugin.extraction.codes import ALL_CODES
+from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
 from ctrlsum_plugin.extraction.preparation.encoding import EncodedChunk, encode_chunks
 from ctrlsum_plugin.extraction.preparation.workers import annotator
-from ctrlsum_plugin.extraction.store import KIND, write_split
+from ctrlsum_plugin.extraction.store import write_split
 from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus
 from ctrlsum_plugin.storage.progress import Counts, Progress
 
@@ -30,7 +31,7 @@ def prepare_extractive(
         "--precision": str(pick_dtype(precision, encoder.device)),
         "--oracle": oracle,
     }
-    progress = Progress(folder, KIND, corpora, shard, encoder.device.type, options)
+    progress = Progress(folder, EXTRACTIVE, corpora, shard, encoder.device.type, options)
     with annotator(workers) as annotate_all:
         for name in corpora:
             for chunk in encode_chunks(progress.chunks(name), encoder, annotate_all):

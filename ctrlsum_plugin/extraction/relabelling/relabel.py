@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, code_of
+from ctrlsum_plugin.extraction.kinds import RELABELLED
 from ctrlsum_plugin.extraction.relabelling.autoencoder import (
     AdversarialAutoencoder,
     AutoencoderConfig,
 )
 from ctrlsum_plugin.extraction.relabelling.batches import OracleSentences
 from ctrlsum_plugin.extraction.relabelling.clustering import RoleClusters
-from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
+from ctrlsum_plugin.extraction.store import ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 from ctrlsum_plugin.storage.folders import new_folder, write_manifest
 
@@ -66,7 +67,7 @@ def relabel(
             for i, row in enumerate(roles.counts.tolist())
         ],
     }
-    with new_folder(folder.path / RELABELLED, RELABELLED, overwrite=True) as target:
+    with new_folder(folder.path / RELABELLED.name, RELABELLED, overwrite=True) as target:
         (target / "train.codes").write_bytes(_codes(filled).tobytes())
         for name in folder.manifest["splits"].keys() - {"train"}:
             split = folder.split(name)

@@ -7,10 +7,10 @@ from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.codec import Codec, Example
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
+from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.storage.arrays import JsonRows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
 
-KIND = "multitask"
 ABSENT = -1
 """The one item of an output that a document lacks."""
 
@@ -18,7 +18,7 @@ ABSENT = -1
 class MultitaskFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = read_manifest(path, KIND, made_by="ctrlsum prepare multitask")
+        self.manifest = read_manifest(path, MULTITASK)
         words = read_dictionary(path / "dict.txt")
         with manifest_faults_named(path):
             digest = self.manifest["dictionary"]

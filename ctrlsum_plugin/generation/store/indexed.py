@@ -1,4 +1,4 @@
-"""fairseq's indexed datasets and `dict.txt`: the one part of `data` that needs fairseq."""
+"""fairseq's indexed datasets and `dict.txt`: the one part of `generation` that needs fairseq."""
 
 import struct
 from collections.abc import Iterator, Sequence

@@ -12,8 +12,9 @@ from tqdm import tqdm
 from ctrlsum_plugin.core.document import Document, joined, json_line
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.codec import Codec, target_text
-from ctrlsum_plugin.generation.store.folder import ABSENT, KIND, words_digest
+from ctrlsum_plugin.generation.store.folder import ABSENT, words_digest
 from ctrlsum_plugin.generation.store.indexed import append_indexed, write_dictionary
+from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus
 from ctrlsum_plugin.storage.progress import Counts, Progress
@@ -68,7 +69,7 @@ def prepare_multitask(
         "tokenizer": words_digest([json.dumps(settings["spec"])]),
         "vocabulary": dictionary,
     }
-    progress = Progress(folder, KIND, corpora, shard, "cpu", options)
+    progress = Progress(folder, MULTITASK, corpora, shard, "cpu", options)
     if shard.id == 0:
         write_dictionary(folder / "dict.txt", word_counts)
     for name in corpora:
