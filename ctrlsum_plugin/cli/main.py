@@ -14,14 +14,22 @@ from importlib import import_module
 from ctrlsum_plugin import __version__
 from ctrlsum_plugin.cli.options import Parser
 from ctrlsum_plugin.core.errors import exit_cleanly
+from ctrlsum_plugin.core.terminal import printable
 
 _COMMANDS = ("summarize", "prepare", "relabel", "export", "evaluate", "split", "user-dir")
+
+
+class _Notes(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(f"ctrlsum: {super().format(record)}")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     with exit_cleanly("ctrlsum"):
         args = _parser().parse_args(argv)
-        logging.basicConfig(format="ctrlsum: %(message)s")
+        handler = logging.StreamHandler()
+        handler.setFormatter(_Notes())
+        logging.basicConfig(handlers=[handler])
         if isinstance(sys.stdout, io.TextIOWrapper):
             # Results are UTF-8 whatever the locale, as the pages among them declare.
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

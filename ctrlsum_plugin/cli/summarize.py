@@ -8,6 +8,7 @@ from pathlib import Path
 from ctrlsum_plugin import load
 from ctrlsum_plugin.cli.options import add_columns, add_hardware, positive_int
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.readers.columns import parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.readers.inputs import check_path
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
 
     from ctrlsum_plugin.extraction.codes import parse_control
 
-    if not args.files and sys.stdin.isatty():
+    if not args.files and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing to summarize; name a file, or pipe text in")
     # Mistakes are found before the seconds that loading a model takes.
     parse_control(args.control or "any")
@@ -77,4 +78,4 @@ def run(args: argparse.Namespace) -> None:
     else:
         layout = output.json_lines if args.format == "jsonl" else output.plain_text
         pieces = layout(output.with_notes_logged(model.stream(documents, **options)))
-    sys.stdout.writelines(pieces)
+    sys.stdout.writelines(map(printable, pieces))

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ctrlsum_plugin.core.terminal import printable
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -38,6 +40,8 @@ def full_disk_named(place: str | os.PathLike[str]) -> Iterator[None]:
 @contextmanager
 def exit_cleanly(program: str) -> Iterator[None]:
     """End on bad input with one line and status 1; on Ctrl-C or a closed pipe, quietly."""
+    if sys.stdout is None:
+        sys.exit(f"{program}: error: standard output is closed; send it to a file or /dev/null")
     try:
         yield
         sys.stdout.flush()
@@ -46,7 +50,7 @@ def exit_cleanly(program: str) -> Iterator[None]:
     except BrokenPipeError:
         sys.exit(141)
     except (InputError, OSError) as error:
-        sys.exit(f"{program}: error: {one_line(error)}")
+        sys.exit(f"{program}: error: {printable(one_line(error))}")
     finally:
         flush_or_drop_output()
 

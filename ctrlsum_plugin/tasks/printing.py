@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ctrlsum_plugin.core.document import Passage, joined
+from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.scoring.line import Line
 from ctrlsum_plugin.text.sentences import on_one_line
 
@@ -42,4 +43,4 @@ class PrintingDictionary(Dictionary):
         text = " ".join(self.symbols[i] for i in tensor.tolist() if i >= self.nspecial)
         if bpe_symbol:
             text = post_process(text, bpe_symbol)
-        return Line(text, self._passages.get(text, text))
+        return Line(printable(text), self._passages.get(text, text))
