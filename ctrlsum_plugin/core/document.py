@@ -4,10 +4,12 @@ import json
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 SPLITS = ("train", "valid", "test")
+_MARKS = ("captions", "speakers", "pages", "times")
 
 Value = TypeVar("Value")
 Passage = str | list[str]
@@ -19,7 +21,7 @@ class Section:
     heading: str
     """It is not part of the document's text."""
     start: int
-    """Where the text under it begins. It runs to the next section's start."""
+    """Where the text under it begins. It runs to the next section's start, so may be empty."""
     level: int = 1
 
 
@@ -64,6 +66,38 @@ def marks_over(marks: Sequence[Marked[Value]], start: int, end: int) -> list[Val
     first = bisect_right(marks, start, key=lambda mark: mark.end)
     last = bisect_left(marks, end, key=lambda mark: mark.start)
     return [mark.value for mark in marks[first:last]]
+
+
+def as_sentences(document: Document, spans: Sequence[tuple[int, int]]) -> Document:
+    """The document with a list of these pieces as its text, and its offsets moved to fit."""
+    text = joined(document.text)
+    starts = list(accumulate((end - start + 1 for start, end in spans), initial=0))
+
+    def moved(offset: int) -> int:
+        index = bisect_left(spans, offset, key=lambda span: span[1])
+        if index == len(spans):
+            return max(starts[-1] - 1, 0)
+        return starts[index] + max(offset - spans[index][0], 0)
+
+    changes: dict[str, Any] = {
+        name: tuple(Marked(moved(m.start), moved(m.end), m.value) for m in getattr(document, name))
+        for name in _MARKS
+    }
+    changes["sections"] = tuple(replace(s, start=moved(s.start)) for s in document.sections)
+    return replace(document, text=[text[start:end] for start, end in spans], **changes)
+
+
+def as_record(document: Document) -> dict[str, Any]:
+    """A corpus's record that is read back as this document."""
+    structure = {
+        "sections": [[each.heading, each.start, each.level] for each in document.sections],
+        **{name: [[m.start, m.end, m.value] for m in getattr(document, name)] for name in _MARKS},
+        "notes": list(document.notes),
+    }
+    context = {name: getattr(document, name) for name in ("title", "about", "language")}
+    context["structure"] = {name: value for name, value in structure.items() if value}
+    known = {name: value for name, value in context.items() if value}
+    return {"id": document.id, "text": document.text, **document.references, **known}
 
 
 def joined(passage: Passage) -> str:

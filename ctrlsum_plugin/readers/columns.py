@@ -8,6 +8,8 @@ from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, TEXTS
 
 FIELDS = ("id", "text", *OUTPUT_FIELDS)
 PROSE_FIELDS = ("text", *TEXTS)
+CONTEXT_FIELDS = ("title", "about", "language", "sections", "captions")
+"""These names are too common to tell a table's header by."""
 
 Columns = Mapping[str, str]
 """For some of `FIELDS`, the column that holds it."""
@@ -23,10 +25,10 @@ def parse_columns(text: str | None) -> Columns:
     columns: dict[str, str] = {}
     for part in filter(str.strip, (text or "").split(",")):
         field, _, column = map(column_name, part.partition("="))
-        if field not in FIELDS or not column:
+        if field not in FIELDS + CONTEXT_FIELDS or not column:
             raise InputError(
                 f"--columns: cannot read '{part}'; write FIELD=COLUMN, such as text=article, "
-                f"where FIELD is one of {', '.join(FIELDS)}"
+                f"where FIELD is one of {', '.join(FIELDS + CONTEXT_FIELDS)}"
             )
         if field in columns:
             raise InputError(f"--columns: '{field}' is given twice; name one column for it")

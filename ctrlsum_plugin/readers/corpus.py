@@ -2,21 +2,30 @@
 
 import dataclasses
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.document import Document, Passage, folded, joined
-from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.columns import FIELDS, Columns, renamed
-from ctrlsum_plugin.readers.inputs import document_record, files_in, is_document_file, open_source
+from ctrlsum_plugin.readers.inputs import (
+    document_record,
+    files_in,
+    good,
+    is_document_file,
+    open_source,
+)
 from ctrlsum_plugin.readers.lines import check_text
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
+from ctrlsum_plugin.readers.structure import structure_of, without_surrogates
+
+_HALF_A_CHARACTER = "half of a character, such as an emoji that was cut, was read as U+FFFD"
 
 
 @dataclass(frozen=True)
@@ -31,15 +40,35 @@ class CorpusFile:
 
 
 def read_corpus(
-    corpus: CorpusFile | Path, *, need_text: bool = True, positions: Iterator[int] | None = None
+    corpus: CorpusFile | Path,
+    *,
+    need_text: bool = True,
+    positions: Iterator[int] | None = None,
+    on_error: Callable[[InputError], object] | None = None,
 ) -> Iterator[Document]:
-    """Stream a corpus. A document with no `id` gets its position: from 0, or from `positions`."""
+    """Stream a corpus. A document with no `id` gets its position: from 0, or from `positions`.
+
+    With `on_error`, each bad file or record is handed to it, and the stream goes on. A bad record
+    keeps its position, so that mending it changes no other id.
+    """
     if not isinstance(corpus, CorpusFile):
         corpus = CorpusFile(corpus)
     spellings: dict[tuple[str, str], str] = {}
-    positions = positions or count()
-    for record in read_records(corpus, need_text=need_text):
-        document = document_from(record.values, record.place, next(positions))
+    positions, taken = positions or count(), set[str]()
+    for record in _records_and_errors(corpus, need_text, None):
+        position = str(next(positions))
+        try:
+            values, place, _ = good(record)
+            # Where ids are stated, a bare number could be another record's.
+            may_clash = "id" in values or position in taken
+            document = document_from(values, place, f"#{position}" if may_clash else position)
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+            continue
+        if document.id != position and document.id.isdigit():
+            taken.add(document.id)
         for name in filter(document.references.__contains__, LABELS):
             label = joined(document.references[name])
             first = spellings.setdefault((name, folded(label).rstrip(".")), label)
@@ -55,26 +84,30 @@ def read_records(
     corpus: CorpusFile, *, need_text: bool = True, extra: str | None = None
 ) -> Iterator[Record]:
     """A corpus's records under our names, unchecked. `extra` is a column of the caller's."""
-    if not corpus.path.is_dir():
-        yield from _file_records(corpus.path, corpus.columns, need_text, extra)
+    return map(good, _records_and_errors(corpus, need_text, extra))
+
+
+def _records_and_errors(
+    corpus: CorpusFile, need_text: bool, extra: str | None
+) -> Iterator[Record | InputError]:
+    """A reader yields an error for a bad record, and raises one when it cannot go on."""
+    try:
+        is_folder = corpus.path.is_dir()
+        files = files_in(corpus.path) if is_folder else [corpus.path]
+    except (InputError, OSError) as error:
+        yield InputError(one_line(error))
         return
-    files = files_in(corpus.path)
-    has_documents = any(map(is_document_file, files))
+    has_documents = is_folder and any(map(is_document_file, files))
     for path in files:
-        records = _file_records(path, corpus.columns, need_text, extra)
         try:
-            yield next(records)
-        except MissingColumn as error:
-            # A table among documents is often their index.
-            if not has_documents:
-                raise
-            warn_once(f"passed over {error}")
-        yield from records
+            yield from _file_records(path, corpus.columns, need_text, extra, has_documents)
+        except InputError as error:
+            yield error
 
 
 def _file_records(
-    path: Path, columns: Columns, need_text: bool, extra: str | None
-) -> Iterator[Record]:
+    path: Path, columns: Columns, need_text: bool, extra: str | None, may_be_index: bool
+) -> Iterator[Record | InputError]:
     known = {extra: extra} if extra else {}
     known |= {field: field for field in FIELDS} | {name: field for field, name in columns.items()}
     text_name = columns.get("text", "text")
@@ -83,29 +116,44 @@ def _file_records(
         record = document_record(source, reader)
         yield record._replace(values=record.values | renamed(record.values, columns))
         return
-    last = None
+    last, is_empty = None, True
     unseen = set(columns.values())
     for record in reader.read(source):
-        last = record
-        if need_text and text_name not in record.values:
-            raise MissingColumn(record.place, text_name, record.values)
-        unseen.difference_update(record.values)
-        yield Record(renamed(record.values, columns), record.place) if columns else record
-    if last is None:
+        is_first, is_empty = is_empty, False
+        if isinstance(record, InputError):
+            yield record
+        elif need_text and text_name not in record.values:
+            error = MissingColumn(record.place, text_name, record.values)
+            # A table among documents is often their index.
+            if is_first and may_be_index:
+                warn_once(f"passed over {error}")
+                return
+            yield error
+        else:
+            last = record
+            unseen.difference_update(record.values)
+            yield Record(renamed(record.values, columns), record.place) if columns else record
+    if is_empty:
         raise InputError(f"{path}: holds no documents; give it a line or a row for each")
     # Not an error, since the flag serves several files and a test set may have no summaries.
-    for name in sorted(unseen):
-        warn_once(f"{path}: no '{name}' field (found: {listed(last.values)}); check --columns")
+    if last is not None:
+        for name in sorted(unseen):
+            warn_once(f"{path}: no '{name}' field (found: {listed(last.values)}); check --columns")
 
 
-def document_from(record: Mapping[str, Any], place: str, position: int) -> Document:
+def document_from(record: Mapping[str, Any], place: str, position: int | str) -> Document:
     """Check one record's fields."""
     outputs = {field: _passage(record, field, place) for field in OUTPUT_FIELDS}
+    text = _passage(record, "text", place)
+    structure = structure_of(record, text, place)
+    if text and text != record["text"]:
+        structure["notes"] = (*structure.get("notes", ()), _HALF_A_CHARACTER)
     return Document(
         id=_label(record, "id", place) or str(position),
-        text=_passage(record, "text", place),
+        text=text,
         references={field: value for field, value in outputs.items() if joined(value).strip()},
         place=place,
+        **structure,
     )
 
 
@@ -131,9 +179,10 @@ def _passage(record: Mapping[str, Any], field: str, place: str) -> Passage:
     parts = value if isinstance(value, list) else [value]
     if not all(isinstance(part, str) for part in parts):
         raise InputError(f"{place}: '{field}' must be a string or a list of strings")
-    text = joined(value)
+    parts = list(map(without_surrogates, parts))
+    text = joined(parts)
     check_text(text, place)
     check_length(len(text), place)
     check_sentences(text, place)
     check_sentences(parts, place)
-    return value
+    return parts if isinstance(value, list) else text

@@ -69,10 +69,11 @@ def open_source(path: Path, known: Mapping[str, str], key: str) -> tuple[Source,
 def open_input(path: Path, known: Mapping[str, str], key: str) -> Iterator[Record] | TextFile:
     """A file's records or, if it is not made of records, its text."""
     source, reader = open_source(path, known, key)
-    return map(_good, reader.read(source)) if reader.is_corpus else source.file
+    return map(good, reader.read(source)) if reader.is_corpus else source.file
 
 
-def _good(record: Record | InputError) -> Record:
+def good(record: Record | InputError) -> Record:
+    """Stop at a bad record."""
     if isinstance(record, InputError):
         raise record
     return record

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document, as_record, joined
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 
@@ -55,7 +55,7 @@ def survey(corpus: CorpusFile) -> SurveyedCorpus:
     fields: set[str] = set()
     for document in read_corpus(corpus):
         sizes.append(_size(document))
-        digest.update(json.dumps([document.id, document.text, document.references]).encode())
+        digest.update(json.dumps(as_record(document)).encode())
         if joined(document.text).strip():
             fields.update(document.references)
     return SurveyedCorpus(corpus, sizes, digest.hexdigest()[:16], fields)

@@ -45,7 +45,7 @@ def test_a_line_separator_inside_a_text_ends_no_line(tmp_path):
         ('{"article": "a"}', r"no 'text' field \(found: article\)"),
         ('{"text": 3}', "'text' must be a string or a list of strings"),
         ('{"text": "a", "summary": [["b"]]}', "'summary' must be a string or a list"),
-        ('{"text": "\\ud83d"}', "holds bytes that are not text"),
+        ('{"text": "\\u0000"}', "holds bytes that are not text"),
     ],
     ids=range(7),
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.hardware import pick_dtype
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document, as_record, as_sentences, joined
 from ctrlsum_plugin.extraction.codes import ALL_CODES
 from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
 from ctrlsum_plugin.extraction.preparation.encoding import EncodedChunk, encode_chunks
@@ -57,7 +57,7 @@ def _write_chunk(chunk: EncodedChunk, folder: Path, name: str, oracle: str) -> C
                 unlabelled[lack] += 1
             else:
                 codes[encoded.oracle_code(oracle).bits] += 1
-            record = {"id": item.document.id, "text": item.sentences, **item.document.references}
+            record = as_record(as_sentences(item.document, item.spans))
             writer.add(record, encoded)
             counts["kept"] += 1
             counts["sentences"] += len(encoded)

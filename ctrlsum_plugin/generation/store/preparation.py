@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ctrlsum_plugin.core.document import Document, joined, json_line
+from ctrlsum_plugin.core.document import Document, as_record, joined, json_line
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.codec import Codec, target_text
 from ctrlsum_plugin.generation.store.folder import ABSENT, words_digest
@@ -104,9 +104,7 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
             ids["text"].add(example.source)
             for field in codec.outputs:
                 ids[field].add(example.targets.get(field, [ABSENT]))
-            texts.write(
-                json_line({"id": document.id, "text": document.text, **document.references})
-            )
+            texts.write(json_line(as_record(document)))
             unknown.write(json_line({"words": example.unknown}))
             referenced = document.references.keys() & codec.outputs
             kept += 1
