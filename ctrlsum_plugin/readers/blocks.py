@@ -1,11 +1,13 @@
 """A file's bytes, whatever its compression."""
 
+import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from xopen import xopen
 
@@ -14,12 +16,15 @@ from ctrlsum_plugin.core.limits import EXPANSION_WINDOW, MAX_EXPANSION, too_comp
 
 BLOCK_BYTES = 1 << 20
 
+# xopen goes by the first three letters, with which a text may begin too.
+_ONLY_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](?:1AY&SY|\x17rE8P\x90))")
+
 
 def read_blocks(path: Path) -> Iterator[bytes]:
     """The content in blocks of `BLOCK_BYTES`. `-` is stdin. A pipe is not decompressed."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            stream = xopen(file, "rb", threads=0) if file.seekable() else file
+            stream = xopen(file, "rb", threads=0) if _may_be_compressed(file) else file
             if stream is file:
                 yield from iter(partial(file.read, BLOCK_BYTES), b"")
             else:
@@ -36,12 +41,35 @@ def read_blocks(path: Path) -> Iterator[bytes]:
         ) from error
 
 
+def _may_be_compressed(file: BinaryIO) -> bool:
+    if not file.seekable():
+        return False
+    opening = file.read(10)
+    file.seek(-len(opening), io.SEEK_CUR)
+    return not _ONLY_LIKE_BZIP2.match(opening)
+
+
 def _expanded(stream: BinaryIO, file: BinaryIO, path: Path) -> Iterator[bytes]:
     """Each window is judged before any of it is passed on, so no work is spent on a bomb."""
     start = 0
-    while window := stream.read(EXPANSION_WINDOW):
+    for window in _windows(stream):
         if len(window) == EXPANSION_WINDOW > MAX_EXPANSION * (file.tell() - start):
             raise too_compressed(str(path), "decompress it first")
         start = file.tell()
         for offset in range(0, len(window), BLOCK_BYTES):
-            yield window[offset : offset + BLOCK_BYTES]
+            yield bytes(window[offset : offset + BLOCK_BYTES])
+
+
+def _windows(stream: Any) -> Iterator[bytearray]:
+    window = bytearray()
+    try:
+        while piece := stream.read1(min(BLOCK_BYTES, EXPANSION_WINDOW - len(window))):
+            window += piece
+            if len(window) == EXPANSION_WINDOW:
+                yield window
+                window = bytearray()
+    except EOFError:
+        # What came before the cut is sound.
+        yield window
+        raise
+    yield window

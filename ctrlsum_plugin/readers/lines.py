@@ -29,10 +29,17 @@ class TextFile:
         self.opening = next(rest, "")
         """The first megabyte or so."""
         self.chunks = chain([self.opening], rest)
-        """All the text in pieces, with `\\n` for every line ending."""
+        """All the text in pieces, with `\\n` for every line ending, yet to pass `check_text`."""
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number, from 1, and its text less the line ending."""
+        for number, line in self.unchecked_lines():
+            if _NOT_TEXT.search(line):
+                raise _not_text(f"{self.path}:{number}")
+            yield number, line
+
+    def unchecked_lines(self) -> Iterator[tuple[int, str]]:
+        """For a reader that checks each record, so that a bad byte costs only that one."""
         number = last_filled = 0
         unfinished = ""
         for chunk in self.chunks:
@@ -59,6 +66,9 @@ class TextFile:
         for chunk in self.chunks:
             text += chunk
             check_length(len(text), str(self.path))
+        if found := _NOT_TEXT.search(text):
+            number = 1 + text.count("\n", 0, found.start())
+            raise _not_text(f"{self.path}:{number}")
         return text.removesuffix("\n")
 
 
@@ -84,14 +94,8 @@ def _not_text(place: str) -> InputError:
 
 def _chunks(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    number = 1
     try:
-        for chunk in map(newlines.decode, _decoded(path, blocks)):
-            if found := _NOT_TEXT.search(chunk):
-                number += chunk.count("\n", 0, found.start())
-                raise _not_text(f"{path}:{number}")
-            number += chunk.count("\n")
-            yield chunk
+        yield from map(newlines.decode, _decoded(path, blocks))
     except UnicodeError as error:
         raise InputError(f"{path}: damaged or cut short ({error}); copy it again") from error
     yield newlines.decode("", final=True)

@@ -1,7 +1,7 @@
 """What every format is read into: named values, and where they stand."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.errors import InputError
@@ -39,6 +39,14 @@ def record_of(values: Mapping[str, Any], place: str, line: str | None = None) ->
     if len(named) < len(values):
         raise InputError(f"{place}: two fields differ only in letter case; keep one")
     return Record(named, place, line)
+
+
+def or_error(read: Callable[..., Record], *arguments: Any) -> Record | InputError:
+    """A reader yields a bad record's error and goes on. It raises only if it cannot go on."""
+    try:
+        return read(*arguments)
+    except InputError as error:
+        return error
 
 
 def listed(names: Iterable[str]) -> str:

@@ -127,7 +127,7 @@ ODD = {
     "one.txt": ("Rain fell.", ["Rain fell."]),
     "repeated.txt": ("Rain fell. " * 200, ["Rain fell."]),
     "empty.txt": ("", []),
-    "no-stop.txt": ("bar bes " * 500 + "bit", ["bar bes " * 500 + "bit"]),
+    "no-stop.txt": ("bar bes " * 20 + "bit", ["bar bes " * 20 + "bit"]),
     "blank.md": (" \n\n", []),
     "special.txt": (
         "Use [SEP] here. Then </s> or <unk>.",

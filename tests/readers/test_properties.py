@@ -1,11 +1,12 @@
 import csv
 import io
 import json
+import re
 from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from ctrlsum_plugin import InputError
@@ -31,6 +32,9 @@ def numbered(rows):
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_what_the_csv_module_writes_is_read_back(read, rows, delimiter, quoting, encoding):
+    # Such a cell cannot be told from rows that stray quotes have joined.
+    broken = (cell for row in rows for cell in row.values() if "\n" in cell)
+    assume(not any(re.search(rf"\t|[{delimiter}]\"?\w", cell) for cell in broken))
     file = io.StringIO()
     writer = csv.DictWriter(file, ["text", "summary"], delimiter=delimiter, quoting=quoting)
     writer.writeheader()

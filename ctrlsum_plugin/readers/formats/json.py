@@ -7,33 +7,43 @@ from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_NESTING, check_length, too_deep
-from ctrlsum_plugin.readers.lines import TextFile
-from ctrlsum_plugin.readers.records import Record, record_of
+from ctrlsum_plugin.readers.lines import TextFile, check_text
+from ctrlsum_plugin.readers.records import Record, or_error, record_of
 from ctrlsum_plugin.readers.source import Source
 
 _SPANS_LINES = re.compile(r'\s*(\[|\{ *\n\s*")')
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
+_REST_UNREAD = "mend it, since nothing after it can be read"
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Record | InputError]:
     """The content tells the layout, since `.json` and `.jsonl` are both used for both."""
     file = source.file
     return _values(file) if _SPANS_LINES.match(file.opening) else _lines(file)
 
 
-def _lines(file: TextFile) -> Iterator[Record]:
-    for number, line in file.lines():
+def _lines(file: TextFile) -> Iterator[Record | InputError]:
+    for number, line in file.unchecked_lines():
         if line.strip():
-            place = f"{file.path}:{number}"
-            try:
-                value = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                raise _invalid(error, place, "write one JSON object on each line") from error
-            yield _record(value, place, line)
+            yield or_error(_line, line, f"{file.path}:{number}")
 
 
-def _values(file: TextFile) -> Iterator[Record]:
+def _line(line: str, place: str) -> Record:
+    check_text(line, place)
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise _invalid(error, place, "write one JSON object on each line") from error
+    return _record(value, place, line)
+
+
+def _member(value: Any, written: str, place: str) -> Record:
+    check_text(written, place)
+    return _record(value, place)
+
+
+def _values(file: TextFile) -> Iterator[Record | InputError]:
     cursor = _Cursor(file)
     while cursor.peek():
         if not cursor.take("["):
@@ -43,7 +53,7 @@ def _values(file: TextFile) -> Iterator[Record]:
             yield cursor.record()
             if not cursor.take(",") and cursor.peek() != "]":
                 cause = "a comma is missing" if cursor.peek() else "the array is cut short"
-                raise InputError(f"{cursor.place}: not valid JSON ({cause}); mend it")
+                raise InputError(f"{cursor.place}: not valid JSON ({cause}); {_REST_UNREAD}")
 
 
 class _Cursor:
@@ -73,7 +83,7 @@ class _Cursor:
         self._at += found
         return found
 
-    def record(self) -> Record:
+    def record(self) -> Record | InputError:
         self.peek()
         place = self.place
         while True:
@@ -87,12 +97,14 @@ class _Cursor:
                     if self._read_more():
                         continue
                 self._move_to(error.pos)
-                raise _invalid(error, self.place, "mend it") from error
+                check_text(self._text[error.pos : error.pos + 1], self.place)
+                raise _invalid(error, self.place, _REST_UNREAD) from error
             except (ValueError, RecursionError) as error:
-                raise _invalid(error, place, "mend it") from error
+                raise _invalid(error, place, _REST_UNREAD) from error
         check_length(end - self._at, place)
+        written = self._text[self._at : end]
         self._move_to(end)
-        return _record(value, place)
+        return or_error(_member, value, written, place)
 
     def _move_to(self, position: int) -> None:
         self._line += self._text.count("\n", self._at, position)

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.limits import EXPANSION_WINDOW, MAX_EXPANSION, too_compressed
-from ctrlsum_plugin.readers.records import Record, record_of
+from ctrlsum_plugin.readers.records import Record, or_error, record_of
 from ctrlsum_plugin.readers.source import Source
 
 _MAGIC = b"PAR1"
@@ -22,7 +22,7 @@ _BYTES_A_VALUE = 8
 _BYTES_A_ROW = 64
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Record | InputError]:
     path = source.path
     try:
         import pyarrow
@@ -35,13 +35,20 @@ def read(source: Source) -> Iterator[Record]:
         try:
             table = _open(file)
             _check_expansion(file, table.metadata, path)
-            rows = (row for batch in _batches(table) for row in batch.to_pylist())
+            rows = (batch.slice(i, 1) for batch in _batches(table) for i in range(len(batch)))
             for number, row in enumerate(rows, 1):
-                yield record_of(row, f"{path}: row {number}")
+                yield or_error(_record, row, f"{path}: row {number}")
         except (pyarrow.ArrowException, OSError, UnicodeError) as error:
             raise InputError(
                 f"{path}: not Parquet, or damaged ({one_line(error)[:200]}); copy it again"
             ) from error
+
+
+def _record(row: Any, place: str) -> Record:
+    try:
+        return record_of(row.to_pylist()[0], place)
+    except UnicodeError as error:
+        raise InputError(f"{place}: holds a string that is not UTF-8; mend it") from error
 
 
 @contextmanager
@@ -64,17 +71,29 @@ def _open(file: BinaryIO, **options: Any) -> Any:
 
 
 def _batches(table: Any) -> Iterator[Any]:
-    """With categories written out, and dates and decimals as strings: JSON has none of them."""
-    from pyarrow import record_batch, types
+    from pyarrow import schema
 
-    for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
-        columns = batch.columns
-        for index, column in enumerate(columns):
-            if types.is_dictionary(column.type):
-                columns[index] = column.dictionary_decode()
-            elif types.is_temporal(column.type) or types.is_decimal(column.type):
-                columns[index] = column.cast("string")
-        yield record_batch(columns, batch.schema.names)
+    plain = schema(map(_plain, table.schema_arrow))
+    return (batch.cast(plain) for batch in table.iter_batches(_BATCH_ROWS, use_threads=False))
+
+
+def _plain(field: Any) -> Any:
+    """With categories written out, and dates and decimals as strings: JSON has none of them."""
+    import pyarrow
+    from pyarrow import types
+
+    kind = field.type
+    if types.is_dictionary(kind):
+        return _plain(field.with_type(kind.value_type))
+    if types.is_temporal(kind) or types.is_decimal(kind):
+        kind = pyarrow.string()
+    elif types.is_struct(kind):
+        kind = pyarrow.struct(map(_plain, kind))
+    elif types.is_map(kind):
+        kind = pyarrow.map_(_plain(kind.key_field), _plain(kind.item_field))
+    elif types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
+        kind = pyarrow.large_list(_plain(kind.value_field))
+    return field.with_type(kind)
 
 
 def _check_expansion(file: BinaryIO, metadata: Any, path: Path) -> None:

@@ -1,0 +1,146 @@
+"""A bad record costs only itself, wherever the format shows where the next one begins."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+from datetime import date
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.readers.inputs import open_source
+
+OPEN_QUOTE = "a quoted cell is not closed where it ends"
+
+
+@pytest.fixture
+def records(save):
+    """Each record's text, or its error less the file's name. An error that ends it has a `!`."""
+
+    def records(name, content):
+        source, reader = open_source(save(name, content), {"id": "id", "text": "text"}, "text")
+        found = []
+        try:
+            for record in reader.read(source):
+                is_bad = isinstance(record, InputError)
+                found.append(str(record).removeprefix(name) if is_bad else record.values["text"])
+        except InputError as error:
+            found.append("!" + str(error).removeprefix(name))
+        return found
+
+    return records
+
+
+def as_parquet(table):
+    file = io.BytesIO()
+    parquet.write_table(pyarrow.table(table), file)
+    return file.getvalue()
+
+
+FILES = {
+    "cut.jsonl": (
+        '{"text": "A."}\n{"text": "B\n7\n{"text": "D."}',
+        ["A.", ":2: not valid JSON", ":3: not a JSON object", "D."],
+    ),
+    "nul.jsonl": (
+        '{"text": "A."}\n{"text": "B\0"}\n{"text": "C."}',
+        ["A.", ":2: holds bytes that are not text", "C."],
+    ),
+    "member.json": ('[{"text": "A."},\n7,\n{"text": "C."}]', ["A.", ":2: not a JSON object", "C."]),
+    "broken.json": ('[{"text": "A."},\n{"text": },\n{"text": "C."}]', ["A.", "!:2: not valid"]),
+    "cells.csv": (
+        "id,text\n1,A.\n2,B, b.\n1.2E+15,C.\n4,D\0\n5,E.",
+        ["A.", ":3: 3 cell(s)", ":4: a spreadsheet", ":5: holds bytes", "E."],
+    ),
+    "never-closed.csv": ('id,text\n1,A.\n2,"B.\n3,C.\n', ["A.", f":3: {OPEN_QUOTE};", "C."]),
+    "twice.csv": ('id,text\n1,"A.\n2,"B.\n3,"C, c."\n', [":2: a quoted", ":3: a quoted", "C, c."]),
+    "inner.csv": ('id,text\n1,"A "b" c."\n2,B.\n', [f":2: {OPEN_QUOTE};", "B."]),
+    "paragraphs.csv": (
+        'id,text\n1,"A.\nThen, b.\nA "c" d."\n2,B.\n',
+        [f":2: {OPEN_QUOTE} (it runs to line 4)", "B."],
+    ),
+    "inches.csv": ('id,text\n1,"A, a.\n2,B.\n3,27"\n4,D.', [":2: a quoted", "B.", '27"', "D."]),
+    "first.csv": ('text;id\n"A.;1\nIt is 27";2\nC.;3', [":2: a quoted", 'It is 27"', "C."]),
+    "padded.csv": ('id, text\n1, "A.\n2, It is 27"\n', [":2: a quoted", 'It is 27"']),
+    "inches.tsv": ('id\ttext\n1\t"A.\n2\tIt is 27"\n', [":2: a quoted", 'It is 27"']),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_reading_goes_on(records, name):
+    content, wanted = FILES[name]
+    found = records(name, content)
+    assert [text[: len(start)] for text, start in zip(found, wanted, strict=True)] == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It rained.\nThen, it snowed.",
+        "It rained.\nSome 1,000 fled.",
+        "Dear Ann,\nit rained,",
+        "It rained.\nThe river rose over its banks,they say.",
+    ],
+)
+def test_prose_over_several_lines_is_not_taken_for_rows(records, text):
+    assert records("c.csv", f'id,text\n1,"{text}"\n') == [text]
+
+
+def test_a_quote_left_open_on_every_line_is_not_read_over_and_over(records):
+    found = records("c.csv", "id,text\n" + 'a",b,"c\n' * 20_000)
+    assert len(found) < 10 and "(it runs to line 20001)" in found[-1]
+
+
+@pytest.mark.parametrize(
+    "compress", [partial(gzip.compress, compresslevel=1), partial(lzma.compress, preset=0)]
+)
+def test_what_comes_before_the_cut_in_a_compressed_file_is_read(records, compress):
+    texts = [f"Day {day**3}." for day in range(60_000)]
+    content = compress("".join(json.dumps({"text": t}) + "\n" for t in texts).encode())
+    *good, error = records("c.jsonl", content[: len(content) // 2])
+    assert len(good) > 500 and good == texts[: len(good)]
+    assert error.startswith("!: damaged or cut short")
+
+
+@pytest.mark.parametrize("text", ["BZh is a prefix.", "BZh91 is one too.", "BZh"])
+def test_text_may_begin_as_bzip2_does(read, text):
+    assert read("a.txt", text)[0]["text"] == text
+    assert read("a.txt", bz2.compress(text.encode()))[0]["text"] == text
+
+
+@pytest.mark.parametrize("piece", ["\\'", '\\"', "'a' ", " "])
+def test_a_long_cell_that_only_looks_like_a_list_is_text(records, piece):
+    """It would take minutes if each quote began a new search."""
+    cell = f"[{piece * 200_000}x]"
+    assert records("c.csv", 'text\n"{}"\n'.format(cell.replace('"', '""'))) == [cell]
+
+
+def test_a_parquet_string_that_is_not_utf8(records):
+    texts = pyarrow.array([b"A.", b"\xff", b"C."]).view(pyarrow.string())
+    error = ": row 2: holds a string that is not UTF-8; mend it"
+    assert records("c.parquet", as_parquet({"text": texts})) == ["A.", error, "C."]
+
+
+def test_parquet_dates_and_decimals_are_strings_at_any_depth(save, ctrlsum):
+    moment, pairs = pyarrow.timestamp("ns", "UTC"), pyarrow.map_(pyarrow.string(), pyarrow.date32())
+    table = {
+        "text": ["A."],
+        "meta": pyarrow.array([{"at": [1]}], pyarrow.struct({"at": pyarrow.list_(moment)})),
+        "days": pyarrow.array([[("first", date(2020, 1, 2))]], pairs),
+        "prices": [[{"net": Decimal("1.50")}]],
+        # Past the year 9999, where Python's dates end.
+        "far": pyarrow.array([[2**48]], pyarrow.list_(pyarrow.timestamp("ms"), 1)),
+    }
+    save("c.parquet", as_parquet(pyarrow.concat_tables([pyarrow.table(table)] * 3)))
+    ctrlsum("split c.parquet --destdir parts")
+    row = json.loads(Path("parts/train.jsonl").read_bytes().splitlines()[0])
+    assert row["meta"] == {"at": ["1970-01-01 00:00:00.000000001Z"]}
+    assert (row["days"], row["prices"]) == ([["first", "2020-01-02"]], [{"net": "1.50"}])
+    assert row["far"][0].startswith("10889-")
