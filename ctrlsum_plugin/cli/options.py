@@ -8,6 +8,7 @@ from ctrlsum_plugin.core.document import SPLITS
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.columns import FIELDS, parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile
+from ctrlsum_plugin.text.language import language_code
 
 
 class Parser(argparse.ArgumentParser):
@@ -46,6 +47,14 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language",
+        metavar="CODE",
+        help="split sentences by this language's rules, such as de (default: each document's own)",
+    )
+
+
 def add_corpora(parser: argparse.ArgumentParser) -> None:
     for split in SPLITS:
         parser.add_argument(f"--{split}", type=Path, metavar="FILE", help=f"the {split} corpus")
@@ -54,14 +63,16 @@ def add_corpora(parser: argparse.ArgumentParser) -> None:
     add_overwrite(parser)
 
 
-def given_corpora(args: argparse.Namespace) -> dict[str, CorpusFile]:
+def given_corpora(args: argparse.Namespace, language: str | None = None) -> dict[str, CorpusFile]:
     corpora = {split: getattr(args, split) for split in SPLITS if getattr(args, split)}
     if not corpora:
         raise InputError("no corpus given; pass --train, --valid or --test")
     for path in corpora.values():
         refuse_pipe(path)
     columns = parse_columns(args.columns)
-    return {split: CorpusFile(path, columns) for split, path in corpora.items()}
+    return {
+        split: CorpusFile(path, columns, language_code(language)) for split, path in corpora.items()
+    }
 
 
 def refuse_pipe(path: Path) -> None:

@@ -6,12 +6,13 @@ from itertools import chain, count
 from pathlib import Path
 
 from ctrlsum_plugin import load
-from ctrlsum_plugin.cli.options import add_columns, add_hardware, positive_int
+from ctrlsum_plugin.cli.options import add_columns, add_hardware, add_language, positive_int
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.readers.columns import parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.readers.inputs import check_path
+from ctrlsum_plugin.text.language import language_code
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="text, Markdown, a web page, a corpus or a folder (default: standard input)",
     )
     add_columns(parser)
+    add_language(parser)
     parser.add_argument(
         "--control",
         help="importance, diversity or position, joined by commas; none; or bits such as 1,0,1 "
@@ -53,10 +55,10 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("nothing to summarize; name a file, or pipe text in")
     # Mistakes are found before the seconds that loading a model takes.
     parse_control(args.control or "any")
-    columns = parse_columns(args.columns)
+    columns, language = parse_columns(args.columns), language_code(args.language)
     for path in args.files:
         check_path(path)
-    corpora = [CorpusFile(path, columns) for path in args.files or [Path("-")]]
+    corpora = [CorpusFile(path, columns, language) for path in args.files or [Path("-")]]
     positions = count()
     stream = chain.from_iterable(read_corpus(corpus, positions=positions) for corpus in corpora)
     first = next(stream)

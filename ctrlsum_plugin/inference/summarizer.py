@@ -1,6 +1,7 @@
 """The interface that both kinds of model share."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, overload
 
 from ctrlsum_plugin.core.document import Document
@@ -9,6 +10,7 @@ from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.readers.corpus import document_from
+from ctrlsum_plugin.text.language import language_code
 
 Text = str | list[str] | Document
 Texts = str | Document | Iterable[Text]
@@ -35,13 +37,15 @@ class Summarizer:
         *,
         words: int | None = None,
         enforce: bool = True,
+        language: str | None = None,
     ) -> Summary | list[Summary]:
         """Summarize one text, or several: each a string, a list of its sentences, or a document
         from `read`.
 
         The other arguments are a selector's. `control` is as `--control`, and no preference by
         default. Give `sentences` (3 by default) or `words`. With `enforce`, a summary meets the
-        code wherever its document allows. Bad input raises `InputError`.
+        code wherever its document allows. `language`, such as "de", sets the rules for
+        splitting sentences. Bad input raises `InputError`.
         """
         results = self.stream(
             text_or_texts,
@@ -49,20 +53,23 @@ class Summarizer:
             sentences=sentences,
             words=words,
             enforce=enforce,
+            language=language,
         )
         summaries = [summary for _, summary in results]
         return summaries[0] if isinstance(text_or_texts, str | Document) else summaries
 
-    def stream(self, texts: Texts, **options: Any) -> Iterator[tuple[Document, Summary]]:
+    def stream(
+        self, texts: Texts, *, language: str | None = None, **options: Any
+    ) -> Iterator[tuple[Document, Summary]]:
         """Each document with its summary, in order, holding only a few at a time.
 
         It takes the keywords of `summarize`.
         """
-        return self._stream(_documents(texts), self._request(**options))
+        return self._stream(_documents(texts, language), self._request(**options))
 
-    def page(self, texts: Texts, **options: Any) -> Iterator[str]:
+    def page(self, texts: Texts, *, language: str | None = None, **options: Any) -> Iterator[str]:
         """The pieces of the web page that `--format html` writes, by the same keywords."""
-        return self._page(_documents(texts), self._request(**options))
+        return self._page(_documents(texts, language), self._request(**options))
 
     def _request(
         self,
@@ -87,11 +94,13 @@ class Summarizer:
         raise NotImplementedError
 
 
-def _documents(texts: Texts) -> Iterator[Document]:
+def _documents(texts: Texts, language: str | None) -> Iterator[Document]:
     texts = [texts] if isinstance(texts, str | Document) else texts
     if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
         raise InputError(f"give a string or a list of them, not {type(texts).__name__}")
-    return (
+    code = language_code(language)
+    documents = (
         text if isinstance(text, Document) else document_from({"text": text}, f"text {i}", i)
         for i, text in enumerate(texts)
     )
+    return (replace(each, language=code or each.language) for each in documents)

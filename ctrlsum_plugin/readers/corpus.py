@@ -34,6 +34,8 @@ class CorpusFile:
 
     path: Path
     columns: Columns = dataclasses.field(default_factory=dict)
+    language: str = ""
+    """If given, that of every document, whatever it states."""
 
     def __str__(self) -> str:
         return str(self.path)
@@ -77,7 +79,7 @@ def read_corpus(
                     f"{corpus}: {first!r} and {label!r} count as two {LABELS[name].plural}; "
                     "if they are one, spell them alike"
                 )
-        yield document
+        yield dataclasses.replace(document, language=corpus.language or document.language)
 
 
 def read_records(

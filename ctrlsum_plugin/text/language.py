@@ -13,8 +13,10 @@ _RENAMED = {"iw": "he", "jw": "jv"}
 _CODES = {code for _, code in pycld2.LANGUAGES} | {"nb", *_RENAMED.values()}
 
 
-def language_code(given: str) -> str:
-    """The code in what a user typed, such as `de` for `de-AT`."""
+def language_code(given: str | None) -> str:
+    """The code in what a user typed, such as `de` for `de-AT`. It is empty for None."""
+    if given is None:
+        return ""
     if not isinstance(given, str) or _primary(given) not in _CODES:
         raise InputError(f"unknown language {given!r}; give an ISO 639-1 code such as en, de or ja")
     return _primary(given)

@@ -3,7 +3,13 @@
 import argparse
 import os
 
-from ctrlsum_plugin.cli.options import add_corpora, add_hardware, given_corpora, print_kept
+from ctrlsum_plugin.cli.options import (
+    add_corpora,
+    add_hardware,
+    add_language,
+    given_corpora,
+    print_kept,
+)
 from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
 from ctrlsum_plugin.storage.chunks import survey
 
@@ -12,6 +18,7 @@ _MAX_WORKERS = 8
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_corpora(parser)
+    add_language(parser)
     parser.add_argument(
         "--encoder",
         default="google-bert/bert-base-uncased",
@@ -34,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
 
     reuse_freed_memory()
-    files, shard = given_corpora(args), given_shard(args)
+    files, shard = given_corpora(args, args.language), given_shard(args)
     with folder_to_fill(args, EXTRACTIVE) as folder:
         corpora = {split: survey(file) for split, file in files.items()}
         if "train" in corpora:
