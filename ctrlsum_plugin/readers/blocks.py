@@ -63,7 +63,8 @@ def _expanded(stream: BinaryIO, file: BinaryIO, path: Path) -> Iterator[bytes]:
 def _windows(stream: Any) -> Iterator[bytearray]:
     window = bytearray()
     try:
-        while piece := stream.read1(min(BLOCK_BYTES, EXPANSION_WINDOW - len(window))):
+        # Small reads, because the one that meets a cut returns nothing.
+        while piece := stream.read1(min(1 << 13, EXPANSION_WINDOW - len(window))):
             window += piece
             if len(window) == EXPANSION_WINDOW:
                 yield window
