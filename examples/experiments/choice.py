@@ -1,18 +1,20 @@
-"""The rule that chooses a consistency loss, from scores on the validation split."""
+"""Print each consistency loss's gain and cost on the validation split, and choose one.
 
+The gain is the mean rise of the three proxies. The cost is the fall in the mean of ROUGE-1, -2
+and -L, on the headline or the summary, whichever is larger. Of those that qualify, the largest
+gain wins. If none does, the cheapest with a gain stands in.
+"""
+
+import argparse
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 PROXIES = ("headline_in_summary", "category_fits_headline", "category_fits_summary")
 ROUGES = ("rouge1", "rouge2", "rougeL")
 TOLERANCE = 0.3
-RULE = (
-    "A candidate's gain is the mean rise of the three proxies over the schedule alone. Its cost is "
-    "the fall in the mean of ROUGE-1, -2 and -L, on the headline or the summary, whichever is "
-    f"larger. Of the candidates with a gain above 0 and a cost of at most {TOLERANCE}, the one "
-    "with the largest gain is chosen. If none qualifies, the cheapest with a gain stands in."
-)
 
 
 class Trial(NamedTuple):
@@ -47,3 +49,13 @@ def choose(scores: Mapping[str, Any]) -> Trial:
     if qualified := [trial for trial in tried if trial.qualifies]:
         return max(qualified, key=lambda trial: trial.gain)
     return max(tried, key=lambda trial: (trial.gain > 0, -trial.cost))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("report", type=Path, help="the JSON of `ctrlsum evaluate`")
+    scores = json.loads(parser.parse_args().report.read_bytes())
+    for trial in trials(scores):
+        verdict = "qualifies" if trial.qualifies else "does not qualify"
+        print(f"{trial.name}: gain {trial.gain:+.2f}, cost {trial.cost:+.2f}, {verdict}")
+    print(f"CHOSEN={choose(scores).name}")

@@ -1,63 +1,81 @@
-"""Small PNG plots. Each function writes one, and returns the Markdown that shows it."""
+"""Draw one of the three plots of docs/results.md."""
 
-from collections.abc import Mapping, Sequence
+import argparse
+import json
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-Series = Mapping[str, Sequence[float]]
+_PLOTTED_POINTS = 1_500
+_MEASURES = {
+    "headline R-1": ("headline", "rouge1"),
+    "summary R-1": ("summary", "rouge1"),
+    "accuracy": ("category", "accuracy"),
+    "headline in summary": ("consistency_proxies", "headline_in_summary"),
+    "category fits headline": ("consistency_proxies", "category_fits_headline"),
+    "category fits summary": ("consistency_proxies", "category_fits_summary"),
+}
 
 
-def bars(path: Path, title: str, unit: str, groups: Sequence[str], series: Series) -> str:
-    """A row for each group, with a bar for each series."""
-    figure = Figure((7.5, 1.4 + len(groups) * (0.1 + 0.13 * len(series))), layout="constrained")
-    axes, height = figure.subplots(), 0.8 / len(series)
-    for number, (name, values) in enumerate(series.items()):
-        offset = (number + 0.5) * height - 0.4
-        drawn = axes.barh(np.arange(len(groups)) + offset, values, height, label=name)
-        axes.bar_label(drawn, fmt="%.1f", padding=2, fontsize=7)
-    axes.set_yticks(range(len(groups)), groups)
-    axes.invert_yaxis()
-    axes.use_sticky_edges = min(map(min, series.values())) >= 0
-    axes.margins(x=0.08, y=0.02)
-    axes.axvline(0, color="black", linewidth=0.6)
-    axes.set_xlabel(unit)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return _save(figure, path, title)
-
-
-def histograms(path: Path, title: str, unit: str, series: Series) -> str:
-    """A panel for each series of percentages."""
-    columns = min(3, len(series))
-    rows = -(-len(series) // columns)
+def positions(report: Path) -> Figure:
+    """A histogram for each system in the JSON of `ctrlsum evaluate`."""
+    systems = json.loads(report.read_bytes())
+    rows = -(-len(systems) // 3)
     figure = Figure((8, 0.8 + 1.4 * rows), layout="constrained")
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).flatten()
-    for axes, (name, values) in zip(panels, series.items(), strict=False):
-        axes.bar(range(1, len(values) + 1), values, 0.85)
-        axes.set_title(name, fontsize=9)
-        axes.set_xticks(range(1, len(values) + 1))
-    for axes in panels[len(series) :]:
-        axes.remove()
-    figure.supxlabel(unit, fontsize=10)
+    for number, (name, scores) in enumerate(systems.items(), 1):
+        axes = figure.add_subplot(rows, 3, number, ylim=(0, 100), xticks=range(1, 11))
+        axes.bar(range(1, 11), scores["selection"]["by_tenth"], 0.85)
+        axes.set_title(Path(name).name, fontsize=9)
+    figure.suptitle("Where the picks fall, on news")
+    figure.supxlabel("tenth of the document", fontsize=10)
     figure.supylabel("% of picks", fontsize=10)
-    return _save(figure, path, title)
+    return figure
 
 
-def scatter(
-    path: Path, title: str, units: tuple[str, str], series: Mapping[str, np.ndarray], size: int
-) -> str:
-    """Each series is an array [points, 2]."""
+def clusters(report: Path, latents: Path) -> Figure:
+    """From the JSON of `ctrlsum relabel`, and the clusters.npz that it leaves."""
+    from sklearn.decomposition import PCA
+
+    saved = np.load(latents)
+    points = PCA(2, random_state=1).fit_transform(saved["latents"].astype(np.float64))
+    sample = np.random.default_rng(1).permutation(len(points))[:_PLOTTED_POINTS]
     figure = Figure((7, 4), layout="constrained")
-    axes = figure.subplots()
-    for name, points in series.items():
-        axes.scatter(points[:, 0], points[:, 1], size, label=name, linewidths=0)
-    axes.set(xlabel=units[0], ylabel=units[1])
+    axes = figure.add_subplot(xlabel="first principal axis", ylabel="second principal axis")
+    for number, counts in enumerate(json.loads(report.read_bytes())["clusters"]):
+        dominant = max(("importance", "diversity", "position"), key=counts.get)
+        members = sample[saved["clusters"][sample] == number]
+        axes.scatter(*points[members].T, s=8, label=f"{number}: {dominant}", linewidths=0)
     figure.legend(loc="outside right center", frameon=False)
-    return _save(figure, path, title)
+    figure.suptitle("Oracle sentences' latents, by cluster and its dominant sub-aspect")
+    return figure
 
 
-def _save(figure: Figure, path: Path, title: str) -> str:
-    figure.suptitle(title)
-    figure.savefig(path, dpi=90)
-    return f"![{title}]({path.name})"
+def changes(*reports: Path) -> Figure:
+    """Each system less the first, in the JSON of `ctrlsum evaluate` for each seed."""
+    series = {}
+    for report in reports:
+        (_, baseline), *systems = json.loads(report.read_bytes()).items()
+        for name, scores in systems:
+            gaps = [scores[part][key] - baseline[part][key] for part, key in _MEASURES.values()]
+            series[f"{name}, {report.stem}"] = gaps
+    figure = Figure((7.5, 2 + 0.8 * len(series)), layout="constrained")
+    axes, height = figure.add_subplot(xlabel="change, in points"), 0.8 / len(series)
+    for number, (name, gaps) in enumerate(series.items()):
+        places = np.arange(len(gaps)) + (number + 0.5) * height - 0.4
+        axes.bar_label(axes.barh(places, gaps, height, label=name), fmt="%.1f", padding=2, size=7)
+    axes.set_yticks(range(len(_MEASURES)), list(_MEASURES))
+    axes.invert_yaxis()
+    axes.axvline(0, color="black", linewidth=0.6)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.suptitle("Against the schedule alone, on test")
+    return figure
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plot", choices=("positions", "clusters", "changes"))
+    parser.add_argument("png", type=Path)
+    parser.add_argument("inputs", type=Path, nargs="+")
+    args = parser.parse_args()
+    globals()[args.plot](*args.inputs).savefig(args.png, dpi=90)

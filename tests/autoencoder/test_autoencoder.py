@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 
 import numpy as np
@@ -7,14 +8,13 @@ import torch
 from torch.nn.functional import mse_loss
 
 import toys
-from commands import refusal, run
-from ctrlsum_plugin.evaluation.probe import probe_r2
+from commands import ROOT, refusal, run
 from ctrlsum_plugin.extraction.relabelling.autoencoder import (
     AdversarialAutoencoder,
     AutoencoderConfig,
 )
 from ctrlsum_plugin.extraction.relabelling.clustering import RoleClusters
-from ctrlsum_plugin.extraction.relabelling.relabel import load_autoencoder, oracle_latents
+from ctrlsum_plugin.extraction.relabelling.relabel import load_autoencoder
 from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
 pytestmark = pytest.mark.fairseq
@@ -70,13 +70,11 @@ def test_training_equals_a_plain_loop_with_two_optimizers(tmp_path, stories):
 
 
 def test_the_adversary_hides_the_sentence_from_a_fresh_probe(tmp_path, stories):
-    folder = ExtractiveFolder(stories)
+    probe = runpy.run_path(ROOT / "examples/experiments/probe.py")["probe"]
 
     def recovered(weight):
         path = train(stories, tmp_path / str(weight), f"--max-epoch 30 --adversary-weight {weight}")
-        network = load_autoencoder(path, folder)
-        splits = [folder.split(name) for name in ("train", "valid")]
-        return probe_r2(*((oracle_latents(network, s), s.vectors[s.rows["rouge"]]) for s in splits))
+        return probe(ExtractiveFolder(stories), path)["probe_r2"]
 
     assert recovered(0.2) < recovered(0) > 0.1
 
