@@ -33,8 +33,8 @@ class SelectorExamples:
     def __init__(self, split: ExtractiveSplit, labels: str, k: int, *, with_text: bool) -> None:
         self.split, self.k, self.with_text = split, k, with_text
         self.sizes = split.sizes
-        self._codes = split.relabelled_codes() if labels == RELABELLED else None
-        self.oracle = split.folder.oracle if labels == RELABELLED else labels
+        self._codes = split.relabelled_codes() if labels == RELABELLED.name else None
+        self.oracle = split.folder.oracle if labels == RELABELLED.name else labels
 
     def order(self) -> np.ndarray:
         return np.argsort(self.sizes, kind="stable")

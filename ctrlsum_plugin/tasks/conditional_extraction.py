@@ -27,7 +27,7 @@ from ctrlsum_plugin.tasks.base import Generated, Sample, TaskConfig
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.encoded import EncodedTask
 
-_LABELS = (*ORACLES, RELABELLED)
+_LABELS = (*ORACLES, RELABELLED.name)
 
 logger = logging.getLogger(__name__)
 
