@@ -33,6 +33,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--sentences", type=positive_int, metavar="N", help="default: 3")
     length.add_argument("--words", type=positive_int, metavar="N", help="at most this many")
+    length.add_argument("--ratio", type=float, metavar="R", help="this share of the words, as 0.1")
+    parser.add_argument(
+        "--per-section", action="store_true", help="a summary of that length under each heading"
+    )
+    parser.add_argument(
+        "--about", metavar="TEXT", help="a topic or question, for documents with no `about` field"
+    )
     parser.add_argument(
         "--no-enforce",
         action="store_true",
@@ -50,11 +57,12 @@ def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from ctrlsum_plugin.extraction.codes import parse_control
+    from ctrlsum_plugin.extraction.request import Request
 
     if not args.files and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing to summarize; name a file, or pipe text in")
     # Mistakes are found before the seconds that loading a model takes.
-    parse_control(args.control or "any")
+    Request(parse_control(args.control or "any"), ratio=args.ratio)
     columns, language = parse_columns(args.columns), language_code(args.language)
     for path in args.files:
         check_path(path)
@@ -73,6 +81,9 @@ def run(args: argparse.Namespace) -> None:
         "control": args.control,
         "sentences": args.sentences,
         "words": args.words,
+        "ratio": args.ratio,
+        "per_section": args.per_section,
+        "about": args.about,
         "enforce": not args.no_enforce,
     }
     if args.format == "html":

@@ -100,6 +100,12 @@ def as_record(document: Document) -> dict[str, Any]:
     return {"id": document.id, "text": document.text, **document.references, **known}
 
 
+def section_at(document: Document, offset: int) -> Section | None:
+    """The section that a character stands in. None before the first heading."""
+    count = bisect_right(document.sections, offset, key=lambda section: section.start)
+    return document.sections[count - 1] if count else None
+
+
 def joined(passage: Passage) -> str:
     """A passage as running text."""
     return passage if isinstance(passage, str) else " ".join(passage)

@@ -24,6 +24,14 @@ class Summary:
     """Where the result falls short of what was asked, such as a code that cannot be met."""
     other_outputs: dict[str, str] = field(default_factory=dict)
     """Those of a multi-task model that have no field of their own, by name."""
+    speakers: list[str | None] | None = None
+    """Who said each picked sentence. This and the next two are None where the input has none."""
+    pages: list[int | None] | None = None
+    """The page on which each begins, from 1."""
+    times: list[tuple[float, float] | None] | None = None
+    """The start and end of each, in seconds."""
+    headings: list[str] | None = None
+    """With `per_section`, the heading that each stands under; empty before the first."""
 
     @property
     def text(self) -> str:

@@ -1,22 +1,28 @@
 """From a selector's network to the sentences it picks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.extraction.codes import Code, shortfall
-from ctrlsum_plugin.extraction.picking import Picker
+from ctrlsum_plugin.extraction.codes import shortfall
+from ctrlsum_plugin.extraction.picking.budgeted import pick_words
+from ctrlsum_plugin.extraction.picking.counted import pick_sentences
+from ctrlsum_plugin.extraction.picking.pool import BLOCKED_COST, Manner, Pool
+from ctrlsum_plugin.extraction.picking.repeats import find_repeats
+from ctrlsum_plugin.extraction.picking.topic import Topic, topic_scores
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.text.words import count_words
 
-# In log-probability. Where the best summaries that meet a code are too long, words cost more
-# until only length counts.
-_WORD_PRICES = (0, 0.1, 0.3, 1, 100)
+OFF_TOPIC = "nothing in the document bears on the topic, so this is a general summary"
+NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
+# A topic's picks belong together, and need not say what a general summary would.
+_ON_TOPIC = Manner("overlap", leaning_cost=1.0)
 
 
 @dataclass(frozen=True)
@@ -27,71 +33,109 @@ class Extract:
     """Where the extract falls short of the request, in words."""
 
 
+def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) -> list[Topic | None]:
+    """Each document's own topic, or else `about`."""
+    texts = [document.layout.about.strip() or about.strip() for document in documents]
+    # One at a time, because a quantized encoder's vector depends on the rest of its batch.
+    topics = {
+        text: Topic(text, encoder.encode([text]).vectors[0].float().cpu().numpy())
+        for text in set(texts)
+        if text
+    }
+    return [topics.get(text) for text in texts]
+
+
 def extract(
     network: Any,
     documents: Sequence[EncodedDocument],
-    texts: Sequence[Sequence[str]],
     request: Request,
+    topics: Sequence[Topic | None] | None = None,
 ) -> list[Extract]:
     scores = log_probabilities(network, documents, request)
-    picker = Picker(
-        request.redundancy or network.redundancy, request.control if request.enforce else None
+    manner = Manner(
+        network.redundancy,
+        getattr(network, "leaning_cost", 0.0),
+        getattr(network, "crowding_cost", 0.0),
     )
     return [
-        _extract(picker, row, document, sentences, request)
-        for row, document, sentences in zip(scores, documents, texts, strict=True)
+        choose(document, row, manner, request, topic)
+        for document, row, topic in zip(
+            documents, scores, topics or [None] * len(documents), strict=True
+        )
     ]
 
 
-def _extract(
-    picker: Picker,
-    scores: NDArray,
+def choose(
     document: EncodedDocument,
-    sentences: Sequence[str],
+    scores: NDArray,
+    manner: Manner,
     request: Request,
+    topic: Topic | None = None,
 ) -> Extract:
-    notes = []
-    if request.words is None:
-        k = request.sentences
-        picked = picker.pick(scores, sentences, document.membership(k), k)
+    """One document's extract, from the network's log-probabilities [N]."""
+    if not len(document):
+        return Extract([], [], [])
+    on_topic = topic and topic_scores(document, scores, topic)
+    focused = on_topic is not None
+    notes = [OFF_TOPIC] if topic and not focused else []
+    manner = _ON_TOPIC if focused else manner
+    manner = replace(manner, redundancy=request.redundancy or manner.redundancy)
+    values = _eligible(document, scores if on_topic is None else on_topic, manner, request)
+    lengths = [len(document)]
+    if request.per_section and document.layout.sections:
+        lengths = [len(list(run)) for _, run in groupby(document.layout.sections)]
+    elif request.per_section:
+        notes.append(NO_HEADINGS)
+    indices, start = [], 0
+    for length in lengths:
+        pool = Pool(document, values[start : start + length], manner, request.required, start)
+        indices += [start + index for index in _pick(pool, request, focused, notes)]
+        start += length
+    return Extract(indices, scores[indices].tolist(), list(dict.fromkeys(notes)))
+
+
+def _pick(pool: Pool, request: Request, focused: bool, notes: list[str]) -> list[int]:
+    budget = _budget(pool.sentences, request)
+    if budget is None:
+        picked = pick_sentences(pool, request.sentences, focused)
     else:
-        picked = _within_words(picker, scores, document, sentences, request.words)
-        k = len(picked)
-        if sum(count_words(sentences[i]) for i in picked) > request.words:
-            notes.append(f"no sentence fits in {request.words} words, so this is the shortest")
-    code = picker.required
-    if picked and code and not _meets(code, document.membership(k)[picked]):
-        notes.append(f"no summary of this length meets '{code.names}', so this is the closest")
-    return Extract(picked, scores[picked].tolist(), notes)
+        picked = pick_words(pool, budget, focused)
+        if pool.sizes[picked].sum() > budget:
+            limit = "that share of the" if request.ratio else budget
+            notes.append(f"no sentence fits in {limit} words, so this is the shortest")
+    if picked and pool.code and pool.misses(picked):
+        notes.append(f"no summary of this length meets '{pool.code.names}', so this is the closest")
+    return picked
 
 
-def _meets(code: Code | None, members: NDArray[np.bool_]) -> bool:
-    return not shortfall(members.sum(axis=0), code, len(members))
+def _budget(sentences: Sequence[str], request: Request) -> int | None:
+    if request.ratio is None:
+        return request.words
+    return round(request.ratio * sum(map(count_words, sentences)))
 
 
-def _within_words(
-    picker: Picker,
-    scores: NDArray,
-    document: EncodedDocument,
-    sentences: Sequence[str],
-    budget: int,
-) -> list[int]:
-    """The most sentences whose best summary fits and meets the code. Failing that, those whose
-    best summary fits, or else the one shortest sentence."""
-    sizes = np.array([count_words(text) for text in sentences], dtype=np.int64)
-    if not sizes.any():
-        return []
-    scores = np.where(sizes <= max(budget, sizes[sizes > 0].min()), scores, -np.inf)
-    closest: list[int] = []
-    for price in _WORD_PRICES:
-        priced = scores - price * sizes
-        fitting = int((sizes[np.argsort(-priced, kind="stable")].cumsum() <= budget).sum())
-        # Avoiding repetition may bring in shorter sentences, so a few more than that can fit.
-        for k in range(fitting + 2, 0, -1):
-            members = document.membership(k)
-            picked = picker.pick(priced, sentences, members, k)
-            if len(picked) == k and sizes[picked].sum() <= budget:
-                if _meets(picker.required, members[picked]):
-                    return picked
-                closest = closest or picked
-    return closest or picked
+def _eligible(
+    document: EncodedDocument, scores: NDArray, manner: Manner, request: Request
+) -> NDArray:
+    """The scores, with minus infinity for blanks, for repeats, and for captions beside prose."""
+    sentences = document.sentences
+    usable = np.isfinite(scores) & [bool(text.strip()) for text in sentences]
+    if document.layout.captions and (prose := usable & ~np.array(document.layout.captions)).any():
+        usable = prose
+    values = np.where(usable, scores.astype(np.float64), -np.inf)
+    if manner.redundancy != "none":
+        order = np.flatnonzero(usable)
+        if not _all_fit(sentences, request):
+            # Of a sentence's copies, the best of those that do most for the code stays.
+            lacks = shortfall(document.membership(request.sentences), request.required, 1)
+            order = order[np.lexsort((-values[order], lacks[order]))]
+        repeats, renamed = find_repeats(sentences, order.tolist())
+        values[repeats] = -np.inf
+        values[renamed] -= BLOCKED_COST
+    return values
+
+
+def _all_fit(sentences: Sequence[str], request: Request) -> bool:
+    if request.words is not None:
+        return request.words >= sum(map(count_words, sentences))
+    return request.sentences >= len(sentences) if request.ratio is None else request.ratio == 1

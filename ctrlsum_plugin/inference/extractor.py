@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.document import Document, marks_over, section_at
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.choosing import Extract, extract, topics_of
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument, encode_documents
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.page import Extracted, selector_page
@@ -36,23 +36,33 @@ class Extractor(Summarizer):
     def _extract(
         self, documents: Iterable[Document], requests: Sequence[Request]
     ) -> Iterator[Extracted]:
-        """Answer several requests from one pass of the encoder."""
+        """Answer several requests, which differ in their code, from one pass of the encoder."""
         unlabelled = (replace(document, references={}) for document in documents)
         stream = encode_documents(unlabelled, self._encoder)
         while batch := list(islice(stream, _BATCH)):
-            texts = [item.sentences for item, _ in batch]
             encoded = [document for _, document in batch]
-            answers = [extract(self._network, encoded, texts, request) for request in requests]
+            topics = topics_of(encoded, requests[0].about, self._encoder)
+            answers = [extract(self._network, encoded, request, topics) for request in requests]
             for (item, _), *extracts in zip(batch, *answers, strict=True):
-                summaries = [_summary(found, item) for found in extracts]
+                summaries = [_summary(found, item, requests[0].per_section) for found in extracts]
                 yield Extracted(item.document, item.spans, summaries)
 
 
-def _summary(found: Extract, item: SplitDocument) -> Summary:
+def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
+    document, offsets = item.document, [item.spans[i] for i in found.indices]
+    speakers, pages, times = (
+        [marks_over(marks, *span) for span in offsets] if marks else None
+        for marks in (document.speakers, document.pages, document.times)
+    )
+    sections = [section_at(document, start) for start, _ in offsets]
     return Summary(
         sentences=[item.sentences[i] for i in found.indices],
         indices=found.indices,
-        offsets=[item.spans[i] for i in found.indices],
+        offsets=offsets,
         scores=list(map(math.exp, found.log_probabilities)),
-        notes=item.notes + found.notes if item.sentences else [NO_TEXT],
+        notes=[*document.notes, *(item.notes + found.notes if item.sentences else [NO_TEXT])],
+        speakers=speakers and [names[0] if names else None for names in speakers],
+        pages=pages and [numbers[0] if numbers else None for numbers in pages],
+        times=times and [(cues[0][0], cues[-1][1]) if cues else None for cues in times],
+        headings=[at.heading if at else "" for at in sections] if per_section else None,
     )

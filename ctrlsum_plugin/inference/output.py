@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from ctrlsum_plugin.core.document import Document, json_line
+from ctrlsum_plugin.core.document import Document, json_line, section_at
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.text.sentences import on_one_line
@@ -42,6 +42,11 @@ def json_lines(results: Results) -> Iterator[str]:
             **labels_of(summary),
             "summary": summary.sentences,
             "indices": summary.indices,
+            "offsets": summary.offsets,
+            "speakers": summary.speakers,
+            "pages": summary.pages,
+            "times": summary.times,
+            "headings": summary.headings,
             "notes": summary.notes or None,
         }
         yield json_line({key: value for key, value in record.items() if value is not None})
@@ -55,5 +60,18 @@ def plain_text(results: Results) -> Iterator[str]:
         if len(first) > 1:
             yield "\n" * bool(number) + f"==> {on_one_line(document.id)} <==\n"
         labels = [f"{name}: {value}" for name, value in labels_of(summary).items()]
-        for line in [*labels, *(summary.sentences or ())]:
+        for line in [*labels, *_sentence_lines(document, summary)]:
             yield on_one_line(line) + "\n"
+
+
+def _sentence_lines(document: Document, summary: Summary) -> Iterator[str]:
+    """Each sentence after its speaker and, in a summary by sections, under its heading."""
+    shown = None
+    for number, sentence in enumerate(summary.sentences or ()):
+        if summary.headings and summary.offsets:
+            section = section_at(document, summary.offsets[number][0])
+            if section and section is not shown:
+                yield from [""] * bool(number) + [f"{'#' * section.level} {section.heading}"]
+            shown = section
+        speaker = summary.speakers and summary.speakers[number]
+        yield f"{speaker}: {sentence}" if speaker else sentence

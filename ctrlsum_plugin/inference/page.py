@@ -1,10 +1,14 @@
 """Summaries as one self-contained web page."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document, joined, marks_over, section_at
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
 from ctrlsum_plugin.extraction.request import Request
@@ -28,7 +32,8 @@ def selector_page(
     controls = [start if request.control == Code() else None, *ALL_CODES[1:]]
     requests = [replace(request, control=control) for control in controls]
     return _rendered(
-        documents=(_selected(found, start.number) for found in extract(requests)),
+        documents=(_selected(found, request.about) for found in extract(requests)),
+        code=str(start.number),
         switches=dict(zip(ASPECTS, start, strict=True)),
         all_off="none of the three" if request.control == Code() else "no preference",
     )
@@ -60,15 +65,55 @@ def _rendered(**values: Any) -> Iterator[str]:
     return templates.get_template("summary.html").generate(**values)
 
 
-def _selected(found: Extracted, start: int) -> dict[str, Any]:
-    text, end = joined(found.document.text), 0
-    pieces: list[tuple[str, str]] = []
-    for begin, stop in found.spans:
-        pieces.append((text[end:begin] if pieces else "", text[begin:stop]))
-        end = stop
+def _selected(found: Extracted, about: str) -> dict[str, Any]:
+    """Every setting's picks are listed together, each with the `codes` that it is shown under."""
+    document, text = found.document, joined(found.document.text)
+    size = max(len(text), 1)
+    picks: dict[int, dict[str, Any]] = {}
+    notes: defaultdict[str, str] = defaultdict(str)
+    for code, summary in enumerate(found.summaries):
+        for number, index in enumerate(summary.indices or ()):
+            start, end = found.spans[index]
+            pick = picks.setdefault(index, {"index": index, "codes": "", "at": start / size})
+            pick |= {"text": text[start:end], "section": section_at(document, start)}
+            pick |= _source_of(summary, number)
+            pick["codes"] += str(code)
+        for note in summary.notes:
+            notes[note] += str(code)
+    ordered = [picks[index] for index in sorted(picks)]
     return {
-        "id": found.document.id,
-        "pieces": pieces,
-        "summary": found.summaries[start],
-        "choices": [{"picks": item.indices, "notes": item.notes} for item in found.summaries],
+        "id": document.id,
+        "title": document.title,
+        "about": document.about or about,
+        "pieces": _pieces(document, found.spans),
+        "picks": picks,
+        "groups": [(key, list(run)) for key, run in groupby(ordered, itemgetter("section"))],
+        "marks": [(section.heading, section.start / size) for section in document.sections],
+        "notes": notes,
     }
+
+
+def _source_of(summary: Summary, number: int) -> dict[str, str | None]:
+    page = summary.pages and summary.pages[number]
+    time = summary.times and summary.times[number]
+    return {
+        "speaker": summary.speakers[number] if summary.speakers else None,
+        "where": f"p. {page}" if page else str(timedelta(seconds=int(time[0]))) if time else None,
+    }
+
+
+def _pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[dict[str, Any]]:
+    """Each sentence, with the text and the headings between it and the one before."""
+    text, end, speaker = joined(document.text), 0, None
+    waiting = deque(document.sections)
+    for start, stop in spans:
+        headings = []
+        while waiting and waiting[0].start <= start:
+            headings.append(waiting.popleft())
+        gap = text[end:start] if end and not headings else text[end:start].lstrip()
+        before, speaker = speaker, "".join(marks_over(document.speakers, start, stop)[:1])
+        # Subtitles name a speaker outside their text.
+        if speaker and speaker != before and not gap.strip():
+            gap += f"{speaker}: "
+        yield {"headings": headings, "gap": gap, "text": text[start:stop]}
+        end = stop

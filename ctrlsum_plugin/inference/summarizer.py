@@ -36,6 +36,9 @@ class Summarizer:
         sentences: int | None = None,
         *,
         words: int | None = None,
+        ratio: float | None = None,
+        per_section: bool = False,
+        about: str | None = None,
         enforce: bool = True,
         language: str | None = None,
     ) -> Summary | list[Summary]:
@@ -43,15 +46,20 @@ class Summarizer:
         from `read`.
 
         The other arguments are a selector's. `control` is as `--control`, and no preference by
-        default. Give `sentences` (3 by default) or `words`. With `enforce`, a summary meets the
-        code wherever its document allows. `language`, such as "de", sets the rules for
-        splitting sentences. Bad input raises `InputError`.
+        default. Give `sentences` (3 by default), `words`, or a `ratio` of the text's words; with
+        `per_section` that is each section's length. `about` is a topic to keep to, unless a
+        document has its own. With `enforce`, a summary meets the code wherever its document
+        allows. `language`, such as "de", sets the rules for splitting sentences. Bad input
+        raises `InputError`.
         """
         results = self.stream(
             text_or_texts,
             control=control,
             sentences=sentences,
             words=words,
+            ratio=ratio,
+            per_section=per_section,
+            about=about,
             enforce=enforce,
             language=language,
         )
@@ -76,14 +84,24 @@ class Summarizer:
         control: str | None = None,
         sentences: int | None = None,
         words: int | None = None,
+        ratio: float | None = None,
+        per_section: bool = False,
+        about: str | None = None,
         enforce: bool = True,
     ) -> Request:
-        if sentences is not None and words is not None:
-            raise InputError("give a number of sentences or of words, not both")
+        if sum(length is not None for length in (sentences, words, ratio)) > 1:
+            raise InputError("give only one of sentences, words and ratio")
         if not isinstance(control, str | None):
             raise InputError(f"control must be a string such as 'position', not {control!r}")
-        code = None if control is None else parse_control(control)
-        return Request(code, DEFAULT_SENTENCES if sentences is None else sentences, words, enforce)
+        return Request(
+            None if control is None else parse_control(control),
+            DEFAULT_SENTENCES if sentences is None else sentences,
+            words,
+            enforce,
+            ratio=ratio,
+            per_section=per_section,
+            about="" if about is None else about,
+        )
 
     def _stream(
         self, documents: Iterable[Document], request: Request

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -15,7 +15,7 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.extraction.batches import SelectorExamples
-from ctrlsum_plugin.extraction.choosing import extract
+from ctrlsum_plugin.extraction.choosing import extract, topics_of
 from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
@@ -38,6 +38,7 @@ class ExtractionConfig(TaskConfig):
     control: str = setting("any", "names (importance,position), none, any, or bits (1,0,1)")
     enforce_control: bool = setting(False, "pick only summaries that meet the code, where one can")
     sentences: int = setting(DEFAULT_SENTENCES, "how many sentences a summary has")
+    about: str = setting("", "a topic or question to keep to, for documents with none of their own")
     redundancy: str = setting("", "trigram (blocking), overlap or none (default: the model's own)")
     encoder_precision: str = setting("auto", "fp32, bf16 or auto, for fairseq-interactive")
 
@@ -54,6 +55,7 @@ class ConditionalExtractionTask(EncodedTask):
             cfg.sentences,
             enforce=cfg.enforce_control,
             redundancy=cfg.redundancy,
+            about=cfg.about,
         )
         self.labels = cfg.labels or self.folder.oracle
         if self.labels not in _LABELS:
@@ -92,8 +94,10 @@ class ConditionalExtractionTask(EncodedTask):
         return {name: [getattr(score, name) for score in scores] for name in Rouge._fields}
 
     def sample_of(self, texts: Sequence[str]) -> Sample:
+        from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
+
         documents = [Document("", text, {}, "") for text in texts]
-        items, encoded = zip(*self._encode(documents), strict=True)
+        items, encoded = zip(*encode_documents(documents, self._encoder), strict=True)
         sources = [item.sentences for item in items]
         return {
             "id": torch.arange(len(texts)),
@@ -103,20 +107,21 @@ class ConditionalExtractionTask(EncodedTask):
         }
 
     @cached_property
-    def _encode(self) -> Any:
-        # Training and fairseq-generate never run the encoder, so they do not import it.
+    def _encoder(self) -> Any:
+        # Training never runs the encoder, nor does fairseq-generate without a topic.
         from ctrlsum_plugin.backends.encoder import SentenceEncoder
-        from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 
         encoder = SentenceEncoder(
             self.folder.encoder, cpu=self.run.common.cpu, precision=self.cfg.encoder_precision
         )
         encoder.require(self.folder.encoding(), self.folder.path)
-        return partial(encode_documents, encoder=encoder)
+        return encoder
 
     def generate(self, model: Any, sample: Sample) -> Generated:
-        texts = sample["sources"]
-        extracts = extract(_network(model), sample["documents"], texts, self.request)
+        texts, documents, topics = sample["sources"], sample["documents"], None
+        if self.is_generating and (self.request.about or any(d.layout.about for d in documents)):
+            topics = topics_of(documents, self.request.about, self._encoder)
+        extracts = extract(_network(model), documents, self.request, topics)
         outputs = []
         for number, sentences, found in zip(sample["id"].tolist(), texts, extracts, strict=True):
             for note in found.notes if self.is_generating else ():

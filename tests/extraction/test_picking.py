@@ -1,3 +1,5 @@
+"""What is picked, given a network's scores."""
+
 from itertools import combinations
 
 import numpy as np
@@ -5,107 +7,217 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctrlsum_plugin.extraction.choosing import _within_words
-from ctrlsum_plugin.extraction.codes import ALL_CODES, code_of
-from ctrlsum_plugin.extraction.features import FEATURE_COUNT, sentence_features
-from ctrlsum_plugin.extraction.labels.overlap import Overlap
-from ctrlsum_plugin.extraction.labels.soft_labels import soft_labels
-from ctrlsum_plugin.extraction.picking import REDUNDANCY, Picker
+from ctrlsum_plugin.extraction.choosing import NO_HEADINGS, OFF_TOPIC, choose
+from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
+from ctrlsum_plugin.extraction.layout import Layout
+from ctrlsum_plugin.extraction.picking.pool import Manner
+from ctrlsum_plugin.extraction.picking.topic import Topic, topic_signals
+from ctrlsum_plugin.extraction.request import REDUNDANCY, Request
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
 
 TEXTS = ["The dam broke at noon.", "Later the dam broke again.", "Fields flooded.", "All fled."]
+PLAIN, CAREFUL = Manner("overlap"), Manner("overlap", leaning_cost=2, crowding_cost=2)
+SEEDS = st.integers(0, 9999)
 
 
-def pick(redundancy, scores, texts, k):
-    return Picker(redundancy).pick(np.array(scores), texts, np.zeros((len(texts), 3), bool), k)
+def document_of(texts, rng=None, vectors=None, **layout):
+    rows = np.zeros(len(texts), SENTENCE_ROW)
+    if rng:
+        rows["centrality"], rows["on_hull"] = rng.random(len(texts)), rng.random(len(texts)) < 0.3
+    return EncodedDocument(vectors, rows, texts, Layout(**layout))
 
 
-def meets(members, picked, code):
-    found = code_of(members[list(picked)])
+def pick(scores, texts, manner=PLAIN, **request):
+    document = texts if isinstance(texts, EncodedDocument) else document_of(texts)
+    return choose(document, np.array(scores, float), manner, Request(**request)).indices
+
+
+def unrelated(sizes, leaning=()):
+    return [" ".join(["He"] * (i in leaning) + [f"w{i}"] * size) for i, size in enumerate(sizes)]
+
+
+def length(texts, picked):
+    return sum(len(texts[i].split()) for i in picked)
+
+
+def meets(document, picked, code):
+    found = code_of(document.membership(len(picked))[list(picked)])
     return all(found[i] for i in range(3) if code[i]) if any(code) else not any(found)
 
 
+def every_set(count):
+    return [list(s) for k in range(1, count + 1) for s in combinations(range(count), k)]
+
+
 def test_trigram_blocking_passes_over_a_sentence_unless_it_is_needed():
-    scores = [-0.2, -0.1, -0.3, -0.4]
-    assert pick("none", scores, TEXTS, 2) == [0, 1]
-    assert pick("trigram", scores, TEXTS, 2) == [1, 2]
-    assert pick("trigram", scores[:3], [*TEXTS[:2], "Yes, the dam broke."], 2) == [0, 1]
+    scores, texts = [-0.2, -0.1, -0.3, -0.4], [*TEXTS[:2], "Yes, the dam broke."]
+    assert pick(scores, TEXTS, Manner("none"), sentences=2) == [0, 1]
+    assert pick(scores, TEXTS, Manner("trigram"), sentences=2) == [1, 2]
+    assert pick(scores[:3], texts, Manner("trigram"), sentences=2) == [0, 1]
 
 
 @pytest.mark.parametrize(("third", "picked"), [(-0.9, [1, 2]), (-1.1, [0, 1])])
 def test_overlap_costs_by_hand(third, picked):
     # The first two share 2 bigrams and have 5 words: 2 * 2 / 5 = 0.8, on top of -0.2.
-    assert pick("overlap", [-0.2, -0.1, third, -9.0], TEXTS, 2) == picked
+    assert pick([-0.2, -0.1, third, -9.0], TEXTS, sentences=2) == picked
 
 
 @pytest.mark.parametrize("redundancy", ["trigram", "overlap"])
 def test_repeats_and_blanks_are_not_picked(redundancy):
-    assert pick(redundancy, [-2.0, -1.0, 0.0, -3.0], ["Go.", "Go.", " ", "Go."], 3) == [1]
+    assert pick([-2, -1, 0, -3], ["Go.", "Go.", " ", "Go."], Manner(redundancy)) == [1]
 
 
-@settings(max_examples=400)
-@given(
-    st.integers(0, 9999),
-    st.integers(1, 13),
-    st.integers(1, 7),
-    st.sampled_from(ALL_CODES),
-    st.sampled_from(REDUNDANCY),
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        *((".", "!", True), ("The mill", "the mill,", True), ("1,200", "1200", True)),
+        *(("did", "really did", True), ("sell", "ship", True), (" safe", "", True)),
+        *(("1,200", "1,300", False), ("1,200", "1.200", False), ("1,200", "-1,200", False)),
+        *(("two", "three", False), ("did", "did not", False), ("did", "didn't", False)),
+        *(("safe", "unsafe", False), ("May", "June", False), ("sell", "never buy", False)),
+        ("mill did sell 1,200 safe looms", "looms did sell 1,200 safe mill", False),
+    ],
 )
-def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, redundancy):
-    rng = np.random.default_rng(seed)
-    members, scores = rng.random((count, 3)) < 0.3, -rng.random(count)
-    texts = [f"{i} " + " ".join(rng.choice(list("abc"), 4)) for i in range(count)]
-    picked = Picker(redundancy, code).pick(scores, texts, members, k)
-    assert picked == sorted(set(picked)) and len(picked) == min(k, count)
-    allowed = [s for s in combinations(range(count), len(picked)) if meets(members, s, code)]
-    assert meets(members, picked, code) == bool(allowed)
-    if allowed and redundancy == "none" and k <= 3:
-        assert scores[picked].sum() == pytest.approx(max(scores[list(s)].sum() for s in allowed))
+def test_a_repeat_may_differ_by_a_word_but_not_by_a_number_a_negation_or_a_name(old, new, same):
+    text = "The mill did sell 1,200 safe looms to two buyers in May."
+    assert pick([-1, 0], [text, text.replace(old, new)], sentences=9) == ([0] if same else [0, 1])
+
+
+def test_a_sentence_that_only_changes_a_name_comes_last():
+    texts = [f"The mill was sold to {name} last week." for name in ("Ash", "Elm")] + ["It shut."]
+    assert pick([0, 0, -9], texts, sentences=2) == [0, 2]
+
+
+@pytest.mark.parametrize("size", [{"sentences": 9}, {"words": 99}, {"ratio": 1}])
+def test_a_whole_document_comes_back_in_order_less_repeats_and_captions(size):
+    document = document_of([*TEXTS[:3], TEXTS[0]], captions=[False, False, True, False])
+    assert pick([-9, -1, 0, 0], document, CAREFUL, **size) == [0, 1]
+    assert pick([0, 0], document_of(TEXTS[2:], captions=[True, True]), **size) == [0, 1]
+
+
+@pytest.mark.parametrize("size", [{"sentences": 2}, {"words": 6}])
+@pytest.mark.parametrize(("before", "picked"), [(-1.5, [1, 2]), (-9, [0, 3])])
+def test_a_sentence_that_leans_comes_with_the_one_before_or_not_at_all(size, before, picked):
+    texts = ["Rain fell hard.", "Ann went out.", "She got wet.", "Roads were shut."]
+    assert pick([-1, before, 0, -1.2], texts, **size) == [0, 2]
+    assert pick([-1, before, 0, -1.2], texts, CAREFUL, **size) == picked
 
 
 @settings(max_examples=300)
-@given(st.integers(0, 9999), st.integers(1, 9), st.integers(1, 40), st.sampled_from(ALL_CODES))
-def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(seed, count, budget, code):
+@given(
+    SEEDS,
+    st.integers(1, 12),
+    st.integers(1, 7),
+    st.sampled_from(ALL_CODES),
+    st.sampled_from([*map(Manner, REDUNDANCY), CAREFUL]),
+)
+def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, manner):
     rng = np.random.default_rng(seed)
-    rows = np.zeros(count, SENTENCE_ROW)
-    rows["centrality"], rows["on_hull"] = rng.random(count), rng.random(count) < 0.3
-    document, sizes = EncodedDocument(None, rows), rng.integers(1, 20, count)
-    texts = [" ".join([f"w{i}"] * size) for i, size in enumerate(sizes)]
-    picked = _within_words(Picker("overlap", code), -5 * rng.random(count), document, texts, budget)
+    texts = [f"{' '.join(rng.choice(['he', 'b', 'c'], 4))} {i}" for i in range(count)]
+    document, scores = document_of(texts, rng), -rng.random(count)
+    picked = pick(scores, document, manner, control=code, enforce=True, sentences=k)
+    assert picked == sorted(set(picked)) and len(picked) == min(k, count)
+    allowed = [s for s in combinations(range(count), len(picked)) if meets(document, s, code)]
+    assert meets(document, picked, code) == bool(allowed)
+    if allowed and manner.redundancy == "none" and k <= 3:
+        assert scores[picked].sum() == pytest.approx(max(scores[list(s)].sum() for s in allowed))
+
+
+@settings(max_examples=200)
+@given(SEEDS, st.integers(1, 9), st.integers(1, 60), st.sampled_from(ALL_CODES), st.booleans())
+def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(
+    seed, count, budget, code, careful
+):
+    rng = np.random.default_rng(seed)
+    texts = unrelated(rng.integers(1, 20, count), rng.integers(0, 9, 3))
+    document, manner = document_of(texts, rng), CAREFUL if careful else PLAIN
+    picked = pick(
+        -5 * rng.random(count), document, manner, control=code, enforce=True, words=budget
+    )
     allowed = [
-        chosen
-        for k in range(1, count + 1)
-        for chosen in map(list, combinations(range(count), k))
-        if sizes[chosen].sum() <= budget and meets(document.membership(k), chosen, code)
+        s for s in every_set(count) if length(texts, s) <= budget and meets(document, s, code)
     ]
     assert picked in allowed or not allowed
-    assert 0 < sizes[picked].sum() <= max(budget, sizes.min())
+    assert 0 < length(texts, picked) <= budget or len(picked) == 1
 
 
-@given(st.integers(0, 9999), st.integers(1, 9))
-def test_soft_labels_equal_a_plain_sum_over_extracts(seed, count):
+@settings(max_examples=300)
+@given(SEEDS, st.integers(1, 9), st.integers(1, 80), st.sampled_from([PLAIN, CAREFUL]))
+def test_words_are_filled_to_85_percent_whenever_any_summary_is(seed, count, budget, manner):
     rng = np.random.default_rng(seed)
-    *document, reference = (list(rng.choice(list("abcdefgh"), 5)) for _ in range(count + 1))
-    overlap, members = Overlap(document, reference), rng.random((count, 3)) < 0.4
-    wanted = np.zeros((count, 9))
-    for extract in combinations(range(count), min(3, count)):
-        weight = np.exp(overlap.rouge(np.array([extract]))[0] / 0.04)
-        allowed = [*(meets(members, extract, code) for code in ALL_CODES), True]
-        wanted[list(extract)] += weight * np.array(allowed)
-    wanted *= min(3, count) / wanted.sum(axis=0).clip(min=1e-9)
-    assert soft_labels(overlap, members) == pytest.approx(wanted, abs=1e-3)
+    texts = unrelated(rng.integers(1, 30, count), rng.integers(0, 9, 3))
+    picked = pick(-5 * rng.random(count), texts, manner, words=budget)
+    full = [s for s in every_set(count) if 0.85 * budget <= length(texts, s) <= budget]
+    assert picked in full or not full
+    shortest = min(len(text.split()) for text in texts)
+    assert shortest <= length(texts, picked) <= max(budget, shortest)
 
 
-def test_some_features_by_hand():
-    sentences = [["river", "floods"], ["river", "floods", "in", "2020"], ["calm"]]
-    vectors = np.array([[1, 0], [1, 1], [0, 1]], np.float16)
-    second = sentence_features(sentences, vectors, np.array([0.1, 0.3, 0.2]))[1]
-    assert second[[0, 2, 8]] == pytest.approx([1 / 2, 1 / 3, 1], abs=1e-3), "place and rank"
-    assert second[[9, 11, 12]] == pytest.approx([2 * 0.5**0.5] * 3, abs=1e-3), "cosines"
-    assert second[[15, 16, 19]] == pytest.approx([2 * 2 / 3, 2 / 3, 3 / 3], abs=1e-3), "reuse"
+@pytest.mark.parametrize("size", [{"sentences": 4}, {"words": 80}])
+def test_picks_spread_over_a_long_document_but_not_over_a_short_one(size):
+    scores, texts = -np.arange(200) / 200, unrelated([20] * 200)
+    assert pick(scores[:40], texts[:40], CAREFUL, **size) == [0, 1, 2, 3]
+    assert pick(scores, texts, **size) == [0, 1, 2, 3]
+    assert sum(i < 50 for i in pick(scores, texts, CAREFUL, **size)) <= 2
 
 
-@pytest.mark.parametrize("count", [0, 1, 600])
-def test_features_stay_finite_and_small(count):
-    features = sentence_features([[]] * count, np.zeros((count, 4), np.float16), np.zeros(count))
-    assert features.shape == (count, FEATURE_COUNT) and (abs(features) < 5).all()
+def test_a_heading_counts_as_distance():
+    scores, texts = [0, -0.1, -0.2] + [-9] * 197, unrelated([20] * 200)
+    assert pick(scores, texts, CAREFUL, sentences=2) == [0, 1]
+    assert pick(scores, document_of(texts, sections=[0, 0] + [1] * 198), CAREFUL, sentences=2) == [
+        0,
+        2,
+    ]
+
+
+@pytest.mark.parametrize("code", [None, Code(), Code(True, True, True)])
+def test_a_ratio_of_a_book_takes_its_share_from_every_chapter(code):
+    rng = np.random.default_rng(0)
+    texts = unrelated(rng.integers(5, 30, 3000))
+    document = document_of(texts, rng, sections=[i // 300 for i in range(3000)])
+    picked = pick(-np.arange(3000), document, ratio=0.1, control=code, enforce=True)
+    assert 0.085 <= length(texts, picked) / length(texts, range(3000)) <= 0.1
+    assert len(picked) == len(set(picked)) and (code is None or meets(document, picked, code))
+    assert np.bincount(np.array(picked) // 300, minlength=10).min() > len(picked) / 20
+
+
+@given(SEEDS, st.integers(24, 120), st.sampled_from([1, 7, 100]))
+@settings(max_examples=30)
+def test_many_sentences_are_all_given_however_the_parts_fall(seed, k, section):
+    rng = np.random.default_rng(seed)
+    texts = unrelated([3] * 121, rng.integers(0, 121, 40))
+    document = document_of(texts, sections=[i // section for i in range(121)])
+    picked = pick(-rng.random(121), document, CAREFUL, sentences=k)
+    assert len(picked) == len(set(picked)) == k
+
+
+def test_each_section_gets_the_length_and_the_code():
+    document = document_of(unrelated([5] * 13), sections=[-1] + [0] * 6 + [2] * 6)
+    scores = np.arange(13) / 13 - 1
+    assert pick(scores, document, per_section=True, sentences=1) == [0, 6, 12]
+    assert pick(scores, document, per_section=True, ratio=1 / 3) == [0, 5, 6, 11, 12]
+    opening = {"control": Code(position=True), "enforce": True}
+    assert pick(scores, document, per_section=True, sentences=1, **opening) == [0, 4, 10]
+    found = choose(document_of(TEXTS), np.zeros(4), PLAIN, Request(per_section=True))
+    assert found.notes == [NO_HEADINGS] and len(found.indices) == 3
+
+
+def test_a_topic_draws_a_long_summary_to_its_own_passage():
+    vectors = np.eye(3)[[int(1000 <= i < 1300) for i in range(2000)]]
+    document, scores = document_of(unrelated([10] * 2000), vectors=vectors), -np.arange(2000) / 999
+    found = choose(document, scores, CAREFUL, Request(ratio=0.05), Topic("x", np.eye(3)[1]))
+    assert len(found.indices) == 100 and all(1000 <= i < 1300 for i in found.indices)
+    assert found.log_probabilities == scores[found.indices].tolist() and not found.notes
+    found = choose(document, scores, CAREFUL, Request(), Topic("x", np.eye(3)[2]))
+    assert found.notes == [OFF_TOPIC] and found.indices == pick(scores, document, CAREFUL)
+
+
+def test_topic_signals_by_hand():
+    texts, vectors = ["The budgets grew.", "The roof leaks.", "Fine."], np.array([[3, 4]] * 3)
+    document = document_of(texts, vectors=vectors, speakers=["Ann", "Bob", ""])
+    signals = topic_signals(document, np.zeros(3), Topic("Bob on the budget", np.array([2, 0])))
+    the, budget = np.log(4 / 2), np.log(4 / 1)
+    assert signals["terms"] == pytest.approx([1, the / (the + budget), 0])
+    assert signals["cosine"] == pytest.approx([0.6] * 3)
+    assert signals["cosine nearby"] == pytest.approx([0.6] * 3), "the mean of a constant"
+    assert signals["speaker named"].tolist() == [False, True, False]

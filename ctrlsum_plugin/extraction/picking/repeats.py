@@ -1,0 +1,78 @@
+"""Which sentences say again what another says."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ctrlsum_plugin.text.words import words
+
+# In a shorter sentence, one word is much of what it says.
+_MIN_WORDS = 6
+_NUMBER = re.compile(r"(?:(?<!\w)[-−])?[$€£¥]?\d+(?:[.,]\d+)*%?")
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w*")
+# Negations ("t" is the end of "can't"), numbers, and words that turn a statement round.
+_DECISIVE_WORDS = """
+    no not t never none nor neither nothing nobody nowhere cannot without hardly
+    nicht kein keine keinen nie pas jamais non nunca não niet geen inte ikke не нет ни
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+    hundred thousand million billion trillion dozen hundreds thousands millions billions dozens
+    half once twice first second third fourth fifth sixth seventh eighth ninth tenth last
+    more less fewer most least higher lower up down above below before after against
+    rose fell increased decreased won lost true false
+"""
+_DECISIVE = frozenset(_DECISIVE_WORDS.split())
+_NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
+
+
+def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> tuple[list[int], list[int]]:
+    """The sentences that repeat one earlier in `order`, and those that do so but for a name.
+
+    A repeat differs in punctuation, letter case or one word, and in no number or negation.
+    """
+    repeats, renamed = [], []
+    seen: dict[int, tuple[int, list[str]]] = {}
+    for index in order:
+        text = _THOUSANDS_COMMA.sub("", sentences[index])
+        tokens = words(text) or [text.strip()]
+        keys = list(_keys(text, tokens))
+        changes = [
+            (other, changed)
+            for other, theirs in (seen[key] for key in keys if key in seen)
+            if (changed := _changed_words(tokens, theirs)) is not None and not _negates(changed)
+        ]
+        if not all(_are_names(changed, text, sentences[other]) for other, changed in changes):
+            repeats.append(index)
+            continue
+        if changes:
+            renamed.append(index)
+        seen.update(dict.fromkeys(keys, (index, tokens)))
+    return repeats, renamed
+
+
+def _keys(text: str, tokens: Sequence[str]) -> Iterator[int]:
+    """Hashes of a sentence whole, and less each word that may differ. Repeats share one, so they
+    are found in linear time."""
+    whole = hash(tuple(_NUMBER.findall(text))) + sum(map(hash, tokens))
+    yield whole
+    if len(text.split()) >= _MIN_WORDS:
+        yield from (whole - hash(word) for word in tokens if word not in _DECISIVE)
+
+
+def _changed_words(one: Sequence[str], other: Sequence[str]) -> list[str] | None:
+    """The word that was added, or the two that were swapped. None if more than that differs."""
+    if len(one) < len(other):
+        one, other = other, one
+    at = next((i for i, word in enumerate(other) if word != one[i]), len(other))
+    if one[at + 1 :] == other[at:]:
+        return list(one[at : at + 1])
+    return [one[at], other[at]] if one[at + 1 :] == other[at + 1 :] else None
+
+
+def _negates(changed: Sequence[str]) -> bool:
+    return any(prefix + word in changed for word in changed for prefix in _NEGATING_PREFIXES)
+
+
+def _are_names(changed: Sequence[str], one: str, other: str) -> bool:
+    capitalised = words(" ".join(_CAPITALISED.findall(f"{one} {other}")))
+    return len(changed) == 2 and set(changed) <= set(capitalised)
