@@ -1,27 +1,9 @@
-"""Which device and precision to compute with."""
+"""Which device and precision torch computes with."""
 
-import ctypes
-import platform
 from functools import partial
 
 import torch
 from torch import Tensor, nn
-
-from ctrlsum_plugin.core.errors import InputError
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-
-
-def reuse_freed_memory() -> None:
-    """Have glibc keep freed blocks, for the whole process.
-
-    By default it returns each large tensor to the kernel, and faulting those pages in again can
-    take as long as the arithmetic of a training step on a CPU.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
 def pick_device(cpu: bool = False) -> torch.device:
@@ -30,8 +12,6 @@ def pick_device(cpu: bool = False) -> torch.device:
 
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     """The dtype for `fp32`, `bf16`, or `auto`: bf16 only where it is not emulated."""
-    if precision not in ("auto", "fp32", "bf16"):
-        raise InputError(f"precision must be auto, fp32 or bf16, not '{precision}'")
     if precision == "auto":
         precision = "bf16" if has_bf16(device) else "fp32"
     return torch.bfloat16 if precision == "bf16" else torch.float32

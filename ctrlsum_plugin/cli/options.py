@@ -32,7 +32,7 @@ def add_hardware(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpu", action="store_true", help="use the CPU even if there is a GPU")
     parser.add_argument(
         "--precision",
-        choices=("auto", "fp32", "bf16"),
+        choices=("auto", "int8", "fp32", "bf16"),
         default="auto",
         help="of the sentence encoder; auto takes bf16 where the hardware has it",
     )

@@ -71,10 +71,11 @@ def run(args: argparse.Namespace) -> None:
     stream = chain.from_iterable(read_corpus(corpus, positions=positions) for corpus in corpora)
     first = next(stream)
 
-    from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+    from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
     from ctrlsum_plugin.inference import output
 
     reuse_freed_memory()
+    switch_threads_promptly()
     model = load(args.model, encoder=args.encoder, cpu=args.cpu, precision=args.precision)
     documents = tqdm(chain([first], stream), unit="doc", delay=5, mininterval=2)
     options = {

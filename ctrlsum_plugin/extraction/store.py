@@ -69,7 +69,8 @@ class ExtractiveFolder:
 
     def encoding(self) -> dict[str, Any]:
         with manifest_faults_named(self.path):
-            return {key: self.manifest[key] for key in ("encoder", "dimension", "fingerprint")}
+            identity = {key: self.manifest[key] for key in ("encoder", "dimension", "fingerprint")}
+        return {**identity, "precision": self.manifest.get("precision", "auto")}
 
     def require_encoding(self, theirs: dict[str, Any], checkpoint: Path) -> None:
         """Refuse a checkpoint that was trained on another encoder's vectors."""

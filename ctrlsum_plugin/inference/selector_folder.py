@@ -19,14 +19,14 @@ _ENCODER_FILES = (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.js
 def load_selector(
     folder: Path, manifest: Mapping[str, Any], name: str | None, cpu: bool, precision: str
 ) -> Summarizer:
-    from ctrlsum_plugin.backends.encoder import SentenceEncoder
+    from ctrlsum_plugin.backends.engines import open_encoder
     from ctrlsum_plugin.inference.extractor import Extractor
 
     with manifest_faults_named(folder):
         network = torch_network(folder, manifest, manifest["dimension"])
         identity = {key: str(manifest[key]) for key in ("encoder", "fingerprint")}
     name = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
-    encoder = SentenceEncoder(name, cpu=cpu, precision=precision)
+    encoder = open_encoder(name, cpu=cpu, precision=precision)
     encoder.require(identity, folder)
     return Extractor(network, encoder)
 
@@ -34,9 +34,9 @@ def load_selector(
 def export_encoder(identity: dict[str, Any], folder: Path, always: bool) -> dict[str, Any]:
     """An encoder that is a local folder is copied in; one on the Hub is named, unless `always`."""
     if always or Path(identity["encoder"]).is_absolute():
-        from ctrlsum_plugin.backends.encoder import SentenceEncoder
+        from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
 
-        encoder = SentenceEncoder(identity["encoder"], cpu=True, precision="fp32")
+        encoder = TorchEncoder(identity["encoder"], cpu=True, precision="fp32")
         encoder.require(identity, folder)
         encoder.save(folder / _ENCODER)
     return identity

@@ -40,7 +40,7 @@ class ExtractionConfig(TaskConfig):
     sentences: int = setting(DEFAULT_SENTENCES, "how many sentences a summary has")
     about: str = setting("", "a topic or question to keep to, for documents with none of their own")
     redundancy: str = setting("", "trigram (blocking), overlap or none (default: the model's own)")
-    encoder_precision: str = setting("auto", "fp32, bf16 or auto, for fairseq-interactive")
+    encoder_precision: str = setting("auto", "int8, fp32, bf16 or auto, for fairseq-interactive")
 
 
 @register_task("conditional_extraction", dataclass=ExtractionConfig)
@@ -109,9 +109,9 @@ class ConditionalExtractionTask(EncodedTask):
     @cached_property
     def _encoder(self) -> Any:
         # Training never runs the encoder, nor does fairseq-generate without a topic.
-        from ctrlsum_plugin.backends.encoder import SentenceEncoder
+        from ctrlsum_plugin.backends.engines import open_encoder
 
-        encoder = SentenceEncoder(
+        encoder = open_encoder(
             self.folder.encoder, cpu=self.run.common.cpu, precision=self.cfg.encoder_precision
         )
         encoder.require(self.folder.encoding(), self.folder.path)

@@ -12,7 +12,7 @@ import torch
 from fairseq.tasks import register_task
 
 from ctrlsum_plugin import compat
-from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+from ctrlsum_plugin.backends.process import reuse_freed_memory
 from ctrlsum_plugin.core.config import config_from, setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, parse_fields

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import regex
+from tokenizers import Tokenizer
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAMPLE_SENTENCES = 200
@@ -21,8 +21,10 @@ _MAX_SPELLED = 0.75
 _HAN = regex.compile(r"\p{Han}")
 
 
-def is_barely_covered(tokenizer: Any, sentences: Sequence[str]) -> bool:
-    """Whether much of the text is unknown to a fast tokenizer, or spelled letter by letter.
+def is_barely_covered(
+    tokenizer: Tokenizer, unknown_id: int | None, sentences: Sequence[str]
+) -> bool:
+    """Whether much of the text is unknown to a tokenizer, or spelled letter by letter.
 
     An English vocabulary has the Russian and Japanese letters, so counting `[UNK]` is not enough.
     """
@@ -31,17 +33,17 @@ def is_barely_covered(tokenizer: Any, sentences: Sequence[str]) -> bool:
     letters = sum(map(_letters, sample))
     if not letters or (letters < _ENOUGH_LETTERS and 2 * letters < sum(map(_letters, openings))):
         return False
-    tokens = tokenizer(sample, add_special_tokens=False, return_offsets_mapping=True)
+    tokenized = tokenizer.encode_batch(sample, add_special_tokens=False)
     unknown = spelled = 0
-    for text, ids, offsets in zip(
-        sample, tokens["input_ids"], tokens["offset_mapping"], strict=True
-    ):
-        spans = list(map(tuple, offsets))
+    for text, first in zip(sample, tokenized, strict=True):
+        pieces = [first, *first.overflowing]
+        ids = [token for piece in pieces for token in piece.ids]
+        spans = [span for piece in pieces for span in piece.offsets]
         sharing = Counter(spans)
         for (start, end), token in dict(zip(spans, ids, strict=True)).items():
             count = _letters(text[start:end])
             # Tokens that share a letter are its bytes or parts, but at the start one marks a word.
-            if token == tokenizer.unk_token_id or (start and sharing[start, end] > 1):
+            if token == unknown_id or (start and sharing[start, end] > 1):
                 unknown += count
             elif count == 1 and not _HAN.search(text, start, end):
                 spelled += 1

@@ -2,17 +2,17 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 from scipy.spatial import ConvexHull
 from sklearn.decomposition import PCA
 
+from ctrlsum_plugin.backends.encoder import Encoding
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of, parse_control
 from ctrlsum_plugin.extraction.labels.oracles import rouge_oracle
 from ctrlsum_plugin.extraction.labels.overlap import Overlap
-from ctrlsum_plugin.extraction.labels.semantic import recall_matrix, semantic_oracle
+from ctrlsum_plugin.extraction.labels.semantic import recalls, semantic_oracle
 from ctrlsum_plugin.extraction.membership import centrality, hull_vertices, membership
 
 seeds = st.integers(0, 10_000)
@@ -89,10 +89,11 @@ def test_the_greedy_oracle_passes_over_repeats_and_stops_when_nothing_helps():
 
 
 def test_the_semantic_oracle_by_hand():
-    x, y, z = torch.eye(3)
-    source, owners = torch.stack([x, 3 * y, x + y]), torch.tensor([0, 0, 1])
-    recalls = recall_matrix(source, owners, torch.stack([x, y, z, z, x]), torch.tensor([2, 3]), 2)
+    x, y, z = np.eye(3)
     half = 0.5**0.5
-    torch.testing.assert_close(recalls, torch.tensor([[1, half], [1 / 3, half / 3]]))
-    assert semantic_oracle(recalls) == [0]
-    assert semantic_oracle(recalls[1:]) == []
+    states = np.stack([x, y, half * (x + y), x, y, z, z, x])
+    encoding = Encoding(np.zeros((5, 3)), states, np.array([2, 0, 1, 2, 3]))
+    found = list(recalls(encoding, slice(0, 3), slice(3, 5)))
+    np.testing.assert_allclose(found, [[1, -1, half], [1 / 3, -1, half / 3]], atol=1e-6)
+    assert semantic_oracle(encoding, slice(0, 3), slice(3, 5)) == [0]
+    assert semantic_oracle(encoding, slice(0, 3), slice(4, 5)) == []

@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 
 import toys
 from commands import refusal, run, write_jsonl
-from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.preparation import encoding
@@ -25,12 +25,15 @@ def plain_states(encoder):
 
 def test_batched_vectors_equal_one_sentence_at_a_time(encoder, plain_states):
     sentences = [" ".join(toys.WORDS[size : 2 * size]) for size in (3, 14, 0, 7, 1)]
-    found = SentenceEncoder(str(encoder), precision="fp32").encode(sentences, keep_states=True)
+    found = open_encoder(str(encoder), precision="fp32").encode(sentences, keep_states=True)
     states = list(map(plain_states, sentences))
     torch.testing.assert_close(
-        found.vectors.cpu(), torch.stack([part.mean(dim=0) for part in states])
+        torch.tensor(found.vectors), torch.stack([part.mean(dim=0) for part in states])
     )
-    torch.testing.assert_close(found.states.cpu(), torch.cat([part[1:-1] for part in states]))
+    torch.testing.assert_close(
+        found.states.cpu(),
+        torch.nn.functional.normalize(torch.cat([part[1:-1] for part in states])),
+    )
     assert found.lengths.tolist() == [3, 14, 0, 7, 1]
 
 
@@ -39,32 +42,34 @@ def test_bf16_vectors_are_those_of_transformers_and_survive_saving(tmp_path, enc
     tokens = AutoTokenizer.from_pretrained(encoder)(text, return_tensors="pt")
     plain = AutoModel.from_pretrained(encoder, dtype=torch.bfloat16, attn_implementation="eager")
     wanted = plain(**tokens).last_hidden_state.detach().float().mean(dim=1)
-    first = SentenceEncoder(str(encoder), cpu=True, precision="bf16")
+    first = open_encoder(str(encoder), cpu=True, precision="bf16")
     first.save(tmp_path)
-    for model in (first, SentenceEncoder(str(tmp_path), cpu=True, precision="bf16")):
-        torch.testing.assert_close(model.encode([text]).vectors, wanted, atol=0.01, rtol=0)
+    for model in (first, open_encoder(str(tmp_path), cpu=True, precision="bf16")):
+        torch.testing.assert_close(
+            torch.tensor(model.encode([text]).vectors), wanted, atol=0.01, rtol=0
+        )
 
 
 def test_a_sentence_longer_than_the_window_is_encoded_whole(encoder, plain_states):
     words = toys.WORDS[:33]
     pieces = [plain_states(" ".join(words[at : at + 14])) for at in (0, 14, 28)]
-    found = SentenceEncoder(str(encoder), precision="fp32").encode([" ".join(words)])
-    torch.testing.assert_close(found.vectors[0].cpu(), torch.cat(pieces).mean(dim=0))
+    found = open_encoder(str(encoder), precision="fp32").encode([" ".join(words)])
+    torch.testing.assert_close(torch.tensor(found.vectors[0]), torch.cat(pieces).mean(dim=0))
     assert found.lengths.tolist() == [33]
 
 
 def test_a_literal_sep_is_text(encoder):
-    assert SentenceEncoder(str(encoder)).encode(["[SEP]"]).lengths.tolist() == [3]
+    assert open_encoder(str(encoder)).encode(["[SEP]"]).lengths.tolist() == [3]
 
 
 def test_an_encoder_that_was_not_copied_whole_is_refused(tmp_path, encoder):
     for name in ("config.json", "model.safetensors"):
         shutil.copy(encoder / name, tmp_path)
     with pytest.raises(InputError, match="has no vocabulary"):
-        SentenceEncoder(str(tmp_path))
+        open_encoder(str(tmp_path))
     (tmp_path / "model.safetensors").write_bytes((encoder / "model.safetensors").read_bytes()[:-9])
     with pytest.raises(InputError, match="cannot load the encoder"):
-        SentenceEncoder(str(tmp_path))
+        open_encoder(str(tmp_path))
 
 
 def test_documents_stream_in_order_and_find_their_oracles(encoder, monkeypatch):
@@ -76,7 +81,7 @@ def test_documents_stream_in_order_and_find_their_oracles(encoder, monkeypatch):
             read.append(story)
             yield Document(story["id"], story["text"], {"summary": story["summary"]}, "")
 
-    results = encoding.encode_documents(documents(), SentenceEncoder(str(encoder)))
+    results = encoding.encode_documents(documents(), open_encoder(str(encoder)))
     for done, (story, (item, encoded)) in enumerate(zip(stories, results, strict=True)):
         assert len(read) <= done + 8
         assert item.document.id == story["id"]

@@ -11,7 +11,7 @@ from faults.sabotage import attempt, contents, ctrlsum, names, signalled, small_
 
 import toys
 from commands import ROOT, write_jsonl
-from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
 from ctrlsum_plugin.readers.corpus import CorpusFile
 from ctrlsum_plugin.storage.chunks import Shard, survey
@@ -113,7 +113,7 @@ def test_a_mistyped_command_does_not_cost_the_work_done(tmp_path, prepare, monke
 def test_workers_give_the_same_bytes(tmp_path, prepare, unbroken, encoder):
     files = re.findall(r"--(train|test) (\S+)", prepare)
     corpora = {split: survey(CorpusFile(ROOT / path)) for split, path in files}
-    model = SentenceEncoder(str(encoder), cpu=True, precision="fp32")
+    model = open_encoder(str(encoder), cpu=True, precision="fp32")
     prepare_extractive(corpora, tmp_path, Shard(), model, "fp32", "rouge", workers=1)
     (tmp_path / "progress.json").unlink()
     assert contents(tmp_path) == unbroken

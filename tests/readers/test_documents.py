@@ -200,5 +200,5 @@ def test_a_vocabulary_that_only_spells_a_language_barely_covers_it(words, is_bar
     ]
     symbols = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *words]
     tokenizer = BertTokenizer(vocab={symbol: i for i, symbol in enumerate(symbols)})
-    assert is_barely_covered(tokenizer, ["дом там"]) == is_barely
-    assert not is_barely_covered(tokenizer, [FIRST, "дом там"])
+    assert is_barely_covered(tokenizer.backend_tokenizer, 1, ["дом там"]) == is_barely
+    assert not is_barely_covered(tokenizer.backend_tokenizer, 1, [FIRST, "дом там"])

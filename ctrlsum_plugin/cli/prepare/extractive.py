@@ -35,24 +35,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctrlsum_plugin.backends.encoder import SentenceEncoder
-    from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+    from ctrlsum_plugin.backends.engines import open_encoder
+    from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
     from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
 
     reuse_freed_memory()
+    switch_threads_promptly()
     files, shard = given_corpora(args, args.language), given_shard(args)
     with folder_to_fill(args, EXTRACTIVE) as folder:
         corpora = {split: survey(file) for split, file in files.items()}
         if "train" in corpora:
             corpora["train"].require(["summary"], "training needs both")
-        encoder = SentenceEncoder(args.encoder, cpu=args.cpu, precision=args.precision)
+        encoder = open_encoder(args.encoder, cpu=args.cpu, precision=args.precision)
         # On a GPU the encoder leaves the CPU cores free for the rest of the work.
-        on_gpu = encoder.device.type == "cuda"
+        on_gpu = encoder.device == "cuda"
         workers = min(_MAX_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0
-        splits = prepare_extractive(
-            corpora, folder, shard, encoder, args.precision, args.oracle, workers
-        )
+        splits = prepare_extractive(corpora, folder, shard, encoder, args.oracle, workers)
     for name, counts in splits.items():
         if counts:
             print_kept(name, counts)

@@ -1,30 +1,47 @@
 """The semantic oracle: each reference sentence's best match by BERTScore recall."""
 
-from torch import Tensor
-from torch.nn.functional import normalize, pad
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.encoder import Encoding
 
 MIN_RECALL = 0.5
+# Reference tokens compared at a time, so that memory grows with the text alone.
+_BLOCK = 128
 
 
-def recall_matrix(
-    source: Tensor, owners: Tensor, reference: Tensor, sizes: Tensor, n: int
-) -> Tensor:
-    """[R, N]: the BERTScore recall of each reference sentence by each of `n` source sentences.
-
-    `source` and `reference` are token states. `owners` gives each source token's sentence,
-    and `sizes` each reference sentence's number of tokens.
-    """
-    cosines = normalize(source.float(), dim=1) @ normalize(reference.float(), dim=1).T
-    best = cosines.new_full((n, len(reference)), -1.0)
-    best.scatter_reduce_(0, owners[:, None].expand_as(cosines), cosines, "amax")
-    totals = pad(best.cumsum(dim=1), (1, 0))
-    ends = sizes.cumsum(dim=0)
-    return ((totals[:, ends] - totals[:, ends - sizes]) / sizes.clamp(min=1)).T
-
-
-def semantic_oracle(recalls: Tensor) -> list[int]:
+def semantic_oracle(encoding: Encoding, source: slice, reference: slice) -> list[int]:
     """The best source sentence for each reference sentence, unless the match is weak."""
-    if not recalls.numel():
-        return []
-    best, sentences = recalls.max(dim=1)
-    return sorted(set(sentences[best >= MIN_RECALL].tolist()))
+    rows = recalls(encoding, source, reference)
+    return sorted({int(row.argmax()) for row in rows if row.max() >= MIN_RECALL})
+
+
+def recalls(encoding: Encoding, source: slice, reference: slice) -> Iterator[NDArray]:
+    """[N] for each reference sentence: its BERTScore recall by each source sentence.
+
+    `source` and `reference` are runs of the encoding's sentences.
+    """
+    if encoding.lengths[source].any():
+        best = _best_cosines(encoding, source, reference)
+        for size in filter(None, encoding.lengths[reference]):
+            yield sum(islice(best, size)) / size
+
+
+def _best_cosines(encoding: Encoding, source: slice, reference: slice) -> Iterator[NDArray]:
+    """[N] for each reference token: its cosine with the nearest token of each source sentence."""
+    sizes = encoding.lengths[source]
+    starts = (sizes.cumsum() - sizes)[sizes > 0]
+    rows, columns = _tokens(encoding, reference), _tokens(encoding, source)
+    for first in range(rows.start, rows.stop, _BLOCK):
+        cosines = encoding.cosines(slice(first, min(first + _BLOCK, rows.stop)), columns)
+        best = np.full((len(cosines), len(sizes)), -1, np.float32)
+        best[:, sizes > 0] = np.maximum.reduceat(cosines, starts, axis=1)
+        yield from best
+
+
+def _tokens(encoding: Encoding, sentences: slice) -> slice:
+    start = int(encoding.lengths[: sentences.start].sum())
+    return slice(start, start + int(encoding.lengths[sentences].sum()))

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.backends.hardware import pick_dtype
 from ctrlsum_plugin.core.document import Document, as_record, as_sentences, joined
 from ctrlsum_plugin.extraction.codes import ALL_CODES
 from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
@@ -21,17 +20,16 @@ def prepare_extractive(
     folder: Path,
     shard: Shard,
     encoder: SentenceEncoder,
-    precision: str,
     oracle: str,
     workers: int,
 ) -> dict[str, Counts]:
-    """Fill `folder`, and return each split's counts. `precision` is the encoder's."""
+    """Fill `folder`, and return each split's counts."""
     options = {
-        "--encoder": encoder.identity(),
-        "--precision": str(pick_dtype(precision, encoder.device)),
+        "--encoder": [encoder.name, encoder.fingerprint],
+        "--precision": encoder.precision,
         "--oracle": oracle,
     }
-    progress = Progress(folder, EXTRACTIVE, corpora, shard, encoder.device.type, options)
+    progress = Progress(folder, EXTRACTIVE, corpora, shard, encoder.device, options)
     with annotator(workers) as annotate_all:
         for name in corpora:
             for chunk in encode_chunks(progress.chunks(name), encoder, annotate_all):

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import ctrlsum_plugin
-from ctrlsum_plugin.backends.hardware import reuse_freed_memory
+from ctrlsum_plugin.backends.process import reuse_freed_memory
 from ctrlsum_plugin.readers.corpus import read_corpus
 
 reuse_freed_memory()

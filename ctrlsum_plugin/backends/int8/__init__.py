@@ -1,0 +1,1 @@
+"""The sentence encoder on ONNX Runtime. Only the conversion, done once, imports torch."""

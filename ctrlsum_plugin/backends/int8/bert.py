@@ -1,0 +1,82 @@
+"""BERT, and the models that differ from it only in their positions, as a graph."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from ctrlsum_plugin.backends.int8.encoder import Unsupported
+from ctrlsum_plugin.backends.int8.graph import Graph
+
+_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
+
+
+def check_supported(config: Any) -> None:
+    if config.model_type not in _FAMILY:
+        raise Unsupported(f"it is of type {config.model_type}, not {', '.join(_FAMILY)}")
+    if config.hidden_act != "gelu":
+        raise Unsupported(f"its activation is {config.hidden_act}, not gelu")
+
+
+def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray]) -> bytes:
+    """From `ids` [1, T] to the sum [D] of the last layer's states, and those states [1, T, D].
+
+    `weights` and `peaks` (see `Graph.linear`) go by transformers' names.
+    """
+    bert = _Bert(config, weights, peaks)
+    states = bert.embeddings("ids")
+    for layer in range(config.num_hidden_layers):
+        states = bert.layer(states, f"encoder.layer.{layer}")
+    total = bert.op("ReduceSum", states, [0, 1], keepdims=0)
+    return bert.serialized({"ids": (np.int64, 2)}, [total, states])
+
+
+class _Bert(Graph):
+    def __init__(
+        self, config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray]
+    ) -> None:
+        super().__init__()
+        self._config, self._weights, self._peaks = config, weights, peaks
+
+    def embeddings(self, ids: str) -> str:
+        words, positions, types = (
+            self._weights[f"embeddings.{kind}_embeddings.weight"]
+            for kind in ("word", "position", "token_type")
+        )
+        first = 0 if self._config.model_type == "bert" else self._config.pad_token_id + 1
+        rows = self.op(
+            "Cast", self.op("Gather", words.astype(np.float16), ids), to=TensorProto.FLOAT
+        )
+        places = self.op("Slice", positions[first:] + types[0], [0], self.op("Shape", ids, start=1))
+        return self._normalized_sum(rows, places, "embeddings")
+
+    def layer(self, states: str, name: str) -> str:
+        parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
+        projected = self.op_with_outputs(
+            3, "Split", self._dense(states, *parts), axis=2, num_outputs=3
+        )
+        read = self.fused(
+            "MultiHeadAttention", *projected, num_heads=self._config.num_attention_heads
+        )
+        update = self._dense(read, f"{name}.attention.output.dense")
+        states = self._normalized_sum(update, states, f"{name}.attention.output")
+        inner = self.fused("Gelu", self._dense(states, f"{name}.intermediate.dense"))
+        update = self._dense(inner, f"{name}.output.dense")
+        return self._normalized_sum(update, states, f"{name}.output")
+
+    def _dense(self, inputs: str, *names: str) -> str:
+        """Linear layers of one input, side by side."""
+        weight, bias = (
+            np.concatenate([self._weights[f"{name}.{part}"] for name in names])
+            for part in ("weight", "bias")
+        )
+        # What attention reads is an average, which has no outliers worth a multiplication.
+        is_even = names[0].endswith("attention.output.dense")
+        return self.linear(inputs, weight, bias, None if is_even else self._peaks[names[0]])
+
+    def _normalized_sum(self, left: str, right: str, name: str) -> str:
+        scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        total, epsilon = self.op("Add", left, right), self._config.layer_norm_eps
+        return self.op("LayerNormalization", total, scale, shift, epsilon=epsilon)
