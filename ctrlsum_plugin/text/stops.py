@@ -34,20 +34,23 @@ _FIRST_LETTER = re.compile(r"(?:^|[.!?]\s)[^\w.!?]{0,9}(\w)")
 _LAST_WORD = re.compile(r"(\w*)\.$")
 _NEXT_WORD = re.compile(r"\W{0,9}(\w*)")
 _ITEM_NUMBER = re.compile(r"(?:^|:\s+)(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVX]+|[ivx]+)\.$")
+_FIRST_NUMBER = re.compile(r"\s*(\d{1,2})\. ")
 _CONTINUATION = re.compile(r"[,;&、，]|:\s|(?<=[」』）)])(?:[とっをがのにはで]|など)")
 _STARTER = re.compile(
     r"(?:The|An?|It|He|She|They|We|I|You|In|On|At|But|And|Th(?:is|at|ere|en)|His|Her|Mrs?|Ms)[ ,'’]"
 )
-# What sentencex's lists lack. Each is matched at the stop.
-_NO_END = re.compile(
-    r"(?<=\b[ap]\.m\.) (?:[A-Z][a-z]+day|[A-Z]{1,2}[SDME]?T|UTC)\b|(?<=\bet al\.) [(\[]?\d"
-)
-_ABBREVIATION = re.compile(
-    r"\b(?:(?:approx|ca|cf|excl|incl|viz|vs"
-    r"|Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[sx]|Pvt|Revd|Rt|Supt)\.\s+\S"
-    r"|(?i:abt|avg|ch|chap|eqn?s?|est|ext|figs?|max|min|nos|nr|para|pp|refs?|sect?|tel|vols?)"
-    r"\.\s+[(\[$£€]?\d)$"
-)
+# Stops that sentencex takes for ends, as what stands before and after each.
+_NO_ENDS = [
+    (re.compile(rf"\b(?:{before})\.$"), re.compile(rf"\s*(?:{after})"))
+    for before, after in {
+        "(?i:approx|cf|excl|incl|viz|vs)|ca": "",
+        "Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[Ssx]|Natl|Pvt|Revd|Rt|Supt": "",
+        "(?i:abt|avg|ca|est|ext|max|min|nos|nr|pp|tel)|et al": r"[(\[$£€]?\d",
+        "(?i:ch|chap|eqn?s?|figs?|para|refs?|sect?|vols?)|App": r"[(\[]?(?:\d|[IVX]+\b|[B-H]\b)",
+        r"[ap]\.m": r"(?:[A-Z][a-z]+day|[A-Z]{1,2}[SDME]?T|UTC)\b",
+    }.items()
+]
+_INITIALS = re.compile(r"\b(?:[A-Z]\.){2,3}$")
 # In sentencex's lists too, but far more often a sentence's last word.
 _PLAIN_WORD = re.compile(
     r"(?:\b(?:[Mm]e|May|ill|[Nn]o|ok|OK|LA|art|etc)|(?<=\w['’])[dmst])(?=\. +[A-Z])"
@@ -73,7 +76,7 @@ class Stops:
             start = ends[-1] if ends else 0
             end = _match_end(_TRAILING, paragraph, stop)
             if start < stop and end < len(paragraph) and self._is_end(paragraph, start, stop, end):
-                ends.append(end)
+                ends.append(_before_next_item(paragraph, start, stop) or end)
         kept_whole = set(_in_short_quotations(paragraph, ends)) if ends else set()
         return [end for end in ends if end not in kept_whole]
 
@@ -92,13 +95,14 @@ class Stops:
             return not (is_lower and (end > stop or self._capitalizes))
         word = last[1]
         if end > stop or not word:
-            return True
+            return end > stop or not self._has_dandas
         if is_lower and self._capitalizes and self._may_be_abbreviation(word):
             return False
         return not (
-            _ITEM_NUMBER.search(before)
-            or _NO_END.match(paragraph, stop)
-            or any(_ABBREVIATION.search(before + after[: gap + n]) for n in (1, 2))
+            self._has_dandas
+            or _ITEM_NUMBER.search(before)
+            or any(left.search(before) and right.match(after) for left, right in _NO_ENDS)
+            or (_INITIALS.search(before) and not _STARTER.match(following + " "))
             or (self._language == "de" and _GERMAN_ORDINAL.search(before))
             # sentencex tells initials from "plan B." in English only.
             or (self._language != "en" and len(word) == 1 and word.isupper())
@@ -111,6 +115,11 @@ class Stops:
     def _words(self) -> set[str]:
         """Those that the text also has with no stop after them."""
         return set(_BARE_WORD.findall(self._text))
+
+    @cached_property
+    def _has_dandas(self) -> bool:
+        """Where these end the sentences, as in Hindi, a dot only shortens a word."""
+        return 2 * self._text.count("।") > self._text.count(".")
 
     @cached_property
     def _capitalizes(self) -> bool:
@@ -129,6 +138,17 @@ def _proposed(paragraph: str, language: str) -> Iterator[int]:
         end = start + len(sentence)
         if stripped := sentence.rstrip():
             yield start + len(stripped)
+
+
+def _before_next_item(paragraph: str, start: int, stop: int) -> int | None:
+    """In "1. Water it 2. Trim it", the cut belongs before the 2."""
+    if number := _FIRST_NUMBER.match(paragraph, start):
+        following = f" {int(number[1]) + 1}."
+        # Not in "1. Turn to page 2. 2. Read it".
+        is_only_one = not _FIRST_NUMBER.match(paragraph, stop)
+        if is_only_one and paragraph.endswith(following, number.end(), stop):
+            return stop - len(following)
+    return None
 
 
 def _in_short_quotations(paragraph: str, ends: list[int]) -> Iterator[int]:

@@ -44,6 +44,9 @@ CASES = {
         "It fell.[1] |It rose.[2][3] |It stayed.",
         "Ask the Civ. & Struct. dept. about it. |It is approx. 10 km away, incl. the bridge.",
         "J.D. Roy left at 5 p.m. Monday. |He told me. |Lee was ill. |Ann wasn't. |Kim came.",
+        "It is by J.D. Salinger. |See Sect. IV and App. B for more. |He has a Ph.D. |She has none.",
+        "SHE MET MS. LEE AT APPROX. TEN. |THEY LEFT.",
+        "यह घर है। |डॉ. राम आए।",
         "Use typing.List for this. |It works.|The end.",
         "We like the package. |pip installs it. |iPhones do not.",
         "the boat sank. |mr. lee swam. |all were saved.",
@@ -53,6 +56,8 @@ CASES = {
     "lists": [
         "Do this.\n|1. Water it.\n|2. Ease it out.\n|2.1. Be gentle.",
         "Do this: 1. Water it. |2. Ease it out. |3. Trim it.",
+        "1. Water it |2. Ease it out |3. Trim it",
+        "1. Turn to page 2. |2. Read it.",
         "1.\nWater it.\n|2.\nEase it out.",
         "a. Water it.\n|b. Ease it out.\n|IV. Trim it.",
         "It was built in 1999. |20 people came. |The score was 3. |We left.",
