@@ -5,8 +5,10 @@ import json
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_columns, positive_int
+from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
-from ctrlsum_plugin.evaluation.settings import DEFAULT_METRICS, METRICS, SLOW_METRICS, Settings
+from ctrlsum_plugin.evaluation.metrics import METRICS
+from ctrlsum_plugin.evaluation.settings import Settings
 from ctrlsum_plugin.readers.columns import parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile
 
@@ -32,13 +34,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--field", choices=OUTPUT_FIELDS, help="what the logs hold (default: told by the T- lines)"
     )
     parser.add_argument("--format", choices=("text", "json", "html"), default="text")
+    slow = [name for name, listed in METRICS.items() if listed.is_slow]
     parser.add_argument(
         "--metrics",
         type=_metrics,
-        default=DEFAULT_METRICS,
+        default=Settings.metrics,
         metavar="NAMES",
-        help=f"'all', or names joined by commas (default: {', '.join(DEFAULT_METRICS)}; slower: "
-        f"{', '.join(SLOW_METRICS)}). ROUGE, accuracy and macro-F1 are always measured",
+        help=f"'all', or names joined by commas (default: {', '.join(Settings.metrics)}; slower: "
+        f"{', '.join(slow)}). ROUGE, accuracy and macro-F1 are always measured",
+    )
+    parser.add_argument(
+        "--split-sentences",
+        action="store_true",
+        help="for ROUGE-L, split a summary's lines into sentences (default: a line is one)",
     )
     parser.add_argument(
         "--train",
@@ -68,9 +76,7 @@ def run(args: argparse.Namespace) -> None:
 
     columns = parse_columns(args.columns)
     corpus, train = (path and CorpusFile(path, columns) for path in (args.references, args.train))
-    settings = Settings(
-        args.metrics, args.sentences, train, args.samples, args.resamples, args.seed
-    )
+    settings = config_from(Settings, {**vars(args), "train": train})
     references, systems = load_systems(args.systems, corpus, args.data, args.split, args.field)
     results = evaluate(references, systems, settings)
     if args.format == "json":
@@ -90,7 +96,7 @@ def _metrics(text: str) -> tuple[str, ...]:
             raise argparse.ArgumentTypeError(
                 f"unknown metric '{name}'; use 'all' or names from {', '.join(METRICS)}"
             )
-    return METRICS if "all" in names else names
+    return tuple(METRICS) if "all" in names else names
 
 
 def _seed(text: str) -> int:

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 
+from ctrlsum_plugin.evaluation.metrics import METRICS
 from ctrlsum_plugin.readers.corpus import CorpusFile
-
-# ROUGE, accuracy and macro-F1 are always measured: `rouge` alone asks for nothing more.
-DEFAULT_METRICS = ("rouge", "length", "repetition", "selection", "consistency")
-SLOW_METRICS = ("bleu", "chrf", "novelty")
-METRICS = DEFAULT_METRICS + SLOW_METRICS
 
 
 @dataclass(frozen=True)
 class Settings:
-    metrics: tuple[str, ...] = DEFAULT_METRICS
+    metrics: tuple[str, ...] = tuple(name for name in METRICS if not METRICS[name].is_slow)
+    split_sentences: bool = False
+    """Whether ROUGE-L looks for sentences inside a line."""
     sentences: int = 3
     """How many a selector was asked for: the `k` of adherence."""
     train: CorpusFile | None = None

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ctrlsum_plugin.evaluation.metrics.measures import Floats, Measure
+from ctrlsum_plugin.evaluation.metrics.base import Floats, Measure
 
 Key = TypeVar("Key")
 

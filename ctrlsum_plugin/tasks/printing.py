@@ -15,8 +15,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.core.terminal import printable
-from ctrlsum_plugin.scoring.line import Line
 from ctrlsum_plugin.text.sentences import on_one_line
+
+
+class Line(str):
+    """fairseq gives a scorer only the strings it printed, but ROUGE-L needs their sentences."""
+
+    passage: Passage
 
 
 class PrintingDictionary(Dictionary):
@@ -43,4 +48,6 @@ class PrintingDictionary(Dictionary):
         text = " ".join(self.symbols[i] for i in tensor.tolist() if i >= self.nspecial)
         if bpe_symbol:
             text = post_process(text, bpe_symbol)
-        return Line(printable(text), self._passages.get(text, text))
+        line = Line(printable(text))
+        line.passage = self._passages.get(text, text)
+        return line

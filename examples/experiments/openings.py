@@ -16,7 +16,7 @@ HEADLINE_WORDS = 16
 
 def categories(kind: str, train: Path, documents: Sequence[Document]) -> Sequence[object]:
     if kind == "svm":
-        return Classifier(train, seed=1).predict("text", [item.text for item in documents])
+        return Classifier(train, "category", 1).predict("text", [item.text for item in documents])
     counts = Counter(item.references.get("category") for item in read_corpus(train))
     del counts[None]
     if not counts:

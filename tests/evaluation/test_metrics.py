@@ -1,15 +1,29 @@
+from pathlib import Path
+
 import pytest
 import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
-from ctrlsum_plugin.evaluation.metrics import style
-from ctrlsum_plugin.evaluation.metrics.consistency import consistency_measures
-from ctrlsum_plugin.evaluation.metrics.quality import Sacrebleu, category_measures
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.evaluation.inputs.references import References
+from ctrlsum_plugin.evaluation.inputs.systems import System
+from ctrlsum_plugin.evaluation.metrics import METRICS
+from ctrlsum_plugin.evaluation.settings import Settings
 
 TEXT = st.lists(st.sampled_from(["the", "The", "cat", "sat,", "."]), max_size=9).map(" ".join)
 LABEL = st.sampled_from(["news", "sport", "money", ""])
+
+
+def measured(metric, outputs, references=None, texts=None, field="summary"):
+    blank = [""] * len(outputs)
+    pairs = zip(texts or blank, references or blank, strict=True)
+    documents = [
+        Document("", text, {field: wanted} if wanted else {}, "") for text, wanted in pairs
+    ]
+    instance = METRICS[metric].load()(References(Path("refs"), documents), Settings())
+    return instance.of_system(System("it", {field: outputs}))[field]
 
 
 def values(measures):
@@ -32,13 +46,13 @@ def test_bleu_and_chrf_equal_sacrebleus(pairs):
     kept_outputs, kept_references = scored(pairs)
     for name, library in {"bleu": sacrebleu.corpus_bleu, "chrf": sacrebleu.corpus_chrf}.items():
         expected = library(kept_outputs, [kept_references]).score
-        assert Sacrebleu(name, references).measure(outputs).value == pytest.approx(expected)
+        assert measured(name, outputs, references)[name].value == pytest.approx(expected)
 
 
 def test_japanese_bleu_counts_characters():
-    bleu = Sacrebleu("bleu", ["猫が庭で寝る"])
+    bleu = measured("bleu", ["猫が庭で寝た"], ["猫が庭で寝る"])["bleu"]
     # Of the output's 1- to 4-grams, 5 of 6, 4 of 5, 3 of 4 and 2 of 3 are right.
-    assert bleu.measure(["猫が庭で寝た"]).value == pytest.approx(100 * (2 / 6) ** 0.25)
+    assert bleu.value == pytest.approx(100 * (2 / 6) ** 0.25)
     assert "tok:char" in bleu.signature
 
 
@@ -48,24 +62,25 @@ def test_accuracy_and_macro_f1_equal_scikit_learns(pairs):
     predicted, wanted = scored(pairs)
     f1 = f1_score(wanted, predicted, labels=sorted(set(wanted)), average="macro", zero_division=0)
     expected = [100 * accuracy_score(wanted, predicted), 100 * f1]
-    assert values(category_measures(*zip(*pairs, strict=True))) == pytest.approx(expected)
+    measures = measured("rouge", *zip(*pairs, strict=True), field="category")
+    assert values(measures) == pytest.approx(expected)
 
 
 def test_length_counts_an_empty_output_but_not_a_missing_reference():
-    assert values(style.length_measures(["One, two. Three!", ["Four", "five six"], "", None])) == [
+    assert values(measured("length", ["One, two. Three!", ["Four", "five six"], "", None])) == [
         pytest.approx(6 / 3),
         pytest.approx(4 / 3),
     ]
 
 
 def test_repeated_ngrams_are_pooled_over_outputs():
-    measures = style.repetition_measures([["Go on.", "Go on, go."], "on go"])
+    measures = measured("repetition", [["Go on.", "Go on, go."], "on go"])
     assert values(measures) == pytest.approx([100 * 3 / 7, 100 * 2 / 5, 100 * 1 / 3])
 
 
 def test_novel_ngrams_are_whole_words_and_need_a_document():
-    sources = [style.searchable(["The cats sat", "down."]), style.searchable("")]
-    measures = style.novelty_measures(["The cat sat down", "All new"], sources)
+    texts = [["The cats sat", "down."], ""]
+    measures = measured("novelty", ["The cat sat down", "All new"], texts=texts)
     assert values(measures) == pytest.approx([100 * 1 / 4, 100 * 2 / 3, 100])
 
 
@@ -78,7 +93,8 @@ def test_novel_ngrams_are_whole_words_and_need_a_document():
     ],
 )
 def test_overlap_counts_distinct_content_words(headline, summary, overlap):
-    measures = consistency_measures({"summary": [summary, "x"], "headline": [headline, None]}, None)
+    system = System("it", {"summary": [summary, "x"], "headline": [headline, None]})
+    (measures,) = METRICS["consistency"].load()(None, Settings()).of_system(system).values()
     assert {name: measure.value for name, measure in measures.items()} == {
         "headline_in_summary": pytest.approx(overlap)
     }

@@ -57,6 +57,32 @@ def test_a_category_spelled_another_way_is_wrong_with_a_warning(write, scores, c
     assert "out:2: no reference has the category 'Sport'" in caplog.text
 
 
+def test_sentences_on_one_line_get_a_warning_with_both_figures_or_are_split(write, scores, caplog):
+    write("refs", {"id": 0, "summary": "The bridge closed on Monday. Buses took a longer road."})
+    write("out", {"id": 0, "summary": "Buses took a longer road. The bridge closed on Monday."})
+    split = scores("--references refs out --split-sentences")["out"]
+    assert split["summary"]["rougeL"] == 100 and "split-sentences" in split["signature"]
+    assert scores("--references refs refs")["refs"]["summary"]["rougeL"] == 100
+    assert not caplog.text
+    assert scores("--references refs out")["out"]["summary"]["rougeL"] == 50
+    assert "summary: some lines hold several sentences" in caplog.text
+    assert "it is 50.00, but 100.00 with" in caplog.text
+
+
+def test_a_headline_is_never_split(write, scores):
+    write("refs", {"id": 0, "headline": "Bridge shut. Buses late."})
+    write("out", {"id": 0, "headline": "Buses late. Bridge shut."})
+    assert scores("--references refs out --split-sentences")["out"]["headline"]["rougeL"] == 50
+
+
+def test_what_summarize_adds_to_its_outputs_changes_no_figure(write, scores):
+    picked = CAT | {"indices": [0, 1]}, {"id": 7, "summary": ["Dogs run."], "indices": [0]}
+    places = {"offsets": [[0, 12]], "pages": [1], "times": [[0.5, 2]], "speakers": ["Ann", None]}
+    write("plain", *picked)
+    write("more", *(line | places | {"sections": ["Pets"], "notes": ["x"]} for line in picked))
+    assert scores("--references refs it=more") == scores("--references refs it=plain")
+
+
 def test_metrics_can_be_chosen(write, scores):
     write("out", CAT, DOG)
     result = scores("--references refs out --metrics rouge --seed 5 --samples 20")["out"]

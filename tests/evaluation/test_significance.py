@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from ctrlsum_plugin.evaluation.metrics.measures import mean
-from ctrlsum_plugin.evaluation.metrics.quality import Sacrebleu
+from ctrlsum_plugin.evaluation.metrics.base import mean
+from ctrlsum_plugin.evaluation.metrics.bleu import Bleu
 from ctrlsum_plugin.evaluation.significance import bootstrap_intervals, randomization_p_values
 
 SCORE = st.sampled_from([0.0, 0.1, 0.2, 0.3, 0.7])
@@ -38,9 +38,9 @@ def test_randomization_approaches_the_exact_test(pairs):
 def test_a_corpus_level_metric_is_computed_again_for_each_sample():
     references = ["a b c d e", "f g h i j k", "l m n o", "p q r s t"]
     pairs = [("a b c d e", "a b"), ("f g h i", "f g x i j k"), ("l", "l m n o"), ("p q r s", "t")]
-    bleu = Sacrebleu("bleu", references)
     expected = exact_p_value(pairs, lambda texts: sacrebleu.corpus_bleu(texts, [references]).score)
-    measured = p_value(*map(bleu.measure, zip(*pairs, strict=True)))
+    bleu = Bleu(None, None).of_text
+    measured = p_value(*(bleu("", texts, references)["bleu"] for texts in zip(*pairs, strict=True)))
     assert measured == pytest.approx(expected, abs=0.02)
 
 

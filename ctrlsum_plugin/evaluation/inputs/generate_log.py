@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, TEXTS
 from ctrlsum_plugin.evaluation.inputs.outputs import Output
 from ctrlsum_plugin.evaluation.inputs.picks import find_picks, spaced
 from ctrlsum_plugin.evaluation.inputs.references import PreparedSplit
@@ -54,17 +54,21 @@ def parse_log(path: Path, lines: Iterable[tuple[int, str]]) -> GenerateLog:
     return log
 
 
-def log_outputs(log: GenerateLog, split: PreparedSplit, output_field: str | None) -> list[Output]:
+def log_outputs(log: GenerateLog, split: PreparedSplit | None, name: str | None) -> list[Output]:
     """Give each D- line the id, and for a selector the sentences, of its document."""
+    if split is None:
+        raise InputError(
+            f"{log.path}: a fairseq-generate log has no ids; pass its folder as --data"
+        )
     for sample, line in (log.targets | log.hypotheses).items():
         if sample >= len(split.documents):
             raise InputError(
                 f"{line.place}: sample {sample} is past the {len(split.documents)} documents of "
                 f"{split.path}; {_WRONG_FOLDER}"
             )
-    if split.is_extractive and output_field not in (None, "summary"):
+    if split.is_extractive and name not in (None, "summary"):
         raise InputError(f"{split.folder}: a selector writes only a summary; leave out --field")
-    name = output_field or _infer_field(log, split)
+    name = name or _infer_field(log, split)
     return [_output(line, split, sample, name) for sample, line in log.hypotheses.items()]
 
 
@@ -89,7 +93,8 @@ def _infer_field(log: GenerateLog, split: PreparedSplit) -> str:
 def _output(line: LogLine, split: PreparedSplit, sample: int, name: str) -> Output:
     document = split.documents[sample]
     if not split.is_extractive:
-        value = split_sentences(line.text) if name == "summary" else line.text.strip()
+        is_split = name in TEXTS and TEXTS[name].in_sentences
+        value = split_sentences(line.text) if is_split else line.text.strip()
         return Output(document.id, {name: value}, None, line.place)
     sentences = split_document(document).sentences
     picks = find_picks(line.text, sentences)

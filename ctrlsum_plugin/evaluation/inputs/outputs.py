@@ -40,7 +40,7 @@ def _output(row: Record) -> Output:
         raise InputError(
             f"{place}: no 'id' (found: {listed(record)}); give each output the id of its document"
         )
-    checked = document_from({**record, "text": None}, place, position=0)
+    checked = document_from({name: record.get(name) for name in _KNOWN}, place, position=0)
     fields = {name: checked.references.get(name, "") for name in OUTPUT_FIELDS if name in record}
     return Output(checked.id, fields, _indices(record.get("indices"), place), place)
 

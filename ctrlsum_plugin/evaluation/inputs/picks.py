@@ -38,7 +38,7 @@ def _in_document_order(text: str, sentences: Sequence[str]) -> list[int] | None:
 def _in_any_order(summary: Passage, sentences: Sequence[str]) -> list[int] | None:
     unused: list[str | None] = [spaced(sentence) for sentence in sentences]
     picks = []
-    for line in filter(None, map(spaced, _lines(summary))):
+    for line in filter(None, map(spaced, lines_of(summary))):
         if line not in unused:
             return None
         picks.append(unused.index(line))
@@ -46,5 +46,5 @@ def _in_any_order(summary: Passage, sentences: Sequence[str]) -> list[int] | Non
     return picks
 
 
-def _lines(passage: Passage) -> list[str]:
+def lines_of(passage: Passage) -> list[str]:
     return passage.split("\n") if isinstance(passage, str) else passage

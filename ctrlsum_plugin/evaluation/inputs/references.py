@@ -1,7 +1,9 @@
 """The documents that outputs are scored against: a corpus file, a prepared folder, or both."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
@@ -9,6 +11,9 @@ from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
 from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.storage.folders import read_manifest
+
+Column = Sequence[Any]
+"""One output of each document, as a `Passage`. None, for a missing reference, leaves it out."""
 
 
 class PreparedSplit:
@@ -45,6 +50,9 @@ class References:
     documents: list[Document]
     prepared: PreparedSplit | None = None
 
+    def column(self, name: str) -> Column:
+        return [document.references.get(name) for document in self.documents]
+
 
 def load_references(corpus: CorpusFile | None, prepared: PreparedSplit | None) -> References:
     """A corpus file's references win over the folder's."""
@@ -62,13 +70,17 @@ def load_references(corpus: CorpusFile | None, prepared: PreparedSplit | None) -
     return References(corpus.path, documents, prepared)
 
 
-def _read_documents(corpus: CorpusFile | Path) -> list[Document]:
-    by_id: dict[str, Document] = {}
-    for document in read_corpus(corpus, need_text=False):
-        first = by_id.setdefault(document.id, document)
-        if first is not document:
+def by_id(items: Iterable[Any], remedy: str) -> dict[str, Any]:
+    """Documents or outputs, none of whose ids may be repeated."""
+    found: dict[str, Any] = {}
+    for item in items:
+        if (first := found.setdefault(item.id, item)) is not item:
             raise InputError(
-                f"{document.place}: id {document.id!r} is repeated (first at {first.place}); "
-                "give each document its own id"
+                f"{item.place}: id {item.id!r} is repeated (first at {first.place}); {remedy}"
             )
-    return list(by_id.values())
+    return found
+
+
+def _read_documents(corpus: CorpusFile | Path) -> list[Document]:
+    documents = read_corpus(corpus, need_text=False)
+    return list(by_id(documents, "give each document its own id").values())

@@ -6,13 +6,19 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from ctrlsum_plugin.core.document import Document, Passage, joined
+from ctrlsum_plugin.core.document import Document, Passage
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.evaluation.inputs.generate_log import GenerateLog, log_outputs, parse_log
 from ctrlsum_plugin.evaluation.inputs.outputs import Output, read_outputs
 from ctrlsum_plugin.evaluation.inputs.picks import spaced
-from ctrlsum_plugin.evaluation.inputs.references import PreparedSplit, References, load_references
+from ctrlsum_plugin.evaluation.inputs.references import (
+    Column,
+    PreparedSplit,
+    References,
+    by_id,
+    load_references,
+)
 from ctrlsum_plugin.readers.corpus import CorpusFile
 from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.text.sentences import split_document
@@ -23,8 +29,7 @@ logger = logging.getLogger(__name__)
 @dataclass
 class System:
     name: str
-    fields: dict[str, list[Passage]] = field(default_factory=dict)
-    """For each field, one output a document."""
+    fields: dict[str, Column] = field(default_factory=dict)
     indices: list[list[int]] | None = None
 
 
@@ -44,8 +49,9 @@ def load_systems(
     systems = [System(name) for name in named]
     for system in systems:
         for path in named[system.name]:
-            outputs = _resolve(files[path], prepared, log_field)
-            _add(system, path, _align(path, outputs, references), references.documents)
+            if isinstance(outputs := files[path], GenerateLog):
+                outputs = log_outputs(outputs, prepared, log_field)
+            _add(system, path, _align(path, outputs, references), references)
     return references, systems
 
 
@@ -90,45 +96,24 @@ def _split_of(logs: Sequence[GenerateLog]) -> str | None:
     return next(iter(paths), None)
 
 
-def _resolve(
-    content: list[Output] | GenerateLog, prepared: PreparedSplit | None, log_field: str | None
-) -> list[Output]:
-    if not isinstance(content, GenerateLog):
-        return content
-    if prepared is None:
-        raise InputError(
-            f"{content.path}: a fairseq-generate log has no ids; pass its folder as --data"
-        )
-    return log_outputs(content, prepared, log_field)
-
-
 def _align(path: Path, outputs: Sequence[Output], references: References) -> list[Output]:
     known = {document.id for document in references.documents}
-    by_id: dict[str, Output] = {}
-    for output in outputs:
-        if output.id not in known:
-            raise InputError(
-                f"{output.place}: id {output.id!r} is not in {references.path}; "
-                "score against the documents that were summarized"
-            )
-        if output.id in by_id:
-            raise InputError(
-                f"{output.place}: id {output.id!r} is repeated (first at "
-                f"{by_id[output.id].place}); keep one output a document"
-            )
-        by_id[output.id] = output
-    if missing := [document for document in references.documents if document.id not in by_id]:
+    if stray := next((output for output in outputs if output.id not in known), None):
+        raise InputError(
+            f"{stray.place}: id {stray.id!r} is not in {references.path}; "
+            "score against the documents that were summarized"
+        )
+    found = by_id(outputs, "keep one output a document")
+    if missing := [document for document in references.documents if document.id not in found]:
         raise InputError(
             f"{path}: id {missing[0].id!r} of {missing[0].place} is missing ({len(missing):,} of "
             f"{len(known):,} are); write an output for every document, even an empty one"
         )
-    return [by_id[document.id] for document in references.documents]
+    return [found[document.id] for document in references.documents]
 
 
-def _add(
-    system: System, path: Path, outputs: Sequence[Output], documents: Sequence[Document]
-) -> None:
-    pairs = list(zip(outputs, documents, strict=True))
+def _add(system: System, path: Path, outputs: Sequence[Output], references: References) -> None:
+    pairs = list(zip(outputs, references.documents, strict=True))
     fields = {
         name: [_field(name, *pair) for pair in pairs]
         for name in OUTPUT_FIELDS
@@ -148,7 +133,8 @@ def _add(
             f"{path}: system '{system.name}' already has a {min(twice)}; "
             "join only files of different fields"
         )
-    _warn_of_unknown_category(outputs, documents)
+    for name in LABELS:
+        _warn_of_unknown_class(name, outputs, set(filter(None, references.column(name))))
     system.fields |= fields
 
 
@@ -186,13 +172,11 @@ def _warn_of_other_sentences(outputs: Sequence[Output], extracts: Sequence[list[
             return
 
 
-def _warn_of_unknown_category(outputs: Sequence[Output], documents: Sequence[Document]) -> None:
+def _warn_of_unknown_class(name: str, outputs: Sequence[Output], known: set[str]) -> None:
     """Such a label is often a known one spelled another way."""
-    known = {joined(document.references.get("category", "")) for document in documents}
-    for output in outputs:
-        label = output.fields.get("category")
-        if label and label not in known and any(known):
+    for output in outputs if known else ():
+        if (label := output.fields.get(name)) and label not in known:
             logger.warning(
-                "%s: no reference has the category %r, so it counts as wrong", output.place, label
+                f"{output.place}: no reference has the {name} {label!r}, so it counts as wrong"
             )
             return

@@ -4,13 +4,19 @@ That library fills a table cell by cell for each pair of sentences, which is mos
 Here a column of the table is one integer. The tests hold the two equal.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.evaluation.inputs.picks import lines_of
+from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import stemmed_words
+
+logger = logging.getLogger(__name__)
 
 
 class Rouge(NamedTuple):
@@ -36,9 +42,36 @@ def rouge(output: Passage, reference: Passage) -> Rouge:
     )
 
 
+def rouge_of_each(
+    name: str, outputs: Sequence[Passage], references: Sequence[Passage | None], *, split: bool
+) -> list[Rouge | None]:
+    """None for a document with no reference. With `split`, a line may hold several sentences;
+    without it, a warning tells when that would give another ROUGE-L."""
+    by_line, by_sentence = {}, {}
+    for n, (output, reference) in enumerate(zip(outputs, references, strict=True)):
+        if reference:
+            lines = lines_of(output), lines_of(reference)
+            sentences = _split(output), _split(reference)
+            by_line[n] = rouge(*lines)
+            by_sentence[n] = by_line[n] if sentences == lines else rouge(*sentences)
+    if by_line and not split:
+        ours, other = (fmean(s.rougeL for s in found.values()) for found in (by_line, by_sentence))
+        if abs(ours - other) >= 0.1:
+            logger.warning(
+                f"{name}: some lines hold several sentences, and ROUGE-L takes each line as one: "
+                f"it is {ours:.2f}, but {other:.2f} with `ctrlsum evaluate --split-sentences`"
+            )
+    return list(map((by_sentence if split else by_line).get, range(len(outputs))))
+
+
+def _split(passage: Passage) -> list[str]:
+    if not isinstance(passage, str):
+        return passage
+    return [sentence for line in lines_of(passage) for sentence in split_sentences(line)]
+
+
 def _sentences(passage: Passage) -> list[list[str]]:
-    lines = passage.split("\n") if isinstance(passage, str) else passage
-    return [stemmed_words(line) for line in lines]
+    return [stemmed_words(line) for line in lines_of(passage)]
 
 
 def _shared(first: Iterable[Hashable], second: Iterable[Hashable]) -> int:

@@ -1,56 +1,72 @@
-"""Metrics that need no reference: length, repetition and novelty. None leaves a document out."""
+"""Metrics that need no reference: length, repetition and novelty."""
 
-from collections.abc import Sequence
+import logging
+from functools import cached_property
+from typing import ClassVar
 
 from ctrlsum_plugin.core.document import Passage, joined
-from ctrlsum_plugin.evaluation.metrics.measures import Measure, mean, ratio
+from ctrlsum_plugin.evaluation.inputs.references import Column
+from ctrlsum_plugin.evaluation.metrics.base import Measures, Metric, mean, ratio
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import ngrams, words
 
-ORDERS = (1, 2, 3)
+_ORDERS = (1, 2, 3)
+
+logger = logging.getLogger(__name__)
 
 
-def length_measures(texts: Sequence[Passage | None]) -> dict[str, Measure]:
-    return {
-        "words": mean(None if text is None else len(_words(text)) for text in texts),
-        "sentences": mean(None if text is None else len(split_sentences(text)) for text in texts),
-    }
+class Length(Metric):
+    tables: ClassVar = {"mean length": {"words": "words", "sentences": "sentences"}}
+    reads_outputs_alone = True
+
+    def of_text(self, name: str, outputs: Column, references: Column) -> Measures:
+        return {
+            key: mean(None if text is None else len(split(text)) for text in outputs)
+            for key, split in (("words", _words), ("sentences", split_sentences))
+        }
 
 
-def repetition_measures(texts: Sequence[Passage | None]) -> dict[str, Measure]:
+class Repetition(Metric):
     """The percentage of n-grams that came earlier in the same text."""
-    counts = [[_repeated(tokens, n) for n in ORDERS] for tokens in map(_words, texts)]
-    return _by_order("repeated", counts)
+
+    tables: ClassVar = {
+        "repeated n-grams, %": {f"repeated_{n}grams": f"{n}-grams" for n in _ORDERS}
+    }
+    reads_outputs_alone = True
+
+    def of_text(self, name: str, outputs: Column, references: Column) -> Measures:
+        texts = list(map(_words, outputs))
+        return {f"repeated_{n}grams": ratio(_repeated(text, n) for text in texts) for n in _ORDERS}
 
 
-def novelty_measures(texts: Sequence[Passage | None], sources: Sequence[str]) -> dict[str, Measure]:
-    """The percentage of n-grams that are not in the document, given as `searchable` makes it."""
-    counts = [
-        [_novel(tokens, n, source) for n in ORDERS]
-        for tokens, source in zip(map(_words, texts), sources, strict=True)
-    ]
-    return _by_order("novel", counts)
+class Novelty(Metric):
+    """The percentage of n-grams that are not in the document."""
 
+    tables: ClassVar = {"novel n-grams, %": {f"novel_{n}grams": f"{n}-grams" for n in _ORDERS}}
+    reads_outputs_alone = True
 
-def searchable(text: Passage) -> str:
-    """A document's words, each between spaces: far smaller than sets of its n-grams."""
-    return f" {' '.join(_words(text))} "
+    def of_text(self, name: str, outputs: Column, references: Column) -> Measures:
+        pairs = list(zip(map(_words, outputs), self._sources, strict=True))
+        return {f"novel_{n}grams": ratio(_novel(*pair, n) for pair in pairs) for n in _ORDERS}
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        """Each document's words, each between spaces: far smaller than sets of its n-grams."""
+        sources = [f" {' '.join(_words(document.text))} " for document in self.references.documents]
+        if all(source.isspace() for source in sources):
+            logger.warning(f"{self.references.path}: has no 'text', so novelty is not measured")
+        return sources
 
 
 def _words(text: Passage | None) -> list[str]:
     return words(joined(text or ""))
 
 
-def _repeated(tokens: Sequence[str], n: int) -> tuple[int, int]:
+def _repeated(tokens: list[str], n: int) -> tuple[int, int]:
     grams = ngrams(tokens, n)
     return 100 * (len(grams) - len(set(grams))), len(grams)
 
 
-def _novel(tokens: Sequence[str], n: int, source: str) -> tuple[int, int]:
+def _novel(tokens: list[str], source: str, n: int) -> tuple[int, int]:
     grams = [] if source.isspace() else ngrams(tokens, n)
     return 100 * sum(f" {' '.join(gram)} " not in source for gram in grams), len(grams)
-
-
-def _by_order(name: str, counts: Sequence[Sequence[tuple[int, int]]]) -> dict[str, Measure]:
-    columns = zip(*counts, strict=True)
-    return {f"{name}_{n}grams": ratio(column) for n, column in zip(ORDERS, columns, strict=True)}

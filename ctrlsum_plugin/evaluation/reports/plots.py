@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ctrlsum_plugin.evaluation.reports.tables import ROUGE_LABELS, TENTHS
+from ctrlsum_plugin.evaluation.metrics.quality import Quality
 from ctrlsum_plugin.evaluation.results import Results
 
 # The browser draws the text, so any script shows; a `$` in a name is no formula; and the same
@@ -23,7 +23,6 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_LABELS = ROUGE_LABELS | {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 _WIDTH_INCHES = 3.5
 _LONGEST_NAME = 20
 
@@ -45,7 +44,8 @@ def section_plots(results: Results, section: str) -> list[Plot]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         plots = [
             _intervals(label, metric, rows)
-            for metric, label in _LABELS.items()
+            for columns in Quality.tables.values()
+            for metric, label in columns.items()
             if (rows := _having(metric, scores))
         ]
         if rows := _having("by_tenth", scores):
@@ -71,9 +71,8 @@ def _intervals(label: str, metric: str, scores: Mapping[tuple[str, str], Any]) -
 
 def _positions(scores: Mapping[tuple[str, str], Any]) -> Plot:
     figure, axes = _figure(2.4 + 0.2 * len(scores))
-    middles = [10 * tenth + 5 for tenth in range(len(TENTHS))]
     lines = [
-        axes.plot(middles, row["by_tenth"], ".-", color=colour)[0]
+        axes.plot(range(5, 100, 10), row["by_tenth"], ".-", color=colour)[0]
         for (colour, _), row in scores.items()
     ]
     axes.set(xlim=(0, 100), ylim=(0, None), xlabel="% of the document", ylabel="% of the picks")

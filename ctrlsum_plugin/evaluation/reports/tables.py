@@ -4,40 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
-from ctrlsum_plugin.evaluation.metrics.style import ORDERS
+from ctrlsum_plugin.evaluation.metrics import METRICS
+from ctrlsum_plugin.evaluation.metrics.consistency import Consistency
 from ctrlsum_plugin.evaluation.results import Results
-from ctrlsum_plugin.evaluation.scorer import PROXIES, SELECTION
-from ctrlsum_plugin.extraction.codes import ASPECTS
 
 REFERENCES = "(references)"
-ROUGE_LABELS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
-TENTHS = [f"{start}-{start + 10}" for start in range(0, 100, 10)]
-
-# By section and title, each metric's column heading.
-_FIELD_TABLES = {
-    "ROUGE F": ROUGE_LABELS,
-    "classification, %": {"accuracy": "accuracy", "macro_f1": "macro-F1"},
-    "sacreBLEU": {"bleu": "BLEU", "chrf": "chrF"},
-    "mean length": {"words": "words", "sentences": "sentences"},
-    "repeated n-grams, %": {f"repeated_{n}grams": f"{n}-grams" for n in ORDERS},
-    "novel n-grams, %": {f"novel_{n}grams": f"{n}-grams" for n in ORDERS},
-}
-_TABLES = dict.fromkeys(reversed(OUTPUT_FIELDS), _FIELD_TABLES) | {
-    SELECTION: {
-        "summaries that meet each bit, %": {f"adherence_{name}": name for name in ASPECTS},
-        "picks in each sub-aspect, %": {f"share_{name}": name for name in ASPECTS},
-        "mean position of a pick": {"mean_index": "index", "mean_depth": "% of the document"},
-    },
-    PROXIES: {
-        "content words of one output found in another, %": {
-            name: name.replace("_", " ")
-            for name in ("headline_in_summary", "keyphrase_in_headline", "keyphrase_in_summary")
-        },
-        "category agrees with a separate classifier, %": {
-            f"category_fits_{name}": f"run on {name}" for name in OUTPUT_FIELDS[:0:-1]
-        },
-    },
-}
 
 
 class Cell(NamedTuple):
@@ -59,7 +30,11 @@ class Section(NamedTuple):
 
 
 def sections(results: Results) -> Iterator[Section]:
-    for name, layouts in _TABLES.items():
+    metrics = [listed.load() for listed in METRICS.values()]
+    layouts: dict[str, dict[str, str]] = {}
+    for title, columns in (table for metric in metrics for table in metric.tables.items()):
+        layouts.setdefault(title, {}).update(columns)
+    for name in dict.fromkeys([*reversed(OUTPUT_FIELDS), *(metric.section for metric in metrics)]):
         scores = {system: result[name] for system, result in results.items() if name in result}
         if scores:
             tables = [_table(title, columns, scores) for title, columns in layouts.items()]
@@ -72,7 +47,7 @@ def legend(results: Results) -> list[str]:
     lines = ["± is half the width of the 95% bootstrap interval."]
     if len(results) > 1:
         lines.append(f"p is against {next(iter(results))}, by approximate randomization.")
-    if any(PROXIES in result for result in results.values()):
+    if any(Consistency.section in result for result in results.values()):
         lines.append("Proxies are not human judgements: read them beside ROUGE and the references.")
     return lines
 
@@ -118,4 +93,5 @@ def _positions(scores: Results) -> Table:
         for system, row in scores.items()
         if "by_tenth" in row
     ]
-    return Table("picks in each tenth of the document, %", TENTHS, rows)
+    tenths = [f"{start}-{start + 10}" for start in range(0, 100, 10)]
+    return Table("picks in each tenth of the document, %", tenths, rows)
