@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.generation.beam import SearchConfig
 from ctrlsum_plugin.generation.codec import Codec, Example
-from ctrlsum_plugin.generation.pointer.network import MultitaskPointerGenerator
+from ctrlsum_plugin.generation.generator import Generator
 from ctrlsum_plugin.generation.writing import write_outputs
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
@@ -20,9 +20,9 @@ _BATCH = 32
 
 class Writer(Summarizer):
     def __init__(
-        self, network: MultitaskPointerGenerator, codec: Codec, searches: Mapping[str, SearchConfig]
+        self, network: Generator, codec: Codec, searches: Mapping[str, SearchConfig]
     ) -> None:
-        self._network, self._codec, self._searches = network.eval(), codec, searches
+        self._network, self._codec, self._searches = network, codec, searches
 
     def _request(self, enforce: bool = True, **options: Any) -> Request:  # type: ignore[override]
         if given := [

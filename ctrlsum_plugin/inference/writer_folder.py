@@ -30,7 +30,7 @@ def load_writer(folder: Path, manifest: Mapping[str, Any], cpu: bool) -> Writer:
             raise InputError(
                 f"{folder / _MECAB}: a file is missing or cut short; export the folder again"
             ) from error
-    return Writer(network.to(pick_device(cpu)), codec, searches)
+    return Writer(network.to(pick_device(cpu)).eval(), codec, searches)
 
 
 def export_codec(

@@ -1,7 +1,6 @@
 """Results as one HTML page that needs no other file and runs no script."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -15,13 +14,6 @@ from ctrlsum_plugin.evaluation.results import Results
 
 _EXAMPLES = 5
 _SHOWN_CHARACTERS = 5_000
-
-
-class Example(NamedTuple):
-    id: str
-    text: str
-    outputs: list[tuple[str, dict[str, str]]]
-    """The references' fields, then each system's."""
 
 
 def html_report(results: Results, references: References, systems: Sequence[System]) -> str:
@@ -44,7 +36,8 @@ def html_report(results: Results, references: References, systems: Sequence[Syst
     )
 
 
-def _example(position: int, references: References, systems: Sequence[System]) -> Example:
+def _example(position: int, references: References, systems: Sequence[System]) -> tuple:
+    """Its id and text, and the fields of the references and then of each system."""
     document = references.documents[position]
     written = [
         (system.name, {name: texts[position] for name, texts in system.fields.items()})
@@ -55,7 +48,7 @@ def _example(position: int, references: References, systems: Sequence[System]) -
         for name, fields in [(REFERENCES, document.references), *written]
         if fields
     ]
-    return Example(document.id, _shown(document.text), outputs)
+    return document.id, _shown(document.text), outputs
 
 
 def _shown(passage: Passage) -> str:

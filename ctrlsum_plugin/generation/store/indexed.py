@@ -1,10 +1,10 @@
 """fairseq's indexed datasets and `dict.txt`: the one part of `generation` that needs fairseq."""
 
 import struct
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from fairseq.data import indexed_dataset
@@ -16,20 +16,11 @@ _HEADER = struct.Struct("<18xQ")
 """Of an index in fairseq's `mmap` form. It ends with the number of items, each of 12 bytes."""
 
 
-class IndexedWriter:
-    def __init__(self, ids: BinaryIO, sizes: BinaryIO) -> None:
-        self._ids, self._sizes = ids, sizes
-
-    def add(self, ids: Sequence[int]) -> None:
-        self._ids.write(np.array(ids, "<i4").tobytes())
-        self._sizes.write(np.array(len(ids), "<i4").tobytes())
-
-
-@contextmanager
-def append_indexed(prefix: Path) -> Iterator[IndexedWriter]:
+def append_indexed(prefix: Path, items: Sequence[Sequence[int]]) -> None:
     """An index cannot be appended to, so the items' sizes wait in a file for `write_indexes`."""
-    with Path(f"{prefix}.bin").open("ab") as ids, Path(f"{prefix}.sizes").open("ab") as sizes:
-        yield IndexedWriter(ids, sizes)
+    for suffix, numbers in (("bin", chain(*items)), ("sizes", map(len, items))):
+        with Path(f"{prefix}.{suffix}").open("ab") as file:
+            file.write(np.fromiter(numbers, "<i4").tobytes())
 
 
 def write_indexes(folder: Path) -> None:

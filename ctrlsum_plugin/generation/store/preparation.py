@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -80,44 +79,26 @@ def prepare_multitask(
 
 def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Codec) -> Counts:
     """Training skips what it cannot learn from. Other splits keep every document."""
-    kept = 0
-    unseen: Counter[str] = Counter()
-    present = Counter(dict.fromkeys(codec.outputs, 0))
-    skipped: Counter[str] = Counter()
-    unlabelled: Counter[str] = Counter()
-    truncated: Counter[str] = Counter()
-    with ExitStack() as stack:
-        ids = {
-            field: stack.enter_context(append_indexed(folder / f"{name}.{field}"))
-            for field in ("text", *codec.outputs)
-        }
-        texts, unknown = (
-            stack.enter_context((folder / f"{name}.{suffix}").open("a", encoding="utf-8"))
-            for suffix in ("jsonl", "unknown.jsonl")
-        )
-        for document in chunk:
-            if lack := _unusable(document, codec.outputs):
-                (skipped if name == "train" else unlabelled)[lack] += 1
-                if name == "train":
-                    continue
-            example = codec.encode(document.text, document.references)
-            ids["text"].add(example.source)
-            for field in codec.outputs:
-                ids[field].add(example.targets.get(field, [ABSENT]))
-            texts.write(json_line(as_record(document)))
-            unknown.write(json_line({"words": example.unknown}))
-            referenced = document.references.keys() & codec.outputs
-            kept += 1
-            unseen.update(referenced - example.targets.keys())
-            present.update(referenced)
-            truncated.update(example.truncated)
+    lacks = [_unusable(document, codec.outputs) for document in chunk]
+    kept = [doc for doc, lack in zip(chunk, lacks, strict=True) if name != "train" or not lack]
+    examples = [codec.encode(document.text, document.references) for document in kept]
+    append_indexed(folder / f"{name}.text", [example.source for example in examples])
+    for field in codec.outputs:
+        targets = [example.targets.get(field, [ABSENT]) for example in examples]
+        append_indexed(folder / f"{name}.{field}", targets)
+    unknown = ({"words": example.unknown} for example in examples)
+    for suffix, records in (("jsonl", map(as_record, kept)), ("unknown.jsonl", unknown)):
+        with (folder / f"{name}.{suffix}").open("a", encoding="utf-8") as file:
+            file.writelines(map(json_line, records))
+    present = {field: sum(field in doc.references for doc in kept) for field in codec.outputs}
+    encoded = Counter(field for example in examples for field in example.targets)
     return {
-        "kept": kept,
-        "skipped": skipped,
-        "unlabelled": unlabelled,
+        "kept": len(kept),
+        "skipped": Counter(lack for lack in lacks if lack and name == "train"),
+        "unlabelled": Counter(lack for lack in lacks if lack and name != "train"),
         "with": present,
-        "truncated": truncated,
-        **{f"unseen_{label}": unseen[label] for label in LABELS},
+        "truncated": Counter(field for example in examples for field in example.truncated),
+        **{f"unseen_{label}": present.get(label, 0) - encoded[label] for label in LABELS},
     }
 
 
