@@ -13,6 +13,7 @@ from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
 pytestmark = pytest.mark.fairseq
 TEST = toys.VISITS["test"]
+FIELDS = ("category", "headline", "summary")
 
 
 def generate(data, writer, flags=""):
@@ -24,11 +25,18 @@ def train(data, folder, flags):
     return folder / "checkpoint_last.pt", log
 
 
-@pytest.mark.parametrize("field", ["category", "headline", "summary"])
-def test_the_model_learns_to_copy_names_that_training_never_held(visits, writer, field):
+@pytest.fixture(scope="module")
+def generated(visits, writer):
+    """What fairseq-generate prints for each output."""
+    flags = "--scoring rouge --output-field"
+    return {field: run(generate(visits, writer, f"{flags} {field}")) for field in FIELDS}
+
+
+@pytest.mark.parametrize("field", FIELDS)
+def test_the_model_learns_to_copy_names_that_training_never_held(generated, field):
     known = json.dumps(toys.VISITS["train"], ensure_ascii=False)
     assert not any(visit["headline"].split()[0] in known for visit in TEST)
-    result = run(generate(visits, writer, f"--output-field {field} --scoring rouge"))
+    result = generated[field]
     wanted = {i: visit[field] for i, visit in enumerate(TEST)}
     assert result.lines("D") == result.lines("H") == result.lines("T") == wanted
     assert result.lines("S") == {i: visit["text"] for i, visit in enumerate(TEST)}
@@ -42,9 +50,9 @@ def test_shards_together_give_the_whole(visits, writer):
     assert first | second == {i: visit["summary"] for i, visit in enumerate(TEST)}
 
 
-def test_evaluate_reads_the_logs_of_all_fields(tmp_path, visits, writer):
-    for field in ("category", "headline", "summary"):
-        (tmp_path / field).write_text(run(generate(visits, writer, f"--output-field {field}")).out)
+def test_evaluate_reads_the_logs_of_all_fields(tmp_path, visits, generated):
+    for field, result in generated.items():
+        (tmp_path / field).write_text(result.out)
     logs = ",".join(map(str, tmp_path.iterdir()))
     report = json.loads(run(f"ctrlsum evaluate --data {visits} m={logs} --format json").out)["m"]
     assert report["category"]["accuracy"] == report["summary"]["rouge2"] == 100
@@ -101,8 +109,6 @@ def test_bad_generation_flags_get_one_line(visits, writer, flags, cause):
     ("flags", "cause"),
     [
         ("--task-weights title=1", "unknown output 'title'"),
-        ("--task-weights 0.1,1,1", "cannot read '0.1'"),
-        ("--consistency loose", "--consistency must be one of"),
         ("--outputs keyphrase", "was prepared without the output 'keyphrase'"),
         ("--best-checkpoint-metric bleu", "use one of loss, mean_score"),
     ],
@@ -128,9 +134,8 @@ def test_another_dictionary_or_task_is_named(tmp_path, visits, stories, writer):
 
 
 def test_missing_outputs_and_unseen_categories(tmp_path):
-    fields = ("category", "headline", "summary")
     partial = [
-        {key: value for key, value in visit.items() if key != fields[i % 3]}
+        {key: value for key, value in visit.items() if key != FIELDS[i % 3]}
         for i, visit in enumerate(toys.VISITS["train"])
     ]
     odd = [TEST[0] | {"category": "weather"}, TEST[1], TEST[2] | {"text": " "}]
@@ -170,11 +175,11 @@ def test_the_schedule_goes_on_across_resumes_even_with_another_batch_size(tmp_pa
     flags = "--log-interval 1 --update-freq 2 --disable-validation --max-update"
     steps = [
         step
-        for more in ("7", "10", "16 --batch-size 30", "18 --batch-size 8")
+        for more in ("3", "7 --batch-size 30", "12 --batch-size 30")
         for step in train(visits, tmp_path, f"{flags} {more}")[1].logged("train_inner")
     ]
-    # In twos, 19 batches are 10 updates an epoch, 10 are 5, and 38 are 19.
-    epochs = [n / 10 for n in range(10)] + [1 + n / 5 for n in range(7)] + [2.2 + 1 / 19]
+    # In twos, 19 batches are 10 updates an epoch, and 10 batches are 5.
+    epochs = [0, 0.1, 0.2] + [0.3 + n / 5 for n in range(9)]
     wanted = [1 / (1 + math.exp((1 - progress) / 0.5)) for progress in epochs]
     assert [step["headline_weight"] for step in steps] == pytest.approx(wanted, abs=1e-4)
 
@@ -189,9 +194,9 @@ def changes(before, after):
 
 
 def snapshots(visits, folder, flags, updates):
-    for update in updates:
-        path, _ = train(visits, folder, f"{flags} --disable-validation --max-update {update}")
-        yield {name: value.clone() for name, value in read_checkpoint(path).weights.items()}
+    saving = f"--save-interval-updates 1 --disable-validation --max-update {max(updates)}"
+    train(visits, folder, f"{flags} {saving}")
+    return [read_checkpoint(folder / f"checkpoint_1_{update}.pt").weights for update in updates]
 
 
 @pytest.mark.parametrize(

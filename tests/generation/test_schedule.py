@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.schedule import Clock, Schedule, ScheduleConfig
 from generation.tiny import OUTPUTS, sigmoid
 
@@ -38,6 +39,19 @@ def test_joint_coverage_keeps_everything_on():
     plan = Schedule(config, OUTPUTS).training(0, Clock(10))
     assert (list(plan.tasks), plan.consistency) == (OUTPUTS, 1)
     assert plan.coverage == {"headline": 0.2, "summary": 1}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ({"task_weights": "0.1,1,1"}, "cannot read '0.1'"),
+        ({"consistency": "loose"}, "--consistency must be one of"),
+        ({"schedule_alpha": 0}, "--schedule-alpha must be above 0"),
+    ],
+)
+def test_bad_settings_are_named(flags, cause):
+    with pytest.raises(InputError, match=cause):
+        Schedule(ScheduleConfig(**flags), OUTPUTS)
 
 
 @given(st.lists(st.tuples(st.integers(1, 999), st.integers(1, 999)), min_size=1, max_size=5))
