@@ -2,15 +2,18 @@
 
 import argparse
 import sys
-from itertools import chain, count
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from ctrlsum_plugin import load
+from ctrlsum_plugin.cli.batch import Batch
 from ctrlsum_plugin.cli.options import add_columns, add_hardware, add_language, positive_int
+from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.readers.columns import parse_columns
-from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
+from ctrlsum_plugin.readers.corpus import CorpusFile
 from ctrlsum_plugin.readers.inputs import check_path
 from ctrlsum_plugin.text.language import language_code
 
@@ -45,6 +48,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="take the model's picks even if they miss the code",
     )
+    parser.add_argument(
+        "--keep-going",
+        action="store_true",
+        help="report each bad file or record and go on; the exit status is then 1",
+    )
     parser.add_argument("--format", choices=("text", "jsonl", "html"), default="text")
     parser.add_argument("--model", type=Path, help="a folder from `ctrlsum export` (default: ours)")
     parser.add_argument(
@@ -54,8 +62,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     from ctrlsum_plugin.extraction.codes import parse_control
     from ctrlsum_plugin.extraction.request import Request
 
@@ -64,12 +70,18 @@ def run(args: argparse.Namespace) -> None:
     # Mistakes are found before the seconds that loading a model takes.
     Request(parse_control(args.control or "any"), ratio=args.ratio)
     columns, language = parse_columns(args.columns), language_code(args.language)
-    for path in args.files:
+    for path in () if args.keep_going else args.files:
         check_path(path)
     corpora = [CorpusFile(path, columns, language) for path in args.files or [Path("-")]]
-    positions = count()
-    stream = chain.from_iterable(read_corpus(corpus, positions=positions) for corpus in corpora)
-    first = next(stream)
+    batch = Batch(corpora, args.keep_going)
+    stream = iter(batch)
+    if first := next(stream, None):
+        _write_summaries(chain([first], stream), args)
+    batch.finish()
+
+
+def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> None:
+    from tqdm import tqdm
 
     from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
     from ctrlsum_plugin.inference import output
@@ -77,7 +89,7 @@ def run(args: argparse.Namespace) -> None:
     reuse_freed_memory()
     switch_threads_promptly()
     model = load(args.model, encoder=args.encoder, cpu=args.cpu, precision=args.precision)
-    documents = tqdm(chain([first], stream), unit="doc", delay=5, mininterval=2)
+    documents = tqdm(stream, unit="doc", delay=5, mininterval=2)
     options = {
         "control": args.control,
         "sentences": args.sentences,
@@ -93,3 +105,4 @@ def run(args: argparse.Namespace) -> None:
         layout = output.json_lines if args.format == "jsonl" else output.plain_text
         pieces = layout(output.with_notes_logged(model.stream(documents, **options)))
     sys.stdout.writelines(map(printable, pieces))
+    sys.stdout.flush()

@@ -37,11 +37,7 @@ def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) ->
     """Each document's own topic, or else `about`."""
     texts = [document.layout.about.strip() or about.strip() for document in documents]
     # One at a time, because a quantized encoder's vector depends on the rest of its batch.
-    topics = {
-        text: Topic(text, encoder.encode([text]).vectors[0])
-        for text in set(texts)
-        if text
-    }
+    topics = {text: Topic(text, encoder.encode([text]).vectors[0]) for text in set(texts) if text}
     return [topics.get(text) for text in texts]
 
 

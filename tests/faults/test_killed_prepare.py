@@ -122,7 +122,7 @@ def test_workers_give_the_same_bytes(tmp_path, prepare, unbroken, encoder):
 def test_workers_end_with_a_killed_run():
     code = """
 import numpy, signal
-from ctrlsum_plugin.preparation.workers import annotator
+from ctrlsum_plugin.extraction.preparation.workers import annotator
 with annotator(1) as annotate_all:
     list(annotate_all([["Bar."]], [numpy.ones((1, 4), "f2")]))
     signal.raise_signal(signal.SIGKILL)

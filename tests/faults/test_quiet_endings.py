@@ -39,6 +39,13 @@ def test_ctrlsum_ends_quietly_on_a_closed_pipe():
     assert process.returncode == 141
 
 
+def test_a_closed_standard_output_gets_one_line():
+    command = f"{sys.executable} -m ctrlsum_plugin user-dir >&-"
+    ended = subprocess.run(command, shell=True, stderr=subprocess.PIPE, text=True)
+    assert ended.returncode == 1 and ended.stderr.count("\n") == 1
+    assert "standard output is closed" in ended.stderr
+
+
 def test_ctrlsum_ends_quietly_on_ctrl_c_as_it_starts():
     fault = signalled("ctrlsum_plugin.cli.main:import_module", 1, signal.SIGINT)
     result = attempt("ctrlsum user-dir", fault)
