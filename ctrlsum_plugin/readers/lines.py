@@ -109,6 +109,14 @@ def _decoded(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
     encoding = guess["encoding"]
     if encoding is None:
         raise _not_text(str(path))
-    if not encoding.lower().startswith("utf"):
+    if not encoding.lower().startswith("utf") and _is_mostly_utf8(sample):
+        encoding = "utf-8"
+    elif not encoding.lower().startswith("utf"):
         warn_once(f"{path}: read as {encoding}; if letters look wrong, save it as UTF-8")
     return codecs.iterdecode(chain([first], blocks), encoding, "surrogateescape")
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """A line that was cut inside a character must not change how all the others are read."""
+    characters = re.sub("[\0-\x7f]+", "", sample.decode(errors="replace"))
+    return 4 * characters.count("\ufffd") < len(characters)

@@ -53,6 +53,10 @@ FILES = {
         '{"text": "A."}\n{"text": "B\0"}\n{"text": "C."}',
         ["A.", ":2: holds bytes that are not text", "C."],
     ),
+    "half.jsonl": (
+        '{"text": "“Café”"}\n{"text": "é'.encode()[:-1] + '\n{"text": "Zürich"}'.encode(),
+        ["“Café”", ":2: holds bytes that are not text", "Zürich"],
+    ),
     "member.json": ('[{"text": "A."},\n7,\n{"text": "C."}]', ["A.", ":2: not a JSON object", "C."]),
     "broken.json": ('[{"text": "A."},\n{"text": },\n{"text": "C."}]', ["A.", "!:2: not valid"]),
     "cells.csv": (
