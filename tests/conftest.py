@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 # Test processes run side by side, and their matrices are tiny.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -7,11 +8,23 @@ import pytest
 import torch
 from hypothesis import settings
 
+import commands
 import toys
 from commands import run, write_jsonl
+from sharing import made_once, trained_once
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only tests that start no command")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        config.option.markexpr = "not fairseq and not slow"
+        commands.start = lambda *_: pytest.skip("starts a command")
 
 
 def pytest_runtest_setup(item):
@@ -26,11 +39,10 @@ def seeded():
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    return toys.save_encoder(tmp_path_factory.mktemp("encoder"), seed=0)
+    return made_once(tmp_path_factory, "encoder", partial(toys.save_encoder, seed=0))
 
 
-def prepared(tmp_path_factory, kind, corpora, flags):
-    root = tmp_path_factory.mktemp(kind)
+def prepare(kind, corpora, flags, root):
     files = [
         f"--{name} {write_jsonl(root / f'{name}.jsonl', docs)}" for name, docs in corpora.items()
     ]
@@ -42,32 +54,26 @@ def prepared(tmp_path_factory, kind, corpora, flags):
 def stories(tmp_path_factory, encoder):
     """A prepared folder of `toys.story`."""
     flags = f"--encoder {encoder} --oracle rouge --precision fp32"
-    return prepared(tmp_path_factory, "extractive", toys.STORIES, flags)
+    return made_once(
+        tmp_path_factory, "stories", partial(prepare, "extractive", toys.STORIES, flags)
+    )
 
 
 @pytest.fixture(scope="session")
 def selector(tmp_path_factory, stories):
     """The checkpoint of a selector trained on `stories`, and its log."""
-    folder = tmp_path_factory.mktemp("selector")
-    log = run(
-        f"fairseq-train {stories} {toys.SELECTOR} --max-epoch 10 --save-dir {folder} "
-        "--control none --best-checkpoint-metric rouge1"
-    )
-    return folder / "checkpoint_last.pt", log
+    flags = "--max-epoch 10 --control none --best-checkpoint-metric rouge1"
+    return trained_once(tmp_path_factory, "selector", f"{stories} {toys.SELECTOR} {flags}")
 
 
 @pytest.fixture(scope="session")
 def visits(tmp_path_factory):
     """A prepared folder of `toys.visit`."""
-    return prepared(tmp_path_factory, "multitask", toys.VISITS, "")
+    return made_once(tmp_path_factory, "visits", partial(prepare, "multitask", toys.VISITS, ""))
 
 
 @pytest.fixture(scope="session")
 def writer(tmp_path_factory, visits):
     """The checkpoint of a multi-task model trained on `visits`, and its log."""
-    folder = tmp_path_factory.mktemp("writer")
-    log = run(
-        f"fairseq-train {visits} {toys.WRITER} --max-epoch 8 --save-dir {folder} "
-        "--coverage-start 7 --best-checkpoint-metric mean_score"
-    )
-    return folder / "checkpoint_last.pt", log
+    flags = "--max-epoch 8 --coverage-start 7 --best-checkpoint-metric mean_score"
+    return trained_once(tmp_path_factory, "writer", f"{visits} {toys.WRITER} {flags}")

@@ -119,6 +119,7 @@ def test_workers_give_the_same_bytes(tmp_path, prepare, unbroken, encoder):
     assert contents(tmp_path) == unbroken
 
 
+@pytest.mark.slow
 def test_workers_end_with_a_killed_run():
     code = """
 import numpy, signal

@@ -2,14 +2,13 @@ import pytest
 
 import toys
 from commands import run
+from sharing import trained_once
 
 
 @pytest.fixture(scope="session")
 def feature_selector(tmp_path_factory, stories):
-    folder = tmp_path_factory.mktemp("feature_selector")
-    flags = "--arch feature_selector --criterion selection_soft_bce --max-epoch 8"
-    log = run(f"fairseq-train {stories} {toys.SELECTOR} {flags} --save-dir {folder}")
-    return folder / "checkpoint_last.pt", log
+    flags = f"{toys.SELECTOR} --arch feature_selector --criterion selection_soft_bce --max-epoch 8"
+    return trained_once(tmp_path_factory, "feature_selector", f"{stories} {flags}")
 
 
 @pytest.fixture(scope="session")

@@ -77,4 +77,4 @@ def test_a_broken_or_mismatched_folder_is_named(tmp_path, selector_folder, stori
     assert "kind 'extractive'" in refusal(f"{command} --model {stories}")
     weights = copy / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-1])
-    assert "model.safetensors: missing, cut short" in refusal(command)
+    assert "model.safetensors: changed, damaged or cut short" in refusal(command)
