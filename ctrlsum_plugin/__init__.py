@@ -24,7 +24,8 @@ def load(
     """Load the bundled selector, or a folder written by `ctrlsum export`.
 
     `encoder` is a local copy of a selector's encoder, for use with no network. `precision` is
-    the encoder's: `fp32`, `bf16`, or `auto` for bf16 where the hardware has it.
+    the encoder's: `int8`, `fp32` or `bf16`. On a CPU, `auto` is int8 for the bundled selector and
+    any trained on int8; otherwise it is bf16 where the hardware has it.
     """
     from ctrlsum_plugin.inference.model_folder import BUNDLED, load_model
 

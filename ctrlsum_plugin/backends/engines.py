@@ -1,7 +1,10 @@
 """Which engine runs an encoder. Each is imported only if it is chosen."""
 
+import ctypes
 import logging
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.errors import InputError
@@ -27,3 +30,20 @@ def open_encoder(name: str, *, cpu: bool = False, precision: str = "auto") -> Se
     from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
 
     return TorchEncoder(name, cpu=cpu, precision=precision)
+
+
+def precision_for(identity: Mapping[str, Any], asked: str, cpu: bool) -> str:
+    """On a CPU, `auto` is int8 for a model or folder that records it."""
+    is_int8 = asked == "auto" and identity.get("precision") == "int8"
+    return "int8" if is_int8 and (cpu or not _has_gpu()) else asked
+
+
+def _has_gpu() -> bool:
+    """Only where NVIDIA's driver is installed is it worth importing torch to ask."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    from ctrlsum_plugin.backends.hardware import pick_device
+
+    return pick_device().type == "cuda"

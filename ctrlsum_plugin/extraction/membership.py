@@ -2,12 +2,15 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh
-from scipy.spatial import ConvexHull
 
 LEAD_SENTENCES = 4
 # A direction with less than this share of the main one's variance is rounding noise.
 _FLAT = 1e-6
+# So is a turn whose sine is less than this.
+_STRAIGHT = 1e-9
+
+_Point = tuple[complex, int]
+"""A place in the plane, and the sentence that lies there."""
 
 
 def membership(centrality: NDArray, on_hull: NDArray, k: int) -> NDArray[np.bool_]:
@@ -30,19 +33,34 @@ def centrality(vectors: NDArray) -> NDArray[np.float32]:
 def hull_vertices(vectors: NDArray) -> NDArray[np.bool_]:
     """[N]: the vertices of the convex hull, after PCA to two dimensions.
 
-    The hull of points on a line is its two ends; that of one point, repeated or not, is the
-    first sentence.
+    The hull of points on a line is its two ends. Of a point that is repeated, the first counts.
     """
     vertices = np.zeros(len(vectors), dtype=bool)
-    if not (vectors != vectors[:1]).any():
-        vertices[:1] = True
+    firsts = sorted({row.tobytes(): i for i, row in reversed(list(enumerate(vectors)))}.values())
+    if len(firsts) < 3:
+        vertices[firsts] = True
         return vertices
     points = _principal_plane(vectors)
     minor, major = points.var(axis=0)
-    vertices[[points[:, 1].argmin(), points[:, 1].argmax()]] = True
+    ordered = [(complex(*points[i, ::-1]), i) for i in sorted(firsts, key=lambda i: points[i, 1])]
+    corners = [ordered[0], ordered[-1]]
     if minor > _FLAT * major:
-        vertices[ConvexHull(points).vertices] = True
+        corners = _lower_hull(ordered) + _lower_hull(ordered[::-1])
+    vertices[[i for _, i in corners]] = True
     return vertices
+
+
+def _lower_hull(points: list[_Point]) -> list[_Point]:
+    """Andrew's monotone chain. scipy has a hull, but takes longer to import than a summary."""
+    chain: list[_Point] = []
+    for point, i in points:
+        while len(chain) > 1:
+            turn = (point - chain[-2][0]) * (chain[-1][0] - chain[-2][0]).conjugate()
+            if turn.imag > _STRAIGHT * abs(turn):
+                break
+            chain.pop()
+        chain.append((point, i))
+    return chain
 
 
 def _principal_plane(vectors: NDArray) -> NDArray[np.float64]:
@@ -51,5 +69,6 @@ def _principal_plane(vectors: NDArray) -> NDArray[np.float64]:
     # Decompose whichever of the two Gram matrices is smaller.
     wide = len(centred) <= centred.shape[1]
     gram = centred @ centred.T if wide else centred.T @ centred
-    values, axes = eigh(gram, subset_by_index=(len(gram) - 2, len(gram) - 1))
+    values, axes = np.linalg.eigh(gram)
+    values, axes = values[-2:], axes[:, -2:]
     return axes * np.sqrt(values.clip(min=0)) if wide else centred @ axes

@@ -15,6 +15,8 @@ class Architecture(NamedTuple):
     module: str
     network: str
     config: str
+    twin: str = ""
+    """A selector's network in numpy, as `module:class`."""
 
     def configured(self, settings: Mapping[str, Any]) -> Any:
         return config_from(self.resolve(self.config), settings)
@@ -25,10 +27,16 @@ class Architecture(NamedTuple):
 
 SELECTORS = {
     "bilstm_selector": Architecture(
-        "extraction.networks.bilstm_selector", "BiLstmSelector", "BiLstmSelectorConfig"
+        "extraction.networks.bilstm_selector",
+        "BiLstmSelector",
+        "BiLstmSelectorConfig",
+        "extraction.twins.bilstm_selector:BiLstmTwin",
     ),
     "feature_selector": Architecture(
-        "extraction.networks.feature_selector", "FeatureSelector", "FeatureSelectorConfig"
+        "extraction.networks.feature_selector",
+        "FeatureSelector",
+        "FeatureSelectorConfig",
+        "extraction.twins.feature_selector:FeatureTwin",
     ),
 }
 WRITERS = {
@@ -52,7 +60,11 @@ def torch_network(folder: Path, manifest: Mapping[str, Any], *sizes: Any) -> Any
     try:
         network.load_state_dict(load_file(folder / WEIGHTS))
     except (OSError, RuntimeError, SafetensorError) as error:
-        raise InputError(
-            f"{folder / WEIGHTS}: missing, cut short or another model's; export the folder again"
-        ) from error
+        raise wrong_weights(folder) from error
     return network
+
+
+def wrong_weights(folder: Path) -> InputError:
+    return InputError(
+        f"{folder / WEIGHTS}: missing, cut short or another model's; export the folder again"
+    )

@@ -21,7 +21,7 @@ _BATCH = 16
 
 class Extractor(Summarizer):
     def __init__(self, network: Any, encoder: SentenceEncoder) -> None:
-        self._network = network.to(encoder.device).eval()
+        self._network = network
         self._encoder = encoder
 
     def _stream(

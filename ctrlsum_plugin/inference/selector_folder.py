@@ -2,13 +2,23 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file
 
+from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import WEIGHTS, torch_network
+from ctrlsum_plugin.extraction.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.scoring import log_probabilities
+from ctrlsum_plugin.extraction.twins.twin import Twin
+from ctrlsum_plugin.inference.architectures import SELECTORS, WEIGHTS, torch_network, wrong_weights
+from ctrlsum_plugin.inference.extractor import Extractor
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.storage.folders import manifest_faults_named
 
@@ -19,16 +29,30 @@ _ENCODER_FILES = (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.js
 def load_selector(
     folder: Path, manifest: Mapping[str, Any], name: str | None, cpu: bool, precision: str
 ) -> Summarizer:
-    from ctrlsum_plugin.backends.engines import open_encoder
-    from ctrlsum_plugin.inference.extractor import Extractor
-
+    """With an int8 encoder the network is its twin, and torch is never imported."""
     with manifest_faults_named(folder):
-        network = torch_network(folder, manifest, manifest["dimension"])
         identity = {key: str(manifest[key]) for key in ("encoder", "fingerprint")}
     name = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
-    encoder = open_encoder(name, cpu=cpu, precision=precision)
+    encoder = open_encoder(name, cpu=cpu, precision=precision_for(manifest, precision, cpu))
     encoder.require(identity, folder)
-    return Extractor(network, encoder)
+    with manifest_faults_named(folder):
+        if encoder.precision == "int8":
+            return Extractor(_twin(folder, manifest, encoder.dimension), encoder)
+        network = torch_network(folder, manifest, manifest["dimension"])
+    return Extractor(network.to(encoder.device).eval(), encoder)
+
+
+def _twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Twin:
+    kind = resolve_name(f"ctrlsum_plugin.{SELECTORS[manifest['architecture']].twin}")
+    config = manifest["config"]
+    try:
+        twin = kind(config, load_file(folder / WEIGHTS))
+        # A trial finds a weight that is missing or of another shape.
+        trial = annotate(["A trial."], np.ones((1, dimension), np.float16))
+        log_probabilities(twin, [replace(trial, sentences=["A trial."])], Request(None))
+    except (OSError, LookupError, ValueError, SafetensorError) as error:
+        raise wrong_weights(folder) from error
+    return twin
 
 
 def export_encoder(identity: dict[str, Any], folder: Path, always: bool) -> dict[str, Any]:

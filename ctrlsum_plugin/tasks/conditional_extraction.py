@@ -18,8 +18,8 @@ from ctrlsum_plugin.extraction.batches import SelectorExamples
 from ctrlsum_plugin.extraction.choosing import extract, topics_of
 from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
+from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
-from ctrlsum_plugin.extraction.scoring import PlainSelector
 from ctrlsum_plugin.extraction.store import RELABELLED
 from ctrlsum_plugin.generation.writing import Candidate
 from ctrlsum_plugin.models.base import Model
@@ -109,11 +109,11 @@ class ConditionalExtractionTask(EncodedTask):
     @cached_property
     def _encoder(self) -> Any:
         # Training never runs the encoder, nor does fairseq-generate without a topic.
-        from ctrlsum_plugin.backends.engines import open_encoder
+        from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 
-        encoder = open_encoder(
-            self.folder.encoder, cpu=self.run.common.cpu, precision=self.cfg.encoder_precision
-        )
+        cpu = self.run.common.cpu
+        precision = precision_for(self.folder.encoding(), self.cfg.encoder_precision, cpu)
+        encoder = open_encoder(self.folder.encoder, cpu=cpu, precision=precision)
         encoder.require(self.folder.encoding(), self.folder.path)
         return encoder
 

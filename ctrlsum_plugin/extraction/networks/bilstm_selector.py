@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS
+from ctrlsum_plugin.extraction.twins.bilstm_selector import BiLstmTwin
 
 
 @dataclass
@@ -21,8 +22,8 @@ class BiLstmSelectorConfig:
 class BiLstmSelector(nn.Module):
     """y_i = sigmoid(W u_i + b), where u is a BiLSTM over [h_i; v_ctrl]."""
 
-    redundancy = "trigram"
-    no_preference_share = 0.0
+    redundancy = BiLstmTwin.redundancy
+    no_preference_share = BiLstmTwin.no_preference_share
     code_bits: Tensor
 
     def __init__(self, config: BiLstmSelectorConfig, dimension: int) -> None:

@@ -9,6 +9,7 @@ from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import ASPECTS, CONTROLS, control_number
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
+from ctrlsum_plugin.extraction.twins.feature_selector import FeatureTwin
 
 
 @dataclass
@@ -21,11 +22,9 @@ class FeatureSelectorConfig:
 class FeatureSelector(nn.Module):
     """A BiLSTM over vectors, features and membership, with an output for each control."""
 
-    needs_code = False
-    redundancy = "overlap"
-    # A code's own scores fill a summary with its sub-aspect, where two sentences of three would
-    # do. Mixing in this share of the no-preference scores lets the best other sentence in.
-    no_preference_share = 0.4
+    needs_code = FeatureTwin.needs_code
+    redundancy = FeatureTwin.redundancy
+    no_preference_share = FeatureTwin.no_preference_share
 
     def __init__(self, config: FeatureSelectorConfig, dimension: int) -> None:
         super().__init__()
