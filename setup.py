@@ -36,6 +36,7 @@ setup(
         "onnx>=1.24",
         "onnxruntime>=1.23",
         "platformdirs>=4.5",
+        "pystemmer>=3.1",
         "regex>=2026.5.9",
         "sacrebleu>=2.6",
         "safetensors>=0.8",

@@ -1,4 +1,4 @@
-"""`--criterion selection_bce` and `--criterion selection_soft_bce`."""
+"""`--criterion selection_bce`, `selection_soft_bce` and `term_bce`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +7,15 @@ from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
+from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.criterions.base import Criterion
-from ctrlsum_plugin.extraction.networks.losses import selection_bce, soft_selection_bce
+from ctrlsum_plugin.extraction.networks.losses import (
+    known_bce,
+    selection_bce,
+    soft_selection_bce,
+    term_bce,
+)
 
 
 @register_criterion("selection_bce", dataclass=FairseqDataclass)
@@ -40,3 +46,33 @@ class SelectionSoftBce(Criterion):
         losses = soft_selection_bce(model(**inputs), sample["soft_labels"], inputs["lengths"])
         totals = (losses * sample["labelled"][:, None]).sum(dim=0)
         return totals[-1] + self.cfg.code_weight * totals[:-1].sum(), {}
+
+
+@dataclass
+class TermBceConfig(FairseqDataclass):
+    code_weight: float = setting(0.125, "of each code's loss, where no preference has 1")
+    term_weight: float = setting(0.3, "of the loss on the words that the reference holds")
+    pair_weight: float = setting(0.15, "of the loss on its pairs of words")
+    aside_weight: float = setting(1.0, "of the loss on captions, where they are marked")
+
+
+@register_criterion("term_bce", dataclass=TermBceConfig)
+class TermBce(Criterion):
+    """`selection_soft_bce`, and binary cross-entropy for each word, pair and caption."""
+
+    task_name = "conditional_extraction"
+
+    def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+        predicted, lengths = model(**sample["net_input"]), sample["net_input"]["lengths"]
+        totals = soft_selection_bce(predicted.sentences, sample["soft_labels"], lengths).sum(dim=0)
+        pairs, asides = sample["pair_labels"], sample["aside_labels"]
+        is_marked = (asides >= 0) & present_mask(lengths, asides.size(1))
+        parts = {
+            "code": totals[:-1].sum(),
+            "term": term_bce(predicted.terms, sample["term_labels"]),
+            "pair": known_bce(predicted.pairs, pairs > 0, pairs >= 0),
+            "aside": known_bce(predicted.asides, asides > 0, is_marked),
+        }
+        weighted = (getattr(self.cfg, f"{name}_weight") * part for name, part in parts.items())
+        log = {f"{name}_loss": part.detach() for name, part in parts.items()}
+        return sum(weighted, totals[-1]), log

@@ -17,6 +17,7 @@ from ctrlsum_plugin.extraction.picking.topic import Topic, topic_scores
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.text.words import count_words
 
 OFF_TOPIC = "nothing in the document bears on the topic, so this is a general summary"
@@ -47,16 +48,15 @@ def extract(
     request: Request,
     topics: Sequence[Topic | None] | None = None,
 ) -> list[Extract]:
-    scores = log_probabilities(network, documents, request)
-    manner = Manner(
-        network.redundancy,
-        getattr(network, "leaning_cost", 0.0),
-        getattr(network, "crowding_cost", 0.0),
-    )
+    if isinstance(network, TermJudge):
+        judged = [network.judge(document, request) for document in documents]
+    else:
+        manner = Manner(network.redundancy)
+        judged = [(row, manner) for row in log_probabilities(network, documents, request)]
     return [
         choose(document, row, manner, request, topic)
-        for document, row, topic in zip(
-            documents, scores, topics or [None] * len(documents), strict=True
+        for document, (row, manner), topic in zip(
+            documents, judged, topics or [None] * len(documents), strict=True
         )
     ]
 

@@ -19,6 +19,7 @@ from ctrlsum_plugin.extraction.membership import membership
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
 
+NO_ENCODER = "none"
 SENTENCE_ROW = np.dtype(
     [
         ("centrality", "<f4"),

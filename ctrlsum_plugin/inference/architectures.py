@@ -38,6 +38,9 @@ SELECTORS = {
         "FeatureSelectorConfig",
         "extraction.twins.feature_selector:FeatureTwin",
     ),
+    "term_selector": Architecture(
+        "extraction.networks.term_selector", "TermSelector", "TermSelectorConfig"
+    ),
 }
 WRITERS = {
     "multitask_pointer_generator": Architecture(

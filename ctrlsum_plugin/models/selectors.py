@@ -11,6 +11,7 @@ from ctrlsum_plugin.extraction.networks.feature_selector import (
     FeatureSelector,
     FeatureSelectorConfig,
 )
+from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
 from ctrlsum_plugin.models.base import Model
 
 
@@ -40,3 +41,17 @@ class FeatureSelectorModel(Model):
     @classmethod
     def build_network(cls, cfg: FeatureSelectorConfig, task: Any) -> FeatureSelector:
         return FeatureSelector(cfg, task.folder.dimension)
+
+
+@dataclass
+class TermSelectorFlags(TermSelectorConfig, FairseqDataclass):
+    pass
+
+
+@register_model("term_selector", dataclass=TermSelectorFlags)
+class TermSelectorModel(Model):
+    task_name = "conditional_extraction"
+
+    @classmethod
+    def build_network(cls, cfg: TermSelectorConfig, task: Any) -> TermSelector:
+        return TermSelector(cfg, task.folder.dimension)

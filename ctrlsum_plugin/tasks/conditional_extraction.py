@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -20,7 +21,8 @@ from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
-from ctrlsum_plugin.extraction.store import RELABELLED
+from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
+from ctrlsum_plugin.extraction.terms.batches import TermExamples
 from ctrlsum_plugin.generation.writing import Candidate
 from ctrlsum_plugin.models.base import Model
 from ctrlsum_plugin.tasks.base import Generated, Sample, TaskConfig
@@ -28,6 +30,7 @@ from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.encoded import EncodedTask
 
 _LABELS = (*ORACLES, RELABELLED.name)
+_ARCHITECTURE_OF = {"selection_soft_bce": "feature_selector", "term_bce": "term_selector"}
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ logger = logging.getLogger(__name__)
 @dataclass
 class ExtractionConfig(TaskConfig):
     labels: str = setting("", "semantic, rouge or relabelled (default: the folder's --oracle)")
+    unencoded_data: str = setting("", "for term_selector: a folder of more training documents")
     control: str = setting("any", "names (importance,position), none, any, or bits (1,0,1)")
     enforce_control: bool = setting(False, "pick only summaries that meet the code, where one can")
     sentences: int = setting(DEFAULT_SENTENCES, "how many sentences a summary has")
@@ -62,24 +66,40 @@ class ConditionalExtractionTask(EncodedTask):
             raise InputError(f"--labels must be one of {', '.join(_LABELS)}, not '{self.labels}'")
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
-        examples = SelectorExamples(
-            self.stored_split(split),
-            self.labels,
-            self.cfg.sentences,
-            with_text=self.is_scored(split),
+        stored, k = self.stored_split(split), self.cfg.sentences
+        self.datasets[split] = BatchedDataset(
+            TermExamples(stored, self._unencoded(split), k)
+            if self._criterion == "term_bce" and not self.is_generating
+            else SelectorExamples(stored, self.labels, k, with_text=self.is_scored(split))
         )
-        self.datasets[split] = BatchedDataset(examples)
+
+    def _unencoded(self, split: str) -> ExtractiveSplit | None:
+        if self.cfg.unencoded_data and split == self.run.dataset.train_subset:
+            return ExtractiveFolder(Path(self.cfg.unencoded_data)).split("train")
+        return None
+
+    @property
+    def _criterion(self) -> str:
+        return getattr(self.run.criterion, "_name", "")
+
+    def _check_training(self, architecture: str) -> None:
+        criterion = self._criterion
+        if architecture == "term_selector" and criterion != "term_bce":
+            raise InputError("--arch term_selector needs --criterion term_bce")
+        if (needed := _ARCHITECTURE_OF.get(criterion, architecture)) != architecture:
+            raise InputError(f"--criterion {criterion} needs --arch {needed}")
+        if criterion in _ARCHITECTURE_OF and self.cfg.labels:
+            raise InputError(
+                f"--criterion {criterion} has labels of its own; "
+                "remove --labels, or use --criterion selection_bce"
+            )
+        if self.cfg.unencoded_data and architecture != "term_selector":
+            raise InputError("--unencoded-data needs --arch term_selector")
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
-        if getattr(self.run.criterion, "_name", "") == "selection_soft_bce":
-            if cfg._name != "feature_selector":
-                raise InputError("--criterion selection_soft_bce needs --arch feature_selector")
-            if self.cfg.labels:
-                raise InputError(
-                    "--criterion selection_soft_bce has labels of its own; "
-                    "remove --labels, or use --criterion selection_bce"
-                )
+        if not (from_checkpoint or self.is_generating):
+            self._check_training(cfg._name)
         if self.request.control is None and _network(model).needs_code:
             logger.info("this architecture needs a code, so summaries use --control position")
         return model

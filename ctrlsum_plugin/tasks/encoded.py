@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.extraction.store import ExtractiveFolder, ExtractiveSplit
+from ctrlsum_plugin.extraction.store import NO_ENCODER, ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Task, TaskConfig
 
@@ -13,6 +13,8 @@ class EncodedTask(Task):
     def __init__(self, cfg: TaskConfig) -> None:
         super().__init__(cfg)
         self.folder = ExtractiveFolder(Path(cfg.data))
+        if self.folder.encoder == NO_ENCODER:
+            raise InputError(f"{cfg.data}: holds no vectors, so it can only be --unencoded-data")
 
     @property
     def dimension(self) -> int:

@@ -22,7 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoder",
         default="google-bert/bert-base-uncased",
-        help="a Hugging Face model, by name or folder (default: %(default)s)",
+        help="a Hugging Face model, by name or folder; or none, for --unencoded-data "
+        "(default: %(default)s)",
     )
     parser.add_argument(
         "--oracle",
@@ -35,11 +36,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ctrlsum_plugin.backends.encoder import SentenceEncoder
     from ctrlsum_plugin.backends.engines import open_encoder
     from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
     from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
+    from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
+    from ctrlsum_plugin.extraction.store import NO_ENCODER
 
+    encoder: SentenceEncoder
     reuse_freed_memory()
     switch_threads_promptly()
     files, shard = given_corpora(args, args.language), given_shard(args)
@@ -47,7 +52,10 @@ def run(args: argparse.Namespace) -> None:
         corpora = {split: survey(file) for split, file in files.items()}
         if "train" in corpora:
             corpora["train"].require(["summary"], "training needs both")
-        encoder = open_encoder(args.encoder, cpu=args.cpu, precision=args.precision)
+        if args.encoder == NO_ENCODER:
+            encoder, args.oracle = NoEncoder(), "rouge"
+        else:
+            encoder = open_encoder(args.encoder, cpu=args.cpu, precision=args.precision)
         # On a GPU the encoder leaves the CPU cores free for the rest of the work.
         on_gpu = encoder.device == "cuda"
         workers = min(_MAX_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0

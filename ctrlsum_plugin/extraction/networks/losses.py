@@ -1,5 +1,6 @@
 """Losses for the selectors."""
 
+import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -17,3 +18,16 @@ def soft_selection_bce(logits: Tensor, labels: Tensor, lengths: Tensor) -> Tenso
     losses = binary_cross_entropy_with_logits(logits.float(), labels.float(), reduction="none")
     totals = (losses * present_mask(lengths, logits.size(1))[..., None]).sum(dim=1)
     return totals * labels.any(dim=1)
+
+
+def known_bce(logits: Tensor, labels: Tensor, is_known: Tensor) -> Tensor:
+    """Binary cross-entropy, summed where `is_known`."""
+    return binary_cross_entropy_with_logits(
+        logits.float(), labels.float(), is_known.float(), reduction="sum"
+    )
+
+
+def term_bce(logits: Tensor, uses: Tensor) -> Tensor:
+    """Column i of the logits [V, K] is for more than i `uses` [V]. A negative count is unknown."""
+    steps = torch.arange(logits.size(1), device=logits.device)
+    return known_bce(logits, uses[:, None] > steps, uses[:, None] >= 0)

@@ -48,7 +48,8 @@ def _write_chunk(chunk: EncodedChunk, folder: Path, name: str, oracle: str) -> C
             lack = _unusable(item.document)
             if not lack and not encoded.rows[oracle].any():
                 lack = "no sentence matches the summary"
-            if lack and name == "train":
+            # With no summary, a document can still teach what a caption is.
+            if lack and name == "train" and not encoded.layout.captions:
                 skipped[lack] += 1
                 continue
             if lack:

@@ -1,0 +1,124 @@
+"""A selector that predicts a summary's words as well as its sentences."""
+
+from dataclasses import dataclass
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.functional import relu, softplus
+
+from ctrlsum_plugin.backends.bilstm import BiLstm
+from ctrlsum_plugin.core.config import setting
+from ctrlsum_plugin.extraction.codes import ASPECTS, CONTROLS
+from ctrlsum_plugin.extraction.features import FEATURE_COUNT
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.batches import term_network_input
+from ctrlsum_plugin.extraction.terms.facts import SENTENCE_FACTS, TERM_FACTS, TOKEN_FACTS
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.prediction import EMBEDDING_SCALE, MOST_USES, TINY, Prediction
+
+_EMBEDDING, _RATES = 16, 4
+
+
+@dataclass
+class TermSelectorConfig:
+    hidden_size: int = setting(96, "of a sentence's states, and of each LSTM direction")
+    token_size: int = setting(32, "of a word's states")
+    buckets: int = setting(16384, "word embeddings, which words share by their hash")
+    dropout: float = setting(0.3, "on the sentence vectors")
+    word_dropout: float = setting(0.15, "the share of words whose embedding is hidden")
+
+
+class TermSelector(nn.Module, TermJudge):
+    """Words feed their sentence, a BiLSTM reads the sentences, and they feed back to the words.
+
+    Each use of a term adds to its rate, from which comes the chance that a summary has it.
+    """
+
+    def __init__(self, config: TermSelectorConfig, dimension: int) -> None:
+        super().__init__()
+        size, small = config.hidden_size, config.token_size
+        self.embedding = nn.Embedding(config.buckets, _EMBEDDING)
+        self.word_dropout = nn.Dropout1d(config.word_dropout)
+        self.term = nn.Linear(_EMBEDDING + TERM_FACTS, small)
+        self.token = nn.Linear(3 * small + TOKEN_FACTS, small)
+        facts = FEATURE_COUNT + len(ASPECTS) + SENTENCE_FACTS + _EMBEDDING + 2 * small
+        self.facts = nn.Linear(facts, size)
+        self.norm, self.dropout = nn.LayerNorm(dimension), nn.Dropout(config.dropout)
+        self.meaning = nn.Linear(dimension, size)
+        self.lstm = BiLstm(2 * size, size)
+        self.state = nn.Linear(4 * size, size)
+        self.output = nn.Linear(size, len(CONTROLS) + 1)
+        self.context = nn.Linear(size, small)
+        self.rates = nn.Linear(small, _RATES + 1)
+        self.term_state = nn.Linear(small + _RATES, small)
+        self.uses = nn.Linear(small, MOST_USES)
+        with torch.no_grad():
+            # A word that training never saw then says nothing, and most words start out unlikely.
+            self.embedding.weight.zero_()
+            self.output.bias.fill_(-2)
+            self.rates.bias.fill_(-2)
+            self.uses.bias.copy_(-1 - torch.arange(MOST_USES))
+
+    def forward(
+        self,
+        vectors: Tensor,
+        features: Tensor,
+        members: Tensor,
+        lengths: Tensor,
+        sentence_facts: Tensor,
+        label_hashes: Tensor,
+        token_counts: Tensor,
+        term_hashes: Tensor,
+        term_facts: Tensor,
+        token_facts: Tensor,
+        term_of: Tensor,
+        pair_of: Tensor,
+        sentence_of: Tensor,
+        pair_firsts: Tensor,
+    ) -> Prediction[Tensor]:
+        """`sentence_of` counts through the padded sentences: [B * N]."""
+        embedded = self.word_dropout(self._embed(term_hashes))
+        terms = relu(self.term(self._joined(embedded, term_facts)))
+        own = terms.index_select(0, term_of)
+        has_before, has_after = token_facts[:, :1], token_facts[:, 1:2]
+        window = own.roll(1, 0) * has_before, own, own.roll(-1, 0) * has_after
+        tokens = relu(self.token(self._joined(*window, token_facts)))
+
+        means, firsts = (
+            _sums(rows, sentence_of, token_counts.numel()).unflatten(0, token_counts.shape)
+            for rows in (tokens, tokens * (1 - has_before))
+        )
+        means = means / token_counts.clamp(min=1)[..., None]
+        labels = self._embed(label_hashes)
+        facts = self.facts(self._joined(features, members, sentence_facts, labels, means, firsts))
+        meaning = self.meaning(self.dropout(self.norm(self._joined(vectors))))
+        inputs = relu(self._joined(facts, meaning))
+        states = relu(self.state(self._joined(self.lstm(inputs, lengths), inputs)))
+        logits = self.output(states).float()
+
+        context = self.context(states).flatten(0, 1).index_select(0, sentence_of)
+        rates = softplus(self.rates(relu(tokens + context)))
+        term_rates = (_sums(rates[:, 1:], term_of, len(terms)) + TINY).log()
+        pair_rates = (_sums(rates[:, 0], pair_of, len(pair_firsts)) + TINY).log()
+        uses = self.uses(relu(self.term_state(self._joined(terms, term_rates))))
+        return Prediction(logits[..., :-1], logits[..., -1], uses + term_rates[:, :1], pair_rates)
+
+    @torch.no_grad()
+    def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
+        inputs, device = term_network_input([document], [index], k), self.embedding.weight.device
+        predicted = self(**{name: tensor.to(device) for name, tensor in inputs.items()})
+        sentences, asides, *words = (logits.cpu().numpy() for logits in vars(predicted).values())
+        return Prediction(sentences[0], asides[0], *words)
+
+    def _embed(self, hashes: Tensor) -> Tensor:
+        return EMBEDDING_SCALE * self.embedding(hashes % self.embedding.num_embeddings)
+
+    def _joined(self, *parts: Tensor) -> Tensor:
+        return torch.cat([part.to(self.embedding.weight.dtype) for part in parts], dim=-1)
+
+
+def _sums(rows: Tensor, groups: Tensor, count: int) -> Tensor:
+    rows = rows.float()
+    return rows.new_zeros(count, *rows.shape[1:]).index_add(0, groups, rows)

@@ -1,0 +1,95 @@
+"""Batches for `term_selector`. Sentences are padded; tokens, terms and pairs lie end to end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ctrlsum_plugin.core.document import Passage, joined
+from ctrlsum_plugin.extraction.batches import padded
+from ctrlsum_plugin.extraction.store import EncodedDocument, ExtractiveSplit
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
+
+UNKNOWN = -1
+
+
+def term_network_input(
+    documents: Sequence[EncodedDocument], indexes: Sequence[TermIndex], k: int
+) -> dict[str, Tensor]:
+    both = list(zip(documents, indexes, strict=True))
+    sentences = [sentence_inputs(document, index, k) for document, index in both]
+    batch = {name: padded([inputs[name] for inputs in sentences]) for name in sentences[0]}
+    words = [word_inputs(document, index) for document, index in both]
+    counts = {
+        "term_of": [len(index.terms) for index in indexes],
+        "pair_of": [len(index.pair_firsts) for index in indexes],
+        "sentence_of": [batch["vectors"].size(1)] * len(indexes),
+    }
+    for name, sizes in counts.items():
+        for inputs, start in zip(words, np.cumsum(sizes) - sizes, strict=True):
+            inputs[name] = inputs[name] + start
+    batch |= {name: _end_to_end([inputs[name] for inputs in words]) for name in words[0]}
+    return batch | {"lengths": torch.tensor(list(map(len, documents)))}
+
+
+class TermExamples:
+    """Words are indexed anew for each batch, so a prepared folder need not store them."""
+
+    def __init__(self, split: ExtractiveSplit, unencoded: ExtractiveSplit | None, k: int) -> None:
+        self._split, self._unencoded, self._k = split, unencoded, k
+        self.sizes = np.concatenate([split.sizes, unencoded.sizes]) if unencoded else split.sizes
+
+    def order(self) -> np.ndarray:
+        # Ties are shuffled, or no batch would mix documents with vectors and without.
+        ties = np.random.default_rng(0).random(len(self.sizes))
+        return np.lexsort((ties, self.sizes))
+
+    def batch(self, indices: Sequence[int]) -> dict[str, Any]:
+        documents, references = zip(*map(self._example, indices), strict=True)
+        indexes = [TermIndex(document.sentences) for document in documents]
+        terms, pairs = zip(*map(_word_labels, indexes, references), strict=True)
+        return {
+            "id": torch.tensor(indices),
+            "nsentences": len(indices),
+            "ntokens": sum(map(len, documents)),
+            "net_input": term_network_input(documents, indexes, self._k),
+            "soft_labels": padded([document.rows["soft_labels"] for document in documents]),
+            "term_labels": _end_to_end(terms),
+            "pair_labels": _end_to_end(pairs),
+            "aside_labels": padded(list(map(_aside_labels, documents))),
+            "documents": documents,
+            "sources": [document.sentences for document in documents],
+            "references": references,
+        }
+
+    def _example(self, index: int) -> tuple[EncodedDocument, Passage]:
+        if not self._unencoded or index < len(self._split):
+            return self._split.with_text(index)
+        document, reference = self._unencoded.with_text(index - len(self._split))
+        # Sub-aspects come from vectors, so only the labels for no preference mean anything.
+        rows = document.rows.copy()
+        rows["soft_labels"][:, :-1] = 0
+        vectors = np.zeros((len(rows), self._split.folder.dimension), np.float16)
+        return replace(document, vectors=vectors, rows=rows), reference
+
+
+def _word_labels(index: TermIndex, reference: Passage) -> tuple[NDArray, NDArray]:
+    if reference:
+        return index.counts_in(joined(reference))
+    return np.full(len(index.terms), UNKNOWN), np.full(len(index.pair_firsts), UNKNOWN)
+
+
+def _aside_labels(document: EncodedDocument) -> NDArray[np.int64]:
+    """A document that came with its structure has no captions but those that are marked."""
+    layout = document.layout
+    others = 0 if layout.sections or layout.speakers else UNKNOWN
+    return np.array(layout.captions or [others] * len(document), np.int64)
+
+
+def _end_to_end(arrays: Sequence[NDArray]) -> Tensor:
+    return torch.from_numpy(np.concatenate(arrays))
