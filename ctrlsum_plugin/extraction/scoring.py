@@ -9,6 +9,7 @@ from ctrlsum_plugin.backends.layers import log_sigmoid
 from ctrlsum_plugin.extraction.codes import Code
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.extraction.twins.twin import Twin
 
 
@@ -16,6 +17,8 @@ def log_probabilities(
     network: Any, documents: Sequence[EncodedDocument], request: Request
 ) -> list[NDArray]:
     """[N] for each document: how likely each sentence is to be picked, as a logarithm."""
+    if isinstance(network, TermJudge):
+        return [network.judge(document, request)[0] for document in documents]
     # The paper's model has no state for "no preference". Position is its best code on news.
     code = (
         Code(position=True) if request.control is None and network.needs_code else request.control

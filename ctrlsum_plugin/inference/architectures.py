@@ -39,7 +39,10 @@ SELECTORS = {
         "extraction.twins.feature_selector:FeatureTwin",
     ),
     "term_selector": Architecture(
-        "extraction.networks.term_selector", "TermSelector", "TermSelectorConfig"
+        "extraction.networks.term_selector",
+        "TermSelector",
+        "TermSelectorConfig",
+        "extraction.twins.term_selector:TermTwin",
     ),
 }
 WRITERS = {

@@ -16,7 +16,6 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
-from ctrlsum_plugin.extraction.twins.twin import Twin
 from ctrlsum_plugin.inference.architectures import SELECTORS, WEIGHTS, torch_network, wrong_weights
 from ctrlsum_plugin.inference.extractor import Extractor
 from ctrlsum_plugin.inference.summarizer import Summarizer
@@ -37,12 +36,12 @@ def load_selector(
     encoder.require(identity, folder)
     with manifest_faults_named(folder):
         if encoder.precision == "int8":
-            return Extractor(_twin(folder, manifest, encoder.dimension), encoder)
+            return Extractor(load_twin(folder, manifest, encoder.dimension), encoder)
         network = torch_network(folder, manifest, manifest["dimension"])
     return Extractor(network.to(encoder.device).eval(), encoder)
 
 
-def _twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Twin:
+def load_twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Any:
     kind = resolve_name(f"ctrlsum_plugin.{SELECTORS[manifest['architecture']].twin}")
     config = manifest["config"]
     try:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.backends.layers import log_sigmoid, sigmoid
 from ctrlsum_plugin.extraction.codes import control_number
 from ctrlsum_plugin.extraction.picking.pool import Manner
 from ctrlsum_plugin.extraction.request import Request
@@ -39,13 +40,9 @@ class TermJudge(ABC):
         index = TermIndex(document.sentences)
         predicted = self.predict(document, index, request.sentences)
         asides = predicted.asides + evidence_of_stops(document.sentences, document.layout)
-        scores = _log_sigmoid(predicted.sentences[:, control_number(request.control)])
-        scores = scores + _ASIDE_WEIGHT * _log_sigmoid(-asides) - _ASIDE_COST * (asides > _SURE)
-        terms, pairs = (np.exp(_log_sigmoid(x)) for x in (predicted.terms, predicted.pairs))
+        scores = log_sigmoid(predicted.sentences[:, control_number(request.control)])
+        scores = scores + _ASIDE_WEIGHT * log_sigmoid(-asides) - _ASIDE_COST * (asides > _SURE)
+        terms, pairs = sigmoid(predicted.terms), sigmoid(predicted.pairs)
         worth = 1.0 if request.control is None or request.enforce else _WORTH_UNDER_A_CODE
         coverage = None if request.redundancy else ExpectedRouge(index, terms, pairs, worth)
         return scores, Manner("coverage", worth * _LEANING_COST, worth * _CROWDING_COST, coverage)
-
-
-def _log_sigmoid(logits: NDArray) -> NDArray:
-    return -np.logaddexp(0, -logits)

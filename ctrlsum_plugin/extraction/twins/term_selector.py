@@ -1,0 +1,57 @@
+"""The twin of `term_selector`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.layers import Layers, joined
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.prediction import EMBEDDING_SCALE, TINY, Prediction
+
+
+class TermTwin(Layers, TermJudge):
+    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray]) -> None:
+        super().__init__(weights)
+
+    def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
+        given = sentence_inputs(document, index, k) | word_inputs(document, index)
+        terms = self._relu("term", self._embed(given["term_hashes"]), given["term_facts"])
+        own, token_facts = terms[index.term_of], given["token_facts"]
+        has_before, has_after = token_facts[:, :1], token_facts[:, 1:2]
+        window = np.roll(own, 1, 0) * has_before, own, np.roll(own, -1, 0) * has_after
+        tokens = self._relu("token", *window, token_facts)
+
+        means, firsts = (
+            _sums(rows, index.sentence_of, len(document))
+            for rows in (tokens, tokens * (1 - has_before))
+        )
+        means /= index.sizes.clip(min=1)[:, None]
+        known = (given[name] for name in ("features", "members", "sentence_facts"))
+        facts = self._relu("facts", *known, self._embed(given["label_hashes"]), means, firsts)
+        meaning = self._relu("meaning", self.layer_norm("norm", joined(document.vectors)))
+        inputs = joined(facts, meaning)
+        states = self._relu("state", self.bilstm("lstm", inputs), inputs)
+        logits = self.linear("output", states)
+
+        context = self.linear("context", states)[index.sentence_of]
+        rates = np.logaddexp(0, self.linear("rates", np.maximum(tokens + context, 0)))
+        term_rates = np.log(_sums(rates[:, 1:], index.term_of, len(terms)) + TINY)
+        pair_rates = np.log(np.bincount(index.pair_of, rates[:, 0]) + TINY)
+        uses = self.linear("uses", self._relu("term_state", terms, term_rates))
+        return Prediction(logits[:, :-1], logits[:, -1], uses + term_rates[:, :1], pair_rates)
+
+    def _embed(self, hashes: NDArray) -> NDArray:
+        table = self.weights["embedding.weight"]
+        return EMBEDDING_SCALE * table[hashes % len(table)]
+
+    def _relu(self, layer: str, *inputs: NDArray) -> NDArray:
+        return np.maximum(self.linear(layer, joined(*inputs)), 0)
+
+
+def _sums(rows: NDArray, groups: NDArray, count: int) -> NDArray:
+    return np.array([np.bincount(groups, column, count) for column in rows.T], np.float32).T

@@ -1,0 +1,121 @@
+"""Print a table of a selector's figures on a prepared split.
+
+It picks with the functions that `ctrlsum summarize` calls, but from stored vectors, so that a
+corpus is encoded once for all systems and codes.
+"""
+
+import argparse
+import json
+from collections import Counter
+from functools import partial
+from itertools import combinations_with_replacement
+from pathlib import Path
+
+import numpy as np
+from yardsticks import lead, lexrank, picks_by, with_interval
+
+from ctrlsum_plugin.evaluation.metrics.rouge import rouge
+from ctrlsum_plugin.extraction.choosing import extract
+from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
+from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.store import ExtractiveFolder
+from ctrlsum_plugin.inference.selector_folder import load_twin
+from ctrlsum_plugin.text.words import count_words
+
+
+def by_model(network, document, request):
+    return extract(network, [document], request)[0].indices
+
+
+def by_ranking(rank, document, request):
+    return picks_by(rank, document.sentences, request)
+
+
+def run(system, examples, request):
+    """Each document's picks, and ROUGE [documents, 3]."""
+    picks = [system(document, request) for document, _ in examples]
+    scores = [
+        rouge([document.sentences[i] for i in picked], reference)
+        for picked, (document, reference) in zip(picks, examples, strict=True)
+    ]
+    return picks, np.array(scores)
+
+
+def mean(values):
+    return with_interval(np.stack([values, np.ones(len(values))], axis=1), digits=2)
+
+
+def print_row(*cells, is_header=False):
+    print(f"| {' | '.join(cells)} |" + is_header * f"\n{'|---' * len(cells)}|", flush=True)
+
+
+def print_systems(systems, examples, request):
+    """The first system is the one that the others' margin is over."""
+    columns = "R-1", "R-2", "R-L", "R-1 ahead of the first row", "Words", "In the first quarter, %"
+    print_row("System", *columns, is_header=True)
+    first = None
+    for name, system in systems.items():
+        picks, scores = run(system, examples, request)
+        both = [(picked, item.sentences) for picked, (item, _) in zip(picks, examples, strict=True)]
+        words = np.mean([sum(count_words(text[i]) for i in picked) for picked, text in both])
+        early = [
+            (100 * sum(4 * i < len(text) for i in picked), len(picked)) for picked, text in both
+        ]
+        margin = "" if first is None else mean(scores[:, 0] - first)
+        others = (f"{value:.2f}" for value in scores.mean(axis=0)[1:])
+        early_share = with_interval(np.array(early), digits=0)
+        print_row(name, mean(scores[:, 0]), *others, margin, f"{words:.0f}", early_share)
+        first = scores[:, 0] if first is None else first
+
+
+def meets(members, code):
+    found = code_of(members)
+    return found == code if code == Code() else found.number & code.number == code.number
+
+
+def is_possible(members, code):
+    """By trying every mix of the document's kinds of sentence, with none of the search's code."""
+    kinds = Counter(map(tuple, members.tolist()))
+    mixes = combinations_with_replacement(kinds, min(3, len(members)))
+    return any(Counter(mix) <= kinds and meets(np.array(mix), code) for mix in mixes)
+
+
+def print_codes(system, examples):
+    columns = "R-1", "Meets it, %", "Enforced: R-1", "Enforced: meets it, %"
+    print_row("Control", *columns, "Articles that allow it, %", is_header=True)
+    members = [document.membership(3) for document, _ in examples]
+    for code in ALL_CODES:
+        possible, cells = [i for i, own in enumerate(members) if is_possible(own, code)], []
+        for enforce in (False, True):
+            picks, scores = run(system, examples, Request(code, enforce=enforce))
+            met = np.mean([meets(members[i][picks[i]], code) for i in possible])
+            cells += [f"{scores[:, 0].mean():.2f}", f"{100 * met:.1f}"]
+        print_row(f"`{code.names}`", *cells, f"{100 * len(possible) / len(examples):.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=("systems", "codes"))
+    parser.add_argument("data", type=Path)
+    parser.add_argument("models", type=Path, nargs="+", help="model folders")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--documents", type=int, help="only the first so many")
+    parser.add_argument("--words", type=int, help="of a summary (default: 3 sentences)")
+    args = parser.parse_args()
+    split = ExtractiveFolder(args.data).split(args.split)
+    examples = [split.with_text(i) for i in range(len(split))[: args.documents]]
+    models = {}
+    for folder in args.models:
+        manifest = json.loads((folder / "ctrlsum.json").read_text())
+        network = load_twin(folder, manifest, split.folder.dimension)
+        models[f"`{manifest['architecture']}`"] = partial(by_model, network)
+    if args.table == "codes":
+        for model in models.values():
+            print_codes(model, examples)
+    else:
+        others = {"The lead": partial(by_ranking, lead), "LexRank": partial(by_ranking, lexrank)}
+        print_systems(others | models, examples, Request(words=args.words))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""The summaries that need no model, and intervals."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from ctrlsum_plugin.text.words import count_words, words
+
+
+def lead(sentences):
+    return range(len(sentences))
+
+
+def lexrank(sentences):
+    """sumy's ranking, with its English stemmer and stop words, of our sentences."""
+    from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+    from sumy.nlp.stemmers import Stemmer
+    from sumy.summarizers.lex_rank import LexRankSummarizer
+    from sumy.utils import get_stop_words
+
+    summarizer = LexRankSummarizer(Stemmer("english"))
+    summarizer.stop_words = get_stop_words("english")
+    theirs = [Sentence(text, SimpleNamespace(to_words=words)) for text in sentences]
+    ranking = []
+
+    def keep_ranking(best_first):
+        ranking.extend(info.order for info in best_first)
+        return best_first
+
+    summarizer(ObjectDocumentModel([Paragraph(theirs)]), keep_ranking)
+    return ranking
+
+
+def picks_by(rank, sentences, request):
+    """Go down a ranking of the sentences, and take each that still fits."""
+    picked, room = [], request.words or request.sentences
+    for index in rank(sentences):
+        size = count_words(sentences[index]) if request.words else 1
+        if size <= room:
+            picked.append(index)
+            room -= size
+    return sorted(picked)
+
+
+def with_interval(sums, digits=1):
+    """A ratio and its 95% bootstrap interval, from each text's amount and count: [texts, 2]."""
+    generator = np.random.default_rng(0)
+    draws = (sums[generator.integers(len(sums), size=len(sums))].sum(axis=0) for _ in range(2000))
+    low, high = np.percentile([amount / count for amount, count in draws], [2.5, 97.5])
+    return f"{np.divide(*sums.sum(axis=0)):.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"

@@ -1,0 +1,124 @@
+"""`term_selector`: its inputs, its loss and the expected ROUGE of its predictions."""
+
+import math
+from collections import Counter
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ctrlsum_plugin.extraction.layout import Layout
+from ctrlsum_plugin.extraction.networks.losses import term_bce
+from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
+from ctrlsum_plugin.extraction.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.asides import evidence_of_stops
+from ctrlsum_plugin.extraction.terms.batches import term_network_input
+from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
+from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
+from ctrlsum_plugin.extraction.twins.term_selector import TermTwin
+
+SENTENCE = st.lists(st.sampled_from("abcdef"), max_size=6).map(" ".join)
+TEXT = st.lists(SENTENCE, min_size=3, max_size=6)
+
+
+def document_of(sentences, **layout):
+    vectors = np.random.default_rng(len(sentences)).normal(size=(len(sentences), 4))
+    vectors = vectors.astype(np.float16)
+    return EncodedDocument(vectors, annotate(sentences, vectors).rows, sentences, Layout(**layout))
+
+
+def random_network():
+    network = TermSelector(TermSelectorConfig(8, 6, 64), 4).eval()
+    torch.nn.init.normal_(network.embedding.weight, std=0.3)
+    return network
+
+
+def test_a_reference_is_counted_by_stem_and_pairs_do_not_span_sentences():
+    index = TermIndex(["Ann ships sail.", "Home ships"])
+    terms, pairs = index.counts_in("A ship sailed home; a ship sank.")
+    assert dict(zip(index.terms, terms, strict=True)) == {"ann": 0, "ship": 2, "sail": 1, "home": 1}
+    assert pairs[index.pair_of].tolist() == [0, 0, 1, 0, 0]
+
+
+def test_raw_text_and_its_tokenized_lower_case_give_the_same_inputs():
+    raw = ['"Ann\'s boat (a 20-foot sloop) sank," he said.', "Why: nobody knows?"]
+    tokenized = ["`` ann 's boat ( a 20 - foot sloop ) sank , '' he said .", "why : nobody knows ?"]
+    inputs = []
+    for sentences in (raw, tokenized):
+        document, index = document_of(sentences), TermIndex(sentences)
+        inputs.append(sentence_inputs(document, index, 3) | word_inputs(document, index))
+    np.testing.assert_equal(*inputs)
+
+
+def knowing(index, reference):
+    """The coverage of a network that is sure of the reference, and right."""
+    terms, pairs = index.counts_in(reference)
+    return ExpectedRouge(index, (terms[:, None] > np.arange(MOST_USES)) * 1.0, pairs * 1.0)
+
+
+def matches(sentences, reference):
+    """ROUGE-1's matches, and half of the distinct bigrams that match."""
+    rows, wanted = [text.split() for text in sentences], reference.split()
+    bigrams = {pair for row in rows for pair in pairwise(row)} & set(pairwise(wanted))
+    return (Counter(" ".join(sentences).split()) & Counter(wanted)).total() + len(bigrams) / 2
+
+
+@given(TEXT, SENTENCE)
+def test_sure_predictions_give_each_set_its_true_matches(sentences, reference):
+    sets = list(combinations(range(len(sentences)), 2))
+    texts = [[sentences[i] for i in chosen] for chosen in sets]
+    scores = [2 * matches(text, reference) / (len(" ".join(text).split()) + 55) for text in texts]
+    found = knowing(TermIndex(sentences), reference).of_sets(np.array(sets))
+    np.testing.assert_allclose(found, 200 * np.array(scores), atol=1e-4)
+
+
+@given(TEXT, SENTENCE, st.integers(0, 2))
+def test_a_gain_is_the_matches_that_a_sentence_adds(sentences, reference, picked):
+    before, rest = sentences[:picked], sentences[picked:]
+    added = [matches([*before, text], reference) - matches(before, reference) for text in rest]
+    sizes = np.array([len(text.split()) for text in rest])
+    coverage = knowing(TermIndex(sentences), reference)
+    found = coverage.gains(range(picked), np.arange(picked, len(sentences)))
+    np.testing.assert_allclose(found, 50 * np.array(added) / (sizes + 8), atol=1e-4)
+
+
+def test_each_use_of_a_term_is_a_label_and_an_unknown_count_is_none():
+    logits = torch.tensor([[math.log(3), math.log(3)], [9.0, -9.0]])
+    loss = term_bce(logits, torch.tensor([1, -1]))
+    assert loss.item() == pytest.approx(-math.log(3 / 4) - math.log(1 / 4))
+
+
+@given(st.lists(st.lists(SENTENCE, min_size=1, max_size=4), min_size=2, max_size=3))
+def test_a_batch_gives_each_document_what_it_gets_alone(texts):
+    network, documents = random_network(), list(map(document_of, texts))
+    indexes = list(map(TermIndex, texts))
+    alone = [network.predict(*both, 3) for both in zip(documents, indexes, strict=True)]
+    with torch.no_grad():
+        batch = network(**term_network_input(documents, indexes, 3))
+    for row, own in zip(batch.sentences, alone, strict=True):
+        np.testing.assert_allclose(row[: len(own.sentences)], own.sentences, atol=1e-4)
+    np.testing.assert_allclose(batch.terms, np.concatenate([p.terms for p in alone]), atol=1e-4)
+    np.testing.assert_allclose(batch.pairs, np.concatenate([p.pairs for p in alone]), atol=1e-4)
+
+
+@given(TEXT, st.booleans())
+def test_the_twin_predicts_as_torch_does(sentences, spoken):
+    network, index = random_network(), TermIndex(sentences)
+    twin = TermTwin({}, {name: value.numpy() for name, value in network.state_dict().items()})
+    document = document_of(sentences, speakers=[text[:1] for text in sentences] * spoken)
+    found, wanted = (vars(model.predict(document, index, 2)) for model in (twin, network))
+    for name in wanted:
+        np.testing.assert_allclose(found[name], wanted[name], atol=1e-4)
+
+
+def test_a_paragraph_with_no_stop_speaks_against_all_its_sentences():
+    sentences = ["Up high.", "The new mast", "“It is tall.”", "It has two faults:"]
+    evidence = evidence_of_stops(sentences, Layout(paragraphs=[0, 0, 1, 2]))
+    assert np.sign(evidence).tolist() == [1, 1, -1, 1]
+    assert not evidence_of_stops(sentences, Layout()).any()
