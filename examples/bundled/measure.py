@@ -7,31 +7,37 @@ corpus is encoded once for all systems and codes.
 import argparse
 import json
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from itertools import combinations_with_replacement
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from yardsticks import lead, lexrank, picks_by, with_interval
+from yardsticks import Ranking, lead, lexrank, picks_by, with_interval
 
+from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.extraction.store import ExtractiveFolder
+from ctrlsum_plugin.extraction.store import EncodedDocument, ExtractiveFolder
 from ctrlsum_plugin.inference.selector_folder import load_twin
 from ctrlsum_plugin.text.words import count_words
 
+System = Callable[[EncodedDocument, Request], list[int]]
+Examples = list[tuple[EncodedDocument, Passage]]
 
-def by_model(network, document, request):
+
+def by_model(network: Any, document: EncodedDocument, request: Request) -> list[int]:
     return extract(network, [document], request)[0].indices
 
 
-def by_ranking(rank, document, request):
+def by_ranking(rank: Ranking, document: EncodedDocument, request: Request) -> list[int]:
     return picks_by(rank, document.sentences, request)
 
 
-def run(system, examples, request):
+def run(system: System, examples: Examples, request: Request) -> tuple[list[list[int]], np.ndarray]:
     """Each document's picks, and ROUGE [documents, 3]."""
     picks = [system(document, request) for document, _ in examples]
     scores = [
@@ -41,15 +47,15 @@ def run(system, examples, request):
     return picks, np.array(scores)
 
 
-def mean(values):
+def mean(values: np.ndarray) -> str:
     return with_interval(np.stack([values, np.ones(len(values))], axis=1), digits=2)
 
 
-def print_row(*cells, is_header=False):
+def print_row(*cells: str, is_header: bool = False) -> None:
     print(f"| {' | '.join(cells)} |" + is_header * f"\n{'|---' * len(cells)}|", flush=True)
 
 
-def print_systems(systems, examples, request):
+def print_systems(systems: dict[str, System], examples: Examples, request: Request) -> None:
     """The first system is the one that the others' margin is over."""
     columns = "R-1", "R-2", "R-L", "R-1 ahead of the first row", "Words", "In the first quarter, %"
     print_row("System", *columns, is_header=True)
@@ -68,19 +74,19 @@ def print_systems(systems, examples, request):
         first = scores[:, 0] if first is None else first
 
 
-def meets(members, code):
+def meets(members: np.ndarray, code: Code) -> bool:
     found = code_of(members)
     return found == code if code == Code() else found.number & code.number == code.number
 
 
-def is_possible(members, code):
+def is_possible(members: np.ndarray, code: Code) -> bool:
     """By trying every mix of the document's kinds of sentence, with none of the search's code."""
     kinds = Counter(map(tuple, members.tolist()))
     mixes = combinations_with_replacement(kinds, min(3, len(members)))
     return any(Counter(mix) <= kinds and meets(np.array(mix), code) for mix in mixes)
 
 
-def print_codes(system, examples):
+def print_codes(system: System, examples: Examples) -> None:
     columns = "R-1", "Meets it, %", "Enforced: R-1", "Enforced: meets it, %"
     print_row("Control", *columns, "Articles that allow it, %", is_header=True)
     members = [document.membership(3) for document, _ in examples]
@@ -93,7 +99,7 @@ def print_codes(system, examples):
         print_row(f"`{code.names}`", *cells, f"{100 * len(possible) / len(examples):.1f}")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=("systems", "codes"))
     parser.add_argument("data", type=Path)
@@ -104,7 +110,7 @@ def main():
     args = parser.parse_args()
     split = ExtractiveFolder(args.data).split(args.split)
     examples = [split.with_text(i) for i in range(len(split))[: args.documents]]
-    models = {}
+    models: dict[str, System] = {}
     for folder in args.models:
         manifest = json.loads((folder / "ctrlsum.json").read_text())
         network = load_twin(folder, manifest, split.folder.dimension)
@@ -113,8 +119,9 @@ def main():
         for model in models.values():
             print_codes(model, examples)
     else:
-        others = {"The lead": partial(by_ranking, lead), "LexRank": partial(by_ranking, lexrank)}
-        print_systems(others | models, examples, Request(words=args.words))
+        rankings: dict[str, Ranking] = {"The lead": lead, "LexRank": lexrank}
+        others = {name: partial(by_ranking, rank) for name, rank in rankings.items()}
+        print_systems({**others, **models}, examples, Request(words=args.words))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,21 @@
 """The summaries that need no model, and intervals."""
 
+from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 
 import numpy as np
 
+from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.text.words import count_words, words
 
+Ranking = Callable[[Sequence[str]], Iterable[int]]
 
-def lead(sentences):
+
+def lead(sentences: Sequence[str]) -> range:
     return range(len(sentences))
 
 
-def lexrank(sentences):
+def lexrank(sentences: Sequence[str]) -> list[int]:
     """sumy's ranking, with its English stemmer and stop words, of our sentences."""
     from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
     from sumy.nlp.stemmers import Stemmer
@@ -21,9 +25,9 @@ def lexrank(sentences):
     summarizer = LexRankSummarizer(Stemmer("english"))
     summarizer.stop_words = get_stop_words("english")
     theirs = [Sentence(text, SimpleNamespace(to_words=words)) for text in sentences]
-    ranking = []
+    ranking: list[int] = []
 
-    def keep_ranking(best_first):
+    def keep_ranking(best_first: list) -> list:
         ranking.extend(info.order for info in best_first)
         return best_first
 
@@ -31,7 +35,7 @@ def lexrank(sentences):
     return ranking
 
 
-def picks_by(rank, sentences, request):
+def picks_by(rank: Ranking, sentences: Sequence[str], request: Request) -> list[int]:
     """Go down a ranking of the sentences, and take each that still fits."""
     picked, room = [], request.words or request.sentences
     for index in rank(sentences):
@@ -42,7 +46,7 @@ def picks_by(rank, sentences, request):
     return sorted(picked)
 
 
-def with_interval(sums, digits=1):
+def with_interval(sums: np.ndarray, digits: int = 1) -> str:
     """A ratio and its 95% bootstrap interval, from each text's amount and count: [texts, 2]."""
     generator = np.random.default_rng(0)
     draws = (sums[generator.integers(len(sums), size=len(sums))].sum(axis=0) for _ in range(2000))

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# The selector that predicts a summary's words, with the settings of the bundled model.
+# The learning rate falls to 0 over UPDATES; an epoch has one for about 600 sentences.
+# Usage: [UPDATES=N] term_selector.sh PREPARED_FOLDER [more fairseq-train flags]
+exec fairseq-train "$1" --user-dir "$(ctrlsum user-dir)" \
+  --task conditional_extraction --arch term_selector --criterion term_bce \
+  --optimizer adam --lr 3e-3 --weight-decay 0.05 --clip-norm 5 --lr-scheduler polynomial_decay \
+  --warmup-updates 150 --total-num-update "${UPDATES:=7500}" --max-update "$UPDATES" \
+  --max-tokens 640 --batch-size 32 --no-epoch-checkpoints "${@:2}"
