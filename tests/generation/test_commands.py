@@ -173,13 +173,15 @@ def test_a_folder_of_plain_fairseq_preprocess(tmp_path):
 
 def test_the_schedule_goes_on_across_resumes_even_with_another_batch_size(tmp_path, visits):
     flags = "--log-interval 1 --update-freq 2 --disable-validation --max-update"
+    # The last run has fewer batches than the epoch has done, so fairseq must start it afresh.
+    runs = "3", "7 --batch-size 30", "12 --batch-size 30", "14 --batch-size 100 --reset-dataloader"
     steps = [
         step
-        for more in ("3", "7 --batch-size 30", "12 --batch-size 30")
+        for more in runs
         for step in train(visits, tmp_path, f"{flags} {more}")[1].logged("train_inner")
     ]
-    # In twos, 19 batches are 10 updates an epoch, and 10 batches are 5.
-    epochs = [0, 0.1, 0.2] + [0.3 + n / 5 for n in range(9)]
+    # In twos, 19 batches are 10 updates an epoch, 10 batches are 5, and 3 are 2.
+    epochs = [0, 0.1, 0.2] + [0.3 + n / 5 for n in range(10)] + [2.1 + 1 / 2]
     wanted = [1 / (1 + math.exp((1 - progress) / 0.5)) for progress in epochs]
     assert [step["headline_weight"] for step in steps] == pytest.approx(wanted, abs=1e-4)
 

@@ -7,7 +7,7 @@ from ctrlsum_plugin.generation.generator import MASKED, Plan, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss, total_loss
 from ctrlsum_plugin.generation.pointer.attention import Attention
 from ctrlsum_plugin.generation.pointer.decoder import mixed_log_likelihood
-from generation.tiny import BY_HAND, SOURCE_LENGTHS, sigmoid
+from generation.tiny import BY_HAND, SOURCE_LENGTHS, losses, network, sigmoid
 
 
 def taught(scores, steps):
@@ -29,6 +29,22 @@ def test_the_mixed_likelihood_by_hand(word, probability):
     assert found.exp().item() == pytest.approx(probability)
     found.backward()
     assert all(value.isfinite().all() for value in (found, generated.grad, scores.grad))
+
+
+def test_each_tasks_loss_by_hand_in_a_network_with_no_weights():
+    model = network()
+    for weight in model.parameters():
+        weight.data.zero_()
+    category, headline, summary = losses(model, [0, 1, 2])[:, :3].T.tolist()
+    assert category == pytest.approx([math.log(2), math.log(2), 0])
+    # Half of P(w) is spread over 6 words, and half over the source: 5 positions, then 1, then 8.
+    likelihoods = [
+        [2 / 10, 1 / 12 + 1 / 10],
+        [1 / 12, 1 / 12, 1 / 12, 1 / 12 + 1 / 2],
+        [1 / 16, 1 / 16, 1 / 12 + 1 / 16],
+    ]
+    assert headline == pytest.approx([-sum(map(math.log, row)) / len(row) for row in likelihoods])
+    assert summary[1:] == pytest.approx([0, math.log(16)])
 
 
 def test_the_coverage_loss_by_hand():
