@@ -4,7 +4,7 @@ import numpy as np
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import BaseScorer, register_scorer
 
-from ctrlsum_plugin.evaluation.metrics.rouge import rouge_of_each
+from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge_of_each
 
 
 @register_scorer("rouge", dataclass=FairseqDataclass)
@@ -26,4 +26,4 @@ class RougeScorer(BaseScorer):
             for lines in (self.pred, self.ref)
         )
         scores = rouge_of_each("--scoring rouge", outputs, references, split=False)
-        return np.mean([*filter(None, scores)] or [(0, 0, 0)], axis=0).tolist()
+        return np.mean([*filter(None, scores)] or [Rouge(0, 0, 0)], axis=0).tolist()

@@ -139,6 +139,7 @@ def test_an_unknown_metric_is_refused(printed, capsys):
     assert "unknown metric 'meteor'" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

@@ -37,9 +37,9 @@ class Quality(Metric):
         wanted = np.array([label or "" for label in references])[:, None] == classes
         counted = wanted.any(axis=1, keepdims=True)
         predicted = (np.array(outputs)[:, None] == classes) & counted
-        right = predicted & wanted
+        right, pairs = predicted & wanted, zip(outputs, references, strict=True)
         return {
-            "accuracy": mean(np.where(counted[:, 0], 100.0 * right.any(axis=1), None)),
+            "accuracy": mean(100.0 * (a == b) if b else None for a, b in pairs),
             "macro_f1": Measure(np.hstack([200.0 * right, 1.0 * predicted + wanted]), _macro_f1),
         }
 
