@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.extraction.codes import shortfall
 from ctrlsum_plugin.extraction.picking.budgeted import pick_words
 from ctrlsum_plugin.extraction.picking.counted import pick_sentences
+from ctrlsum_plugin.extraction.picking.focus import focused_on
 from ctrlsum_plugin.extraction.picking.pool import BLOCKED_COST, Manner, Pool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats
-from ctrlsum_plugin.extraction.picking.topic import Topic, topic_scores
+from ctrlsum_plugin.extraction.picking.topic import Topic
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -22,8 +23,6 @@ from ctrlsum_plugin.text.words import count_words
 
 OFF_TOPIC = "nothing in the document bears on the topic, so this is a general summary"
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
-# A topic's picks belong together, and need not say what a general summary would.
-_ON_TOPIC = Manner("overlap", leaning_cost=1.0)
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,6 @@ class Extract:
     log_probabilities: list[float]
     notes: list[str]
     """Where the extract falls short of the request, in words."""
-
-
-def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) -> list[Topic | None]:
-    """Each document's own topic, or else `about`."""
-    texts = [document.layout.about.strip() or about.strip() for document in documents]
-    # One at a time, because a quantized encoder's vector depends on the rest of its batch.
-    topics = {text: Topic(text, encoder.encode([text]).vectors[0]) for text in set(texts) if text}
-    return [topics.get(text) for text in texts]
 
 
 def extract(
@@ -71,12 +62,12 @@ def choose(
     """One document's extract, from the network's log-probabilities [N]."""
     if not len(document):
         return Extract([], [], [])
-    on_topic = topic and topic_scores(document, scores, topic)
+    on_topic = topic and focused_on(topic, document, scores, manner)
     focused = on_topic is not None
     notes = [OFF_TOPIC] if topic and not focused else []
-    manner = _ON_TOPIC if focused else manner
+    values, manner = on_topic or (scores, manner)
     manner = replace(manner, redundancy=request.redundancy or manner.redundancy)
-    values = _eligible(document, scores if on_topic is None else on_topic, manner, request)
+    values = _eligible(document, values, manner, request)
     lengths = [len(document)]
     if request.per_section and document.layout.sections:
         lengths = [len(list(run)) for _, run in groupby(document.layout.sections)]

@@ -1,16 +1,18 @@
 """Summarize with a selector."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document, marks_over, section_at
+from ctrlsum_plugin.core.document import Document, Marked, marks_over, section_at
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.extraction.choosing import Extract, extract, topics_of
+from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument, encode_documents
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.page import Extracted, selector_page
@@ -50,10 +52,11 @@ class Extractor(Summarizer):
 
 def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
     document, offsets = item.document, [item.spans[i] for i in found.indices]
-    speakers, pages, times = (
-        [marks_over(marks, *span) for span in offsets] if marks else None
-        for marks in (document.speakers, document.pages, document.times)
-    )
+
+    def each(marks: Sequence[Marked[Any]], merge: Callable[[list[Any]], Any]) -> list[Any] | None:
+        covering = (marks_over(marks, *span) for span in offsets)
+        return [merge(values) if values else None for values in covering] if marks else None
+
     sections = [section_at(document, start) for start, _ in offsets]
     return Summary(
         sentences=[item.sentences[i] for i in found.indices],
@@ -61,8 +64,8 @@ def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
         offsets=offsets,
         scores=list(map(math.exp, found.log_probabilities)),
         notes=[*document.notes, *(item.notes + found.notes if item.sentences else [NO_TEXT])],
-        speakers=speakers and [names[0] if names else None for names in speakers],
-        pages=pages and [numbers[0] if numbers else None for numbers in pages],
-        times=times and [(cues[0][0], cues[-1][1]) if cues else None for cues in times],
+        speakers=each(document.speakers, itemgetter(0)),
+        pages=each(document.pages, itemgetter(0)),
+        times=each(document.times, lambda cues: (cues[0][0], cues[-1][1])),
         headings=[at.heading if at else "" for at in sections] if per_section else None,
     )

@@ -16,10 +16,11 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.extraction.batches import SelectorExamples
-from ctrlsum_plugin.extraction.choosing import extract, topics_of
+from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
+from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.batches import TermExamples

@@ -11,7 +11,7 @@ from ctrlsum_plugin.extraction.choosing import NO_HEADINGS, OFF_TOPIC, choose
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.picking.pool import Manner
-from ctrlsum_plugin.extraction.picking.topic import Topic, topic_signals
+from ctrlsum_plugin.extraction.picking.topic import Topic
 from ctrlsum_plugin.extraction.request import REDUNDANCY, Request
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
 
@@ -210,14 +210,3 @@ def test_a_topic_draws_a_long_summary_to_its_own_passage():
     assert found.log_probabilities == scores[found.indices].tolist() and not found.notes
     found = choose(document, scores, CAREFUL, Request(), Topic("x", np.eye(3)[2]))
     assert found.notes == [OFF_TOPIC] and found.indices == pick(scores, document, CAREFUL)
-
-
-def test_topic_signals_by_hand():
-    texts, vectors = ["The budgets grew.", "The roof leaks.", "Fine."], np.array([[3, 4]] * 3)
-    document = document_of(texts, vectors=vectors, speakers=["Ann", "Bob", ""])
-    signals = topic_signals(document, np.zeros(3), Topic("Bob on the budget", np.array([2, 0])))
-    the, budget = np.log(4 / 2), np.log(4 / 1)
-    assert signals["terms"] == pytest.approx([1, the / (the + budget), 0])
-    assert signals["cosine"] == pytest.approx([0.6] * 3)
-    assert signals["cosine nearby"] == pytest.approx([0.6] * 3), "the mean of a constant"
-    assert signals["speaker named"].tolist() == [False, True, False]

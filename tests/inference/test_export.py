@@ -78,3 +78,14 @@ def test_a_broken_or_mismatched_folder_is_named(tmp_path, selector_folder, stori
     weights = copy / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-1])
     assert "model.safetensors: changed, damaged or cut short" in refusal(command)
+
+
+def test_every_command_keeps_to_a_topic(tmp_path, encoder, selector):
+    # The selector would take the opening. Each topic is the words of a late sentence.
+    text = toys.STORIES["test"][0]["text"]
+    own, flagged = [sentence for sentence in text if "notably" not in sentence][-2:]
+    corpus = write_jsonl(tmp_path / "c.jsonl", [{"text": text, "about": own}, {"text": text}])
+    run(f"ctrlsum prepare extractive --test {corpus} --destdir {tmp_path}/d --encoder {encoder}")
+    flags = f"{tmp_path}/d {EXTRACTION} --path {selector[0]} --sentences 1 --about '{flagged}'"
+    assert run(f"fairseq-generate {flags}").lines("D") == {0: own, 1: flagged}
+    assert run(f"fairseq-interactive {flags}", " ".join(text) + "\n").lines("D") == {0: flagged}

@@ -6,6 +6,7 @@ import pytest
 
 import ctrlsum_plugin
 from commands import ROOT, run
+from ctrlsum_plugin.core.document import Document, Marked, Section
 
 playwright = pytest.importorskip("playwright.sync_api")
 BROWSER = next(
@@ -23,13 +24,17 @@ def page(tmp_path_factory):
         run("ctrlsum summarize --format html --precision fp32", TEXT).out, encoding="utf-8"
     )
     with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=BROWSER).new_page(offline=True)
+        page = driver.chromium.launch(executable_path=BROWSER).new_context(offline=True).new_page()
         page.goto(path.as_uri())
         yield page
 
 
-def test_the_keyboard_works_the_switches_and_the_picks_follow(page):
-    model = ctrlsum_plugin.load(precision="fp32")
+@pytest.fixture(scope="module")
+def model():
+    return ctrlsum_plugin.load(precision="fp32")
+
+
+def test_the_keyboard_works_the_switches_and_the_picks_follow(page, model):
     steps = [
         ([], None),
         (["Tab", "Space"], "importance"),
@@ -42,12 +47,40 @@ def test_the_keyboard_works_the_switches_and_the_picks_follow(page):
         wanted = model.summarize(TEXT, control).sentences
         assert page.locator(".picked").all_text_contents() == wanted
         assert page.locator(".summary li").all_text_contents() == wanted
+        assert page.locator(".map a:visible").count() == len(wanted)
 
 
 def test_the_users_text_stays_text_and_nothing_is_fetched(page):
     assert page.locator(".text").text_content() == TEXT
     assert page.locator("img").count() == 0
     assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+
+
+def test_sections_speakers_and_the_map_follow_the_document(page, model):
+    text = "The roof leaks.\nIt needs new slates.\nThe fair is in June."
+    document = Document(
+        "minutes",
+        text,
+        {},
+        "",
+        sections=(Section("<b>Repairs</b>", 0), Section("Events", 37)),
+        speakers=(Marked(0, 36, "Ann"), Marked(37, 57, "Bob")),
+        times=(Marked(37, 57, (65.0, 70.0)),),
+    )
+    other = page.context.new_page()
+    other.set_content("".join(model.page(document, per_section=True)))
+    for headings in (".summary h4", ".text h3"):
+        assert other.locator(headings).all_text_contents() == ["<b>Repairs</b>", "Events"]
+    assert other.locator(".summary li").all_text_contents() == [
+        "Ann: The roof leaks.",
+        "Ann: It needs new slates.",
+        "Bob: The fair is in June. 0:01:05",
+    ]
+    bar = other.locator(".map").bounding_box()
+    ticks = [tick.bounding_box()["x"] - bar["x"] for tick in other.locator(".map a").all()]
+    assert ticks == pytest.approx([bar["width"] * at / len(text) for at in (0, 16, 37)], abs=2)
+    other.locator(".map a").last.click()
+    assert other.locator(":target").text_content() == "The fair is in June."
 
 
 def test_a_narrow_screen_needs_no_sideways_scrolling(page):

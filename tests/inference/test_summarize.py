@@ -1,5 +1,6 @@
 """The bundled selector, from Python and from the command line."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,9 +13,12 @@ from hypothesis import strategies as st
 import ctrlsum_plugin
 from commands import ROOT, USER_DIR, refusal, run, write_jsonl
 from ctrlsum_plugin import InputError
+from ctrlsum_plugin.core.document import Document, Marked, Section
+from ctrlsum_plugin.inference.output import json_lines, plain_text
 
 ARTICLE_FILE = ROOT / "examples/sample/article.txt"
 ARTICLE = ARTICLE_FILE.read_text(encoding="utf-8")
+WORDS = len(ARTICLE.split())
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +57,70 @@ def test_an_impossible_code_is_reported(model):
 
 @pytest.mark.parametrize("budget", [30, 60, 120])
 def test_a_word_budget_is_kept_and_used(model, budget):
-    assert budget - 25 < len(model.summarize(ARTICLE, words=budget).text.split()) <= budget
+    assert 0.85 * budget <= len(model.summarize(ARTICLE, words=budget).text.split()) <= budget
+
+
+def test_a_ratio_is_a_share_of_the_words(model):
+    assert 0.85 * 0.3 <= len(model.summarize(ARTICLE, ratio=0.3).text.split()) / WORDS <= 0.3
+
+
+@pytest.mark.parametrize(
+    ("about", "word"), [("animals", "Wildlife"), ("What was the price?", "4 million")]
+)
+def test_a_topic_finds_its_sentence(model, about, word):
+    assert word not in model.summarize(ARTICLE, sentences=1).text
+    summary = model.summarize(ARTICLE, sentences=1, about=about)
+    assert word in summary.text and not summary.notes
+
+
+def test_a_topic_combines_with_a_code(model):
+    summary = model.summarize(ARTICLE, "position", about="birds and fish")
+    assert sum(i < 4 for i in summary.indices) == 2 and "Wildlife" in summary.text
+
+
+def test_a_foreign_topic_gives_a_note_and_the_general_summary(model):
+    summary = model.summarize(ARTICLE, about="compiling a Linux kernel")
+    assert summary.sentences == model.summarize(ARTICLE).sentences
+    assert "bears on the topic" in summary.notes[0]
+
+
+def test_a_records_own_topic_wins_over_the_flag(tmp_path):
+    records = [{"text": ARTICLE, "about": "birds and fish"}, {"text": ARTICLE, "about": " "}]
+    corpus = write_jsonl(tmp_path / "c.jsonl", records)
+    result = run(f"ctrlsum summarize {corpus} --about price --sentences 1 --format jsonl")
+    own, flagged = result.json_lines()
+    assert "Wildlife" in own["summary"][0] and "4 million" in flagged["summary"][0]
+    assert [ARTICLE[start:end] for start, end in own["offsets"]] == own["summary"]
+    assert not {"speakers", "pages", "times", "headings"} & set(own)
+
+
+def test_picks_keep_their_heading_speaker_page_and_time(model):
+    document = Document(
+        "minutes",
+        "Ann: We met. It was late.\nBob: The roof leaks.",
+        {},
+        "",
+        sections=(Section("Opening", 0), Section("Empty", 26), Section("Repairs", 26, 2)),
+        speakers=(Marked(5, 25, "Ann"), Marked(31, 46, "Bob")),
+        pages=(Marked(0, 16, 1), Marked(16, 46, 2)),
+        times=(Marked(5, 16, (0.0, 2.0)), Marked(16, 25, (2.0, 3.5))),
+        notes=("page 3 has no text",),
+    )
+    results = list(model.stream(document, per_section=True))
+    assert "".join(plain_text(results)) == (
+        "# Opening\nAnn: We met.\nAnn: It was late.\n\n## Repairs\nBob: The roof leaks.\n"
+    )
+    assert json.loads("".join(json_lines(results))) == {
+        "id": "minutes",
+        "summary": ["We met.", "It was late.", "The roof leaks."],
+        "indices": [0, 1, 2],
+        "offsets": [[5, 12], [13, 25], [31, 46]],
+        "speakers": ["Ann", "Ann", "Bob"],
+        "pages": [1, 1, 2],
+        "times": [[0, 2], [0, 3.5], None],
+        "headings": ["Opening", "Opening", "Repairs"],
+        "notes": ["page 3 has no text"],
+    }
 
 
 def test_a_budget_that_nothing_fits_still_gives_a_summary(model):
@@ -98,6 +165,8 @@ def test_every_document_with_text_gets_a_summary(model, text, control):
     [
         *({"control": "loud"}, {"control": (1, 0, 1)}),
         *({"sentences": 0}, {"words": 2.5}, {"sentences": 1, "words": 9}),
+        *({"ratio": 0}, {"ratio": 10}, {"ratio": float("nan")}, {"ratio": 0.1, "words": 9}),
+        {"about": ["cost"]},
         *({"text_or_texts": None}, {"text_or_texts": {"text": ARTICLE}}),
     ],
 )

@@ -1,90 +1,138 @@
 """How much each sentence bears on a topic."""
 
 import math
-from collections import Counter
-from typing import NamedTuple
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.extraction.picking.pool import longness
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 from ctrlsum_plugin.text.words import words
+
+# The words of "What did the group say about X?" that are not X.
+_ASKING_WORDS = """
+    a an the of on in to for and or about with by at as from that this it its their they s
+    what why how when who which did do does was were is are be say said think thought
+    discuss discussed discussing discussion summarize summarise talk talking talked group meeting
+"""
+_ASKING = frozenset(_ASKING_WORDS.split())
+# In words.
+_NEARBY, _AROUND, _BEFORE = 40, 300, 400
+# Of a topic's words, the rarest so many are looked for.
+_MOST_TERMS = 32
+# A cosine that an unrelated sentence seldom reaches, and what it gains as sentences grow tenfold.
+_CHANCE, _CHANCE_A_DECADE = 0.11, 0.07
 
 
 class Topic(NamedTuple):
-    text: str
+    subject: str
+    """What is asked, less the words of asking and the names of speakers."""
     vector: NDArray
+    speakers: frozenset[str] = frozenset()
 
 
-# Each signal's weight in a short document and in a long one.
-WEIGHTS = {
-    "selector": (1.0, 0.0),
-    "cosine": (20.0, 8.0),
-    "cosine nearby": (0.0, 8.0),
-    "cosine in the passage": (0.0, 8.0),
-    "terms": (0.0, 1.0),
-    "terms nearby": (0.0, 1.0),
-    "terms in the passage": (0.0, 1.0),
-    "length": (0.0, 1.5),
-    "speaker named": (0.0, 0.5),
-}
-# In words: how far a sentence's bearing on the topic carries.
-_NEARBY, _PASSAGE = 40, 250
-_STEM = 5
-_NEAR_ENOUGH = 0.2
+def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) -> list[Topic | None]:
+    """Each document's own topic, or else `about`."""
+    asked = [
+        _parsed(document.layout.about.strip() or about.strip(), set(document.layout.speakers))
+        for document in documents
+    ]
+    subjects = sorted({subject for subject, _ in asked if subject})
+    vectors = dict(zip(subjects, encoder.encode(subjects).vectors, strict=True)) if subjects else {}
+    return [Topic(text, vectors[text], named) if text else None for text, named in asked]
 
 
-def topic_scores(document: EncodedDocument, scores: NDArray, topic: Topic) -> NDArray | None:
-    """[N], in place of the selector's `scores`. None if nothing bears on the topic."""
-    signals = topic_signals(document, scores, topic)
-    if signals["cosine"].max() < _NEAR_ENOUGH:
-        return None
-    long = longness(sum(len(words(text)) for text in document.sentences))
-    weights = np.array(list(WEIGHTS.values())) @ [1 - long, long]
-    return weights @ np.array([signals[name] for name in WEIGHTS])
+def _parsed(about: str, speakers: set[str]) -> tuple[str, frozenset[str]]:
+    subject, named = about, set()
+    for name in sorted(speakers, key=lambda name: (-len(name), name)) if about else ():
+        # "Ann Lee" is also named by "Ann", and "Dr Ann Lee" by "Ann Lee".
+        rest = " ".join(other for other in speakers if other != name).split()
+        parts = [re.escape(part) for part in name.split() if len(part) > 2 and part not in rest]
+        whole = [f"(?i:{re.escape(name)})"] * (name.lower() not in _ASKING) or [re.escape(name)]
+        subject, found = re.subn(rf"(?<!\w)(?:{'|'.join(whole + parts)})(?!\w)", "", subject)
+        if name and found:
+            named.add(name)
+    subject = re.sub(r"['’]?\w+|\?", lambda word: "" if _asks(word[0]) else word[0], subject)
+    return " ".join(subject.split()) if words(subject) else about, frozenset(named)
 
 
-def topic_signals(document: EncodedDocument, scores: NDArray, topic: Topic) -> dict[str, NDArray]:
-    tokens = list(map(words, document.sentences))
-    sizes = np.array([max(len(row), 1) for row in tokens])
-    vectors, asked = document.vectors.astype(np.float32), words(topic.text)
+def _asks(word: str) -> bool:
+    is_acronym = len(word) > 1 and word.isupper()
+    return word == "?" or (word.lstrip("'’").lower() in _ASKING and not is_acronym)
+
+
+@dataclass(frozen=True)
+class Bearing:
+    signals: dict[str, NDArray]
+    """Each [N]."""
+    asked_terms: list[int]
+    """The terms of the index that the topic has."""
+    is_found: bool
+    """Whether anything in the document bears on the topic."""
+
+
+def bearing_on(topic: Topic, document: EncodedDocument, index: TermIndex) -> Bearing:
+    sizes = index.sizes.clip(min=1)
+    vectors = document.vectors.astype(np.float32)
     norms = np.linalg.norm(vectors, axis=1) * np.linalg.norm(topic.vector)
     cosine = vectors @ topic.vector / norms.clip(min=1e-6)
-    terms = _shared_terms(tokens, asked)
-    speakers = document.layout.speakers
-    named = {name for name in set(speakers) if name and set(words(name)) <= set(asked)}
-    return {
-        "selector": scores,
-        "cosine": cosine,
-        "cosine nearby": _around(cosine * sizes, sizes, _NEARBY),
-        "cosine in the passage": _around(cosine * sizes, sizes, _PASSAGE),
-        "terms": terms,
-        "terms nearby": np.sqrt(_around(terms, sizes, _NEARBY)),
-        "terms in the passage": np.sqrt(_around(terms, sizes, _PASSAGE)),
-        "length": np.log(sizes.clip(max=30)),
-        "speaker named": np.array([name in named for name in speakers] or [False] * len(sizes)),
+    asked = set(stems(topic.subject))
+    terms = sorted(index.terms[stem] for stem in asked if stem in index.terms)
+    holds = _holders(index, terms)
+    rarity = np.log((len(sizes) + 1) / holds.sum(axis=1))
+    usual = holds.sum(axis=1) / sizes.sum()
+    speaks = np.array([name in topic.speakers for name in document.layout.speakers] or 0 * sizes)
+
+    def excess(density: Any, reach: int) -> NDArray:
+        """How much commoner the topic's words are in a stretch than in the whole."""
+        each = (np.log1p(density(x, sizes, reach) / y) for x, y in zip(holds, usual, strict=True))
+        return sum(each, np.zeros(len(sizes))) / math.sqrt(max(len(holds), 1))
+
+    signals = {
+        "meaning": cosine,
+        # One close sentence says more of a passage than many that are vaguely near.
+        "meaning around": np.log(_around(np.exp(10 * cosine) * sizes, sizes, _AROUND) + 1e-9),
+        "words": rarity @ holds / (rarity.sum() or 1),
+        "words around": excess(_around, _AROUND),
+        # A subject is named when it is raised, and then talked of.
+        "words before": excess(_before, _BEFORE),
+        "speaker nearby": _around(speaks * sizes, sizes, _NEARBY),
+        "speaker around": _around(speaks * sizes, sizes, _AROUND),
+        # A meeting opens by naming every subject.
+        "agenda": np.exp(-15 * sizes.cumsum() / sizes.sum()) * bool(document.layout.speakers),
     }
+    is_near = cosine.max() >= _CHANCE + _CHANCE_A_DECADE * math.log10(len(sizes))
+    is_named = 2 * holds.sum(axis=0).max() > min(len(asked), _MOST_TERMS) or speaks.any()
+    return Bearing(signals, terms, bool(is_near or is_named))
 
 
-def _shared_terms(sentences: list[list[str]], asked: list[str]) -> NDArray:
-    """[N], from 0 to 1: the share of the topic's words that each holds, rare ones counting most."""
-    stems = {word[:_STEM] for word in asked}
-    held = [stems.intersection(word[:_STEM] for word in row) for row in sentences]
-    counts = Counter(stem for row in held for stem in row)
-    rarity = {stem: math.log((len(held) + 1) / count) for stem, count in counts.items()}
-    total = math.fsum(rarity.values()) or 1
-    return np.array([math.fsum(rarity[stem] for stem in row) / total for row in held])
+def _holders(index: TermIndex, terms: Sequence[int]) -> NDArray[np.bool_]:
+    """[terms, N]: which sentences have each."""
+    rarest = sorted(terms, key=np.bincount(index.term_of).item)[:_MOST_TERMS]
+    holds = np.zeros((len(rarest), len(index.sizes)), bool)
+    for row, term in zip(holds, rarest, strict=True):
+        row[index.sentence_of[index.term_of == term]] = True
+    return holds
 
 
 def _around(amounts: NDArray, sizes: NDArray, reach: int) -> NDArray:
     """[N]: the amount for each word around a sentence, fading out over twice `reach` words."""
-    ends = np.concatenate([[0], sizes.cumsum()])
-    middles = ends[1:] - sizes / 2
-    low, high = (middles - reach).clip(min=0), (middles + reach).clip(max=ends[-1])
+    middles = sizes.cumsum() - sizes / 2
+    low, high = (middles - reach).clip(min=0), (middles + reach).clip(max=sizes.sum())
+    once = _between(amounts, sizes, low, high) / (high - low)
+    return _between(once * sizes, sizes, low, high) / (high - low)
 
-    def averaged(values: NDArray) -> NDArray:
-        running = np.concatenate([[0], values.cumsum()])
-        return (np.interp(high, ends, running) - np.interp(low, ends, running)) / (high - low)
 
-    return averaged(averaged(amounts) * sizes).clip(min=0)
+def _before(amounts: NDArray, sizes: NDArray, reach: int) -> NDArray:
+    """[N]: the amount for each of the `reach` words up to a sentence's end."""
+    return _between(amounts, sizes, sizes.cumsum() - reach, sizes.cumsum()) / reach
+
+
+def _between(amounts: NDArray, sizes: NDArray, low: NDArray, high: NDArray) -> NDArray:
+    """How much of the sentences' amounts lies between two places, counted in words."""
+    ends, running = np.pad(sizes.cumsum(), (1, 0)), np.pad(amounts.cumsum(), (1, 0))
+    return (np.interp(high, ends, running) - np.interp(low, ends, running)).clip(min=0)

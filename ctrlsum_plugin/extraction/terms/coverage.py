@@ -19,14 +19,15 @@ _OVERHEAD_WORDS = 8
 class ExpectedRouge:
     def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray, worth: float = 1) -> None:
         """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
-        self._index, self._pairs = index, worth * _PAIR_WEIGHT * pairs
+        self.index, self.chances = index, terms
+        self._pairs = worth * _PAIR_WEIGHT * pairs
         self._terms = np.pad(worth * terms, ((0, 0), (0, 1)))
         self._term_repeats = _earlier_in_sentence(index, index.term_of)
         self._is_first_pair = _earlier_in_sentence(index, index.pair_of) == 0
 
     def of_sets(self, sets: NDArray[np.intp]) -> NDArray:
         """[M] for sets of sentences [M, k]: expected matches as an F-score."""
-        index = self._index
+        index = self.index
         among, places = np.unique(sets, return_inverse=True)
         members = np.zeros((len(sets), len(among)), np.float32)
         np.put_along_axis(members, places.reshape(sets.shape), 1, axis=1)
@@ -41,7 +42,7 @@ class ExpectedRouge:
 
     def gains(self, picked: Sequence[int], among: NDArray[np.intp]) -> NDArray:
         """The expected matches that each of `among` would add to `picked`, for each word."""
-        index = self._index
+        index = self.index
         taken, _ = self._tokens(np.array(picked, np.intp))
         tokens, owners = self._tokens(among)
         terms, pairs = index.term_of[tokens], index.pair_of[tokens]
@@ -54,9 +55,9 @@ class ExpectedRouge:
 
     def _tokens(self, sentences: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
         """The tokens of some sentences, and which of those each belongs to."""
-        sizes = self._index.sizes[sentences]
+        sizes = self.index.sizes[sentences]
         owners = np.arange(len(sentences)).repeat(sizes)
-        shifts = self._index.starts[sentences] - (sizes.cumsum() - sizes)
+        shifts = self.index.starts[sentences] - (sizes.cumsum() - sizes)
         return np.arange(len(owners)) + shifts[owners], owners
 
 

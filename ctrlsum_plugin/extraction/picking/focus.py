@@ -1,0 +1,98 @@
+"""Turn a selector's view of a whole document into a view of one topic in it.
+
+`examples/bundled/topics.py fit` prints the three tables of weights.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.extraction.picking.pool import Manner, longness
+from ctrlsum_plugin.extraction.picking.topic import Bearing, Topic, bearing_on
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+
+SENTENCE_WEIGHTS = {"selector": 0.3, "meaning": 10, "words": 5}
+"""Which sentence of a short text is on the topic."""
+PASSAGE_WEIGHTS = {
+    "meaning around": 1.0,
+    "words around": 0.45,
+    "words before": 0.35,
+    "speaker nearby": 1.7,
+    "speaker around": 2.5,
+    "agenda": -2.5,
+}
+"""Which part of a long one is."""
+TERM_WEIGHTS = {
+    "selector": 1.0,
+    "in the passage": 0.8,
+    "in the text": -0.5,
+    "asked": 1.2,
+    "bias": 1,
+}
+"""Which words a summary of that part would use, as log-odds."""
+
+# Chosen on validation data: what a sentence's own bearing, its passage's and its words count for.
+_SHARPNESS, _PASSAGE, _TERMS = 1.0, 1.0, 0.5
+_SENTENCE_IN_A_TRANSCRIPT = 0.05
+_LEANING_COST = 1.0
+# A selector that predicts no words is left to prefer sentences of some length.
+_LENGTH, _LONG_ENOUGH = 1.5, 25
+# A selector's scores below the first are all alike. One below the second marks an aside.
+_INDIFFERENT, _ASIDE = -8, -45
+
+
+def focused_on(
+    topic: Topic, document: EncodedDocument, scores: NDArray, manner: Manner
+) -> tuple[NDArray, Manner] | None:
+    """The scores and manner for a topic. None if nothing bears on it."""
+    general = manner.coverage if isinstance(manner.coverage, ExpectedRouge) else None
+    index = general.index if general else TermIndex(document.sentences)
+    bearing = bearing_on(topic, document, index)
+    if not bearing.is_found:
+        return None
+    long = longness(index.sizes.sum())
+    passage = weighed(bearing.signals, PASSAGE_WEIGHTS)
+    sentence = weighed(sentence_signals(bearing, scores), SENTENCE_WEIGHTS)
+    # A written sentence says what it is about, where a spoken one takes that from its passage.
+    own = 1 - long * (1 - _SENTENCE_IN_A_TRANSCRIPT) if document.layout.speakers else 1
+    values = _SHARPNESS * own * sentence + _PASSAGE * long * passage + scores * (scores < _ASIDE)
+    if topic.speakers:
+        values += (1 - long) * _named(topic, document)
+    if not (general and long):
+        values += _LENGTH * long * np.log(index.sizes.clip(1, _LONG_ENOUGH))
+        return values, Manner("overlap", _LEANING_COST)
+    odds = weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)
+    chances = 1 / (1 + np.exp(-odds))
+    coverage = ExpectedRouge(index, chances, np.zeros(len(index.pair_firsts)), _TERMS * long)
+    return values, Manner("overlap", _LEANING_COST, coverage=coverage)
+
+
+def weighed(signals: Mapping[str, NDArray], weights: Mapping[str, float]) -> NDArray:
+    return sum((weight * signals[name] for name, weight in weights.items()), np.zeros(1))
+
+
+def sentence_signals(bearing: Bearing, scores: NDArray) -> dict[str, NDArray]:
+    return bearing.signals | {"selector": scores.clip(min=_INDIFFERENT)}
+
+
+def term_signals(bearing: Bearing, general: ExpectedRouge, passage: NDArray) -> dict[str, NDArray]:
+    """Each broadcasts to [V, MOST_USES]. `passage` [N] is where the topic is, as a logarithm."""
+    index, chances = general.index, general.chances.clip(1e-6, 1 - 1e-6)
+    local = np.bincount(index.term_of, np.exp(passage - passage.max())[index.sentence_of])
+    counts = np.bincount(index.term_of)
+    return {
+        "selector": np.log(chances / (1 - chances)),
+        "in the passage": np.log(local / max(local.sum(), 1e-9) + 1e-6)[:, None],
+        "in the text": np.log(counts / counts.sum())[:, None],
+        "asked": np.isin(np.arange(len(counts)), bearing.asked_terms)[:, None],
+        "bias": np.ones(1),
+    }
+
+
+def _named(topic: Topic, document: EncodedDocument) -> NDArray:
+    """A short transcript is all one passage, so there a sentence's own speaker counts."""
+    speaks = np.array([name in topic.speakers for name in document.layout.speakers])
+    return (PASSAGE_WEIGHTS["speaker nearby"] + PASSAGE_WEIGHTS["speaker around"]) * speaks

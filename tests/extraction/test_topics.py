@@ -1,0 +1,86 @@
+"""How a topic is read, and what is made of it."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from ctrlsum_plugin.extraction.layout import Layout
+from ctrlsum_plugin.extraction.picking.focus import focused_on
+from ctrlsum_plugin.extraction.picking.pool import Manner
+from ctrlsum_plugin.extraction.picking.topic import Topic, bearing_on, topics_of
+from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
+from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
+
+ENCODER = SimpleNamespace(encode=lambda texts: SimpleNamespace(vectors=np.ones((len(texts), 2))))
+ACROSS = np.array([4, -3])
+
+
+def document_of(texts, **layout):
+    """Every vector is at right angles to `ACROSS`."""
+    vectors = np.array([[3, 4]] * len(texts))
+    return EncodedDocument(vectors, np.zeros(len(texts), SENTENCE_ROW), texts, Layout(**layout))
+
+
+def bearing(topic, document):
+    return bearing_on(topic, document, TermIndex(document.sentences))
+
+
+@pytest.mark.parametrize(
+    ("about", "subject", "speakers"),
+    [
+        ("What did Ann say about the IT budget?", "IT budget", {"Ann Lee"}),
+        ("bob lee's view of C++", "view C++", {"Bob Lee"}),
+        ("a plan for Lee's annual report", "plan Lee annual report", set()),
+        ("Ann", "Ann", {"Ann Lee"}),
+        ("the group", "the group", set()),
+    ],
+)
+def test_a_question_is_cut_down_to_its_subject_and_speakers(about, subject, speakers):
+    document = document_of(["Yes."] * 4, speakers=["Ann Lee", "Bob Lee", "A", ""])
+    (topic,) = topics_of([document], about, ENCODER)
+    assert (topic.subject, topic.speakers) == (subject, speakers)
+
+
+def test_with_no_topic_no_encoder_runs():
+    assert topics_of([document_of(["Yes."])], " ", None) == [None]
+
+
+def test_signals_by_hand():
+    texts = ["The budgets grew.", "The roof leaks.", "Fine."]
+    document = document_of(texts, speakers=["Ann", "Bob", ""])
+    signals = bearing(Topic("the budget", np.array([2, 0]), frozenset(["Bob"])), document).signals
+    the, budget = np.log(4 / 2), np.log(4 / 1)
+    assert signals["words"] == pytest.approx([1, the / (the + budget), 0])
+    assert signals["meaning"] == pytest.approx([0.6] * 3)
+    assert signals["meaning around"] == pytest.approx([10 * 0.6] * 3)
+    assert signals["speaker around"] == pytest.approx([3 / 7] * 3), "Bob has 3 words of 7"
+    assert signals["words around"] == pytest.approx([2 * np.log(2) / 2**0.5] * 3), "as usual"
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_found"), [("XK7", True), ("XK8", False), ("valve of a tuba", False)]
+)
+def test_a_topics_own_words_are_found_whatever_the_encoder_makes_of_them(subject, is_found):
+    document = document_of(["Valve XK7 failed.", "It was replaced."])
+    assert bearing(Topic(subject, ACROSS), document).is_found == is_found
+
+
+def test_an_aside_stays_out_even_if_it_is_on_the_topic():
+    document = document_of(["The valve, pictured.", "It was replaced."])
+    for caption, best in ((-5, 0), (-55, 1)):
+        values, _ = focused_on(Topic("valve", ACROSS), document, np.array([caption, -5]), Manner())
+        assert values.argmax() == best
+
+
+def test_a_long_documents_summary_is_expected_to_use_the_words_of_the_topics_passage():
+    texts = ["roof slate tile gutter"] * 300 + ["valve pipe pump seal"] * 300
+    index = TermIndex(texts)
+    general = ExpectedRouge(index, np.full((8, MOST_USES), 0.2), np.zeros(8))
+    _, manner = focused_on(
+        Topic("valve", ACROSS), document_of(texts), np.zeros(600), Manner(coverage=general)
+    )
+    chance = dict(zip(index.terms, manner.coverage.chances[:, 0], strict=True))
+    assert chance["valv"] > chance["pump"] > chance["roof"]
