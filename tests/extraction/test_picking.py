@@ -153,6 +153,16 @@ def test_words_are_filled_to_85_percent_whenever_any_summary_is(seed, count, bud
     assert shortest <= length(texts, picked) <= max(budget, shortest)
 
 
+@pytest.mark.parametrize(("copies", "is_met"), [(12, True), (40, False)])
+def test_a_long_summary_is_filled_though_the_central_sentences_are_all_one(copies, is_met):
+    document = document_of(["Okay."] * copies + unrelated([10] * 60))
+    document.rows["centrality"] = -np.arange(len(document))
+    request = Request(Code(importance=True), words=200, enforce=True)
+    found = choose(document, np.arange(len(document)) / 99, PLAIN, request)
+    assert length(document.sentences, found.indices) >= 170
+    assert meets(document, found.indices, request.control) == is_met != bool(found.notes)
+
+
 @pytest.mark.parametrize("size", [{"sentences": 4}, {"words": 80}])
 def test_picks_spread_over_a_long_document_but_not_over_a_short_one(size):
     scores, texts = -np.arange(200) / 200, unrelated([20] * 200)

@@ -19,8 +19,7 @@ _SHORTLIST = 12
 _NEARLY_BEST = 1.0
 # Where the best sentences that meet a code are too long, words cost more until only length counts.
 _WORD_PRICES = (0, 0.1, 0.3, 1, 100)
-# From three sentences on, adding more cannot undo a sub-aspect.
-_SEED_SIZES = (3, 4, 5, 6, 7, 8, 9, 2, 1)
+_LARGEST_SEED = 9
 
 
 def pick_words(pool: Pool, budget: int, focused: bool = False) -> list[int]:
@@ -32,7 +31,7 @@ def pick_words(pool: Pool, budget: int, focused: bool = False) -> list[int]:
         return [int(ranked[sizes[ranked].argmin()])]
     pool = pool.rescored(np.where(sizes <= budget, pool.scores, -np.inf), pool.code)
     picked = _fill(pool.rescored(pool.scores, None), [], budget, focused)
-    if pool.misses(picked) and (seed := _seed(pool, budget)):
+    if pool.misses(picked) and (seed := _seed(pool, budget, len(picked))):
         if pool.code == Code():
             # The more sentences a summary has, the more of them count as central.
             members = pool.members(np.arange(len(sizes)), 2 * len(picked)).any(axis=1)
@@ -41,12 +40,16 @@ def pick_words(pool: Pool, budget: int, focused: bool = False) -> list[int]:
     return sorted(picked)
 
 
-def _seed(pool: Pool, budget: int) -> list[int]:
-    """A few sentences that fit and meet the code, if there are such."""
+def _seed(pool: Pool, budget: int, usual: int) -> list[int]:
+    """A few sentences that fit and meet the code, if there are such. `usual` many would fill the
+    budget."""
+    # From three sentences on, adding more cannot undo a sub-aspect. A seed of fewer may be unable
+    # to grow, and is no answer to a request for many.
+    counts = [*range(3, _LARGEST_SEED + 1), *([usual] if usual > _LARGEST_SEED else [2, 1])]
     most = (np.sort(pool.sizes[pool.ranked]).cumsum() <= budget).sum()
     for price in _WORD_PRICES:
         priced = pool.rescored(pool.scores - price * pool.sizes, pool.code)
-        for k in (size for size in _SEED_SIZES if size <= most):
+        for k in (count for count in counts if count <= most):
             picked = pick_sentences(priced, k)
             if pool.sizes[picked].sum() <= budget and not pool.misses(picked):
                 return picked
