@@ -46,6 +46,10 @@ class Pieces(NamedTuple):
     owners: NDArray[np.intp]
     """[pieces]: its sentence."""
 
+    def longest_first(self) -> NDArray[np.intp]:
+        """The pieces that have any token."""
+        return np.argsort(-self.sizes, kind="stable")[: np.count_nonzero(self.sizes)]
+
     def encoding(self, sums: NDArray[np.float32], states: Any) -> Encoding:
         """From the sum [sentences, D] of each sentence's states."""
         counts = np.bincount(self.owners, self.sizes, len(sums)).clip(min=1).astype(np.float32)

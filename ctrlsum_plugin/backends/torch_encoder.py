@@ -5,19 +5,20 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
 from ctrlsum_plugin.backends.hardware import pack_frozen_weights, pick_device, pick_dtype
+from ctrlsum_plugin.backends.pretrained import REVISIONS, local_folder
 from ctrlsum_plugin.core.errors import InputError, one_line
 
 # Small batches keep a CPU's activations in cache; a GPU needs large ones to be busy.
@@ -52,13 +53,16 @@ class TorchEncoder(SentenceEncoder):
         self.model.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
 
-    @torch.inference_mode()
     def _start(self, pieces: Pieces, sentences: int, keep_states: bool) -> Callable[[], Encoding]:
+        return partial(self._run, pieces, sentences, keep_states)
+
+    @torch.inference_mode()
+    def _run(self, pieces: Pieces, sentences: int, keep_states: bool) -> Encoding:
         ids, is_text, sizes, owners = pieces
         starts = sizes.cumsum() - sizes
         sums = torch.zeros(sentences, self.dimension, device=self.device)
         states = sums.new_empty(len(ids) + 1, self.dimension) if keep_states else None
-        for batch in _by_length(sizes, _BATCH_TOKENS[self.device]):
+        for batch in _by_length(pieces, _BATCH_TOKENS[self.device]):
             steps = np.arange(sizes[batch[0]])
             present = steps < sizes[batch, None]
             # Padding reads token 0 and writes to a spare last row.
@@ -74,17 +78,17 @@ class TorchEncoder(SentenceEncoder):
                 states[self._tensor(rows)] = normalize(hidden.float(), dim=-1)
         if states is not None:
             states = states[self._tensor(is_text.nonzero()[0])]
-        return lambda: pieces.encoding(sums.cpu().numpy(), states)
+        return pieces.encoding(sums.cpu().numpy(), states)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device, non_blocking=True)
 
 
-def _by_length(sizes: np.ndarray, batch_tokens: int) -> Iterator[np.ndarray]:
+def _by_length(pieces: Pieces, batch_tokens: int) -> Iterator[np.ndarray]:
     """Batches of pieces, longest first, so that little of a batch is padding."""
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    order = pieces.longest_first()
     while len(order):
-        count = max(1, batch_tokens // sizes[order[0]])
+        count = max(1, batch_tokens // pieces.sizes[order[0]])
         yield order[:count]
         order = order[count:]
 
@@ -104,13 +108,14 @@ def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        # Once downloaded, the encoder is used as it is, with no request to the Hub.
-        with suppress(OSError):
-            if Path(name).is_dir() or isinstance(
-                try_to_load_from_cache(name, "tokenizer.json"), str
-            ):
-                return _from_pretrained(name, dtype, local_files_only=True)
-        return _from_pretrained(name, dtype, local_files_only=False)
+        if Path(name).is_dir():
+            return _from_pretrained(name, dtype)
+        # Given a name, transformers asks the Hub even for what is cached; given a folder, never.
+        if folder := local_folder(name):
+            # A download that was cut short goes on.
+            with suppress(OSError, ValueError):
+                return _from_pretrained(str(folder), dtype)
+        return _from_pretrained(name, dtype, REVISIONS.get(name))
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(
             f"cannot load the encoder '{name}' ({one_line(error).split('. ')[0]}); check the name "
@@ -119,8 +124,8 @@ def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
         ) from error
 
 
-def _from_pretrained(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any, Any]:
-    options = {"local_files_only": local_files_only, "trust_remote_code": False}
+def _from_pretrained(name: str, dtype: torch.dtype, revision: str | None = None) -> tuple[Any, Any]:
+    options = {"revision": revision, "trust_remote_code": False}
     model = transformers.AutoModel.from_pretrained(name, dtype=dtype, **options)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     if not tokenizer.is_fast:

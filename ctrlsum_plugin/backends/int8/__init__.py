@@ -1,1 +1,6 @@
 """The sentence encoder on ONNX Runtime. Only the conversion, done once, imports torch."""
+
+import os
+
+# Unless this is set before it is imported, ONNX Runtime reports its use to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

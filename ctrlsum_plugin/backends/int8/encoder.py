@@ -1,9 +1,7 @@
 """Run a converted encoder: a sentence at a time, on each core."""
 
 import json
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +9,9 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
+from ctrlsum_plugin.backends.int8.threads import Job
 
 GRAPH, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "encoder.json"
-# A thread takes about this many tokens at a time.
-_TASK_TOKENS = 96
 
 
 class Unsupported(Exception):
@@ -35,30 +32,27 @@ class Int8Encoder(SentenceEncoder):
             **facts,
         )
         self._session = open_session(str(folder / GRAPH))
-        self._pool = ThreadPoolExecutor(thread_count())
 
     def _start(self, pieces: Pieces, sentences: int, keep_states: bool) -> Callable[[], Encoding]:
-        ends = pieces.sizes.cumsum()
-        starts = ends - pieces.sizes
-        totals = np.zeros((len(ends), self.dimension), np.float32)
-        states = np.empty((len(pieces.ids) * keep_states, self.dimension), np.float32)
+        bounds = np.concatenate([[0], pieces.sizes.cumsum()])
+        rows = np.concatenate([[0], pieces.is_text.cumsum()])[bounds]
+        totals = np.zeros((len(pieces.sizes), self.dimension), np.float32)
+        states = np.empty((rows[-1], self.dimension), np.float32) if keep_states else None
 
-        def run(task: np.ndarray) -> None:
-            for piece in task:
-                tokens = slice(starts[piece], ends[piece])
-                totals[piece], hidden = self._session.run(None, {"ids": pieces.ids[None, tokens]})
-                if keep_states:
-                    states[tokens] = hidden
+        def run(piece: int) -> None:
+            tokens = slice(bounds[piece], bounds[piece + 1])
+            totals[piece], hidden = self._session.run(None, {"ids": pieces.ids[None, tokens]})
+            if states is not None:
+                states[rows[piece] : rows[piece + 1]] = _unit(hidden[0, pieces.is_text[tokens]])
 
-        filled = pieces.sizes.nonzero()[0]
-        tasks = np.split(filled, np.diff(ends[filled] // _TASK_TOKENS).nonzero()[0] + 1)
-        results = self._pool.map(run, tasks)
+        # The longest go first, so that the threads finish together.
+        job = Job(run, pieces.longest_first().tolist())
 
         def wait() -> Encoding:
-            list(results)
+            job.wait()
             sums = np.zeros((sentences, self.dimension), np.float32)
             np.add.at(sums, pieces.owners, totals)
-            return pieces.encoding(sums, _unit(states[pieces.is_text]) if keep_states else None)
+            return pieces.encoding(sums, states)
 
         return wait
 
@@ -73,14 +67,5 @@ def open_session(graph: str | bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
-def thread_count() -> int:
-    """`OMP_NUM_THREADS`, as for torch, or else the cores that this process may use."""
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked):
-        return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _unit(states: np.ndarray) -> np.ndarray:
-    states /= np.sqrt(np.einsum("td,td->t", states, states)).clip(min=1e-12)[:, None]
-    return states
+    return states / np.linalg.norm(states, axis=1, keepdims=True).clip(min=1e-12)

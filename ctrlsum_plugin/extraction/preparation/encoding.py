@@ -1,6 +1,6 @@
 """Stream documents through the frozen encoder, many at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, starmap
 from typing import TypeVar
@@ -45,16 +45,34 @@ def encode_chunks(
 ) -> Iterator[EncodedChunk]:
     """While a chunk is being encoded, the one before it is annotated and used."""
 
-    def annotated(chunk: list[SplitDocument], wait: Callable[[], Encoding]) -> EncodedChunk:
-        vectors, matches = _by_document(chunk, wait())
+    def annotated(chunk: list[SplitDocument], encoding: Encoding) -> EncodedChunk:
+        vectors, matches = _by_document(chunk, encoding)
         sentences = [item.sentences for item in chunk]
         references = [joined(item.reference) for item in chunk]
         return map(_with_text, chunk, annotate_all(sentences, vectors, references, matches))
 
-    started = (_start(list(map(_split, documents)), encoder) for documents in chunks)
-    results = starmap(annotated, _one_ahead(started))
+    results = starmap(annotated, _encodings(chunks, encoder))
     # A GPU would stand idle while the workers annotate, but for one more chunk in hand.
     return _one_ahead(results) if encoder.device == "cuda" else results
+
+
+def _encodings(
+    chunks: Iterable[Sequence[Document]], encoder: SentenceEncoder
+) -> Iterator[tuple[list[SplitDocument], Encoding]]:
+    """The next chunk is split while one is encoded, and is started before that one is yielded."""
+    chunk: list[SplitDocument] = []
+    wait = None
+    for documents in chunks:
+        following = list(map(_split, documents))
+        done = wait and (chunk, wait())
+        chunk = following
+        texts = [text for item in chunk for text in item.sentences + item.reference]
+        wait = encoder.start(texts, keep_states=any(item.reference for item in chunk))
+        if done:
+            yield done
+        del done
+    if wait:
+        yield chunk, wait()
 
 
 def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -77,13 +95,6 @@ def _with_text(
 def _split(document: Document) -> SplitDocument:
     reference = split_sentences(document.references.get("summary", ""), document.language)
     return SplitDocument(document, *split_document(document), reference)
-
-
-def _start(
-    chunk: list[SplitDocument], encoder: SentenceEncoder
-) -> tuple[list[SplitDocument], Callable[[], Encoding]]:
-    texts = [text for item in chunk for text in item.sentences + item.reference]
-    return chunk, encoder.start(texts, keep_states=any(item.reference for item in chunk))
 
 
 def _by_document(

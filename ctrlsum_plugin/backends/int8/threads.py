@@ -1,0 +1,65 @@
+"""Threads that work in the background, one on each core."""
+
+import atexit
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from threading import Thread
+from weakref import WeakSet
+
+
+class Job:
+    """Calls `work` on each item, in the background.
+
+    A `ThreadPoolExecutor` would finish its whole queue before Ctrl-C could end the process, and
+    would hang in a forked one.
+    """
+
+    def __init__(self, work: Callable[[int], None], items: Iterable[int]) -> None:
+        self._items = deque(items)
+        self._ends: list[Future[None]] = []
+        for _ in range(min(thread_count(), len(self._items))):
+            end: Future[None] = Future()
+            Thread(target=self._drain, args=(work, end), daemon=True).start()
+            self._ends.append(end)
+            _jobs.add(self)
+
+    def wait(self) -> None:
+        for end in self._ends:
+            end.result()
+
+    def _drain(self, work: Callable[[int], None], end: Future[None]) -> None:
+        try:
+            while (item := self._next()) is not None:
+                work(item)
+            end.set_result(None)
+        except Exception as error:
+            self._items.clear()
+            end.set_exception(error)
+
+    def _next(self) -> int | None:
+        try:
+            return self._items.popleft()
+        except IndexError:
+            return None
+
+
+_jobs: WeakSet[Job] = WeakSet()
+
+
+@atexit.register
+def _abandon_jobs() -> None:
+    """Python must not shut down under a thread that is inside the engine."""
+    jobs = list(_jobs)
+    for job in jobs:
+        job._items.clear()
+    wait([end for job in jobs for end in job._ends])
+
+
+def thread_count() -> int:
+    """`OMP_NUM_THREADS`, as for torch, or else the cores that this process may use."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

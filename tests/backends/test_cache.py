@@ -1,0 +1,135 @@
+"""An encoder is converted once, whatever befalls the cache, and then needs no network."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import toys
+from commands import ROOT
+from ctrlsum_plugin.backends import pretrained, torch_encoder
+from ctrlsum_plugin.backends.engines import open_encoder
+from ctrlsum_plugin.backends.int8 import conversion
+from ctrlsum_plugin.inference.model_folder import BUNDLED
+from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER
+
+MODEL = ROOT / "tests/stored/format-1/models/feature_selector"
+
+
+@pytest.fixture
+def conversions(monkeypatch):
+    names, convert = [], conversion.convert
+
+    def counted(name, *rest):
+        names.append(name)
+        convert(name, *rest)
+
+    monkeypatch.setattr(conversion, "convert", counted)
+    return names
+
+
+def vector(encoder):
+    model = open_encoder(str(encoder), precision="int8")
+    assert model.precision == "int8"
+    return model.encode(["bar bas bat."]).vectors.tolist()
+
+
+def test_it_is_converted_once_with_a_bar(encoder, conversions, capsys):
+    first = vector(encoder)
+    assert "to int8, once: 100%" in capsys.readouterr().err
+    assert vector(encoder) == first
+    assert (len(conversions), capsys.readouterr().err) == (1, "")
+
+
+def test_runs_at_the_same_time_share_one_conversion(encoder, conversions):
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(vector, [encoder] * 3)
+    assert others == [first, first] and len(conversions) == 1
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, os.remove, lambda path: os.truncate(path, 9)])
+def test_any_damaged_file_is_made_again(encoder, cache, conversions, damage):
+    """A run that is killed leaves the same: some file missing or cut short."""
+    first = vector(encoder)
+    files = [*cache.glob("*.json"), *cache.glob("*/*")]
+    for count, path in enumerate(files, 2):
+        damage(path)
+        assert (vector(encoder), len(conversions)) == (first, count)
+    assert len(files) == 4
+
+
+def test_a_folder_whose_weights_change_is_converted_again(tmp_path, cache):
+    before, after = (vector(toys.save_encoder(tmp_path / "mine", seed)) for seed in (1, 2))
+    assert before != after and len(list(cache.glob("*/model.onnx"))) == 1
+
+
+def test_with_nowhere_to_write_torch_runs_it(encoder, cache, caplog):
+    cache.write_text("a file where the folder should be")
+    assert open_encoder(str(encoder), precision="int8").precision != "int8"
+    assert "set CTRLSUM_CACHE" in caplog.text
+
+
+def test_a_model_that_we_name_is_fetched_at_its_revision(tmp_path, monkeypatch, encoder):
+    asked, load = [], torch_encoder._from_pretrained
+
+    def from_the_hub(name, dtype, revision):
+        asked.append(revision)
+        return load(str(encoder), dtype)
+
+    monkeypatch.setattr(pretrained, "HF_HUB_CACHE", tmp_path)
+    monkeypatch.setattr(torch_encoder, "_from_pretrained", from_the_hub)
+    bundled = json.loads((BUNDLED / "ctrlsum.json").read_bytes())["encoder"]
+    for name in (bundled, MULTILINGUAL_ENCODER, "google-bert/bert-base-uncased"):
+        open_encoder(name)
+    assert [len(revision) for revision in asked] == [40, 40, 40]
+
+
+# Any use of a socket ends the process, so no library can catch it and try again.
+GUARDED = """
+import os, sys
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(3))
+from ctrlsum_plugin.cli.main import main
+main(sys.argv[1:])
+heavy = {"torch", "transformers", "fairseq", "scipy", "sklearn", "nltk", "onnx"}
+print(sorted(heavy & set(sys.modules)), os.environ["ORT_DISABLE_TELEMETRY"])
+"""
+
+
+@pytest.mark.slow
+def test_a_downloaded_encoder_needs_no_request_and_then_no_torch(tmp_path):
+    """It has only `vocab.txt`, as older models have, and no `tokenizer.json`."""
+    model = shutil.copytree(MODEL, tmp_path / "model")
+    snapshot = tmp_path / "hub/models--some--encoder/snapshots" / ("a" * 40)
+    shutil.move(model / "encoder", snapshot)
+    vocabulary = json.loads((snapshot / "tokenizer.json").read_bytes())["model"]["vocab"]
+    (snapshot / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
+    (snapshot / "tokenizer.json").unlink()
+    (snapshot.parents[1] / "refs").mkdir()
+    (snapshot.parents[1] / "refs/main").write_text(snapshot.name)
+
+    flags = f"summarize --model {model} --encoder some/encoder --precision int8"
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub")}
+    del environment["ORT_DISABLE_TELEMETRY"]
+    cold, warm = (
+        subprocess.run(
+            [sys.executable, "-c", GUARDED, *flags.split()],
+            input="Bar bas bat.",
+            capture_output=True,
+            text=True,
+            cwd=ROOT,
+            env=environment,
+        )
+        for _ in range(2)
+    )
+    assert cold.stdout.startswith("Bar bas bat.\n"), (cold.returncode, cold.stderr)
+    assert (warm.stdout, warm.stderr) == ("Bar bas bat.\n[] 1\n", "")
