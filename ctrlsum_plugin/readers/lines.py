@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-import chardet
-
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_BLANK_LINES, check_length
 from ctrlsum_plugin.core.notices import warn_once
@@ -17,6 +15,7 @@ from ctrlsum_plugin.readers.blocks import BLOCK_BYTES, read_blocks
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp932")
 _ASCII = bytes(range(128))
 _EMPTY_ROW = ' \t,;|"'
+_UNLIKE_UTF8 = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -105,6 +104,15 @@ def _decoded(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
     first = next(blocks, b"")
     # An ASCII opening says nothing, and may pass for a picture's signature ("BMW ...").
     sample = first.lstrip(_ASCII)
+    # Loading chardet's models takes a tenth of a whole `summarize`.
+    is_plain = not _UNLIKE_UTF8.search(sample.decode(errors="replace"))
+    encoding = "utf-8-sig" if is_plain else _guessed_encoding(path, sample)
+    return codecs.iterdecode(chain([first], blocks), encoding, "surrogateescape")
+
+
+def _guessed_encoding(path: Path, sample: bytes) -> str:
+    import chardet
+
     guess = chardet.detect(sample, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS)
     encoding = guess["encoding"]
     if encoding is None:
@@ -113,7 +121,7 @@ def _decoded(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
         encoding = "utf-8"
     elif not encoding.lower().startswith("utf"):
         warn_once(f"{path}: read as {encoding}; if letters look wrong, save it as UTF-8")
-    return codecs.iterdecode(chain([first], blocks), encoding, "surrogateescape")
+    return encoding
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:
