@@ -7,11 +7,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks import extraction, generation, gpu, growth, scoring
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, instructions
 from ctrlsum_plugin.core.errors import exit_cleanly
 
 WORKS = {
     "summarize": extraction.summarize,
+    "int8": extraction.int8,
     "precision": extraction.precision,
     "prepare": extraction.prepare,
     "train": generation.train,
@@ -29,10 +30,15 @@ def main() -> None:
     add("--corpus", type=Path, required=True, help="holds {train,valid,test}.jsonl[.xz]")
     add("--workdir", type=Path, required=True, help="keeps data, peers and logs between runs")
     add("--only", nargs="+", choices=WORKS, default=list(WORKS)[:-1], help="default: all but gpu")
+    add("--articles", type=int, default=400, help="sizes the first four works (default: 400)")
     args = parser.parse_args()
-    bench = Bench(args.corpus.resolve(), args.workdir.resolve())
-    print(f"{os.cpu_count()} cores, {bench.gpu_name() or 'no GPU'}", end=", ")
-    print(f"Python {platform.python_version()}, torch {version('torch')}")
+    bench = Bench(args.corpus.resolve(), args.workdir.resolve(), args.articles)
+    print(
+        f"{os.cpu_count()} cores ({', '.join(instructions())}), {bench.gpu_name() or 'no GPU'}",
+        end=", ",
+    )
+    print(f"Python {platform.python_version()}, torch {version('torch')}", end=", ")
+    print(f"onnxruntime {version('onnxruntime')}")
     for name in args.only:
         print(f"\n## {name}\n")
         for number, row in enumerate(WORKS[name](bench)):

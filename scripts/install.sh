@@ -17,21 +17,21 @@ make_environment() {
     return
   done
   echo "found no Python 3.11 or 3.12; install one, or set PYTHON to its path." \
-    "For 3.10, see docs/reference.md#fairseq" >&2
+    "For 3.10, see docs/installing.md#fairseq" >&2
   exit 1
 }
 
 pip() { .venv/bin/python -m pip install --quiet "$@"; }
 
 install_torch() {
-  if [ "$(uname)" != Linux ] || nvidia-smi >/dev/null 2>&1; then
-    pip "torch==$torch_version"
-  else
+  if [ "$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then
     # The default Linux build brings gigabytes of CUDA. Ask pip's own sources first, then PyTorch.
-    pip "torch==$torch_version+cpu" 2>/dev/null ||
-      pip "torch==$torch_version+cpu" --extra-index-url https://download.pytorch.org/whl/cpu ||
-      pip "torch==$torch_version"
+    local cpu="torch==$torch_version+cpu"
+    pip "$cpu" 2>/dev/null && return
+    pip "$cpu" --extra-index-url https://download.pytorch.org/whl/cpu 2>/dev/null && return
+    echo "Could not get a CPU-only torch, so taking the one with CUDA: about 5 GB." >&2
   fi
+  pip "torch==$torch_version"
 }
 
 [ -x .venv/bin/python ] || make_environment

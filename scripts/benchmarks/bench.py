@@ -24,6 +24,16 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 RECIPES = Path(__file__).resolve().parents[2] / "examples"
 USER_DIR = f"--user-dir {Path(ctrlsum_plugin.__file__).parent}"
 
+# An installed package has its bytecode, and a checkout must not be kept from writing its own.
+_PYTHON = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def instructions() -> list[str]:
+    """Those of the processor that decide the speed of a matrix product."""
+    flags = Path("/proc/cpuinfo").read_text(encoding="utf-8").split()
+    known = ("avx2", "avx_vnni", "avx512f", "avx512_vnni", "avx512_bf16", "amx_int8")
+    return [name for name in known if name in flags]
+
 
 @dataclass(frozen=True)
 class Run:
@@ -50,8 +60,8 @@ class Run:
 class Bench:
     """Commands run in `workdir`, and name their files from there."""
 
-    def __init__(self, corpus: Path, workdir: Path) -> None:
-        self.corpus, self.workdir = corpus, workdir
+    def __init__(self, corpus: Path, workdir: Path, articles: int) -> None:
+        self.corpus, self.workdir, self.articles = corpus, workdir, articles
         workdir.mkdir(parents=True, exist_ok=True)
 
     def run(self, command: str, **environment: str) -> Run:
@@ -61,7 +71,7 @@ class Bench:
         with subprocess.Popen(
             argv,
             cwd=self.workdir,
-            env=os.environ | {"PYTHONUNBUFFERED": "1"} | environment,
+            env=os.environ | _PYTHON | environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",

@@ -1,41 +1,74 @@
 """`ctrlsum summarize` and `ctrlsum prepare extractive`."""
 
 import json
-from operator import ne
+from operator import attrgetter, ne
+from typing import Any
 
-from benchmarks.bench import BERT, MINILM, PROGRAMS, Bench, Rows
+from benchmarks.bench import BERT, MINILM, PROGRAMS, Bench, Rows, Run, instructions
+from ctrlsum_plugin.backends.pretrained import local_folder
 from ctrlsum_plugin.core.document import joined
 
-ARTICLES, SCORED_ARTICLES = 400, 2000
+TURNS = 3
 
 
 def summarize(bench: Bench) -> Rows:
     """Whole processes, on running text, so that each splits the sentences itself."""
-    texts = [{"text": joined(record["text"])} for record in bench.records("test", ARTICLES)]
+    texts = [{"text": joined(record["text"])} for record in bench.records("test", bench.articles)]
     one, every = bench.save("article", texts[:1]), bench.save("articles", texts)
     python = bench.peer("bes", "bert-extractive-summarizer==0.10.1 'transformers<4.52'")
-    commands = {
-        "bert-extractive-summarizer": f"{python} {PROGRAMS}/bert_extractive.py {MINILM}",
-        "ctrlsum": "ctrlsum summarize --format jsonl --cpu",
+    # Ours fetches the encoder. The peer reads the same files, and so makes no request either.
+    ours = "ctrlsum summarize --format jsonl --cpu"
+    bench.run(f"{ours} {one}")
+    peer = f"{python} {PROGRAMS}/bert_extractive.py {local_folder(MINILM)}"
+    names = {peer: "bert-extractive-summarizer", f"{ours} --precision fp32": "ctrlsum, torch"}
+    # Taking turns spreads a busy moment over all three, and the median drops a cold first run.
+    turns = [[bench.run(f"{command} {one}") for command in (*names, ours)] for _ in range(TURNS)]
+    *others, alone = (
+        sorted(runs, key=attrgetter("seconds"))[TURNS // 2] for runs in zip(*turns, strict=True)
+    )
+    for name, other in zip(names.values(), others, strict=True):
+        yield _beside("one article", name, other, alone)
+    yield _beside(
+        f"{len(texts)} articles", names[peer], *(bench.run(f"{c} {every}") for c in (peer, ours))
+    )
+
+
+def _beside(work: str, name: str, other: Run, ours: Run) -> dict[str, Any]:
+    return {
+        "work": work,
+        "beside": name,
+        "its seconds": other.seconds,
+        "ours in int8": ours.seconds,
+        "times as fast": other.seconds / ours.seconds,
+        "its peak MB": other.peak_mb,
+        "our peak MB": ours.peak_mb,
     }
-    peer = None
-    for name, command in commands.items():
-        # The first of these downloads the encoder, and warms the disk's cache.
-        first = [bench.run(f"{command} {one}") for _ in range(2)][-1]
-        run = bench.run(f"{command} {every}")
-        peer = peer or run
-        yield {
-            f"{len(texts)} articles": name,
-            **run.columns(),
-            "times as fast": peer.seconds / run.seconds,
-            "seconds for one article": first.seconds,
-        }
+
+
+def int8(bench: Bench) -> Rows:
+    """`prepare extractive` as whole processes, then the encoder alone beside the engine's peak."""
+    few = bench.first("train", max(1, bench.articles // 10))
+    alone = bench.run(f"python {PROGRAMS}/timed_int8.py {MINILM} {few}")
+    command = (
+        f"ctrlsum prepare extractive --train {bench.first('train', bench.articles)} "
+        f"--encoder {MINILM} --destdir timed --overwrite --cpu --precision"
+    )
+    runs = (bench.run(f"{command} {precision}") for precision in ("fp32", "int8"))
+    rate, peak = alone.number(r"rate=(\S+)"), alone.number(r"peak=(\S+)")
+    yield {
+        **_beside(f"prepare {bench.articles} articles", "fp32", *runs),
+        "tokens/s": alone.number(r"tokens=(\S+)"),
+        "GOP/s": rate,
+        "best int8 product, GOP/s": peak,
+        "% of it": 100 * rate / peak,
+    }
 
 
 def precision(bench: Bench) -> Rows:
-    """What bf16 changes. It times nothing, so the machine need not be idle."""
-    articles, plain = bench.first("test", SCORED_ARTICLES), None
-    for name in ("fp32", "bf16"):
+    """What fewer bits change. It times nothing, so the machine need not be idle."""
+    articles, plain = bench.first("test", 5 * bench.articles), None
+    # Emulated, bf16 takes many times as long, and is not what a processor with it computes.
+    for name in ("fp32", "int8", "bf16")[: 3 if "avx512_bf16" in instructions() else 2]:
         found = f"{name}.jsonl"
         flags = f"--cpu --precision {name} --format jsonl"
         bench.run(f"sh -c 'ctrlsum summarize {articles} {flags} > {found}'")
@@ -51,12 +84,13 @@ def precision(bench: Bench) -> Rows:
 
 
 def prepare(bench: Bench) -> Rows:
+    """Where the time goes in torch."""
     runs = {
         (encoder, documents): bench.run(
             f"python {PROGRAMS}/timed_prepare.py --train {bench.first('train', documents)} "
             f"--encoder {encoder} --destdir timed --overwrite --cpu"
         )
-        for encoder, documents in ((BERT, 100), (MINILM, 400))
+        for encoder, documents in ((BERT, max(1, bench.articles // 4)), (MINILM, bench.articles))
     }
     peak = max(run.number(r"peak=(\S+)") for run in runs.values())
     for (encoder, documents), run in runs.items():

@@ -1,4 +1,4 @@
-"""`ctrlsum prepare extractive`, with its time split into start-up, encoding and the rest.
+"""`ctrlsum prepare extractive` in torch, with its time split into start-up, encoding and the rest.
 
 Then the best rate of a matrix product, on the same device and at the same precision.
 """
@@ -6,7 +6,7 @@ Then the best rate of a matrix product, on the same device and at the same preci
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 SHAPES = [(512, 768, 768), (1024, 768, 3072), (1024, 3072, 768), (2048, 2048, 2048), (4096,) * 3]
@@ -25,31 +25,32 @@ def best_product(device: Any, dtype: Any) -> float:
     return max(rates)
 
 
+def giga_operations(config: Mapping[str, Any], sizes: Any) -> float:
+    """Of the products that real tokens need: padding is waste, not work."""
+    width = config["hidden_size"]
+    each = 4 * width * width + 2 * width * config["intermediate_size"] + 2 * width * sizes
+    return 2e-9 * config["num_hidden_layers"] * (each * sizes).sum()
+
+
 def main() -> None:
     began = time.perf_counter()
-    from ctrlsum_plugin.backends.encoder import SentenceEncoder
+    from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
     from ctrlsum_plugin.cli.main import main as ctrlsum
 
     figures: dict[str, Any] = Counter()
-    encode, models = SentenceEncoder.encode, []
+    encode, models = TorchEncoder._run, []
 
-    def timed(encoder: Any, sentences: Sequence[str], **options: Any) -> Any:
+    def timed(encoder: Any, pieces: Any, *rest: Any) -> Any:
         before = time.perf_counter()
         figures.setdefault("start", before - began)
-        encoding = encode(encoder, sentences, **options)
-        # Reading a result waits for the device.
-        encoding.vectors.sum().item()
+        encoding = encode(encoder, pieces, *rest)
         figures["encoding"] += time.perf_counter() - before
-        # Only the products that real tokens need count: padding is waste, not work.
-        config, sizes = encoder._model.config, encoding.lengths + 2
-        width = config.hidden_size
-        each = 4 * width * width + 2 * width * config.intermediate_size + 2 * width * sizes
-        figures["gflop"] += 2e-9 * config.num_hidden_layers * (each * sizes).sum()
-        figures["tokens"] += sizes.sum()
-        models.append(encoder._model)
+        figures["gflop"] += giga_operations(encoder.model.config.to_dict(), pieces.sizes)
+        figures["tokens"] += pieces.sizes.sum()
+        models.append(encoder.model)
         return encoding
 
-    SentenceEncoder.encode = timed  # type: ignore[assignment]
+    TorchEncoder._run = timed  # type: ignore[assignment]
     ctrlsum(["prepare", "extractive", *sys.argv[1:]])
     figures["rest"] = time.perf_counter() - began - figures["start"] - figures["encoding"]
     figures["peak"] = best_product(models[0].device, models[0].dtype)
