@@ -16,7 +16,7 @@ setup(
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["ctrlsum_plugin*"]),
     package_data={"": ["py.typed", "templates/*", "bundled/*"]},
-    # Each lower bound is the oldest version that was tried; see docs/reference.md.
+    # Each lower bound is the oldest version that was tried; see docs/installing.md.
     install_requires=[
         # The makers' last release does not import on Python 3.11; the fork mends that.
         # On 3.10, fairseq comes from conda-forge. Naming it here would make pip read its

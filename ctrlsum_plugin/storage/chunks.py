@@ -1,6 +1,6 @@
 """Cut a corpus into chunks: the units that are encoded together, resumed and shared out.
 
-A sentence's vector depends, in its last bits, on the others in its batch. So the cuts depend on
+In torch, a sentence's vector depends in its last bits on its batch. So the cuts depend on
 nothing but the documents' lengths, and a run that starts at any cut makes the same later ones.
 """
 

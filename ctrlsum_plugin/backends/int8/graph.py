@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 _CONTRIB = "com.microsoft"
 # Without VNNI, a processor adds two products of 255 and a weight in 16 bits. Up to 64 they fit,
-# so every processor computes the same integers.
+# so that no processor saturates.
 _LARGEST_WEIGHT = 64
 
 
