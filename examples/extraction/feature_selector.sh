@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The stronger selector, with the settings of the bundled model.
+# The selector that is told each sentence's sub-aspects and features.
 # Usage: feature_selector.sh PREPARED_FOLDER [more fairseq-train flags]
 exec fairseq-train "$1" --user-dir "$(ctrlsum user-dir)" \
   --task conditional_extraction --arch feature_selector --criterion selection_soft_bce \
