@@ -23,6 +23,7 @@ setup(
         # outdated pins, and then fail, or replace conda's torch with a CUDA build.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         "chardet>=7.7",
+        "docutils>=0.23",
         "filelock>=3.20",
         "huggingface-hub>=1.33",
         "jinja2>=3.1.6",
@@ -36,7 +37,9 @@ setup(
         "onnxruntime>=1.23",
         "platformdirs>=4.16",
         "pycld2>=0.42",
+        "pypdfium2>=5.16",
         "pystemmer>=3.1",
+        "python-docx>=1.2",
         "regex>=2026.5.9",
         "rouge-score>=0.1.2",
         "sacrebleu>=2.6",
@@ -51,6 +54,7 @@ setup(
         "tqdm>=4.70",
         "trafilatura>=2.4",
         "transformers>=5.17,<6",
+        "webvtt-py>=0.6",
         "xopen>=2.1",
     ],
     extras_require={
@@ -63,6 +67,7 @@ setup(
             "playwright",
             "pytest",
             "pytest-xdist",
+            "reportlab",
             "ruff",
         ],
     },

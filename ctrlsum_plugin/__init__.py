@@ -4,14 +4,25 @@ The names in `__all__` are the public interface. Every submodule is private.
 """
 
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Summarizer", "Summary", "__version__", "load", "register"]
+__all__ = [
+    "Document",
+    "InputError",
+    "Summarizer",
+    "Summary",
+    "__version__",
+    "load",
+    "read",
+    "register",
+]
 
 
 def load(
@@ -30,6 +41,23 @@ def load(
     from ctrlsum_plugin.inference.model_folder import BUNDLED, load_model
 
     return load_model(BUNDLED if folder is None else Path(folder), encoder, cpu, precision)
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    columns: str | None = None,
+    on_error: Callable[[InputError], object] | None = None,
+) -> Iterator[Document]:
+    """The documents in a file or a folder, as `ctrlsum summarize` reads them.
+
+    `columns` is as `--columns`. A bad file or record raises `InputError`; or, with `on_error`, is
+    handed to that function and passed over.
+    """
+    from ctrlsum_plugin.readers.columns import parse_columns
+    from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
+
+    return read_corpus(CorpusFile(Path(path), parse_columns(columns)), on_error=on_error)
 
 
 def register() -> None:

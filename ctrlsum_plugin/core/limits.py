@@ -7,19 +7,30 @@ from ctrlsum_plugin.core.errors import InputError
 
 MAX_CHARACTERS = 20_000_000
 """In a line, a record or a document. War and Peace has 3 million."""
+MAX_FILE_BYTES = 500_000_000
+"""Of a PDF or Word file, which is held whole, pictures and all."""
 MAX_SENTENCES = 250_000
 MAX_BLANK_LINES = 2_000_000
 """In a row. A spreadsheet can export a million."""
 MAX_NESTING = 100
 MAX_MARKDOWN_CHARACTERS = 5_000_000
+MAX_RST_CHARACTERS = 1_000_000
+MAX_PAGES = 10_000
 MAX_MARKS = 200_000
 """HTML tags, or Markdown's asterisks, brackets and the like."""
+MAX_WORD_TAGS = 2_000_000
+"""A page takes up to a thousand."""
 MAX_EXPANSION = 100
 """Text compresses about fourfold."""
 EXPANSION_WINDOW = 64 << 20
 """The bytes over which expansion is judged. Less than this is harmless."""
 
 _SENTENCE_END = re.compile(r"[.!?。！？।؟…]+\n?|\n")
+
+
+def pdf_allowance(size: int) -> tuple[int, int]:
+    """The bytes of memory and the seconds of CPU in which a PDF of this size must be read."""
+    return (512 << 20) + 4 * size, 10 + 40 * size // 10**6
 
 
 def check_length(characters: int, place: str, limit: int = MAX_CHARACTERS) -> None:
@@ -41,11 +52,17 @@ def check_sentences(passage: str | list[str], place: str) -> None:
         )
 
 
-def check_marks(marks: int, place: str) -> None:
-    if marks > MAX_MARKS:
+def check_marks(marks: int, place: str, limit: int = MAX_MARKS) -> None:
+    if marks > limit:
         raise InputError(
-            f"{place}: more than the limit of {MAX_MARKS:,} tags or marks; save it as plain text"
+            f"{place}: more than the limit of {limit:,} tags or marks; save it as plain text"
         )
+
+
+def too_large(place: str, limit: int) -> InputError:
+    return InputError(
+        f"{place}: larger than the limit of {limit // 10**6} MB; divide it into parts"
+    )
 
 
 def too_deep(place: str, limit: int = MAX_NESTING) -> InputError:

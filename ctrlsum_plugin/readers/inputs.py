@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ctrlsum_plugin.core.document import as_record
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_NESTING, too_deep
 from ctrlsum_plugin.core.notices import warn_once
@@ -15,7 +16,8 @@ from ctrlsum_plugin.readers.source import Source, suffix_of
 
 # Some of these would be read without an error, and summarized as nonsense.
 _REMEDIES = {
-    **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf", ".xml", ".epub"), "save it as text"),
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "save it as .docx, PDF or text"),
+    **dict.fromkeys((".ppt", ".pptx", ".odp", ".xml", ".epub"), "save it as PDF or text"),
     **dict.fromkeys((".mht", ".mhtml", ".webarchive"), "save the page as HTML"),
     **dict.fromkeys((".xls", ".xlsx", ".ods"), "save it as CSV"),
     **dict.fromkeys((".tar", ".tgz", ".zip", ".7z"), "unpack it, and name the folder"),
@@ -42,7 +44,7 @@ def files_in(folder: Path) -> list[Path]:
     readable = [path for path in files if suffix_of(path) in BY_SUFFIX and path.is_file()]
     if not readable:
         raise InputError(
-            f"{folder}: holds no corpus, text, Markdown or HTML file; name the files to read"
+            f"{folder}: holds no corpus or document of a known suffix; name the files to read"
         )
     if others := sorted(set(files).difference(readable)):
         warn_once(f"{folder}: passed over {len(others)} file(s) of other kinds, as {others[0]}")
@@ -81,18 +83,18 @@ def good(record: Record | InputError) -> Record:
 
 def document_record(source: Source, reader: Reader) -> Record:
     """A file that is one document. Its id is its path."""
-    name = source.name
-    return Record({"id": name, "text": reader.read(source), "folder": Path(name).parent.name}, name)
+    values = as_record(reader.read(source).document())
+    return Record(values | {"folder": Path(source.name).parent.name}, source.name)
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:
-    """Everything but hidden files, our manifests, and what a browser saves beside a page."""
+    """All but hidden files, our manifests, and what Word or a browser saves beside a file."""
     if depth > MAX_NESTING:
         raise too_deep(str(folder))
     paths = sorted(folder.iterdir())
     parts = {f"{path.stem}_files" for path in paths if BY_SUFFIX.get(suffix_of(path)) is _PAGE}
     for path in paths:
-        if path.name.startswith(".") or path.name == "ctrlsum.json" or path.name in parts:
+        if path.name.startswith((".", "~$")) or path.name == "ctrlsum.json" or path.name in parts:
             continue
         # A link to a folder may form a loop. It is counted among the files passed over.
         if path.is_dir() and not path.is_symlink():

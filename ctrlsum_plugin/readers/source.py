@@ -1,12 +1,14 @@
 """What every reader is given."""
 
 import codecs
+import io
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from ctrlsum_plugin.core.limits import MAX_FILE_BYTES, too_large
 from ctrlsum_plugin.readers.blocks import read_blocks
 from ctrlsum_plugin.readers.lines import TextFile
 
@@ -14,7 +16,7 @@ _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
 
 
 class Source:
-    """A file, decompressed. It may be a pipe, so take only one of `blocks` and `file`."""
+    """A file, decompressed. It may be a pipe, so take only one of `blocks`, `file`, `content`."""
 
     def __init__(self, path: Path, known: Mapping[str, str]) -> None:
         self.path = path
@@ -37,6 +39,15 @@ class Source:
     @cached_property
     def file(self) -> TextFile:
         return TextFile(self.path, self.blocks)
+
+    def content(self, limit: int = MAX_FILE_BYTES) -> bytes:
+        """All the bytes, for a format that cannot be read as a stream."""
+        content = io.BytesIO()
+        for block in self.blocks:
+            if content.tell() + len(block) > limit:
+                raise too_large(self.name, limit)
+            content.write(block)
+        return content.getvalue()
 
 
 def suffix_of(path: Path) -> str:

@@ -10,10 +10,6 @@ from ctrlsum_plugin.core.document import Marked, Passage, Section
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.turns import find_turns
 
-CAPTION = re.compile(
-    r"(?i:fig(ure|\.)?|table|photo|picture|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) "
-)
-"""How a numbered caption opens."""
 _LANGUAGE = re.compile(r"([a-z]{2,3})([-_]\w+)*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLANK_LINE = re.compile(r"\n\s*\n")

@@ -26,10 +26,13 @@ class Turn(NamedTuple):
     """In seconds, where the label has a clock time."""
 
 
-def find_turns(text: str) -> list[Turn]:
-    """The turns of a transcript. Other text has none, though a line may open with `Note:`."""
+def find_turns(text: str, share: float = 0.4) -> list[Turn]:
+    """The turns of a transcript. Other text has none, though a line may open with `Note:`.
+
+    Speakers must come back, and their labels must open this share of the paragraphs.
+    """
     labels = [label for label in _LABEL.finditer(text) if _is_name(label["name"])]
-    if not _is_conversation(text, labels):
+    if not _is_conversation(text, labels, share):
         return []
     ends = [label.start() for label in labels[1:]] + [len(text)]
     return [
@@ -57,10 +60,9 @@ def _is_name(label: str) -> bool:
     return len(words) <= (2 if is_phrase or label.islower() else _NAME_WORDS)
 
 
-def _is_conversation(text: str, labels: list[re.Match[str]]) -> bool:
-    """Speakers come back, and their labels open a good share of the paragraphs."""
+def _is_conversation(text: str, labels: list[re.Match[str]], share: float) -> bool:
     counts = Counter(label["name"] for label in labels)
     returning = sum(count for count in counts.values() if count > 1)
     if len(counts) < 2 or 2 * returning < len(labels):
         return False
-    return returning >= 0.4 * (len(_PARAGRAPH_END.findall(text.strip())) + 1)
+    return returning >= share * (len(_PARAGRAPH_END.findall(text.strip())) + 1)

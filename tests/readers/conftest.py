@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import ctrlsum_plugin
 from ctrlsum_plugin import InputError
 from ctrlsum_plugin.cli.main import main
 from ctrlsum_plugin.core.notices import warn_once
@@ -60,3 +61,14 @@ def ctrlsum(capsys):
         return capsys.readouterr().out
 
     return ctrlsum
+
+
+@pytest.fixture(scope="session")
+def document(save):
+    """The one document in a file, as a Python program gets it."""
+
+    def document(name, content):
+        [found] = ctrlsum_plugin.read(save(name, content))
+        return found
+
+    return document

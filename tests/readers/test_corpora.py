@@ -283,7 +283,7 @@ BAD = {
     "cut.csv.bz2": (FORMS["c.csv.bz2"][:-20], ": damaged or cut short"),
     "cut.jsonl.zst": (FORMS["c.jsonl.zst"][:-20], ": damaged or cut short"),
     "book.xlsx": (b"PK", ": cannot read a .xlsx file; save it as CSV"),
-    "paper.pdf": (b"%PDF", ": cannot read a .pdf file; save it as text"),
+    "paper.odt": (b"PK", ": cannot read a .odt file; save it as .docx, PDF or text"),
     "all.tar.gz": (b"", ": cannot read a .tar file; unpack it"),
 }
 
@@ -324,4 +324,4 @@ def test_a_folder_of_shards_is_one_corpus(save, read):
 
 def test_a_folder_with_nothing_to_read(save, refusal):
     save("in/photo.png", b"")
-    assert refusal("in").startswith("in: holds no corpus, text, Markdown or HTML file")
+    assert refusal("in").startswith("in: holds no corpus or document")

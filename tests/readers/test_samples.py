@@ -9,7 +9,6 @@ from commands import ROOT
 
 SAMPLES = Path(__file__).with_name("samples")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())
-EXPECTED = {name: value for name, value in EXPECTED.items() if name.endswith(".txt")}
 FLAGS = f"--model {ROOT}/tests/stored/format-1/models/feature_selector --format jsonl"
 
 

@@ -8,7 +8,7 @@ from ctrlsum_plugin.readers.source import Source
 
 class Reader(NamedTuple):
     module: str
-    """In this folder. Its `read(source)` returns a document's prose, or yields records."""
+    """In this folder. Its `read(source)` returns a document's `Prose`, or yields records."""
     suffixes: str
     signature: str = ""
     """A pattern for the file's opening, which tells the format whatever the file's name."""
@@ -23,8 +23,12 @@ READERS = (
     Reader("json", ".jsonl .ndjson .json", r'\s*(\[\s*)?\{\s*"', is_corpus=True),
     Reader("table", ".csv .tsv .tab", is_corpus=True),
     Reader("parquet", ".parquet .pq", is_corpus=True),
-    Reader("plain", ".txt .text .rst"),
+    Reader("plain", ".txt .text"),
     Reader("markdown", ".md .markdown"),
-    Reader("page", ".html .htm .xhtml", r"(?i)\s*(<[?!][^>]*>\s*){0,9}<(!doctype html|html)\b"),
+    Reader("web", ".html .htm .xhtml", r"(?i)\s*(<[?!][^>]*>\s*){0,9}<(!doctype html|html)\b"),
+    Reader("rst", ".rst .rest"),
+    Reader("pdf", ".pdf", r"\s*%PDF-\d"),
+    Reader("word", ".docx", r"(?s)PK\x03\x04.*word/document"),
+    Reader("subtitles", ".srt .vtt", r"WEBVTT\s|\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->"),
 )
 BY_SUFFIX = {suffix: reader for reader in READERS for suffix in reader.suffixes.split()}

@@ -15,11 +15,15 @@ from ctrlsum_plugin.core.limits import (
     check_sentences,
     too_deep,
 )
-from ctrlsum_plugin.readers.formats.html import html_paragraphs, parse_html
+from ctrlsum_plugin.readers.formats.html import blocks_of, parse_html, write_blocks
+from ctrlsum_plugin.readers.prose import Prose, ends_sentence
 from ctrlsum_plugin.readers.source import Source
+from ctrlsum_plugin.readers.structure import language_code
 
-# YAML or TOML. A blank line after the dashes shows that they are only a rule.
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?=\S).*?\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
+_FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
+# YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
+_KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
+_SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}\"'-]|$")
 _MARKS = (*"*_[<>`|~", "- ", "+ ")
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1})
@@ -29,25 +33,44 @@ _PARSER = (
 )
 
 
-def read(file: Source) -> str:
-    """Paragraphs, list items and quotations, with a blank line between them."""
-    source, place = file.file.text(), file.name
-    check_length(len(source), place, MAX_MARKDOWN_CHARACTERS)
-    check_sentences(source, place)
-    check_marks(sum(map(source.count, _MARKS)), place)
-    front_matter = _FRONT_MATTER.match(source)
-    tokens = _PARSER.parse(source[front_matter.end() :] if front_matter else source)
-    paragraphs = []
+def read(source: Source) -> Prose:
+    """Paragraphs, list items and quotations, under their headings."""
+    text, place = source.file.text(), source.name
+    check_length(len(text), place, MAX_MARKDOWN_CHARACTERS)
+    check_sentences(text, place)
+    check_marks(sum(map(text.count, _MARKS)), place)
+    prose = Prose(place)
+    settings, text = _front_matter(text)
+    prose.title = settings.get("title", "")
+    prose.language = language_code(settings.get("lang") or settings.get("language", ""))
+    tokens = _PARSER.parse(text)
     for index, token in enumerate(tokens):
         # The parser drops what lies deeper, and says nothing.
         if token.level >= MAX_NESTING:
             raise too_deep(place)
-        if token.type == "paragraph_open":
-            text = "".join(map(_inline_text, tokens[index + 1].children or ()))
-            paragraphs.append(" ".join(text.split()))
+        if token.type in ("paragraph_open", "heading_open"):
+            words = "".join(map(_inline_text, tokens[index + 1].children or ()))
+            # A rule just under a paragraph makes a heading of it, which nobody means.
+            is_above_rule = token.markup == "-" and ends_sentence(words) and words[-1] != "?"
+            if token.tag == "p" or is_above_rule:
+                prose.paragraph(words)
+            else:
+                prose.heading(words, int(token.tag[1]))
         elif token.type == "html_block":
-            paragraphs += html_paragraphs(parse_html(token.content, place))
-    return "\n\n".join(filter(None, paragraphs))
+            write_blocks(blocks_of(parse_html(token.content, place)), prose)
+    return prose
+
+
+def _front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The settings that open a text, and the rest. Prose between two rules is no settings."""
+    fenced = _FENCED.match(text)
+    if not fenced or not all(map(_SETTING.match, fenced[2].split("\n"))):
+        return {}, text
+    pairs = _KEY.findall(fenced[2])
+    # Such as "Note: the library is closed."
+    if all(key[0].isupper() and ends_sentence(value) for key, value in pairs):
+        return {}, text
+    return {key.lower(): value.strip(" \"'") for key, value in pairs}, text[fenced.end() :]
 
 
 def _inline_text(token: Token) -> str:

@@ -1,15 +1,50 @@
-"""Plain text."""
+"""Plain text. Unless it is hard-wrapped, offsets into the document are offsets into the file."""
 
 import re
+from itertools import pairwise
 
 from ctrlsum_plugin.core.limits import check_sentences
+from ctrlsum_plugin.readers.prose import CAPTION, Prose, unmarked_headings
 from ctrlsum_plugin.readers.source import Source
+from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
 
 _RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
+_LINE = re.compile(r"\S(?:.*\S)?")
 
 
-def read(source: Source) -> str:
+def read(source: Source) -> Prose:
     text = source.file.text()
     check_sentences(text, source.name)
-    return unwrapped(_RULE.sub("", text))
+    text = _RULE.sub(lambda rule: " " * len(rule[0]), text)
+    prose = Prose(source.name)
+    if turns := find_turns(text):
+        prose.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")
+        return prose
+    text = unwrapped(text)
+    lines = list(_LINE.finditer(text))
+    headings = unmarked_headings([line[0] for line in lines])
+    end = 0
+    for index, line in enumerate(lines):
+        if index in headings and _stands_out(line, lines[index + 1]):
+            # The first line may be the title.
+            prose.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
+        else:
+            marks = {"captions": None} if CAPTION.match(line[0]) else {}
+            prose.add(line[0], re.sub(r"\S", " ", text[end : line.start()]), **marks)
+            end = line.end()
+    return prose
+
+
+def _stands_out(line: re.Match[str], following: re.Match[str]) -> bool:
+    """A short line just above another is more likely one of a set of notes."""
+    is_apart = line.string.count("\n", line.end(), following.start()) > 1
+    return is_apart or len(following[0]) > 2 * len(line[0])
+
+
+def _unwrapped_turns(text: str, labels: list[int]) -> str:
+    """A turn must not be joined to the one before, however full that one's last line is."""
+    parts = [text[start:end] for start, end in pairwise([0, *labels, len(text)])]
+    apart = "\n\n".join(filter(None, map(str.strip, parts)))
+    whole = unwrapped(apart)
+    return text if whole == apart else whole

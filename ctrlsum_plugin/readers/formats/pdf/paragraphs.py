@@ -1,0 +1,234 @@
+"""From lines in reading order to headings, paragraphs and captions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from ctrlsum_plugin.readers.formats.pdf.layout import Line, body_size
+from ctrlsum_plugin.readers.prose import (
+    BREAK,
+    CAPTION,
+    Prose,
+    ends_sentence,
+    may_be_heading,
+    space_between,
+    unmarked_headings,
+)
+
+_BULLET = re.compile(r"[•◦▪‣●○■\x7f\uf0a7\uf0b7] ?")
+_ITEM = re.compile(r"([-–*]|\(?(\d\d?|[a-z])[.)]|\[\d+\]) ")
+_NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [A-Z]")
+_LEADER = re.compile(r"(\. ?){5}\W*\w*[\d, ]*$")
+_UNPRINTABLE = re.compile(r"[\0-\x1f\x7f-\x9f\ue000-\uf8ff]")
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_LARGE = 1.12
+_KEEPS_HYPHEN = {"well", "self", "non", "half", "ill", "twenty", "thirty", "forty", "fifty"}
+
+
+@dataclass
+class _Block:
+    """Lines of one style that follow each other closely in one column."""
+
+    lines: list[Line]
+    is_indented: bool = False
+    is_full: bool = False
+    """Whether its last line reaches the margin."""
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    @cached_property
+    def size(self) -> float:
+        return body_size(self.lines)
+
+
+def write_pages(pages: list[list[Line]], prose: Prose) -> None:
+    lines = [line for page in pages for line in page]
+    body = body_size(lines)
+    weights = Counter[str]()
+    for line in lines:
+        weights.update(all=len(line.text), bold=len(line.text) * line.is_bold)
+        weights.update(mono=len(line.text) * line.is_mono)
+    # In a typescript, or a notice all in bold, the font marks nothing.
+    for line in lines:
+        line.is_bold = line.is_bold and weights["bold"] < 0.7 * weights["all"]
+        line.is_mono = line.is_mono and weights["mono"] < 0.7 * weights["all"]
+    blocks = [block for block in _blocks(lines, body) if _is_text(block)]
+    levels = _heading_levels(blocks, body)
+    is_aside = _asides(blocks, body)
+    words = Counter(_WORD.findall(" ".join(line.text for line in lines).lower()))
+    paragraph: list[_Block] = []
+    held: list[_Block] = []
+
+    def flush() -> None:
+        _write([line for block in paragraph for line in block.lines], words, prose)
+        for block in held:
+            _write(block.lines, words, prose, captions=None)
+        paragraph.clear()
+        held.clear()
+
+    def is_in_figure(index: int) -> bool:
+        """No section starts in the middle of a sentence."""
+        later = range(index + 1, min(len(blocks), index + 20))
+        after = next((blocks[n].text for n in later if n not in levels and not is_aside[n]), "")
+        is_open = paragraph and paragraph[-1].is_full and not ends_sentence(paragraph[-1].text)
+        return bool(is_open) and after[:1].islower()
+
+    for index, block in enumerate(blocks):
+        if index in levels and not is_in_figure(index):
+            flush()
+            prose.heading(block.text, levels[index])
+        elif is_aside[index] or index in levels:
+            held.append(block)
+        else:
+            if not (paragraph and _goes_on(paragraph[-1], block)):
+                flush()
+            paragraph.append(block)
+    flush()
+
+
+def _blocks(lines: list[Line], body: float) -> Iterator[_Block]:
+    steps = Counter(
+        round((below.baseline - above.baseline) / (above.size or 1), 1)
+        for above, below in pairwise(lines)
+        if _in_one_column(above, below) and not ends_sentence(above.text)
+    )
+    leading = max(steps, key=steps.__getitem__, default=1.2)
+    block = None
+    for index, line in enumerate(lines):
+        around = lines[max(0, index - 3) : index + 4]
+        near = [each for each in around if (each.page, each.column) == (line.page, line.column)]
+        if block is None or _breaks(block, line, leading, body):
+            yield from filter(None, [block])
+            block = _Block([], line.left > min(each.left for each in near) + line.size / 2)
+        block.lines.append(line)
+        following = lines[index + 1].text.split()[0] if index + 1 < len(lines) else ""
+        room = max(each.right for each in near) - line.right
+        block.is_full = room < line.size * (0.6 * min(len(following), 15) + 1.5)
+    yield from filter(None, [block])
+
+
+def _in_one_column(above: Line, below: Line) -> bool:
+    is_near = above.page == below.page and above.baseline < below.baseline
+    return is_near and below.left < above.right and above.left < below.right
+
+
+def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
+    last = block.lines[-1]
+    is_over = ends_sentence(last.text) or last.text.endswith(":")
+    if not _in_one_column(last, line) or abs(line.size - last.size) > 0.08 * last.size:
+        return True
+    runs_on = (line.text[0].islower() or line.size > _LARGE * body) and not is_over
+    # An abstract or a title may be set more loosely than the rest.
+    widest = max(leading + 0.25, 1.8 if runs_on else 1.45)
+    if line.baseline - last.baseline > widest * line.size:
+        return True
+    if line.is_mono != last.is_mono and (is_over or not block.is_full):
+        return True
+    if _BULLET.match(line.text) or _LEADER.search(last.text[-60:]):
+        return True
+    if runs_on:
+        return False
+    if not block.is_full or (last.is_bold and len(block.lines) < 3 and not line.is_bold):
+        return True
+    is_indented = line.left > last.left + line.size / 2 and not _is_item(last)
+    return is_over and (is_indented or _is_item(line) or line.is_bold > last.is_bold)
+
+
+def _is_item(line: Line) -> bool:
+    return bool(_BULLET.match(line.text) or _ITEM.match(line.text))
+
+
+def _is_text(block: _Block) -> bool:
+    """Not code, a formula, a table's rows or a table of contents."""
+    lines, text = block.lines, block.text
+    if all(line.is_mono for line in lines) or _LEADER.search(text[-60:]):
+        return False
+    if ends_sentence(text) and not lines[-1].wide_gaps:
+        return any(map(str.isalnum, text))
+    is_tabular = sum(line.wide_gaps for line in lines) >= len(lines) and not _is_item(lines[0])
+    is_heading = lines[0].wide_gaps == 1 and _NUMBERED.match(text) and not text[-1].isdigit()
+    is_wordy = sum(map(str.isalpha, text)) > max(1, 0.4 * len(text))
+    return is_wordy and bool(is_heading or ends_sentence(text) or not is_tabular)
+
+
+def _heading_levels(blocks: list[_Block], body: float) -> dict[int, int]:
+    """By the block's index. Larger type ranks higher."""
+    levels = {}
+    for index, block in enumerate(blocks):
+        text, words = block.text, len(block.text.split())
+        is_large, is_bold = block.size > _LARGE * body, all(line.is_bold for line in block.lines)
+        is_open = not ends_sentence(text) or text.endswith("?") or (is_large and words < 6)
+        is_open = is_open and words <= 25 and text[-1] not in ",;" and not CAPTION.match(text)
+        is_styled = is_large or (is_bold and block.size > 0.85 * body and not text[0].islower())
+        is_numbered = _NUMBERED.match(text) and text.isupper() and may_be_heading(text)
+        if is_open and (is_styled or is_numbered):
+            levels[index] = 2 * (1000 - round(block.size)) + (not is_bold)
+    # A title alone shows nothing of how the headings under it are set.
+    if len(levels) < 2:
+        unmarked = unmarked_headings([block.text for block in blocks])
+        levels = {index: 2000 + bool(index) for index in unmarked} | levels
+    return levels
+
+
+def _asides(blocks: list[_Block], body: float) -> list[bool]:
+    """Which blocks are captions, footnotes, or the small words in a figure."""
+    floors: dict[tuple[int, int], float] = {}
+    for line in (line for block in blocks for line in block.lines if line.size > 0.95 * body):
+        key = line.page, line.column
+        floors[key] = max(floors.get(key, 0), line.baseline)
+    asides = []
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        first = block.lines[0]
+        is_lowest = first.baseline > floors.get((first.page, first.column), float("inf"))
+        is_label = len(block.lines) == 1 and not ends_sentence(block.text)
+        is_small = block.size < 0.93 * body and (is_lowest or is_label)
+        # "... as shown in" may end a column, and "Figure 3. It ..." open the next.
+        is_cited = before and before.size == block.size and before.text.endswith((" in", " see"))
+        asides.append(is_small or (bool(CAPTION.match(block.text)) and not is_cited))
+    return asides
+
+
+def _goes_on(block: _Block, following: _Block) -> bool:
+    """Whether a paragraph continues past the end of a column, a figure or a formula."""
+    last, first = block.lines[-1], following.lines[0]
+    if _is_item(first) or block.text.endswith(":") or abs(block.size - following.size) > 1:
+        return False
+    if not ends_sentence(block.text) and first.text[0].islower():
+        return block.is_full or len(block.lines) > 1 or not _is_item(last)
+    is_turned = (last.page, last.column) != (first.page, first.column)
+    return is_turned and block.is_full and not following.is_indented
+
+
+def _write(lines: list[Line], words: Counter[str], prose: Prose, **marks: None) -> None:
+    texts = [
+        " ".join(_UNPRINTABLE.sub(" ", _BULLET.sub("", line.text, 1)).split()) for line in lines
+    ]
+    kept = [(text, line.page) for text, line in zip(texts, lines, strict=True) if text]
+    joint = BREAK if prose else ""
+    for (text, page), (following, _) in pairwise([*kept, ("", 0)]):
+        before, joint = joint, space_between(text, following)
+        if following and re.search(r"\S[-‐\xad—–/]$", text[-2:]):
+            joint = ""
+            if text[-1] in "-‐" and _is_one_word(text[:-1], following, words):
+                text = text[:-1]
+        prose.add(text.replace("\xad", ""), before, pages=page, **marks)
+
+
+def _is_one_word(before: str, after: str, words: Counter[str]) -> bool:
+    """Whether a hyphen is only there because the line ends. The rest of the text may show it."""
+    head, tail = _WORD.findall(before[-60:])[-1:], _WORD.match(after)
+    if not head or not tail or not before[-1].isalpha():
+        return False
+    first, second = head[0].lower(), tail[0].lower()
+    if whole := words[first + second] - words[f"{first}-{second}"]:
+        return whole > 0
+    if head[0].isupper() != tail[0].isupper() or not (tail[0][0].islower() or tail[0].isupper()):
+        return False
+    # Each half has been counted once for this very place.
+    are_words = min(len(first), len(second)) > 3 and min(words[first], words[second]) > 1
+    return not (are_words or first in _KEEPS_HYPHEN or "-" in first + second)

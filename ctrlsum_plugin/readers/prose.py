@@ -1,0 +1,135 @@
+"""What the reader of a document fills in, piece by piece."""
+
+import re
+from dataclasses import replace
+from typing import Any
+from unicodedata import east_asian_width
+
+from ctrlsum_plugin.core.document import Document, Marked, Section
+from ctrlsum_plugin.core.limits import check_length
+
+BREAK = "\n\n"
+CELL_CHARACTERS = 80
+"""A table's shorter cell is data. A longer one is a paragraph that is laid out in a table."""
+CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) ")
+"""How a numbered caption opens."""
+
+_STOP = re.compile(r"""[.!?…。！？।؟]["'”’»«“)\]」』）]*(\[\d+\])*$""")
+_ITEM = re.compile(r"([-*•]|\d\d?[.)]) ")
+_HEADING_WORDS = 12
+_HEADING_WIDTH = 80
+_LONGEST_HEADING = 250
+
+
+class Prose:
+    """Paragraphs with a blank line between them, and what is known of each stretch."""
+
+    def __init__(self, place: str) -> None:
+        self.title = ""
+        self.language = ""
+        self.notes: list[str] = []
+        self._place = place
+        self._pieces: list[str] = []
+        self._length = 0
+        self._sections: list[Section] = []
+        self._waiting: list[tuple[str, int]] = []
+        self._marks: dict[str, list[Marked[Any]]] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    def heading(self, text: str, level: int = 1) -> None:
+        """Start a section. Only the order of the levels counts."""
+        if len(text := spaced(text)) > _LONGEST_HEADING:
+            self.paragraph(text)
+        elif text:
+            self._waiting.append((text, level))
+
+    def paragraph(self, text: str, *, is_caption: bool = False) -> None:
+        if text := spaced(text):
+            marks = {"captions": None} if is_caption or CAPTION.match(text) else {}
+            self.add(text, BREAK if self._length else "", **marks)
+
+    def add(self, text: str, joint: str, **marks: Any) -> None:
+        """Append `joint` and `text` as they are. The keywords are fields of `Document`.
+
+        A mark grows while its value stays the same, but a caption is one paragraph.
+        """
+        before, start = self._length, self._length + len(joint)
+        self._length = start + len(text)
+        check_length(self._length, self._place)
+        self._pieces += (joint, text)
+        self._sections += (Section(heading, start, level) for heading, level in self._waiting)
+        self._waiting.clear()
+        for name, value in marks.items():
+            known = self._marks.setdefault(name, [])
+            grows = known and (known[-1].end, known[-1].value) == (before, value)
+            if grows and (name != "captions" or joint != BREAK):
+                known[-1] = Marked(known[-1].start, self._length, value)
+            else:
+                known.append(Marked(start, self._length, value))
+
+    def document(self) -> Document:
+        """A heading that opens the text and outranks all others is its title."""
+        title = spaced(self.title)
+        sections = self._sections + [Section(h, self._length, n) for h, n in self._waiting]
+        text = "".join(self._pieces)
+        if sections and not text[: sections[0].start].strip():
+            first, *others = sections
+            if first.heading == title or all(each.level > first.level for each in others):
+                title, sections = title or first.heading, sections[title in ("", first.heading) :]
+        ranks = {level: n for n, level in enumerate(sorted({each.level for each in sections}), 1)}
+        marks: dict[str, Any] = {name: tuple(known) for name, known in self._marks.items()}
+        return Document(
+            id=self._place,
+            text=text,
+            references={},
+            place=self._place,
+            title=title,
+            sections=tuple(replace(each, level=ranks[each.level]) for each in sections),
+            language=self.language,
+            notes=tuple(self.notes),
+            **marks,
+        )
+
+
+def spaced(text: str) -> str:
+    """With single spaces, and without the marks that only show where a word may break."""
+    return " ".join(text.replace("\xad", "").replace("\u200b", "").split())
+
+
+def space_between(left: str, right: str) -> str:
+    """What joins two lines: Japanese and Chinese need no space."""
+    pair = left[-1:] + right[:1]
+    is_unspaced = all(east_asian_width(c) in "WF" and not "가" <= c <= "힣" for c in pair)
+    return "" if is_unspaced else " "
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_STOP.search(text[-40:]))
+
+
+def may_be_heading(text: str) -> bool:
+    """Whether a line reads like a heading, where nothing marks it as one."""
+    is_short = len(text) <= _HEADING_WIDTH and len(text.split()) <= _HEADING_WORDS
+    is_open = text[-1:].isalnum() or (text.endswith(")") and not ends_sentence(text))
+    is_wordy = sum(map(str.isalpha, text[:_HEADING_WIDTH])) > len(text) / 2
+    return is_short and is_open and is_wordy and text[0].isalnum() and not text[0].islower()
+
+
+def unmarked_headings(paragraphs: list[str]) -> set[int]:
+    """Which paragraphs are headings: short, with no stop, and standing between sentences."""
+    found: set[int] = set()
+    run: list[int] = []
+    is_after_stop = True
+    for index, text in enumerate(paragraphs):
+        if may_be_heading(text) and not CAPTION.match(text):
+            run.append(index)
+            continue
+        # More than two in a row are a list, and so is what numbered items follow.
+        is_sentence = ends_sentence(text) and not text[0].islower() and not _ITEM.match(text)
+        if is_after_stop and len(run) <= 2 and is_sentence:
+            found.update(run)
+        run, is_after_stop = [], ends_sentence(text)
+    # In a chat or in notes, many a line has no stop.
+    return found if len(found) <= sum(map(ends_sentence, paragraphs)) + 1 else set()

@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ctrlsum_plugin.core.document import marks_over
+
+SRT = """1
+00:00:01,000 --> 00:00:02,500
+[gulls cry]
+The ferry <i>made</i> its
+
+2
+00:00:03,000 --> 00:00:04,000
+{\\an8}last crossing. It carried
+
+3
+01:00:04,000 --> 01:00:05,000
+40
+"""
+
+
+def vtt(*cues):
+    timed = (
+        f"00:{n:02}.000 --> 00:{n + 1:02}.000 align:start\n{cue}" for n, cue in enumerate(cues)
+    )
+    return "WEBVTT\nLanguage: en-GB\n\nNOTE Not spoken.\n\nfirst-cue\n" + "\n\n".join(timed)
+
+
+def turns(found):
+    return [(mark.value, found.text[mark.start : mark.end]) for mark in found.speakers]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [SRT, SRT.replace("\n", "\r\r\n"), SRT.replace("\n\n", "\n"), SRT.encode("utf-16")],
+    ids=["clean", "doubled line ends", "no blank lines", "UTF-16"],
+)
+@pytest.mark.parametrize("name", ["a.srt", "a.txt"])
+def test_a_sentence_spans_cues_and_keeps_their_times(document, name, content):
+    found = document(name, content)
+    assert found.text == "The ferry made its last crossing. It carried 40"
+    assert marks_over(found.times, 0, 33) == [(1, 2.5), (3, 4)]
+    assert found.times[-1].value == (3604, 3605)
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        ("<v Ann>Fish &amp; chips", "<v.loud Ann>for two.</v> <v Bo>No.", "<v Ann>Yes."),
+        ("Ann: Fish &amp; chips", "for two.\nBo: No.", "Ann: Yes."),
+    ],
+)
+def test_voices(document, cues):
+    found = document("a.vtt", vtt(*cues))
+    assert turns(found) == [("Ann", "Fish & chips for two."), ("Bo", "No."), ("Ann", "Yes.")]
+    assert found.language == "en"
+
+
+def test_a_dash_opens_a_turn(document):
+    assert document("a.vtt", vtt("- Is it\n- It is.")).text == "Is it\n\nIt is."
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.integers(1, 3), min_size=1, max_size=6), st.integers(1, 3), st.booleans())
+def test_rolling_captions_give_each_word_once(document, lengths, height, by_word):
+    lines = [[f"w{row}x{n}" for n in range(length)] for row, length in enumerate(lengths)]
+    cues = [
+        "\n".join(map(" ".join, [*lines[max(0, row - height + 1) : row], line[:count]]))
+        for row, line in enumerate(lines)
+        for count in range(1 if by_word else len(line), len(line) + 1)
+    ]
+    cues = [" \n" + cue.replace(" ", "<00:00:01.000><c> </c>") for cue in cues]
+    assert document("a.vtt", vtt(*cues)).text.split() == [word for line in lines for word in line]
+
+
+def test_a_cue_is_never_lost_in_silence(refusal):
+    broken = SRT.replace("03,000 -->", "03,000 ->")
+    assert refusal("a.srt", broken).startswith("a.srt:7: cannot read the cue's times")
+    assert refusal("a.srt", "It rained.").startswith("a.srt: holds no cue")

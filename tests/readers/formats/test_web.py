@@ -1,0 +1,98 @@
+import pytest
+from one_article import PARAGRAPHS
+
+A, B, C, D = (f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
+OTHER = "<p>Anyone who has waited for that boat in the rain will be glad of the bridge, I say.</p>"
+
+
+@pytest.fixture
+def page(document):
+    return lambda body: document("a.html", f"<html><body>{body}</body></html>")
+
+
+@pytest.mark.parametrize("tag", ["code", "time", "kbd", "abbr", "label", "math", "q", "x-new"])
+def test_inline_elements_keep_their_words(page, tag):
+    found = page(f"<article>{A}<p>It left at <{tag}>noon</{tag}> that day.</p>{B}</article>")
+    assert "It left at noon that day." in found.text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<article>{A}{B}</article><div>Advertisement</div><article>{C}{D}</article>",
+        f"<div class='post-content'>{A}</div><div class='rest'>{B}{C}{D}</div>",
+        f"<div class='cookie-bar'>{OTHER}</div><aside>{A}{B}{C}{D}</aside>",
+        f"<div class='with-sidebar'><div class='text'>{A}{B}{C}{D}</div></div>",
+        f"<form><main><section>{A}{B}</section><section>{C}{D}</section></main></form>",
+        f"<article>{A}{B}{C}{D}</article><div id='comments'>{OTHER * 30}</div>",
+        f'<article>{A}{B}<odd"tag></odd"tag>{C}{D}</article>',
+        "<pre>{}</pre>".format("\n\n".join(PARAGRAPHS)),
+    ],
+    ids=range(8),
+)
+def test_all_of_the_article_is_read_and_no_more(page, body):
+    assert page(body).text.split("\n\n") == PARAGRAPHS
+
+
+@pytest.mark.parametrize(
+    "clutter",
+    [
+        "<div class='pull-quote'><p>A sad day for the town.</p></div>",
+        "<blockquote>“He would miss the gulls more than the passengers.”</blockquote>",
+        "<p>Half the town came down to the quay</p>",
+        "<p>READ MORE: <a href='/b'>Will the bridge be ready?</a></p>",
+        "<p>Lesen Sie auch:</p><ul><li><a href='/b'>Die Brücke ist fertig.</a></li></ul>",
+        "<p>Related: Bridge opens to traffic</p>",
+        "<p hidden>Thank you for signing up.</p>",
+        "<pre>for boat in boats: sail(boat). stop(boat).</pre>",
+    ],
+    ids=range(8),
+)
+def test_clutter_in_an_article_is_left_out(page, clutter):
+    assert page(f"<article>{A}{B}{clutter}{C}{D}</article>").text.split("\n\n") == PARAGRAPHS
+
+
+@pytest.mark.parametrize(
+    "paragraph",
+    [
+        "<blockquote><p>“I shall not miss the winters,” he said.</p></blockquote>",
+        "<p>More people came than in 1961 – far more.</p>",
+        "<p>The board <a href='/r'>published a long report on the matter</a> in May.</p>",
+        "<p>Related work began in May.</p>",
+    ],
+)
+def test_what_only_resembles_clutter_stays(page, paragraph):
+    assert len(page(f"<article>{A}{B}{paragraph}{C}{D}</article>").text.split("\n\n")) == 5
+
+
+def test_captions_are_marked(page):
+    found = page(f"<article>{A}<figure><figcaption>The quay.</figcaption></figure>{B}</article>")
+    assert [found.text[mark.start : mark.end] for mark in found.captions] == ["The quay."]
+
+
+def test_prose_that_is_left_out_draws_a_note(page):
+    found = page(f"<article>{A}{B}{C}{D}</article><div><div><div>{OTHER * 8}</div></div></div>")
+    assert "Anyone" not in found.text and "of the page's prose was left out" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "encoding", "text"),
+    [
+        ('<meta charset="koi8-r">', "koi8-r", "Паром ушёл."),
+        (
+            '<meta http-equiv="Content-Type" content="text/html; charset=euc-kr">',
+            "cp949",
+            "똠방 배.",
+        ),
+        ('<meta charset="iso-8859-1">', "cp1252", "It’s a café."),
+        ('<meta charset="iso-2022-jp">', "iso-2022-jp", "船が出た。"),
+        ('<meta charset="windows-1251">', "utf-8", "Паром ушёл."),
+        ('<meta charset="windows-1251">', "utf-16", "Паром ушёл."),
+        ('<meta charset="nonsense">', "utf-8", "It sailed."),
+    ],
+)
+def test_the_declared_charset_holds_unless_the_page_is_unicode(
+    document, declaration, encoding, text
+):
+    content = f"<html><head>{declaration}</head><body><p>{text}</p></body></html>"
+    assert document("a.html", content.encode(encoding)).text == text
