@@ -38,8 +38,11 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     facts = {key: getattr(original, key) for key in ("dimension", "fingerprint", "unknown_id")}
     (folder / FACTS).write_text(json.dumps(facts), encoding="utf-8")
     next_step()
-    vectors = (model.encode(_TRIAL).vectors for model in (original, Int8Encoder(name, folder)))
-    cosine = float(torch.cosine_similarity(*map(torch.from_numpy, vectors)).min())
+    true, found = (
+        torch.from_numpy(model.encode(_TRIAL).vectors)
+        for model in (original, Int8Encoder(name, folder))
+    )
+    cosine = float(torch.cosine_similarity(true, found).min())
     if not cosine >= _LEAST_COSINE:
         raise Unsupported(f"its vectors would have a cosine of {cosine:.2f} to the true ones")
     next_step()
