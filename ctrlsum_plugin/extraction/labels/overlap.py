@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.text.words import ngrams
 
 Words = Sequence[str]
+# Extracts scored at a time, so that memory does not grow as sentences times n-grams.
+_BLOCK = 512
 
 
 class Overlap:
@@ -28,19 +30,23 @@ class Overlap:
 class _Order:
     def __init__(self, sentences: Sequence[Words], reference: Words, n: int) -> None:
         wanted = Counter(ngrams(reference, n))
-        columns = {gram: column for column, gram in enumerate(wanted)}
-        counts = np.zeros((len(sentences), len(wanted)), dtype=np.int32)
-        for row, sentence in enumerate(sentences):
-            for gram in filter(wanted.__contains__, ngrams(sentence, n)):
-                counts[row, columns[gram]] += 1
-        found = counts.any(axis=0)
-        self._counts = counts[:, found]
-        self._limits = np.array(list(wanted.values()), dtype=np.int32)[found]
+        found = [list(filter(wanted.__contains__, ngrams(words, n))) for words in sentences]
+        columns = {gram: column for column, gram in enumerate(set().union(*found))}
+        self._columns = [np.array([columns[gram] for gram in grams], np.intp) for grams in found]
+        self._limits = np.array([wanted[gram] for gram in columns], dtype=np.int32)
         self._sizes = np.array([max(len(sentence) - n + 1, 0) for sentence in sentences])
         self._reference_size = wanted.total()
 
     def f_scores(self, extracts: NDArray[np.intp]) -> NDArray[np.float64]:
-        counts = sum(self._counts[column] for column in extracts.T)
-        matches = np.minimum(counts, self._limits).sum(axis=1)
+        blocks = np.split(extracts, range(_BLOCK, len(extracts), _BLOCK))
+        matches = np.concatenate(list(map(self._matches, blocks)))
         sizes = self._sizes[extracts].sum(axis=1)
         return 2 * matches / np.maximum(sizes + self._reference_size, 1)
+
+    def _matches(self, extracts: NDArray[np.intp]) -> NDArray[np.intp]:
+        used, rows = np.unique(extracts, return_inverse=True)
+        counts = np.zeros((len(used), len(self._limits)), dtype=np.int32)
+        for row, sentence in zip(counts, used, strict=True):
+            row[:] = np.bincount(self._columns[sentence], minlength=len(row))
+        totals = sum(counts[column] for column in rows.reshape(extracts.shape).T)
+        return np.minimum(totals, self._limits).sum(axis=1)
