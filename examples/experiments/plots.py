@@ -44,8 +44,8 @@ def clusters(report: Path, latents: Path) -> Figure:
     axes = figure.add_subplot(xlabel="first principal axis", ylabel="second principal axis")
     for number, counts in enumerate(json.loads(report.read_bytes())["clusters"]):
         dominant = max(("importance", "diversity", "position"), key=counts.get)
-        members = sample[saved["clusters"][sample] == number]
-        axes.scatter(*points[members].T, s=8, label=f"{number}: {dominant}", linewidths=0)
+        x, y = points[sample[saved["clusters"][sample] == number]].T
+        axes.scatter(x, y, s=8, label=f"{number}: {dominant}", linewidths=0)
     figure.legend(loc="outside right center", frameon=False)
     figure.suptitle("Oracle sentences' latents, by cluster and its dominant sub-aspect")
     return figure
