@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.text.words import ngrams
 
 FEATURE_COUNT = 22
+FROM_VECTORS = slice(6, 13)
+"""The features that need an encoder."""
 _LEAD = 3
 # Sentences are compared within blocks of this many, so that a book takes linear time.
 _BLOCK = 256

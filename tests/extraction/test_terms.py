@@ -36,6 +36,7 @@ def document_of(sentences, **layout):
 def random_network():
     network = TermSelector(TermSelectorConfig(8, 6, 64), 4).eval()
     torch.nn.init.normal_(network.embedding.weight, std=0.3)
+    torch.nn.init.normal_(network.asides.clues.weight)
     return network
 
 

@@ -9,12 +9,12 @@ from torch.nn.functional import relu, softplus
 
 from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
-from ctrlsum_plugin.extraction.codes import ASPECTS, CONTROLS
-from ctrlsum_plugin.extraction.features import FEATURE_COUNT
+from ctrlsum_plugin.extraction.codes import ALL_CODES
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.batches import term_network_input
-from ctrlsum_plugin.extraction.terms.facts import SENTENCE_FACTS, TERM_FACTS, TOKEN_FACTS
+from ctrlsum_plugin.extraction.terms.facts import OWN_FACTS, SENTENCE_FACTS, TERM_FACTS, TOKEN_FACTS
 from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.inputs import ASPECT_FACTS, PLAIN_FEATURES
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.extraction.terms.prediction import EMBEDDING_SCALE, MOST_USES, TINY, Prediction
 
@@ -23,10 +23,10 @@ _EMBEDDING, _RATES = 16, 4
 
 @dataclass
 class TermSelectorConfig:
-    hidden_size: int = setting(96, "of a sentence's states, and of each LSTM direction")
+    hidden_size: int = setting(128, "of a sentence's states, and of each LSTM direction")
     token_size: int = setting(32, "of a word's states")
     buckets: int = setting(16384, "word embeddings, which words share by their hash")
-    dropout: float = setting(0.3, "on the sentence vectors")
+    dropout: float = setting(0.1, "on what the LSTM reads")
     word_dropout: float = setting(0.15, "the share of words whose embedding is hidden")
 
 
@@ -34,6 +34,7 @@ class TermSelector(nn.Module, TermJudge):
     """Words feed their sentence, a BiLSTM reads the sentences, and they feed back to the words.
 
     Each use of a term adds to its rate, from which comes the chance that a summary has it.
+    Sentence vectors reach only the outputs for control codes, by way of `aspect_facts`.
     """
 
     def __init__(self, config: TermSelectorConfig, dimension: int) -> None:
@@ -43,17 +44,19 @@ class TermSelector(nn.Module, TermJudge):
         self.word_dropout = nn.Dropout1d(config.word_dropout)
         self.term = nn.Linear(_EMBEDDING + TERM_FACTS, small)
         self.token = nn.Linear(3 * small + TOKEN_FACTS, small)
-        facts = FEATURE_COUNT + len(ASPECTS) + SENTENCE_FACTS + _EMBEDDING + 2 * small
+        facts = PLAIN_FEATURES + SENTENCE_FACTS + _EMBEDDING + 2 * small
         self.facts = nn.Linear(facts, size)
-        self.norm, self.dropout = nn.LayerNorm(dimension), nn.Dropout(config.dropout)
-        self.meaning = nn.Linear(dimension, size)
-        self.lstm = BiLstm(2 * size, size)
-        self.state = nn.Linear(4 * size, size)
-        self.output = nn.Linear(size, len(CONTROLS) + 1)
+        self.dropout = nn.Dropout(config.dropout)
+        self.lstm = BiLstm(size, size)
+        self.state = nn.Linear(3 * size, size)
+        self.output = nn.Linear(size, 1)
+        self.aspect_state = nn.Linear(1 + ASPECT_FACTS, small)
+        self.codes = nn.Linear(small, len(ALL_CODES))
         self.context = nn.Linear(size, small)
         self.rates = nn.Linear(small, _RATES + 1)
         self.term_state = nn.Linear(small + _RATES, small)
         self.uses = nn.Linear(small, MOST_USES)
+        self.asides = AsideDetector(config.buckets)
         with torch.no_grad():
             # A word that training never saw then says nothing, and most words start out unlikely.
             self.embedding.weight.zero_()
@@ -63,9 +66,8 @@ class TermSelector(nn.Module, TermJudge):
 
     def forward(
         self,
-        vectors: Tensor,
         features: Tensor,
-        members: Tensor,
+        aspect_facts: Tensor,
         lengths: Tensor,
         sentence_facts: Tensor,
         label_hashes: Tensor,
@@ -73,6 +75,7 @@ class TermSelector(nn.Module, TermJudge):
         term_hashes: Tensor,
         term_facts: Tensor,
         token_facts: Tensor,
+        clue_hashes: Tensor,
         term_of: Tensor,
         pair_of: Tensor,
         sentence_of: Tensor,
@@ -92,18 +95,20 @@ class TermSelector(nn.Module, TermJudge):
         )
         means = means / token_counts.clamp(min=1)[..., None]
         labels = self._embed(label_hashes)
-        facts = self.facts(self._joined(features, members, sentence_facts, labels, means, firsts))
-        meaning = self.meaning(self.dropout(self.norm(self._joined(vectors))))
-        inputs = relu(self._joined(facts, meaning))
+        facts = self.facts(self._joined(features, sentence_facts, labels, means, firsts))
+        inputs = self.dropout(relu(self._joined(facts)))
         states = relu(self.state(self._joined(self.lstm(inputs, lengths), inputs)))
-        logits = self.output(states).float()
+        free = self.output(states)
+        shifts = self.codes(relu(self.aspect_state(self._joined(free, aspect_facts))))
+        logits = self._joined(free + shifts, free).float()
 
         context = self.context(states).flatten(0, 1).index_select(0, sentence_of)
         rates = softplus(self.rates(relu(tokens + context)))
         term_rates = (_sums(rates[:, 1:], term_of, len(terms)) + TINY).log()
         pair_rates = (_sums(rates[:, 0], pair_of, len(pair_firsts)) + TINY).log()
         uses = self.uses(relu(self.term_state(self._joined(terms, term_rates))))
-        return Prediction(logits[..., :-1], logits[..., -1], uses + term_rates[:, :1], pair_rates)
+        asides = self.asides(clue_hashes, sentence_of, sentence_facts, token_counts)
+        return Prediction(logits, asides, uses + term_rates[:, :1], pair_rates)
 
     @torch.no_grad()
     def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
@@ -117,6 +122,26 @@ class TermSelector(nn.Module, TermJudge):
 
     def _joined(self, *parts: Tensor) -> Tensor:
         return torch.cat([part.to(self.embedding.weight.dtype) for part in parts], dim=-1)
+
+
+class AsideDetector(nn.Module):
+    """Logistic regression on a sentence's own words, pairs and punctuation.
+
+    It is kept from the document: captions repeat the lead, which would then look like one.
+    """
+
+    def __init__(self, buckets: int) -> None:
+        super().__init__()
+        self.clues, self.facts = nn.Embedding(2 * buckets, 1), nn.Linear(OWN_FACTS, 1)
+        nn.init.zeros_(self.clues.weight)
+
+    def forward(
+        self, clue_hashes: Tensor, sentence_of: Tensor, sentence_facts: Tensor, counts: Tensor
+    ) -> Tensor:
+        weights = self.clues(clue_hashes % self.clues.num_embeddings).sum(dim=(1, 2))
+        totals = _sums(weights, sentence_of, counts.numel()).view_as(counts)
+        facts = self.facts(sentence_facts[..., :OWN_FACTS].to(weights.dtype))[..., 0]
+        return EMBEDDING_SCALE * (totals / counts.clamp(min=1).sqrt() + facts)
 
 
 def _sums(rows: Tensor, groups: Tensor, count: int) -> Tensor:

@@ -14,6 +14,7 @@ from ctrlsum_plugin.extraction.batches import padded
 from ctrlsum_plugin.extraction.store import EncodedDocument, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
+from ctrlsum_plugin.text.words import words
 
 UNKNOWN = -1
 
@@ -24,16 +25,16 @@ def term_network_input(
     both = list(zip(documents, indexes, strict=True))
     sentences = [sentence_inputs(document, index, k) for document, index in both]
     batch = {name: padded([inputs[name] for inputs in sentences]) for name in sentences[0]}
-    words = [word_inputs(document, index) for document, index in both]
+    rows = [word_inputs(document, index) for document, index in both]
     counts = {
         "term_of": [len(index.terms) for index in indexes],
         "pair_of": [len(index.pair_firsts) for index in indexes],
-        "sentence_of": [batch["vectors"].size(1)] * len(indexes),
+        "sentence_of": [batch["features"].size(1)] * len(indexes),
     }
     for name, sizes in counts.items():
-        for inputs, start in zip(words, np.cumsum(sizes) - sizes, strict=True):
+        for inputs, start in zip(rows, np.cumsum(sizes) - sizes, strict=True):
             inputs[name] = inputs[name] + start
-    batch |= {name: _end_to_end([inputs[name] for inputs in words]) for name in words[0]}
+    batch |= {name: _end_to_end([inputs[name] for inputs in rows]) for name in rows[0]}
     return batch | {"lengths": torch.tensor(list(map(len, documents)))}
 
 
@@ -74,8 +75,7 @@ class TermExamples:
         # Sub-aspects come from vectors, so only the labels for no preference mean anything.
         rows = document.rows.copy()
         rows["soft_labels"][:, :-1] = 0
-        vectors = np.zeros((len(rows), self._split.folder.dimension), np.float16)
-        return replace(document, vectors=vectors, rows=rows), reference
+        return replace(document, rows=rows), reference
 
 
 def _word_labels(index: TermIndex, reference: Passage) -> tuple[NDArray, NDArray]:
@@ -87,8 +87,12 @@ def _word_labels(index: TermIndex, reference: Passage) -> tuple[NDArray, NDArray
 def _aside_labels(document: EncodedDocument) -> NDArray[np.int64]:
     """A document that came with its structure has no captions but those that are marked."""
     layout = document.layout
-    others = 0 if layout.sections or layout.speakers else UNKNOWN
-    return np.array(layout.captions or [others] * len(document), np.int64)
+    if not layout.captions:
+        return np.full(len(document), 0 if layout.sections or layout.speakers else UNKNOWN)
+    # A caption that copies a sentence of the prose shows nothing of what captions are like.
+    keys = [tuple(words(text)) for text in document.sentences]
+    prose = {key for key, is_caption in zip(keys, layout.captions, strict=True) if not is_caption}
+    return np.array([key not in prose for key in keys], np.int64)
 
 
 def _end_to_end(arrays: Sequence[NDArray]) -> Tensor:

@@ -11,6 +11,8 @@ from ctrlsum_plugin.extraction.leaning import leans
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 
 TERM_FACTS, TOKEN_FACTS, SENTENCE_FACTS = 12, 8, 19
+OWN_FACTS = 8
+"""The first so many of a sentence's facts come from it alone."""
 # Counts are capped near the longest meetings, so that a book does not look alien.
 _MOST_SENTENCES, _MOST_USES = 2000, 300
 _QUOTES = tuple("\"'“‘`")
@@ -19,6 +21,13 @@ _QUOTES = tuple("\"'“‘`")
 def hashes(terms: Sequence[str]) -> NDArray[np.int64]:
     """Numbers that stand for terms in every document, so that a model needs no vocabulary."""
     return np.fromiter(map(crc32, map(str.encode, terms)), np.int64, len(terms))
+
+
+def clue_hashes(index: TermIndex, term_hashes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """[T, 2]: each token's term, and the pair that it ends."""
+    own = term_hashes[index.term_of]
+    before = np.roll(own, 1) * (index.place > 0)
+    return np.stack([own, own + 31 * before + 1], axis=1)
 
 
 def term_facts(index: TermIndex, headings: Sequence[str]) -> NDArray[np.float32]:
@@ -87,6 +96,7 @@ def sentence_facts(
     has_sections, shares = bool(sections), Counter(speakers)
     return _columns(
         *np.array(marks, np.float32).reshape(count, 7).T,
+        np.minimum(index.sizes, 8) / 4,
         2 * np.bincount(index.sentence_of, ~is_new, count) / sizes,
         2 * np.bincount(index.sentence_of, comes_again, count) / sizes,
         np.log1p(np.minimum(places, _MOST_SENTENCES)) / 3,
@@ -98,7 +108,6 @@ def sentence_facts(
         has_sections * (numbers + 1) / (numbers.max(initial=0) + 1),
         np.array([bool(name) for name in speakers] or [False] * count),
         np.array([2 * shares[name] / count for name in speakers] or [0] * count),
-        np.minimum(index.sizes, 8) / 4,
     )
 
 

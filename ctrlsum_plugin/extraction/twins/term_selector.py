@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import Layers, joined
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.facts import OWN_FACTS
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
@@ -31,19 +32,26 @@ class TermTwin(Layers, TermJudge):
             for rows in (tokens, tokens * (1 - has_before))
         )
         means /= index.sizes.clip(min=1)[:, None]
-        known = (given[name] for name in ("features", "members", "sentence_facts"))
-        facts = self._relu("facts", *known, self._embed(given["label_hashes"]), means, firsts)
-        meaning = self._relu("meaning", self.layer_norm("norm", joined(document.vectors)))
-        inputs = joined(facts, meaning)
+        known = given["features"], given["sentence_facts"], self._embed(given["label_hashes"])
+        inputs = self._relu("facts", *known, means, firsts)
         states = self._relu("state", self.bilstm("lstm", inputs), inputs)
-        logits = self.linear("output", states)
+        free = self.linear("output", states)
+        shifts = self.linear("codes", self._relu("aspect_state", free, given["aspect_facts"]))
+        logits = joined(free + shifts, free)
 
         context = self.linear("context", states)[index.sentence_of]
         rates = np.logaddexp(0, self.linear("rates", np.maximum(tokens + context, 0)))
         term_rates = np.log(_sums(rates[:, 1:], index.term_of, len(terms)) + TINY)
         pair_rates = np.log(np.bincount(index.pair_of, rates[:, 0]) + TINY)
         uses = self.linear("uses", self._relu("term_state", terms, term_rates))
-        return Prediction(logits[:, :-1], logits[:, -1], uses + term_rates[:, :1], pair_rates)
+        return Prediction(logits, self._asides(given), uses + term_rates[:, :1], pair_rates)
+
+    def _asides(self, given: Mapping[str, NDArray]) -> NDArray:
+        clues, counts = self.weights["asides.clues.weight"][:, 0], given["token_counts"]
+        weights = clues[given["clue_hashes"] % len(clues)].sum(axis=1)
+        totals = np.bincount(given["sentence_of"], weights, len(counts))
+        facts = self.linear("asides.facts", given["sentence_facts"][:, :OWN_FACTS])[:, 0]
+        return EMBEDDING_SCALE * (totals / np.sqrt(counts.clip(min=1)) + facts)
 
     def _embed(self, hashes: NDArray) -> NDArray:
         table = self.weights["embedding.weight"]
