@@ -7,6 +7,7 @@ from pathlib import Path
 from ctrlsum_plugin.cli.options import add_columns, positive_int
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
+from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.evaluation.metrics import METRICS
 from ctrlsum_plugin.evaluation.settings import Settings
 from ctrlsum_plugin.readers.columns import parse_columns
@@ -80,13 +81,14 @@ def run(args: argparse.Namespace) -> None:
     references, systems = load_systems(args.systems, corpus, args.data, args.split, args.field)
     results = evaluate(references, systems, settings)
     if args.format == "json":
-        print(json.dumps(results, indent=2, ensure_ascii=False))
+        report = json.dumps(results, indent=2, ensure_ascii=False)
     elif args.format == "html":
         from ctrlsum_plugin.evaluation.reports.html import html_report
 
-        print(html_report(results, references, systems))
+        report = html_report(results, references, systems)
     else:
-        print(text_report(results))
+        report = text_report(results)
+    print(printable(report))
 
 
 def _metrics(text: str) -> tuple[str, ...]:

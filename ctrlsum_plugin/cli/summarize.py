@@ -24,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="FILE",
-        help="text, Markdown, a web page, a corpus or a folder (default: standard input)",
+        help="text, Markdown, reStructuredText, a web page, PDF, Word, subtitles, a corpus "
+        "or a folder (default: standard input)",
     )
     add_columns(parser)
     add_language(parser)

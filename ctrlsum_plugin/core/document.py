@@ -100,6 +100,14 @@ def as_record(document: Document) -> dict[str, Any]:
     return {"id": document.id, "text": document.text, **document.references, **known}
 
 
+def without_captions(document: Document) -> Passage:
+    """Its text less the captions and footnotes, unless it has nothing else."""
+    text, captions = joined(document.text), document.captions
+    starts, ends = [0, *(mark.end for mark in captions)], [*(mark.start for mark in captions), None]
+    prose = "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
+    return prose if captions and prose.strip() else document.text
+
+
 def section_at(document: Document, offset: int) -> Section | None:
     """The section that a character stands in. None before the first heading."""
     count = bisect_right(document.sections, offset, key=lambda section: section.start)

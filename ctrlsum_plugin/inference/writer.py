@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document, joined, without_captions
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.request import Request
@@ -39,11 +39,12 @@ class Writer(Summarizer):
     ) -> Iterator[tuple[Document, Summary]]:
         remaining = iter(documents)
         while batch := list(islice(remaining, _BATCH)):
-            examples = [self._codec.encode(document.text, {}) for document in batch]
+            examples = [self._codec.encode(without_captions(document), {}) for document in batch]
             outputs = write_outputs(self._network, self._codec, examples, self._searches)
             for row, (document, example) in enumerate(zip(batch, examples, strict=True)):
                 best: dict[str, Any] = {name: found[row][0].text for name, found in outputs.items()}
-                sentences, notes = best.pop("summary", None), self._notes(example)
+                sentences = best.pop("summary", None)
+                notes = [*document.notes, *self._notes(example)]
                 others = {key: joined(best.pop(key)) for key in [*best] if key not in vars(Summary)}
                 yield document, Summary(sentences, **best, notes=notes, other_outputs=others)
 

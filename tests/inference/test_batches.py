@@ -2,10 +2,14 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from faults.sabotage import STORED, ctrlsum
+
+import ctrlsum_plugin
+from ctrlsum_plugin.core.document import Document, Marked
 
 SUMMARIZE = f"summarize --model {STORED}/models/feature_selector --precision fp32"
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -66,3 +70,12 @@ def test_control_characters_are_spelt_out(capsys, layout):
 def test_an_error_spells_them_out_too(capsys):
     message, _ = failing("'\x1b[2J.txt'", capsys)
     assert message.startswith("ctrlsum: error: \\u001b[2J.txt: no such file")
+
+
+def test_a_writer_reads_no_caption_and_passes_on_notes():
+    model = ctrlsum_plugin.load(STORED / "models/multitask_pointer_generator", cpu=True)
+    prose, caption = "Mayor Bar went to the bank.", "The stadium, the stadium, the stadium.\n"
+    marked = (Marked(0, len(caption), None),)
+    pictured = Document("a", caption + prose, {}, "a", captions=marked, notes=("page 2 is a scan",))
+    plain, misled, found = model.summarize([prose, caption + prose, pictured])
+    assert found == replace(plain, notes=["page 2 is a scan"]) and misled != plain

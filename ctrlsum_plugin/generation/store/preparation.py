@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ctrlsum_plugin.core.document import Document, as_record, joined, json_line
+from ctrlsum_plugin.core.document import Document, as_record, joined, json_line, without_captions
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.codec import Codec, target_text
 from ctrlsum_plugin.generation.store.folder import ABSENT, words_digest
@@ -81,7 +81,7 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
     """Training skips what it cannot learn from. Other splits keep every document."""
     lacks = [_unusable(document, codec.outputs) for document in chunk]
     kept = [doc for doc, lack in zip(chunk, lacks, strict=True) if name != "train" or not lack]
-    examples = [codec.encode(document.text, document.references) for document in kept]
+    examples = [codec.encode(without_captions(document), document.references) for document in kept]
     append_indexed(folder / f"{name}.text", [example.source for example in examples])
     for field in codec.outputs:
         targets = [example.targets.get(field, [ABSENT]) for example in examples]
