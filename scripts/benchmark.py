@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import extraction, generation, gpu, growth, scoring
+from benchmarks import extraction, generation, gpu, growth, reading, scoring
 from benchmarks.bench import Bench, instructions
 from ctrlsum_plugin.core.errors import exit_cleanly
 
@@ -20,6 +20,7 @@ WORKS = {
     "outputs": generation.outputs,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
+    "reading": reading.reading,
     "gpu": gpu.gpu,
 }
 

@@ -19,6 +19,7 @@ from pypdfium2 import raw
 
 # PDFium puts a sign of its own for a hyphen that ends a line, and no line break after it.
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
+_LINE = re.compile(r"[^\s\x02\ufffe](?:[^\r\n\x02\ufffe]*[^\s\x02\ufffe])?[\x02\ufffe]?")
 _RAISED = re.compile(r"(?:(?<=[a-z]{3})|(?<=[^\d][.,;:)”’])|(?<=\d{4}\.)|^)\d{1,3}$")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi|[a-z]bx|cmb\d|T[BZ]\b")
 _MONO = re.compile(rb"(?i)mono|courier|consol|typewriter|monl|menlo|(cm|sf|ec|tx|t1x)(sl|i)?tt")
@@ -50,9 +51,10 @@ class _Page:
         """Runs of words with no wide space in them, in the order in which they are drawn."""
         words: list[Word] = []
         middle = 0.0
-        for found in _WORD.finditer(self._text()):
+        for found in self._words():
             text, start = found[0], found.start()
-            if (mark := _RAISED.search(text)) and self._is_raised(start + mark.start()):
+            mark = text[-1].isdigit() and _RAISED.search(text)
+            if mark and self._is_raised(start + mark.start()):
                 text = text[: mark.start()]
             if not text:
                 continue
@@ -67,6 +69,18 @@ class _Page:
             words.append((text, start, left, right))
             middle = (last_top + last_bottom) / 2
         yield from self._piece(words)
+
+    def _words(self) -> Iterator[re.Match[str]]:
+        """To save time, a line that is drawn at one go and is closely set counts as one word."""
+        text = self._text()
+        for line in _LINE.finditer(text):
+            start, length = line.start(), len(line[0])
+            if raw.FPDFText_CountRects(self._handle, start, length) == 1:
+                left, _, top, bottom = self._edges(start)
+                if 0 < self._edges(line.end() - 1)[1] - left < 0.55 * (bottom - top) * length:
+                    yield line
+                    continue
+            yield from _WORD.finditer(text, start, line.end())
 
     def _text(self) -> str:
         """With one character at each of PDFium's indices."""

@@ -124,7 +124,8 @@ def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
         return True
     runs_on = (line.text[0].islower() or line.size > _LARGE * body) and not is_over
     # An abstract or a title may be set more loosely than the rest.
-    widest = max(leading + 0.25, 1.8 if runs_on else 1.45)
+    is_open = runs_on or (block.is_full and not is_over and len(block.lines) > 1)
+    widest = max(leading + 0.25, 1.8 if is_open else 1.45)
     if line.baseline - last.baseline > widest * line.size:
         return True
     if line.is_mono != last.is_mono and (is_over or not block.is_full):
