@@ -3,28 +3,35 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document, Marked, marks_over, section_at
+from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, section_at
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument, encode_documents
+from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.inference.page import Extracted, selector_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
+from ctrlsum_plugin.text.coverage import has_another_script
 
 _BATCH = 16
 
 
 class Extractor(Summarizer):
-    def __init__(self, network: Any, encoder: SentenceEncoder) -> None:
+    def __init__(self, network: Any, open_encoder: Callable[[], SentenceEncoder]) -> None:
         self._network = network
-        self._encoder = encoder
+        self._open_encoder = open_encoder
+
+    @cached_property
+    def _encoder(self) -> SentenceEncoder:
+        return self._open_encoder()
 
     def _stream(
         self, documents: Iterable[Document], request: Request
@@ -40,10 +47,26 @@ class Extractor(Summarizer):
     ) -> Iterator[Extracted]:
         """Answer several requests, which differ in their code, from one pass of the encoder."""
         unlabelled = (replace(document, references={}) for document in documents)
-        stream = encode_documents(unlabelled, self._encoder)
+        for needed, run in groupby(unlabelled, partial(self._needs_encoder, requests)):
+            yield from self._extract_with(self._encoder if needed else NoEncoder(), run, requests)
+
+    def _needs_encoder(self, requests: Sequence[Request], document: Document) -> bool:
+        """`term_selector` takes nothing from vectors but under a code or a topic."""
+        return (
+            not isinstance(self._network, TermJudge)
+            or any(request.control is not None or request.about for request in requests)
+            or bool(document.about)
+            # The encoder's vocabulary is what tells of a script that the model may not know.
+            or has_another_script(joined(document.text))
+        )
+
+    def _extract_with(
+        self, encoder: SentenceEncoder, documents: Iterable[Document], requests: Sequence[Request]
+    ) -> Iterator[Extracted]:
+        stream = encode_documents(documents, encoder)
         while batch := list(islice(stream, _BATCH)):
             encoded = [document for _, document in batch]
-            topics = topics_of(encoded, requests[0].about, self._encoder)
+            topics = topics_of(encoded, requests[0].about, encoder)
             answers = [extract(self._network, encoded, request, topics) for request in requests]
             for (item, _), *extracts in zip(batch, *answers, strict=True):
                 summaries = [_summary(found, item, requests[0].per_section) for found in extracts]

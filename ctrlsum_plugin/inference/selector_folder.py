@@ -11,6 +11,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
@@ -28,17 +29,27 @@ _ENCODER_FILES = (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.js
 def load_selector(
     folder: Path, manifest: Mapping[str, Any], name: str | None, cpu: bool, precision: str
 ) -> Summarizer:
-    """With an int8 encoder the network is its twin, and torch is never imported."""
+    """Unless torch runs the encoder from the start, the network is its twin."""
     with manifest_faults_named(folder):
         identity = {key: str(manifest[key]) for key in ("encoder", "fingerprint")}
-    name = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
-    encoder = open_encoder(name, cpu=cpu, precision=precision_for(manifest, precision, cpu))
-    encoder.require(identity, folder)
+        dimension = int(manifest["dimension"])
+    source = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
+
+    def opened() -> SentenceEncoder:
+        encoder = open_encoder(source, cpu=cpu, precision=precision_for(manifest, precision, cpu))
+        encoder.require(identity, folder)
+        return encoder
+
+    # This network may never need its encoder. One that the caller names is checked at once.
+    if manifest["architecture"] == "term_selector" and not name and precision in ("auto", "int8"):
+        with manifest_faults_named(folder):
+            return Extractor(load_twin(folder, manifest, dimension), opened)
+    encoder = opened()
     with manifest_faults_named(folder):
         if encoder.precision == "int8":
-            return Extractor(load_twin(folder, manifest, encoder.dimension), encoder)
-        network = torch_network(folder, manifest, manifest["dimension"])
-    return Extractor(network.to(encoder.device).eval(), encoder)
+            return Extractor(load_twin(folder, manifest, dimension), lambda: encoder)
+        network = torch_network(folder, manifest, dimension)
+    return Extractor(network.to(encoder.device).eval(), lambda: encoder)
 
 
 def load_twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Any:

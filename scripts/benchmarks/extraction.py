@@ -9,6 +9,7 @@ from ctrlsum_plugin.backends.pretrained import local_folder
 from ctrlsum_plugin.core.document import joined
 
 TURNS = 3
+CONTROL = "--control importance"
 
 
 def summarize(bench: Bench) -> Rows:
@@ -16,21 +17,30 @@ def summarize(bench: Bench) -> Rows:
     texts = [{"text": joined(record["text"])} for record in bench.records("test", bench.articles)]
     one, every = bench.save("article", texts[:1]), bench.save("articles", texts)
     python = bench.peer("bes", "bert-extractive-summarizer==0.10.1 'transformers<4.52'")
+    plain = "ctrlsum summarize --format jsonl --cpu"
+    # Only under a code or a topic does the bundled selector run its encoder.
+    coded = f"{plain} {CONTROL}"
     # Ours fetches the encoder. The peer reads the same files, and so makes no request either.
-    ours = "ctrlsum summarize --format jsonl --cpu"
-    bench.run(f"{ours} {one}")
-    peer = f"{python} {PROGRAMS}/bert_extractive.py {local_folder(MINILM)}"
-    names = {peer: "bert-extractive-summarizer", f"{ours} --precision fp32": "ctrlsum, torch"}
-    # Taking turns spreads a busy moment over all three, and the median drops a cold first run.
-    turns = [[bench.run(f"{command} {one}") for command in (*names, ours)] for _ in range(TURNS)]
-    *others, alone = (
-        sorted(runs, key=attrgetter("seconds"))[TURNS // 2] for runs in zip(*turns, strict=True)
-    )
-    for name, other in zip(names.values(), others, strict=True):
-        yield _beside("one article", name, other, alone)
-    yield _beside(
-        f"{len(texts)} articles", names[peer], *(bench.run(f"{c} {every}") for c in (peer, ours))
-    )
+    bench.run(f"{coded} {one}")
+    commands = {
+        "peer": f"{python} {PROGRAMS}/bert_extractive.py {local_folder(MINILM)}",
+        "default": plain,
+        "code in int8": coded,
+        "code in fp32": f"{coded} --precision fp32",
+    }
+    pairs = [("default", "peer"), ("code in int8", "peer"), ("code in int8", "code in fp32")]
+    # Taking turns spreads a busy moment over all, and the median drops a cold first run.
+    turns = [{name: bench.run(f"{c} {one}") for name, c in commands.items()} for _ in range(TURNS)]
+    runs = {
+        name: sorted((turn[name] for turn in turns), key=attrgetter("seconds"))[TURNS // 2]
+        for name in commands
+    }
+    for ours, other in pairs:
+        yield _beside(f"one article, {ours}", other, runs[other], runs[ours])
+    peer = bench.run(f"{commands['peer']} {every}")
+    for ours, other in pairs[:2]:
+        run = bench.run(f"{commands[ours]} {every}")
+        yield _beside(f"{len(texts)} articles, {ours}", other, peer, run)
 
 
 def _beside(work: str, name: str, other: Run, ours: Run) -> dict[str, Any]:
@@ -38,7 +48,7 @@ def _beside(work: str, name: str, other: Run, ours: Run) -> dict[str, Any]:
         "work": work,
         "beside": name,
         "its seconds": other.seconds,
-        "ours in int8": ours.seconds,
+        "our seconds": ours.seconds,
         "times as fast": other.seconds / ours.seconds,
         "its peak MB": other.peak_mb,
         "our peak MB": ours.peak_mb,
@@ -56,7 +66,7 @@ def int8(bench: Bench) -> Rows:
     runs = (bench.run(f"{command} {precision}") for precision in ("fp32", "int8"))
     rate, peak = alone.number(r"rate=(\S+)"), alone.number(r"peak=(\S+)")
     yield {
-        **_beside(f"prepare {bench.articles} articles", "fp32", *runs),
+        **_beside(f"prepare {bench.articles} articles in int8", "fp32", *runs),
         "tokens/s": alone.number(r"tokens=(\S+)"),
         "GOP/s": rate,
         "best int8 product, GOP/s": peak,
@@ -70,7 +80,7 @@ def precision(bench: Bench) -> Rows:
     # Emulated, bf16 takes many times as long, and is not what a processor with it computes.
     for name in ("fp32", "int8", "bf16")[: 3 if "avx512_bf16" in instructions() else 2]:
         found = f"{name}.jsonl"
-        flags = f"--cpu --precision {name} --format jsonl"
+        flags = f"{CONTROL} --cpu --precision {name} --format jsonl"
         bench.run(f"sh -c 'ctrlsum summarize {articles} {flags} > {found}'")
         scores = bench.run(f"ctrlsum evaluate --references {articles} {found} --format json")
         summaries = (bench.workdir / found).read_text(encoding="utf-8").split("\n")[:-1]

@@ -48,7 +48,10 @@ def growth(bench: Bench) -> Rows:
 
 def _encoding(bench: Bench, corpus: str) -> Runs:
     yield "prepare extractive", _prepare(bench, f"extractive --encoder {MINILM} --cpu", corpus)
-    yield "summarize", bench.run(f"ctrlsum summarize {corpus} --cpu --precision fp32")
+    yield (
+        "summarize",
+        bench.run(f"ctrlsum summarize {corpus} --control importance --cpu --precision fp32"),
+    )
 
 
 def _selector(bench: Bench, corpus: str) -> Runs:

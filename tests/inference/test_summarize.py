@@ -235,7 +235,9 @@ def test_summarize_never_imports_fairseq():
 
 def test_with_no_network_one_line_says_what_to_do(tmp_path):
     done = python(
-        f"main(['summarize', '{ARTICLE_FILE}'])", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)
+        f"main(['summarize', '{ARTICLE_FILE}', '--control=position'])",
+        HF_HUB_OFFLINE="1",
+        HF_HUB_CACHE=str(tmp_path),
     )
     assert done.returncode == 1 and done.stderr.count("\n") == 1
     assert "--encoder FOLDER" in done.stderr
