@@ -9,8 +9,7 @@ from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.core.limits import check_length
 
 BREAK = "\n\n"
-CELL_CHARACTERS = 80
-"""A table's shorter cell is data. A longer one is a paragraph that is laid out in a table."""
+_CELL_CHARACTERS = 80
 CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) ")
 """How a numbered caption opens."""
 
@@ -107,6 +106,12 @@ def space_between(left: str, right: str) -> str:
 
 def ends_sentence(text: str) -> bool:
     return bool(_STOP.search(text[-40:]))
+
+
+def is_data(cell: str) -> bool:
+    """Whether a table's cell is short, and no sentence."""
+    cell = spaced(cell)
+    return len(cell) < _CELL_CHARACTERS and not (ends_sentence(cell) and cell.count(" ") > 2)
 
 
 def may_be_heading(text: str) -> bool:

@@ -38,7 +38,14 @@ def structure_of(record: Mapping[str, Any], text: Passage, place: str) -> dict[s
         if record.get(name) not in (None, ""):
             try:
                 found |= read(record[name])
-            except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            except (
+                ValueError,
+                OverflowError,
+                TypeError,
+                LookupError,
+                AttributeError,
+                RecursionError,
+            ):
                 file = re.sub(r":( row )?\d+$", "", place)
                 warn_once(f"{file}: passed over a '{name}' that is not as docs/input.md describes")
     if not found.get("speakers"):

@@ -13,7 +13,7 @@ import lxml.html
 from lxml import etree
 
 from ctrlsum_plugin.core.limits import check_marks, too_deep
-from ctrlsum_plugin.readers.prose import CELL_CHARACTERS, Prose, ends_sentence, spaced
+from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data, spaced
 from ctrlsum_plugin.text.wrapping import unwrapped
 
 # Unclosed tags make a page deeper than it looks. Even so, news pages stay below 50.
@@ -27,9 +27,9 @@ _BLOCKS = {
 }
 _UNSEEN = {
     *("head", "title", "script", "style", "template", "svg", "iframe", "video", "audio"),
-    *("button", "select", "textarea", "rt", "rp", "annotation", "del", "th"),
+    *("select", "textarea", "rt", "rp", "annotation", "del", "th"),
 }
-_CAPTION_CLASS = re.compile(r"(?<!has-)(?<!with-)caption|credit\b", re.IGNORECASE)
+_CAPTION_CLASS = re.compile(r"(?i)(?<!has-)(?<!with-)caption|(photo|image|media)\W?credit")
 _FOOTNOTE_MARK = re.compile(r"\s*(\[\w{1,4}\]|[¶†‡§#]|\d{1,3})\s*")
 _CODE_CLASS = re.compile("code|highlight|literal|listing|example|screen")
 _CODE_SIGN = re.compile(r"[{}<>=_$#|\\/;*\[\]]|\w\(|\S {3,}\S")
@@ -58,7 +58,9 @@ class Block:
     @cached_property
     def is_prose(self) -> bool:
         is_text = ends_sentence(self.text) or len(self.text) > _LINE_CHARACTERS
-        is_unlinked = len(self.unlinked) > len(self.text) / 3
+        is_unlinked = len(self.unlinked) > len(self.text) / 3 or (
+            self.unlinked.count(" ") > 2 and not self.is_item
+        )
         return is_text and is_unlinked and not self.level and not self.is_caption
 
 
@@ -82,7 +84,8 @@ def parse_html(source: str, place: str) -> Any:
     parser = lxml.html.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
-    tree = etree.fromstring(source.encode(), parser)
+    # Browsers read on past a stray end of the page, and this parser does not.
+    tree = etree.fromstring(re.sub(r"(?i)</(body|html)\s*>", "", source).encode(), parser)
     if tree is None:
         return lxml.html.Element("html")
     if tree.xpath(f"boolean({'/*' * (_MAX_DEPTH + 1)})"):
@@ -136,12 +139,15 @@ def _gather(element: Any, setting: _Setting, runs: list[_Run | None]) -> None:
     """Append the runs of text in an element, with None where a block starts or ends."""
     tag, classes = element.tag, element.get("class", "")
     is_caption = tag in ("figcaption", "caption") or (
-        # A picture's credit may also be a few words inside a paragraph.
-        _CAPTION_CLASS.search(classes) and tag not in ("body", "article") and len(element) < 9
+        # A whole article's wrapper may have such a class too.
+        _CAPTION_CLASS.search(classes) and len(element.findall(".//p")) < 2
     )
     edge = [None] if tag in _BLOCKS else []
     runs += edge
     if tag in _UNSEEN or tag == "pre" or _is_data(element) or _is_footnote_mark(element):
+        return
+    # In a sentence, a button's name is one of its words.
+    if tag == "button" and setting.block.tag not in ("p", "li"):
         return
     setting = _Setting(
         element if edge else setting.block,
@@ -160,7 +166,7 @@ def _gather(element: Any, setting: _Setting, runs: list[_Run | None]) -> None:
 
 
 def _is_data(element: Any) -> bool:
-    return element.tag == "td" and len(spaced(element.text_content())) < CELL_CHARACTERS
+    return element.tag == "td" and is_data(element.text_content())
 
 
 def _is_footnote_mark(element: Any) -> bool:
@@ -182,7 +188,7 @@ def _parted(runs: list[_Run]) -> Iterator[list[_Run]]:
             breaks += 1
         elif text := run.text.strip():
             if part and breaks:
-                is_long = len(part[-1].text) > CELL_CHARACTERS / 2 and not part[-1].setting.is_bold
+                is_long = len(part[-1].text) > _LINE_CHARACTERS / 5 and not part[-1].setting.is_bold
                 is_open = not ends_sentence(part[-1].text.strip())
                 if breaks == 1 and (text[0].islower() or (is_long and is_open)):
                     run = run._replace(text=" " + run.text)

@@ -23,7 +23,7 @@ from ctrlsum_plugin.readers.structure import language_code
 _FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
 # YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
 _KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
-_SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}\"'-]|$")
+_SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
 _MARKS = (*"*_[<>`|~", "- ", "+ ")
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1})
@@ -69,6 +69,9 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
     pairs = _KEY.findall(fenced[2])
     # Such as "Note: the library is closed."
     if all(key[0].isupper() and ends_sentence(value) for key, value in pairs):
+        return {}, text
+    # A blank line under the dashes shows that they are only a rule, unless a title follows.
+    if fenced[2].startswith("\n") and "title" not in dict(pairs):
         return {}, text
     return {key.lower(): value.strip(" \"'") for key, value in pairs}, text[fenced.end() :]
 

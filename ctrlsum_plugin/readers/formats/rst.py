@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.limits import (
     check_marks,
     too_deep,
 )
-from ctrlsum_plugin.readers.prose import CELL_CHARACTERS, Prose, ends_sentence
+from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data
 from ctrlsum_plugin.readers.source import Source
 
 _DIRECTIVE = re.compile(r"( *)\.\. +([\w:.+-]+?) ?::(?: +(.*)|$)")
@@ -102,8 +102,7 @@ def _write(parent: Any, prose: Prose, depth: int, place: str) -> None:
     if depth > MAX_NESTING:
         raise too_deep(place)
     for node in parent.children:
-        is_data = isinstance(node, nodes.entry) and len(node.astext()) < CELL_CHARACTERS
-        if is_data or isinstance(node, _UNREAD):
+        if isinstance(node, _UNREAD) or (isinstance(node, nodes.entry) and is_data(node.astext())):
             continue
         if isinstance(node, nodes.title) and isinstance(parent, nodes.section):
             prose.heading(_text(node), depth)

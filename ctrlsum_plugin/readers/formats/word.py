@@ -23,8 +23,8 @@ from ctrlsum_plugin.core.limits import (
     too_large,
 )
 from ctrlsum_plugin.readers.prose import (
-    CELL_CHARACTERS,
     Prose,
+    is_data,
     may_be_heading,
     spaced,
     unmarked_headings,
@@ -38,9 +38,7 @@ _CHARACTERS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBre
 # A text box is stored twice: as a drawing, and as a fallback for older programs.
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _UNREAD = {qn("w:del"), qn("w:moveFrom"), qn("w:rt"), _FALLBACK}
-_NO_PROSE = re.compile(
-    r"toc |toc\d|table of|index |.*\bcode\b|.*preformatted|subtitle|author|date$"
-)
+_NO_PROSE = re.compile(r"toc |toc\d|table of|index |.*\bcode\b|.*preformatted|(author|date)$")
 _SENTENCE_BREAK = re.compile(r"\n(?![a-z])")
 _BOLD_LEVEL = 10
 
@@ -133,10 +131,7 @@ def _paragraphs(parent: Any, is_boxed: bool) -> Iterator[tuple[Any, bool]]:
             for box in child.iter(qn("w:txbxContent")):
                 if next(box.iterancestors(_P, _FALLBACK)) is child:
                     yield from _paragraphs(box, True)
-        elif (
-            child.tag != _CELL
-            or sum(len(t.text or "") for t in child.iter(_TEXT)) >= CELL_CHARACTERS
-        ):
+        elif child.tag != _CELL or not is_data("".join(t.text or "" for t in child.iter(_TEXT))):
             yield from _paragraphs(child, is_boxed)
 
 

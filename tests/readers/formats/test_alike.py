@@ -70,11 +70,13 @@ def test_offsets_into_plain_text_are_offsets_into_the_file(document):
     [
         "Bring these:\nBread\nMilk\nThat is all.",
         "We met.\nCars\nVans\nBuses\nAll came.",
+        "WEBVTT is a format.",
+        "%PDF-1.7 is a header.",
         "Strip it with\nthe usual tool.",
         "How to repot a fern\n1. Water it.",
     ],
 )
-def test_a_short_line_need_not_be_a_heading(document, text):
+def test_text_is_not_taken_for_a_heading_or_a_signature(document, text):
     found = document("a.txt", text)
     assert found.text.split() == text.split() and not found.sections
 

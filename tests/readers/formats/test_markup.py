@@ -82,7 +82,12 @@ def test_deep_nesting_is_refused(refusal, levels):
 
 @pytest.mark.parametrize(
     "opening",
-    ["---\nIt rained.\n\n---", "---\nIt rained.\n---", "---\nNote: It rained.\n\nMuch.\n\n..."],
+    [
+        "---\n\nnote: It rained.\n\n---",
+        "---\nIt rained.\n\n---",
+        "---\nIt rained.\n---",
+        "---\nNote: It rained.\n\nMuch.\n\n...",
+    ],
 )
 def test_prose_between_rules_is_no_front_matter(document, opening):
     assert "It rained." in document("a.md", f"{opening}\n\nBoats stayed in.").text

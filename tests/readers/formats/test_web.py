@@ -10,7 +10,7 @@ def page(document):
     return lambda body: document("a.html", f"<html><body>{body}</body></html>")
 
 
-@pytest.mark.parametrize("tag", ["code", "time", "kbd", "abbr", "label", "math", "q", "x-new"])
+@pytest.mark.parametrize("tag", ["code", "time", "kbd", "abbr", "label", "math", "button", "x-new"])
 def test_inline_elements_keep_their_words(page, tag):
     found = page(f"<article>{A}<p>It left at <{tag}>noon</{tag}> that day.</p>{B}</article>")
     assert "It left at noon that day." in found.text
@@ -26,9 +26,13 @@ def test_inline_elements_keep_their_words(page, tag):
         f"<form><main><section>{A}{B}</section><section>{C}{D}</section></main></form>",
         f"<article>{A}{B}{C}{D}</article><div id='comments'>{OTHER * 30}</div>",
         f'<article>{A}{B}<odd"tag></odd"tag>{C}{D}</article>',
+        f"<div class='tag-caption-contest category-credit'>{A}{B}{C}{D}</div>",
+        f"{A}{B}</body></html>{C}{D}",
+        f"<div role=tabpanel>{A}{B}{C}</div><div role=tabpanel hidden>{D}</div>",
+        f"<article>{A}{B}<div class='related-work'>{C}</div>{D}</article>",
         "<pre>{}</pre>".format("\n\n".join(PARAGRAPHS)),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_all_of_the_article_is_read_and_no_more(page, body):
     assert page(body).text.split("\n\n") == PARAGRAPHS
@@ -58,6 +62,9 @@ def test_clutter_in_an_article_is_left_out(page, clutter):
         "<blockquote><p>“I shall not miss the winters,” he said.</p></blockquote>",
         "<p>More people came than in 1961 – far more.</p>",
         "<p>The board <a href='/r'>published a long report on the matter</a> in May.</p>",
+        "<p>More importantly: the river floods.</p>",
+        "<p><a href=a>Paris</a> is the <a href=b>capital</a> of <a href=c>the Republic</a>.</p>",
+        "<table><tr><td>40</td><td>A budget is due in March.</td></tr></table>",
         "<p>Related work began in May.</p>",
     ],
 )

@@ -52,7 +52,7 @@ def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
     returns = [counts[key] > 1 for key in zip(heights, texts, strict=True)]
     # A head that names the section may be on one page only, but it stands where the others do.
     places = Counter(height for height, again in zip(heights, returns, strict=True) if again)
-    dropped = set()
+    dropped: set[int] = set()
     for row, height, again in zip(rows, heights, returns, strict=True):
         is_number = any(_PAGE_NUMBER.fullmatch(line.text) for line in (row[0], row[-1]))
         is_number = is_number and not any(ends_sentence(line.text) for line in row)

@@ -147,7 +147,8 @@ def _is_item(line: Line) -> bool:
 def _is_text(block: _Block) -> bool:
     """Not code, a formula, a table's rows or a table of contents."""
     lines, text = block.lines, block.text
-    if all(line.is_mono for line in lines) or _LEADER.search(text[-60:]):
+    is_quoted = ends_sentence(text) and sum(c.isalpha() or c == " " for c in text) > 0.9 * len(text)
+    if (all(line.is_mono for line in lines) and not is_quoted) or _LEADER.search(text[-60:]):
         return False
     if ends_sentence(text) and not lines[-1].wide_gaps:
         return any(map(str.isalnum, text))

@@ -23,6 +23,7 @@ from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 
 _CHARSET = re.compile(r"""(?i)<(?:meta\b[^<>]*charset|\?xml\b[^<>]*encoding) *= *["']? *([\w-]+)""")
+_CODECS = {"iso-8859-8-i": "iso-8859-8", "windows-874": "cp874", "windows-31j": "cp932"}
 # Browsers read each of these as its Windows superset, and pages rely on that.
 _SUPERSETS = {
     **{"ascii": "cp1252", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "tis-620": "cp874"},
@@ -59,7 +60,8 @@ def _decoded(source: Source, notes: list[str]) -> str:
     is_unicode = not content.isascii() and content.decode(errors="ignore").encode() == content
     if declared and not is_unicode:
         with suppress(LookupError, UnicodeError):
-            name = codecs.lookup(declared[1].lower().removeprefix("x-")).name
+            label = declared[1].lower().removeprefix("x-")
+            name = codecs.lookup(_CODECS.get(label, label)).name
             if not name.startswith("utf") and "escape" not in name:
                 text = content.decode(_SUPERSETS.get(name, name), "replace")
                 check_length(len(text), source.name)

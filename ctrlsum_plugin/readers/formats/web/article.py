@@ -4,6 +4,7 @@ trafilatura chooses, but the text is taken from the page itself, since trafilatu
 from sentences. Where it stops at an article's first part, the other parts are added.
 """
 
+import logging
 import re
 import warnings
 from collections import Counter
@@ -22,6 +23,9 @@ with warnings.catch_warnings():
     # Its downloader, which we never use, warns that SOCKS proxies need another package.
     warnings.filterwarnings("ignore", "SOCKS support")
     import trafilatura
+
+# A page with no article gets a note of ours.
+logging.getLogger("trafilatura").setLevel(logging.ERROR)
 
 # A letter that next to no page has, to number the blocks by.
 _TAG = "ǂ"

@@ -17,7 +17,7 @@ from ctrlsum_plugin.readers.prose import (
 
 _FURNITURE_TAGS = ("nav", "footer", "aside", "dialog", "noscript")
 _FURNITURE_NAME = re.compile(
-    r"(?i)(?<![a-z])(pull-?_?(quote|out)|comments?|related|cookies?|consent|newsletter|promo"
+    r"(?i)(?<![a-z])(pull-?_?(quote|out)|comments?|related(?!.work)|cookies?|consent|newsletter|promo"
     r"|navigation|complementary|contentinfo|sidebar|advert(isement)?|ads?)(?![a-z])"
 )
 _HIDDEN = re.compile(r"(?i)visibility: *hidden|display: *none")
@@ -45,6 +45,8 @@ def clear_furniture(tree: Any) -> None:
 
 
 def _is_furniture(element: Any) -> bool:
+    if element.get("role") == "tabpanel":
+        element.attrib.clear()
     if element.tag in _FURNITURE_TAGS or "hidden" in element.attrib:
         # Sphinx puts footnotes and notes in asides.
         return element.get("role") not in ("note", "doc-footnote")
@@ -76,7 +78,8 @@ def without_signposts(blocks: list[Block]) -> list[Block]:
     def is_signpost(block: Block, following: Block | None) -> bool:
         is_label = len(block.text) < _LABEL_CHARACTERS and not ends_sentence(block.text)
         leads = is_label and not block.level and following is not None and is_link(following)
-        is_line = len(block.text) < _LINE_CHARACTERS
+        is_sentence = ends_sentence(block.text) and block.unlinked == block.text
+        is_line = len(block.text) < _LINE_CHARACTERS and not is_sentence
         return is_link(block) or leads or (is_line and bool(_SIGNPOST.match(block.text)))
 
     pairs = zip(blocks, [*blocks[1:], None], strict=False)
