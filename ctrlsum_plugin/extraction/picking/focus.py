@@ -14,32 +14,33 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 
-SENTENCE_WEIGHTS = {"selector": 0.3, "meaning": 10, "words": 5}
+SENTENCE_WEIGHTS = {"selector": 0.13, "meaning": 2.15, "words": 1.21}
 """Which sentence of a short text is on the topic."""
 PASSAGE_WEIGHTS = {
-    "meaning around": 1.0,
-    "words around": 0.45,
-    "words before": 0.35,
-    "speaker nearby": 1.7,
-    "speaker around": 2.5,
-    "agenda": -2.5,
+    "meaning around": 1.19,
+    "words around": 0.49,
+    "words before": 0.37,
+    "speaker nearby": 1.36,
+    "speaker around": 3.02,
+    "agenda": -2.61,
 }
 """Which part of a long one is."""
 TERM_WEIGHTS = {
-    "selector": 1.0,
-    "in the passage": 0.8,
-    "in the text": -0.5,
-    "asked": 1.2,
-    "bias": 1,
+    "selector": 1.05,
+    "in the passage": 0.82,
+    "in the text": -0.87,
+    "asked": 1.04,
+    "bias": -0.78,
 }
 """Which words a summary of that part would use, as log-odds."""
 
-# Chosen on validation data: what a sentence's own bearing, its passage's and its words count for.
-_SHARPNESS, _PASSAGE, _TERMS = 1.0, 1.0, 0.5
-_SENTENCE_IN_A_TRANSCRIPT = 0.05
-_LEANING_COST = 1.0
-# A selector that predicts no words is left to prefer sentences of some length.
-_LENGTH, _LONG_ENOUGH = 1.5, 25
+# Chosen on validation data: what a sentence's own bearing and its words count for, beside
+# its passage's bearing.
+_SHARPNESS, _TERMS = 8.0, 0.25
+_SENTENCE_IN_A_TRANSCRIPT = 0.08
+_LEANING_COST = 2.0
+# A long document has scraps to spare, which match a topic and say nothing of it.
+_LENGTH, _LONG_ENOUGH = 1.0, 12
 # A selector's scores below the first are all alike. One below the second marks an aside.
 _INDIFFERENT, _ASIDE = -8, -45
 
@@ -58,11 +59,11 @@ def focused_on(
     sentence = weighed(sentence_signals(bearing, scores), SENTENCE_WEIGHTS)
     # A written sentence says what it is about, where a spoken one takes that from its passage.
     own = 1 - long * (1 - _SENTENCE_IN_A_TRANSCRIPT) if document.layout.speakers else 1
-    values = _SHARPNESS * own * sentence + _PASSAGE * long * passage + scores * (scores < _ASIDE)
+    values = _SHARPNESS * own * sentence + long * passage + scores * (scores < _ASIDE)
     if topic.speakers:
         values += (1 - long) * _named(topic, document)
+    values += _LENGTH * long * np.log(index.sizes.clip(1, _LONG_ENOUGH))
     if not (general and long):
-        values += _LENGTH * long * np.log(index.sizes.clip(1, _LONG_ENOUGH))
         return values, Manner("overlap", _LEANING_COST)
     odds = weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)
     chances = 1 / (1 + np.exp(-odds))
