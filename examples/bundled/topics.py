@@ -104,7 +104,7 @@ def sentence_examples(newts: list[Text]) -> Iterator[tuple[dict[str, Any], int, 
             [[2 * (a & b).total() / (a.total() + b.total()) for a in bags] for b in wanted]
         )
         for number, question in enumerate(text.questions):
-            signals = focus.sentence_signals(text.bearing(question.topic), text.scores)
+            signals = text.bearing(question.topic).signals
             yield signals, 0, softmax((shared[number] - shared[number ^ 1]) / TEMPERATURE)
 
 

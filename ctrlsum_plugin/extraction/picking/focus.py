@@ -14,7 +14,7 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 
-SENTENCE_WEIGHTS = {"selector": 0.13, "meaning": 2.15, "words": 1.21}
+SENTENCE_WEIGHTS = {"meaning": 2.15, "words": 1.21}
 """Which sentence of a short text is on the topic."""
 PASSAGE_WEIGHTS = {
     "meaning around": 1.19,
@@ -34,9 +34,9 @@ TERM_WEIGHTS = {
 }
 """Which words a summary of that part would use, as log-odds."""
 
-# Chosen on validation data: what a sentence's own bearing and its words count for, beside
-# its passage's bearing.
-_SHARPNESS, _TERMS = 8.0, 0.25
+# Chosen on validation data: what a sentence's own bearing, its selector's score and its words
+# count for, beside its passage's bearing.
+_SHARPNESS, _SELECTOR, _TERMS = 8.0, 0.3, 0.25
 _SENTENCE_IN_A_TRANSCRIPT = 0.08
 _LEANING_COST = 2.0
 # A long document has scraps to spare, which match a topic and say nothing of it.
@@ -56,10 +56,11 @@ def focused_on(
         return None
     long = longness(index.sizes.sum())
     passage = weighed(bearing.signals, PASSAGE_WEIGHTS)
-    sentence = weighed(sentence_signals(bearing, scores), SENTENCE_WEIGHTS)
+    sentence = _SHARPNESS * weighed(bearing.signals, SENTENCE_WEIGHTS)
+    sentence += _SELECTOR * scores.clip(min=_INDIFFERENT)
     # A written sentence says what it is about, where a spoken one takes that from its passage.
     own = 1 - long * (1 - _SENTENCE_IN_A_TRANSCRIPT) if document.layout.speakers else 1
-    values = _SHARPNESS * own * sentence + long * passage + scores * (scores < _ASIDE)
+    values = own * sentence + long * passage + scores * (scores < _ASIDE)
     if topic.speakers:
         values += (1 - long) * _named(topic, document)
     values += _LENGTH * long * np.log(index.sizes.clip(1, _LONG_ENOUGH))
@@ -73,10 +74,6 @@ def focused_on(
 
 def weighed(signals: Mapping[str, NDArray], weights: Mapping[str, float]) -> NDArray:
     return sum((weight * signals[name] for name, weight in weights.items()), np.zeros(1))
-
-
-def sentence_signals(bearing: Bearing, scores: NDArray) -> dict[str, NDArray]:
-    return bearing.signals | {"selector": scores.clip(min=_INDIFFERENT)}
 
 
 def term_signals(bearing: Bearing, general: ExpectedRouge, passage: NDArray) -> dict[str, NDArray]:
