@@ -89,13 +89,16 @@ class Rows:
         if len(self._taken) == 1 or len(row) == 1:
             return False
         first, *rest = (line.split(delimiter) for line in self._taken if line)
+        edge = -1 if "\n" in row[0] else 0
+        own, *others = (cells[edge].strip() for cells in (first, *rest))
+        if _counts_on(own, others) and all(len(cells) > 1 for cells in rest):
+            return True
         if len(first) < len(row) or any(len(cells) != len(row) for cells in rest):
             return False
-        edge = -1 if "\n" in row[0] else 0
         return delimiter == "\t" or (
             any(self._parts_cells(cell) for cell in row if "\n" in cell)
             and all(self._is_padded or f"{delimiter} " not in line for line in self._taken[1:])
-            and all(_of_like_length(cells[edge], first[edge]) for cells in rest)
+            and all(_look_alike(own, other) for other in others)
         )
 
     def _parts_cells(self, text: str) -> bool:
@@ -122,6 +125,12 @@ class Rows:
         )
 
 
-def _of_like_length(one: str, other: str) -> bool:
-    shorter, longer = sorted((len(one), len(other)))
-    return longer <= 5 * (shorter + 2)
+def _counts_on(own: str, others: list[str]) -> bool:
+    if not re.fullmatch(r"\d{1,18}", own):
+        return False
+    return bool(others) and others == [str(int(own) + 1 + step) for step in range(len(others))]
+
+
+def _look_alike(own: str, other: str) -> bool:
+    shorter, longer = sorted((len(own), len(other)))
+    return longer <= 5 * (shorter + 2) and not (own.isdigit() and other[:1].isalpha())

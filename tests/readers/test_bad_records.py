@@ -71,6 +71,7 @@ FILES = {
         [f":2: {OPEN_QUOTE} (it runs to line 4)", "B."],
     ),
     "inches.csv": ('id,text\n1,"A, a.\n2,B.\n3,27"\n4,D.', [":2: a quoted", "B.", '27"', "D."]),
+    "counted.csv": ('id,text\n1,"A.\n2,B, b.\n3,27"\n', [":2: a quoted", ":3: 3 cell(s)", '27"']),
     "first.csv": ('text;id\n"A.;1\nIt is 27";2\nC.;3', [":2: a quoted", 'It is 27"', "C."]),
     "padded.csv": ('id, text\n1, "A.\n2, It is 27"\n', [":2: a quoted", 'It is 27"']),
     "inches.tsv": ('id\ttext\n1\t"A.\n2\tIt is 27"\n', [":2: a quoted", 'It is 27"']),
@@ -90,6 +91,8 @@ def test_reading_goes_on(records, name):
         "It rained.\nThen, it snowed.",
         "It rained.\nSome 1,000 fled.",
         "Dear Ann,\nit rained,",
+        "A good kettle\nok,but loud",
+        "Rooms:\n2",
         "It rained.\nThe river rose over its banks,they say.",
     ],
 )
