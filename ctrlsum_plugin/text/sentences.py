@@ -16,7 +16,7 @@ Span = tuple[int, int]
 NO_ENDS = "no sentence ends were found in {} text, so it was cut into pieces by length"
 
 _ANY_BREAK = re.compile(r"(?<!\s)\s*[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\s*")
-_ITEM_NUMBER = re.compile(r"\(?\d{1,3}(?:\.\d{1,3})*[.)]")
+_ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-z]|[IVX]+|[ivx]+)[.)]")
 
 
 class Split(NamedTuple):

@@ -21,7 +21,7 @@ _NEARBY = 40
 _QUOTES = "\"'`‘’‚“”„«»‹›"
 _OPENING, _CLOSING = "([{（［【〈《「『", ")]}）］】〉》」』"
 _MARK = f"[{re.escape(_QUOTES + _OPENING + _CLOSING)}]"
-_FOOTNOTE = r"\[\w{1,3}(?:[,–-] ?\d{1,3}){0,9}\]"
+_FOOTNOTE = r"\[(?:\w{1,3}(?:[,–-] ?\d{1,3}){0,9}|note \d{1,3}|[a-z]{4,13} needed)\]"
 _HIDDEN = re.compile(
     rf"(?<=[.!?\]\"”]){_FOOTNOTE}|(?!(?<=\w)['’]\w){_MARK}|--+|[^\S ]|[\ud800-\udfff]"
 )
@@ -37,14 +37,15 @@ _ITEM_NUMBER = re.compile(r"(?:^|:\s+)(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVX]+|[
 _FIRST_NUMBER = re.compile(r"\s*(\d{1,2})\. ")
 _CONTINUATION = re.compile(r"[,;&、，]|:\s|(?<=[」』）)])(?:[とっをがのにはで]|など)")
 _STARTER = re.compile(
-    r"(?:The|An?|It|He|She|They|We|I|You|In|On|At|But|And|Th(?:is|at|ere|en)|His|Her|Mrs?|Ms)[ ,'’]"
+    r"(?:The|An?|It|He|She|They|We|I|You|In|On|At|But|And|Th(?:is|at|ere|en)|His|Her|Mrs?|Ms"
+    r"|Many|Some|Th(?:ese|ose|eir)|Its|However|After|When|If)[ ,'’]"
 )
 # Stops that sentencex takes for ends, as what stands before and after each.
 _NO_ENDS = [
     (re.compile(rf"\b(?:{before})\.$"), re.compile(rf"\s*(?:{after})"))
     for before, after in {
         "(?i:approx|cf|excl|incl|viz|vs)|ca": "",
-        "Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[Ssx]|Natl|Pvt|Revd|Rt|Supt": "",
+        "Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[Ssx]|Mlle|Mme|Natl|Pvt|Revd|Rt|Supt": "",
         "(?i:abt|avg|ca|est|ext|max|min|nos|nr|pp|tel)|et al": r"[(\[$£€]?\d",
         "(?i:ch|chap|eqn?s?|figs?|para|refs?|sect?|vols?)|App": r"[(\[]?(?:\d|[IVX]+\b|[B-H]\b)",
         r"[ap]\.m": r"(?:[A-Z][a-z]+day|[A-Z]{1,2}[SDME]?T|UTC)\b",

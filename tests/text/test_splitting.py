@@ -41,7 +41,9 @@ CASES = {
     "abbreviations": [
         "Dr. Lee paid Ms. Roy $3.50 on Monday. |It rained!",
         "Oak et al. [2011] saw it. |Elm et al. (2014) did not.",
-        "It fell.[1] |It rose.[2][3] |It stayed.",
+        "It fell.[1] |It rose.[2][3] |It stayed.[citation needed] |It sank.[note 2] |It ended.",
+        "He lives in Washington, D.C. |Many people do.",
+        "Nous avons vu Mme. Martin hier soir. |Elle est partie avec ses enfants.",
         "Ask the Civ. & Struct. dept. about it. |It is approx. 10 km away, incl. the bridge.",
         "J.D. Roy left at 5 p.m. Monday. |He told me. |Lee was ill. |Ann wasn't. |Kim came.",
         "It is by J.D. Salinger. |See Sect. IV and App. B for more. |He has a Ph.D. |She has none.",
@@ -59,6 +61,7 @@ CASES = {
         "1. Water it |2. Ease it out |3. Trim it",
         "1. Turn to page 2. |2. Read it.",
         "1.\nWater it.\n|2.\nEase it out.",
+        "II.\nWater it.\n|(b)\nEase it out.",
         "a. Water it.\n|b. Ease it out.\n|IV. Trim it.",
         "It was built in 1999. |20 people came. |The score was 3. |We left.",
     ],
