@@ -105,7 +105,7 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
 def _texts(document: Document, outputs: list[str]) -> dict[str, str]:
     fields = [name for name in outputs if name in TEXTS and name in document.references]
     references = {name: target_text(document.references[name]) for name in fields}
-    return {"text": joined(document.text), **references}
+    return {"text": joined(without_captions(document)), **references}
 
 
 def _sentences(train: CorpusFile, codec: Codec) -> Iterator[str]:
