@@ -67,7 +67,7 @@ def choose(
     notes = [OFF_TOPIC] if topic and not focused else []
     values, manner = on_topic or (scores, manner)
     manner = replace(manner, redundancy=request.redundancy or manner.redundancy)
-    values = _eligible(document, values, manner, request)
+    values, reworded = _eligible(document, values, manner, request)
     lengths = [len(document)]
     if request.per_section and document.layout.sections:
         lengths = [len(list(run)) for _, run in groupby(document.layout.sections)]
@@ -78,6 +78,8 @@ def choose(
         pool = Pool(document, values[start : start + length], manner, request.required, start)
         indices += [start + index for index in _pick(pool, request, focused, notes)]
         start += length
+    if reworded and len(indices) == np.isfinite(values).sum():
+        notes.append(f"left out {reworded} sentence(s) that repeat a pick but for one word")
     return Extract(indices, scores[indices].tolist(), list(dict.fromkeys(notes)))
 
 
@@ -103,23 +105,26 @@ def _budget(sentences: Sequence[str], request: Request) -> int | None:
 
 def _eligible(
     document: EncodedDocument, scores: NDArray, manner: Manner, request: Request
-) -> NDArray:
-    """The scores, with minus infinity for blanks, for repeats, and for captions beside prose."""
+) -> tuple[NDArray, int]:
+    """The scores, with minus infinity for blanks, for repeats, and for captions beside prose; and
+    how many of those repeats have one word for another.
+    """
     sentences = document.sentences
     usable = np.isfinite(scores) & [bool(text.strip()) for text in sentences]
     if document.layout.captions and (prose := usable & ~np.array(document.layout.captions)).any():
         usable = prose
     values = np.where(usable, scores.astype(np.float64), -np.inf)
-    if manner.redundancy != "none":
-        order = np.flatnonzero(usable)
-        if not _all_fit(sentences, request):
-            # Of a sentence's copies, the best of those that do most for the code stays.
-            lacks = shortfall(document.membership(request.sentences), request.required, 1)
-            order = order[np.lexsort((-values[order], lacks[order]))]
-        repeats, renamed = find_repeats(sentences, order.tolist())
-        values[repeats] = -np.inf
-        values[renamed] -= BLOCKED_COST
-    return values
+    if manner.redundancy == "none":
+        return values, 0
+    order = np.flatnonzero(usable)
+    if not _all_fit(sentences, request):
+        # Of a sentence's copies, the best of those that do most for the code stays.
+        lacks = shortfall(document.membership(request.sentences), request.required, 1)
+        order = order[np.lexsort((-values[order], lacks[order]))]
+    repeats = find_repeats(sentences, order.tolist())
+    values[repeats.same + repeats.reworded] = -np.inf
+    values[repeats.renamed] -= BLOCKED_COST
+    return values, len(repeats.reworded)
 
 
 def _all_fit(sentences: Sequence[str], request: Request) -> bool:

@@ -72,6 +72,7 @@ def test_repeats_and_blanks_are_not_picked(redundancy):
     [
         *((".", "!", True), ("The mill", "the mill,", True), ("1,200", "1200", True)),
         *(("did", "really did", True), ("sell", "ship", True), (" safe", "", True)),
+        *(("looms", "loom's", True), ("The", "4. The", True), ("May.", "May.[2]", True)),
         *(("1,200", "1,300", False), ("1,200", "1.200", False), ("1,200", "-1,200", False)),
         *(("two", "three", False), ("did", "did not", False), ("did", "didn't", False)),
         *(("safe", "unsafe", False), ("May", "June", False), ("sell", "never buy", False)),
@@ -81,6 +82,12 @@ def test_repeats_and_blanks_are_not_picked(redundancy):
 def test_a_repeat_may_differ_by_a_word_but_not_by_a_number_a_negation_or_a_name(old, new, same):
     text = "The mill did sell 1,200 safe looms to two buyers in May."
     assert pick([-1, 0], [text, text.replace(old, new)], sentences=9) == ([0] if same else [0, 1])
+
+
+def test_a_whole_document_notes_a_sentence_left_out_for_one_swapped_word():
+    document = document_of([f"The water in the tank is {word}." for word in ("hot", "cold")])
+    found = choose(document, np.zeros(2), PLAIN, Request(sentences=9))
+    assert found.indices == [0] and found.notes[0].startswith("left out 1 sentence")
 
 
 def test_a_sentence_that_only_changes_a_name_comes_last():

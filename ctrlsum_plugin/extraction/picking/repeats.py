@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ctrlsum_plugin.text.words import words
 
 # In a shorter sentence, one word is much of what it says.
 _MIN_WORDS = 6
 _NUMBER = re.compile(r"(?:(?<!\w)[-−])?[$€£¥]?\d+(?:[.,]\d+)*%?")
-_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
+# A list's number, a footnote's mark, and the comma of 1,200.
+_NOT_SAID = re.compile(r"^\d{1,3}[.)]\s|(?<=[\s.,])\[\d{1,3}\]|(?<=\d),(?=\d{3}\b)")
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w*")
 # Negations ("t" is the end of "can't"), numbers, and words that turn a statement round.
 _DECISIVE_WORDS = """
@@ -19,48 +21,63 @@ _DECISIVE_WORDS = """
     hundred thousand million billion trillion dozen hundreds thousands millions billions dozens
     half once twice first second third fourth fifth sixth seventh eighth ninth tenth last
     more less fewer most least higher lower up down above below before after against
-    rose fell increased decreased won lost true false
+    rise rises rose fall falls fell increase increased decrease decreased win won lose lost
+    true false best worst better worse left right north south east west guilty innocent
+    approved accepted rejected denied passed failed opened closed buy bought sold enable disable
 """
 _DECISIVE = frozenset(_DECISIVE_WORDS.split())
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 
 
-def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> tuple[list[int], list[int]]:
-    """The sentences that repeat one earlier in `order`, and those that do so but for a name.
+class Repeats(NamedTuple):
+    """Sentences by how they differ from an earlier one."""
 
-    A repeat differs in punctuation, letter case or one word, and in no number or negation.
-    """
-    repeats, renamed = [], []
+    same: list[int]
+    """In punctuation, letter case, or a word more or less."""
+    reworded: list[int]
+    """In one word for another."""
+    renamed: list[int]
+    """In one name for another."""
+
+
+def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> Repeats:
+    """Earlier is by `order`. A sentence that differs in a number or a negation is no repeat."""
+    found = Repeats([], [], [])
     seen: dict[int, tuple[int, list[str]]] = {}
     for index in order:
-        text = _THOUSANDS_COMMA.sub("", sentences[index])
-        tokens = words(text) or [text.strip()]
+        text = _NOT_SAID.sub("", sentences[index])
+        tokens = words(text) or [sentences[index].strip()]
         keys = list(_keys(text, tokens))
         changes = [
             (other, changed)
             for other, theirs in (seen[key] for key in keys if key in seen)
             if (changed := _changed_words(tokens, theirs)) is not None and not _negates(changed)
         ]
-        if not all(_are_names(changed, text, sentences[other]) for other, changed in changes):
-            repeats.append(index)
-            continue
-        if changes:
-            renamed.append(index)
-        seen.update(dict.fromkeys(keys, (index, tokens)))
-    return repeats, renamed
+        if any(len(changed) < 2 for _, changed in changes):
+            found.same.append(index)
+        elif not all(_are_names(changed, text, sentences[other]) for other, changed in changes):
+            found.reworded.append(index)
+        else:
+            found.renamed.extend([index] if changes else [])
+            seen.update(dict.fromkeys(keys, (index, tokens)))
+    return found
 
 
 def _keys(text: str, tokens: Sequence[str]) -> Iterator[int]:
     """Hashes of a sentence whole, and less each word that may differ. Repeats share one, so they
     are found in linear time."""
-    whole = hash(tuple(_NUMBER.findall(text))) + sum(map(hash, tokens))
-    yield whole
+    numbers = hash(tuple(_NUMBER.findall(text)))
+    whole = numbers + sum(map(hash, tokens))
+    yield from (whole, numbers + hash("".join(tokens)))
     if len(text.split()) >= _MIN_WORDS:
         yield from (whole - hash(word) for word in tokens if word not in _DECISIVE)
 
 
 def _changed_words(one: Sequence[str], other: Sequence[str]) -> list[str] | None:
     """The word that was added, or the two that were swapped. None if more than that differs."""
+    # "U.S." and "e-mail" are two words each.
+    if "".join(one) == "".join(other):
+        return []
     if len(one) < len(other):
         one, other = other, one
     at = next((i for i, word in enumerate(other) if word != one[i]), len(other))
