@@ -148,10 +148,11 @@ def document_from(record: Mapping[str, Any], place: str, position: int | str) ->
     outputs = {field: _passage(record, field, place) for field in OUTPUT_FIELDS}
     text = _passage(record, "text", place)
     structure = structure_of(record, text, place)
-    if text and text != record["text"]:
+    name = _label(record, "id", place)
+    if (text and text != record["text"]) or ("\ufffd" in name and name not in record["id"]):
         structure["notes"] = (*structure.get("notes", ()), _HALF_A_CHARACTER)
     return Document(
-        id=_label(record, "id", place) or str(position),
+        id=name or str(position),
         text=text,
         references={field: value for field, value in outputs.items() if joined(value).strip()},
         place=place,
@@ -167,6 +168,7 @@ def _label(record: Mapping[str, Any], field: str, place: str) -> str:
         raise InputError(f"{place}: '{field}' must be a string or a number")
     # Spreadsheets and data frames turn 7 into 7.0.
     label = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    label = without_surrogates(label)
     check_text(label, place)
     return label.strip()
 

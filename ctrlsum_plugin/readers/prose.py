@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 from typing import Any
-from unicodedata import east_asian_width
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.core.limits import check_length
+from ctrlsum_plugin.text.wrapping import LIST_ITEM
 
 BREAK = "\n\n"
 _CELL_CHARACTERS = 80
@@ -14,7 +14,6 @@ CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([
 """How a numbered caption opens."""
 
 _STOP = re.compile(r"""[.!?…。！？।؟]["'”’»«“)\]」』）]*(\[\d+\])*$""")
-_ITEM = re.compile(r"([-*•]|\d\d?[.)]) ")
 _HEADING_WORDS = 12
 _HEADING_WIDTH = 80
 _LONGEST_HEADING = 250
@@ -97,13 +96,6 @@ def spaced(text: str) -> str:
     return " ".join(text.replace("\xad", "").replace("\u200b", "").split())
 
 
-def space_between(left: str, right: str) -> str:
-    """What joins two lines: Japanese and Chinese need no space."""
-    pair = left[-1:] + right[:1]
-    is_unspaced = all(east_asian_width(c) in "WF" and not "가" <= c <= "힣" for c in pair)
-    return "" if is_unspaced else " "
-
-
 def ends_sentence(text: str) -> bool:
     return bool(_STOP.search(text[-40:]))
 
@@ -132,7 +124,7 @@ def unmarked_headings(paragraphs: list[str]) -> set[int]:
             run.append(index)
             continue
         # More than two in a row are a list, and so is what numbered items follow.
-        is_sentence = ends_sentence(text) and not text[0].islower() and not _ITEM.match(text)
+        is_sentence = ends_sentence(text) and not text[0].islower() and not LIST_ITEM.match(text)
         if is_after_stop and len(run) <= 2 and is_sentence:
             found.update(run)
         run, is_after_stop = [], ends_sentence(text)

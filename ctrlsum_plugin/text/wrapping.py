@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from unicodedata import category, east_asian_width
 
-_LIST_ITEM = re.compile(r"([-*•]|\d\d?[.)]) ")
+LIST_ITEM = re.compile(r"([-*•]|\d\d?[.)]) ")
 _STOPS = ".!?'\"’”。！？」』"
 _STOP = re.compile(r"[.!?](?!\w)|[。！？]")
 _LINE_BREAK = re.compile(r"\n")
@@ -53,11 +53,14 @@ def _joint(line: str, following: str, full: float) -> str:
     if not (line and following):
         return "\n"
     had_room = len(line) + 1 + len(following.split()[0]) < full
-    is_item = _LIST_ITEM.match(following) and (had_room or line[-1] in _STOPS + ":")
+    is_item = LIST_ITEM.match(following) and (had_room or line[-1] in _STOPS + ":")
     if is_item or (had_room and not following[0].islower()):
         return "\n\n"
-    return "" if _is_unspaced(line[-1]) and _is_unspaced(following[0]) else " "
+    return space_between(line, following)
 
 
-def _is_unspaced(character: str) -> bool:
-    return east_asian_width(character) in "WF" and not "가" <= character <= "힣"
+def space_between(left: str, right: str) -> str:
+    """What joins two lines: Japanese and Chinese need no space."""
+    pair = left[-1:] + right[:1]
+    is_unspaced = all(east_asian_width(c) in "WF" and not "가" <= c <= "힣" for c in pair)
+    return "" if is_unspaced else " "

@@ -151,3 +151,8 @@ def test_parquet_dates_and_decimals_are_strings_at_any_depth(save, ctrlsum):
     assert row["meta"] == {"at": ["1970-01-01 00:00:00.000000001Z"]}
     assert (row["days"], row["prices"]) == ([["first", "2020-01-02"]], [{"net": "1.50"}])
     assert row["far"][0].startswith("10889-")
+
+
+def test_half_an_emoji_in_an_id_costs_no_summary(document):
+    found = document("c.jsonl", json.dumps({"id": "a\ud83d", "text": "It rained."}))
+    assert found.id == "a\ufffd" and "half of a character" in found.notes[0]

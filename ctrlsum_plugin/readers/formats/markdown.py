@@ -1,9 +1,11 @@
 """The prose of a Markdown document."""
 
 import re
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
@@ -16,20 +18,24 @@ from ctrlsum_plugin.core.limits import (
     too_deep,
 )
 from ctrlsum_plugin.readers.formats.html import blocks_of, parse_html, write_blocks
-from ctrlsum_plugin.readers.prose import Prose, ends_sentence
+from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
+from ctrlsum_plugin.readers.turns import find_turns
 
 _FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
 # YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
 _KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
 _SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
+_BOX_MARK = re.compile(r"^(\[![A-Za-z]+\]|:::.*)", re.MULTILINE)
+"""What opens or closes a boxed note on GitHub and in Docusaurus."""
 _MARKS = (*"*_[<>`|~", "- ", "+ ")
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1})
     .enable(["table", "strikethrough"])
     .use(footnote_plugin, move_to_end=False)
     .use(tasklists_plugin)
+    .use(admon_plugin)
 )
 
 
@@ -48,17 +54,23 @@ def read(source: Source) -> Prose:
         # The parser drops what lies deeper, and says nothing.
         if token.level >= MAX_NESTING:
             raise too_deep(place)
-        if token.type in ("paragraph_open", "heading_open"):
+        if token.type in ("paragraph_open", "heading_open", "td_open"):
             words = "".join(map(_inline_text, tokens[index + 1].children or ()))
             # A rule just under a paragraph makes a heading of it, which nobody means.
             is_above_rule = token.markup == "-" and ends_sentence(words) and words[-1] != "?"
-            if token.tag == "p" or is_above_rule:
-                prose.paragraph(words)
-            else:
+            if token.type == "heading_open" and not is_above_rule:
                 prose.heading(words, int(token.tag[1]))
+            elif not (token.tag == "td" and is_data(words)):
+                _write_paragraph(_BOX_MARK.sub("", words), prose)
         elif token.type == "html_block":
             write_blocks(blocks_of(parse_html(token.content, place)), prose)
     return prose
+
+
+def _write_paragraph(lines: str, prose: Prose) -> None:
+    """To Markdown, a transcript with no blank line between its turns is one paragraph."""
+    for start, end in pairwise([0, *(turn.label for turn in find_turns(lines)), len(lines)]):
+        prose.paragraph(lines[start:end])
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
@@ -79,5 +91,5 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
 def _inline_text(token: Token) -> str:
     is_tag = token.type == "html_inline"
     if token.type.endswith("break") or (is_tag and token.content.lower().startswith("<br")):
-        return " "
+        return "\n"
     return token.content if token.type in ("text", "code_inline") else ""

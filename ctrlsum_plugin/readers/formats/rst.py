@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.limits import (
     check_marks,
     too_deep,
 )
-from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data
+from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data, spaced
 from ctrlsum_plugin.readers.source import Source
 
 _DIRECTIVE = re.compile(r"( *)\.\. +([\w:.+-]+?) ?::(?: +(.*)|$)")
@@ -32,9 +32,10 @@ _ROLE = re.compile(r"(?<![\w`])(?::[\w.+-]{1,40}){1,3}:`([^`]{1,400})`(?!`)")
 _NAMED = re.compile(r":(pep|rfc):", re.IGNORECASE)
 _UNREAD = (
     *(nodes.Invisible, nodes.system_message, nodes.FixedTextElement, nodes.thead),
-    *(nodes.footnote_reference, nodes.citation_reference, nodes.label, nodes.field_list),
+    *(nodes.footnote_reference, nodes.citation_reference, nodes.label),
 )
 _SUBSTITUTE_CHARACTERS = 200
+_ERROR = utils.Reporter.ERROR_LEVEL
 
 
 def read(source: Source) -> Prose:
@@ -54,6 +55,11 @@ def read(source: Source) -> Prose:
         raise too_deep(place) from error
     prose.title = tree.get("title", "")
     _write(tree, prose, 0, place)
+    # docutils puts a block that it gives up on into its message.
+    faults = [each for each in tree.findall(nodes.system_message) if each["level"] >= _ERROR]
+    if lost := [each for each in faults if each.next_node(nodes.literal_block)]:
+        opening = spaced(lost[0].next_node(nodes.literal_block).astext())[:40]
+        prose.notes.append(f"{len(lost)} malformed block(s) were not read, first {opening!r}")
     return prose
 
 
@@ -102,7 +108,8 @@ def _write(parent: Any, prose: Prose, depth: int, place: str) -> None:
     if depth > MAX_NESTING:
         raise too_deep(place)
     for node in parent.children:
-        if isinstance(node, _UNREAD) or (isinstance(node, nodes.entry) and is_data(node.astext())):
+        is_cell = isinstance(node, nodes.entry | nodes.field_body)
+        if isinstance(node, _UNREAD) or (is_cell and is_data(node.astext())):
             continue
         if isinstance(node, nodes.title) and isinstance(parent, nodes.section):
             prose.heading(_text(node), depth)

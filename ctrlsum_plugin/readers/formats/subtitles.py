@@ -9,10 +9,11 @@ import webvtt
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import check_sentences
-from ctrlsum_plugin.readers.prose import BREAK, Prose, ends_sentence, space_between, spaced
+from ctrlsum_plugin.readers.prose import BREAK, Prose, ends_sentence, spaced
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 from ctrlsum_plugin.readers.turns import find_turns, seconds
+from ctrlsum_plugin.text.wrapping import space_between
 
 _CLOCK = r"((?:\d{1,4}:)?[0-5]?\d:[0-5]?\d)(?:[,.](\d{1,3}))?"
 _TIMING = re.compile(rf"{_CLOCK} *--> *{_CLOCK}(?![\d:,.])")

@@ -100,3 +100,28 @@ def test_prose_between_rules_is_no_front_matter(document, opening):
 def test_front_matter_gives_the_title_and_language(document, matter):
     found = document("a.md", f"{matter}\nBoats stayed in.")
     assert (found.title, found.language, found.text) == ("Rain", "de", "Boats stayed in.")
+
+
+def test_a_field_may_hold_prose_and_a_malformed_block_draws_a_note(document):
+    found = document("a.rst", ":Date: May\n:Abstract: The ferry is late.\n\n+---+\n| Oars.\n+--+\n")
+    assert found.text == "The ferry is late."
+    assert found.notes == ("1 malformed block(s) were not read, first '+---+ | Oars. +--+'",)
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "| Day | What happened on that day? |\n|-|-|\n| Monday | The ferry is late. |",
+        "!!! note\n\n    The ferry is late.",
+        "> [!NOTE]\n> The ferry is late.",
+        ":::tip Boats\nThe ferry is late.\n:::",
+    ],
+)
+def test_a_sentence_in_a_markdown_table_or_box_is_read(document, markdown):
+    assert document("a.md", markdown).text == "The ferry is late."
+
+
+def test_a_transcript_in_markdown_has_speakers(document):
+    found = document("a.md", "**Ann:** Ready\n**Bo:** No\n**Ann:** Now?\n**Bo:** Yes")
+    turns = [(turn.value, found.text[turn.start : turn.end]) for turn in found.speakers]
+    assert turns == [("Ann", "Ready"), ("Bo", "No"), ("Ann", "Now?"), ("Bo", "Yes")]

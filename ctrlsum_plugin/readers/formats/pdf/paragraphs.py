@@ -14,9 +14,9 @@ from ctrlsum_plugin.readers.prose import (
     Prose,
     ends_sentence,
     may_be_heading,
-    space_between,
     unmarked_headings,
 )
+from ctrlsum_plugin.text.wrapping import space_between
 
 _BULLET = re.compile(r"[•◦▪‣●○■\x7f\uf0a7\uf0b7] ?")
 _ITEM = re.compile(r"([-–*]|\(?(\d\d?|[a-z])[.)]|\[\d+\]) ")
