@@ -47,7 +47,7 @@ class SelectorExamples:
         else:
             codes = self._codes[list(indices)].tolist()
         labelled = oracle.any(dim=1)
-        batch = {
+        batch: dict[str, Any] = {
             "id": torch.tensor(indices),
             "nsentences": len(indices),
             "ntokens": sum(map(len, documents)),

@@ -114,7 +114,7 @@ def test_workers_give_the_same_bytes(tmp_path, prepare, unbroken, encoder):
     files = re.findall(r"--(train|test) (\S+)", prepare)
     corpora = {split: survey(CorpusFile(ROOT / path)) for split, path in files}
     model = open_encoder(str(encoder), cpu=True, precision="fp32")
-    prepare_extractive(corpora, tmp_path, Shard(), model, "fp32", "rouge", workers=1)
+    prepare_extractive(corpora, tmp_path, Shard(), model, "rouge", workers=1)
     (tmp_path / "progress.json").unlink()
     assert contents(tmp_path) == unbroken
 

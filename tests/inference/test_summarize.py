@@ -233,6 +233,7 @@ def test_summarize_never_imports_fairseq():
     assert done.stdout.endswith("\nFalse\n"), done.stderr
 
 
+@pytest.mark.slow
 def test_with_no_network_one_line_says_what_to_do(tmp_path):
     done = python(
         f"main(['summarize', '{ARTICLE_FILE}', '--control=position'])",

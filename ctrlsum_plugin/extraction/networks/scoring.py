@@ -33,7 +33,8 @@ def torch_log_probabilities(
     network: Any, documents: Sequence[EncodedDocument], code: Code | None, k: int
 ) -> list[NDArray]:
     """[N] for each document, under one code."""
-    device, rows = next(network.parameters()).device, []
+    device = next(network.parameters()).device
+    rows: list[NDArray] = []
     for batch in batches_of(range(len(documents)), list(map(len, documents))):
         inputs = network_input([documents[i] for i in batch], k)
         inputs["control"] = torch.full_like(inputs["lengths"], control_number(code))

@@ -65,7 +65,7 @@ def _best_small_set(pool: Pool, k: int) -> list[int]:
     if avoids:
         # What the sentences outside every sub-aspect cannot fill, this set has to.
         outside = (~pool.members(pool.ranked, k).any(axis=1)).sum()
-        misses += np.maximum(k - outside - members.any(axis=1)[sets].sum(axis=1), 0)
+        misses += np.maximum(k - outside - members[sets].any(axis=2).sum(axis=1), 0)
     totals = (pool.scores - pool.leaning)[core][sets].sum(axis=1) - SHORTFALL_COST * misses
     costs = _pair_costs(pool, core, k)
     for first, second in combinations(range(size), 2):
