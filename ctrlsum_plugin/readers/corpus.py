@@ -57,6 +57,7 @@ def read_corpus(
         corpus = CorpusFile(corpus)
     spellings: dict[tuple[str, str], str] = {}
     positions, taken = positions or count(), set[str]()
+    last_unnamed = ""
     for record in _records_and_errors(corpus, need_text, None):
         position = str(next(positions))
         try:
@@ -69,8 +70,12 @@ def read_corpus(
                 raise
             on_error(error)
             continue
-        if document.id != position and document.id.isdigit():
+        if document.id == position and not may_clash:
+            last_unnamed = position
+        elif document.id.isdigit():
             taken.add(document.id)
+            if (len(document.id), document.id) <= (len(last_unnamed), last_unnamed):
+                warn_once(f"{corpus}: an id may equal the position of a record with none; add ids")
         for name in filter(document.references.__contains__, LABELS):
             label = joined(document.references[name])
             first = spellings.setdefault((name, folded(label).rstrip(".")), label)

@@ -13,7 +13,7 @@ _CELL_CHARACTERS = 80
 CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) ")
 """How a numbered caption opens."""
 
-_STOP = re.compile(r"""[.!?…。！？।؟]["'”’»«“)\]」』）]*(\[\d+\])*$""")
+_STOP = re.compile(r"""[.!?…。！？।؟۔։።។။]["'”’»«“)\]」』）]*(\[\d+\])*$""")
 _HEADING_WORDS = 12
 _HEADING_WIDTH = 80
 _LONGEST_HEADING = 250

@@ -129,3 +129,9 @@ def test_marks_follow_their_text_into_a_list_of_sentences_and_through_a_file(pie
     assert [joined(moved.text)[mark.start : mark.end] for mark in moved.pages] == moved.text
     assert [each.start for each in moved.sections] == [mark.start for mark in moved.pages]
     assert document(**json.loads(json_line(as_record(moved)))) == moved
+
+
+@pytest.mark.parametrize(("stated", "warnings"), [(0, 1), (1, 0), (10, 0)])
+def test_an_id_that_an_earlier_position_took_draws_a_warning(read, caplog, stated, warnings):
+    read("c.jsonl", f'{{"text": "A."}}\n{{"id": {stated}, "text": "B."}}')
+    assert caplog.text.count("may equal the position") == warnings

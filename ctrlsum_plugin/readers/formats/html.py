@@ -33,6 +33,8 @@ _CAPTION_CLASS = re.compile(r"(?i)(?<!has-)(?<!with-)caption|(photo|image|media)
 _FOOTNOTE_MARK = re.compile(r"\s*(\[\w{1,4}\]|[¶†‡§#]|\d{1,3})\s*")
 _CODE_CLASS = re.compile("code|highlight|literal|listing|example|screen")
 _CODE_SIGN = re.compile(r"[{}<>=_$#|\\/;*\[\]]|\w\(|\S {3,}\S")
+_STOPLESS = re.compile("[\u0e00-\u0eff]")
+"""Thai and Lao."""
 _LINE_CHARACTERS = 200
 _LINE_END = "\0"
 
@@ -57,7 +59,8 @@ class Block:
 
     @cached_property
     def is_prose(self) -> bool:
-        is_text = ends_sentence(self.text) or len(self.text) > _LINE_CHARACTERS
+        is_long = len(self.text) > _LINE_CHARACTERS or len(_STOPLESS.findall(self.text)) > 40
+        is_text = is_long or ends_sentence(self.text)
         is_unlinked = len(self.unlinked) > len(self.text) / 3 or (
             self.unlinked.count(" ") > 2 and not self.is_item
         )

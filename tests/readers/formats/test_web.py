@@ -30,9 +30,10 @@ def test_inline_elements_keep_their_words(page, tag):
         f"{A}{B}</body></html>{C}{D}",
         f"<div role=tabpanel>{A}{B}{C}</div><div role=tabpanel hidden>{D}</div>",
         f"<article>{A}{B}<div class='related-work'>{C}</div>{D}</article>",
+        f"<article>{A}{B}{C}<div id='related-work'>{D}</div></article>",
         "<pre>{}</pre>".format("\n\n".join(PARAGRAPHS)),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_all_of_the_article_is_read_and_no_more(page, body):
     assert page(body).text.split("\n\n") == PARAGRAPHS
@@ -103,3 +104,24 @@ def test_the_declared_charset_holds_unless_the_page_is_unicode(
 ):
     content = f"<html><head>{declaration}</head><body><p>{text}</p></body></html>"
     assert document("a.html", content.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["ห้องสมุดเปิดอีกครั้งเมื่อวันจันทร์หลังจากซ่อมหลังคา" + end for end in "กขค"],
+        ["کشتی صبح روانہ ہوئی۔", "مسافر خوش تھے۔", "شام کو بارش ہوئی۔"],
+        ["This release is small.", "Fixed a crash when the window is closed"],
+        ["ferry off today", "back on monday"],
+    ],
+    ids=["Thai", "Urdu", "notes", "notice"],
+)
+def test_an_article_needs_no_full_stops(page, lines):
+    article = "".join(f"<p>{line}</p>" for line in lines)
+    found = page(f"<article>{article}</article><footer>Copyright 2020.</footer>")
+    assert found.text.split("\n\n") == lines
+
+
+def test_hidden_prose_draws_a_note(page):
+    found = page(f"<article>{A}{B}{C}<div style='display: none'>{D}</div></article>")
+    assert "of the page's prose is hidden" in found.notes[0]

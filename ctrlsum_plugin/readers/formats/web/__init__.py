@@ -38,7 +38,7 @@ def read(source: Source) -> Prose:
     prose.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
     name = spaced(tree.findtext(".//title") or "")
     open_up_prose(tree)
-    clear_furniture(tree)
+    clear_furniture(tree, prose.notes)
     article = without_echoes(article_of(tree, without_signposts(blocks_of(tree)), prose.notes))
     prose.title = next((block.text for block in article[:3] if block.level == 1), name)
     has_headings = any(block.level > 1 for block in article)

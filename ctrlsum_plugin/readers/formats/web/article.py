@@ -48,10 +48,12 @@ def article_of(tree: Any, blocks: list[Block], notes: list[str]) -> list[Block]:
     if not inside:
         return [block for block in blocks if block in chosen or not chosen]
     first, last = inside[0], inside[-1]
+    # Notes and verse have no stops, but they are placed as the prose is.
+    lines = {b for b in chosen if b.text.count(" ") > 5 and places[_place(b)] > least}
     article = [
         block
         for index, block in enumerate(blocks)
-        if (block in chosen and (first < index < last or not _is_label(block)))
+        if (block in chosen and (first < index < last or block in lines or not _is_label(block)))
         or (first - 3 < index < last and block.level)
         or (first < index < last and (block.is_caption or block.is_prose))
     ]

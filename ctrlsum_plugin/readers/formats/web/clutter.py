@@ -17,9 +17,10 @@ from ctrlsum_plugin.readers.prose import (
 
 _FURNITURE_TAGS = ("nav", "footer", "aside", "dialog", "noscript")
 _FURNITURE_NAME = re.compile(
-    r"(?i)(?<![a-z])(pull-?_?(quote|out)|comments?|related(?!.work)|cookies?|consent|newsletter|promo"
+    r"(?i)(?<![a-z])(pull-?_?(quote|out)|comments?|related|cookies?|consent|newsletter|promo"
     r"|navigation|complementary|contentinfo|sidebar|advert(isement)?|ads?)(?![a-z])"
 )
+_ARTICLE_NAME = re.compile(r"(?i)\btabpanel\b|related.work")
 _HIDDEN = re.compile(r"(?i)visibility: *hidden|display: *none")
 _SIGNPOST = re.compile(
     r"(?i)\W*((read|see) (more|also|next)|also read|related( \w+)?|more( on this)?( \w+)?"
@@ -31,34 +32,45 @@ _NEIGHBOURS = 20
 _GALLERY = 5
 
 
-def clear_furniture(tree: Any) -> None:
+def clear_furniture(tree: Any, notes: list[str]) -> None:
     """Empty the menus, comments and the like. What holds most of the prose is none of these."""
     weights = characters_under(tree, (block for block in blocks_of(tree) if block.is_prose))
     furniture = list(filter(_is_furniture, tree.iter(etree.Element)))
+    hidden = 0
     for element in furniture:
         # Readers' comments can outweigh an article, but they follow it.
         is_spared = weights[element] > weights[tree] * (0.98 if _is_comments(element) else 0.5)
-        if element.tag not in ("html", "body") and not is_spared:
+        is_imprint = element.tag == "footer" and weights[element] < _LINE_CHARACTERS
+        if element.tag not in ("html", "body") and (is_imprint or not is_spared):
+            # What lay in a box that was emptied is no longer in the page.
+            if _is_hidden(element) and tree in element.iterancestors():
+                hidden += weights[element]
             element.clear(keep_tail=True)
         elif element.tag in _FURNITURE_TAGS:
             element.tag = "div"
+    if hidden > weights[tree] / 10:
+        notes.append(f"{hidden / weights[tree]:.0%} of the page's prose is hidden, so was not read")
+
+
+def _is_hidden(element: Any) -> bool:
+    return "hidden" in element.attrib or bool(_HIDDEN.search(element.get("style", "")))
 
 
 def _is_furniture(element: Any) -> bool:
-    if element.get("role") == "tabpanel":
+    names = f"{element.get('class', '')} {element.get('role', '')}"
+    # trafilatura would take these for furniture too.
+    if _ARTICLE_NAME.search(f"{names} {element.get('id')}"):
         element.attrib.clear()
-    if element.tag in _FURNITURE_TAGS or "hidden" in element.attrib:
+        return False
+    if element.tag in _FURNITURE_TAGS or _is_hidden(element):
         # Sphinx puts footnotes and notes in asides.
         return element.get("role") not in ("note", "doc-footnote")
     # A manual's section has its heading as its id.
     is_section = element.tag == "section" and "class" not in element.attrib
     is_section = is_section or "section" in element.classes
-    names = f"{element.get('class', '')} {element.get('role', '')}"
     is_box = element.tag in ("div", "section", "ul", "ol", "p", "blockquote", "figure", "form")
     is_named = _FURNITURE_NAME.search(names) or _FURNITURE_NAME.fullmatch(element.get("id", ""))
-    return bool(
-        _HIDDEN.search(element.get("style", "")) or (is_box and is_named and not is_section)
-    )
+    return bool(is_box and is_named and not is_section)
 
 
 def _is_comments(element: Any) -> bool:
