@@ -33,13 +33,16 @@ from ctrlsum_plugin.readers.source import Source
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _XML_DEPTH = 256
-_P, _RUN, _TEXT, _CELL, _VALUE = map(qn, ("w:p", "w:r", "w:t", "w:tc", "w:val"))
+_P, _TEXT, _CELL, _VALUE, _SYMBOL = map(qn, ("w:p", "w:t", "w:tc", "w:val", "w:sym"))
+_RUNS, _TEXTS = {qn("w:r"), qn("m:r")}, {_TEXT, qn("m:t")}
+_SYMBOL_FONT = {f"F0{n:X}": letter for n, letter in enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", 0x61)}
 _CHARACTERS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 # A text box is stored twice: as a drawing, and as a fallback for older programs.
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_UNREAD = {qn("w:del"), qn("w:moveFrom"), qn("w:rt"), _FALLBACK}
+_UNREAD = {qn("w:del"), qn("w:moveFrom"), qn("w:rt"), qn("m:oMathPara"), _FALLBACK}
 _NO_PROSE = re.compile(r"toc |toc\d|table of|index |.*\bcode\b|.*preformatted|(author|date)$")
-_SENTENCE_BREAK = re.compile(r"\n(?![a-z])")
+# A sentence runs over a line break before a small letter, or after a long line with no stop.
+_SENTENCE_BREAK = re.compile(r"(?<!.{40}[\w,])\n(?![a-z])")
 _BOLD_LEVEL = 10
 
 
@@ -57,6 +60,8 @@ def read(source: Source) -> Prose:
         return found
 
     prose = Prose(source.name)
+    if document.element.body.find(qn("w:altChunk")) is not None:
+        prose.notes.append("an embedded document was not read; save the file again in Word")
     entries = []
     for element, is_boxed in _paragraphs(document.element.body, False):
         line = lineage(_setting(element, "w:pPr/w:pStyle"))
@@ -138,7 +143,7 @@ def _paragraphs(parent: Any, is_boxed: bool) -> Iterator[tuple[Any, bool]]:
 def _runs(parent: Any) -> Iterator[Any]:
     """Also those inside links, fields and insertions, which python-docx's own text leaves out."""
     for child in parent:
-        if child.tag == _RUN:
+        if child.tag in _RUNS:
             if not _is_on(child, "w:rPr/w:vanish"):
                 yield child
                 yield from (run for base in child.iter(qn("w:rubyBase")) for run in _runs(base))
@@ -147,9 +152,15 @@ def _runs(parent: Any) -> Iterator[Any]:
 
 
 def _text(run: Any) -> str:
-    return "".join(
-        child.text or "" if child.tag == _TEXT else _CHARACTERS.get(child.tag, "") for child in run
-    )
+    is_denominator = run.getparent().tag == qn("m:den") and run.getprevious() is None
+    return "/" * is_denominator + "".join(map(_characters, run))
+
+
+def _characters(child: Any) -> str:
+    if child.tag == _SYMBOL and child.get(qn("w:font")) == "Symbol":
+        # Left out, the sign would turn 5 μm into 5 m.
+        return _SYMBOL_FONT.get(child.get(qn("w:char"), "").upper(), "\ufffd")
+    return child.text or "" if child.tag in _TEXTS else _CHARACTERS.get(child.tag, "")
 
 
 def _level(line: list[Any], names: list[str]) -> int:

@@ -84,3 +84,19 @@ def test_text_boxes_and_footnotes_are_set_aside_as_captions(document):
 )
 def test_what_cannot_be_read_is_named(refusal, content, cause):
     assert refusal("a.docx", content()).startswith(f"a.docx: {cause}")
+
+
+def test_a_sentence_keeps_its_formula_and_signs_and_runs_over_a_break(document):
+    half = "".join(f"<m:{a}><m:r><m:t>{n}</m:t></m:r></m:{a}>" for a, n in (("num", 1), ("den", 2)))
+    content = (
+        f"<w:r><w:t xml:space='preserve'>A film of </w:t></w:r><m:oMath><m:f>{half}</m:f></m:oMath>"
+        "<w:r><w:tab/><w:sym w:font='Symbol' w:char='F06D'/>"
+        "<w:t>m was measured on the hull of the ferry by</w:t><w:br/><w:t>Ann Lee.</w:t></w:r>"
+    )
+    file, saved = docx.Document(), io.BytesIO()
+    for xml in (f"<w:altChunk {nsdecls('w')}/>", f"<w:p {nsdecls('w', 'm')}>{content}</w:p>"):
+        file.element.body.insert(0, parse_xml(xml))
+    file.save(saved)
+    found = document("a.docx", saved.getvalue())
+    assert found.text == "A film of 1/2 μm was measured on the hull of the ferry by Ann Lee."
+    assert "embedded document was not read" in found.notes[0]
