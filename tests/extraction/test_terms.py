@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -10,20 +11,27 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import toys
+from ctrlsum_plugin.extraction.choosing import extract
+from ctrlsum_plugin.extraction.codes import Code
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.networks.losses import term_bce
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import evidence_of_stops
+from ctrlsum_plugin.extraction.terms.asides import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
-from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.prediction import MOST_USES, Prediction
 from ctrlsum_plugin.extraction.twins.term_selector import TermTwin
 
-SENTENCE = st.lists(st.sampled_from("abcdef"), max_size=6).map(" ".join)
+SENTENCE = st.lists(st.sampled_from(["bark", "cliff", "dusk", "fern", "gulf"]), max_size=6).map(
+    " ".join
+)
 TEXT = st.lists(SENTENCE, min_size=3, max_size=6)
 
 
@@ -86,7 +94,7 @@ def test_a_gain_is_the_matches_that_a_sentence_adds(sentences, reference, picked
     sizes = np.array([len(text.split()) for text in rest])
     coverage = knowing(TermIndex(sentences), reference)
     found = coverage.gains(range(picked), np.arange(picked, len(sentences)))
-    np.testing.assert_allclose(found, 50 * np.array(added) / (sizes + 8), atol=1e-4)
+    np.testing.assert_allclose(found, 100 * np.array(added) / (sizes + 8), atol=1e-4)
 
 
 def test_each_use_of_a_term_is_a_label_and_an_unknown_count_is_none():
@@ -112,14 +120,63 @@ def test_a_batch_gives_each_document_what_it_gets_alone(texts):
 def test_the_twin_predicts_as_torch_does(sentences, spoken):
     network, index = random_network(), TermIndex(sentences)
     twin = TermTwin({}, {name: value.numpy() for name, value in network.state_dict().items()})
-    document = document_of(sentences, speakers=[text[:1] for text in sentences] * spoken)
+    document = document_of(sentences, speakers=[text[:4] for text in sentences] * spoken)
     found, wanted = (vars(model.predict(document, index, 2)) for model in (twin, network))
     for name in wanted:
         np.testing.assert_allclose(found[name], wanted[name], atol=1e-4)
 
 
-def test_a_paragraph_with_no_stop_speaks_against_all_its_sentences():
-    sentences = ["Up high.", "The new mast", "“It is tall.”", "It has two faults:"]
-    evidence = evidence_of_stops(sentences, Layout(paragraphs=[0, 0, 1, 2]))
-    assert np.sign(evidence).tolist() == [1, 1, -1, 1]
-    assert not evidence_of_stops(sentences, Layout()).any()
+def test_a_paragraph_with_no_stop_is_unfinished_as_a_whole():
+    sentences = ["Up high.", "The new mast", "“It is tall.”", "It sways.", "It has two faults:"]
+    found = unfinished(sentences, Layout(paragraphs=[0, 0, 1, 2, 2]))
+    assert found.tolist() == [True, True, False, False, True]
+    assert not unfinished(sentences[:4], Layout()).any()
+
+
+def test_speech_is_unfinished_where_it_breaks_off_or_resumes():
+    found = unfinished(["We could", "paint it.", "Fine.", "Blue?"], Layout(speakers=["Ann"] * 4))
+    assert found.tolist() == [True, True, False, False]
+
+
+def test_where_stops_are_rare_their_lack_says_nothing():
+    slides = ["Sales up", "Costs down", "New office", "All rights reserved."]
+    assert not unfinished(slides, Layout(paragraphs=[0, 1, 2, 3])).any()
+
+
+def test_filler_is_common_in_the_text_and_unlikely_in_its_summary():
+    index = TermIndex(["uh the roof"] * 10 + ["the the gutter leaks"])
+    chances = {"uh": 0.01, "the": 0.9, "roof": 0.5, "gutter": 0.01, "leak": 0.01}
+    shares = filler_shares(index, np.array([chances[term] for term in index.terms]))
+    assert shares.tolist() == [1 / 3] * 10 + [1 / 4]
+
+
+class Fixed(TermJudge):
+    """Every word is as likely, and earlier sentences are better, but `diversity` favours the last
+    three."""
+
+    def predict(self, document, index, k):
+        sentences = np.repeat(-np.arange(6.0)[:, None], 9, axis=1)
+        sentences[3:, Code(diversity=True).number] += 1
+        terms, pairs = np.zeros((len(index.terms), MOST_USES)), np.zeros(len(index.pair_firsts))
+        return Prediction(sentences, np.full(6, -9.0), terms, pairs)
+
+
+@pytest.mark.parametrize(("code", "wanted"), [(None, [0, 1, 2]), (Code(diversity=True), [0, 3, 4])])
+def test_a_code_that_is_not_enforced_gets_two_picks_of_three(code, wanted):
+    document = document_of([f"{word} {word}x." for word in toys.WORDS[:6]])
+    assert extract(Fixed(), [document], Request(code))[0].indices == wanted
+
+
+def test_a_gain_counts_small_words_for_less():
+    gains = knowing(TermIndex(["the", "roof"]), "roof the").gains([], np.arange(2))
+    assert gains[0] == pytest.approx(0.4 * gains[1])
+
+
+def test_vectors_reach_only_the_scores_of_codes():
+    network, document = random_network(), document_of(toys.STORIES["test"][0]["text"])
+    blank = annotate(document.sentences, np.zeros((12, 1), np.float16)).rows
+    index = TermIndex(document.sentences)
+    one, other = (network.predict(d, index, 3) for d in (document, replace(document, rows=blank)))
+    np.testing.assert_equal(one.terms, other.terms)
+    np.testing.assert_equal(one.sentences[:, -1], other.sentences[:, -1])
+    assert not np.allclose(one.sentences[:, :-1], other.sentences[:, :-1])

@@ -18,7 +18,9 @@ def command_of(script, data):
     return command.removesuffix('"${@:2}"')
 
 
-@pytest.mark.parametrize("name", ["paper_selector", "feature_selector", "autoencoder"])
+@pytest.mark.parametrize(
+    "name", ["paper_selector", "feature_selector", "term_selector", "autoencoder"]
+)
 def test_extraction_recipes_train(tmp_path, stories, name):
     command = command_of(ROOT / f"examples/extraction/{name}.sh", stories)
     log = run(f"{command} --max-update 2 --save-dir {tmp_path} --log-format json")

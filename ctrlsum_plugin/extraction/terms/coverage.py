@@ -9,19 +9,23 @@ from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
 # In log-probability: the worth of a ROUGE of 1, and of a sentence whose every word is a match.
-_SET_WORTH, _GAIN_WORTH = 200.0, 50.0
+_SET_WORTH, _GAIN_WORTH = 200.0, 100.0
 _PAIR_WEIGHT = 0.5
 _REFERENCE_WORDS = 55
 # As if each sentence were this much longer, or scraps of three good words would win.
 _OVERHEAD_WORDS = 8
+# Every long reference has "the" and "of". At full weight they favour talk that says nothing.
+_SMALL_WORD = 0.4
 
 
 class ExpectedRouge:
-    def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray, worth: float = 1) -> None:
+    def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray) -> None:
         """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
         self.index, self.chances = index, terms
-        self._pairs = worth * _PAIR_WEIGHT * pairs
-        self._terms = np.pad(worth * terms, ((0, 0), (0, 1)))
+        self._pairs = _PAIR_WEIGHT * pairs
+        self._terms = np.pad(terms, ((0, 0), (0, 1)))
+        is_small = [len(term) <= 3 and term.isascii() for term in index.terms]
+        self._weights = np.where(is_small, _SMALL_WORD, 1)
         self._term_repeats = _earlier_in_sentence(index, index.term_of)
         self._is_first_pair = _earlier_in_sentence(index, index.pair_of) == 0
 
@@ -49,7 +53,7 @@ class ExpectedRouge:
         used = np.bincount(index.term_of[taken], minlength=len(self._terms))
         uses = np.minimum(used[terms] + self._term_repeats[tokens], MOST_USES)
         is_new = self._is_first_pair[tokens] & ~np.isin(pairs, index.pair_of[taken])
-        chances = self._terms[terms, uses] + self._pairs[pairs] * is_new
+        chances = self._weights[terms] * self._terms[terms, uses] + self._pairs[pairs] * is_new
         matches = np.bincount(owners, chances, len(among))
         return _GAIN_WORTH * matches / (index.sizes[among] + _OVERHEAD_WORDS)
 

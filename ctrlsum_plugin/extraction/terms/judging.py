@@ -1,27 +1,27 @@
 """From `term_selector`'s predictions to what picking needs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import log_sigmoid, sigmoid
-from ctrlsum_plugin.extraction.codes import control_number
-from ctrlsum_plugin.extraction.picking.pool import Manner
+from ctrlsum_plugin.extraction.codes import control_number, members_needed
+from ctrlsum_plugin.extraction.picking.pool import Coverage, Manner
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import evidence_of_stops
+from ctrlsum_plugin.extraction.terms.asides import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
-# Chosen on validation data; docs/selector.md says what each is worth.
-_ASIDE_WEIGHT = 2.0
-# Past these log-odds a sentence is picked only for want of prose.
-_SURE, _ASIDE_COST = 1.0, 50.0
-_LEANING_COST, _CROWDING_COST = 4.0, 1.0
-# Under a code, expected ROUGE counts for less, or it would draw picks out of the sub-aspect.
-_WORTH_UNDER_A_CODE = 0.2
+# In log-probability, and chosen on validation data.
+_ASIDE_COST, _FILLER_COST, _LEANING_COST, _CROWDING_COST = 50.0, 15.0, 10.0, 2.0
+_PULL = 70.0
+# In log-odds: past the first a sentence is taken for a caption, past the second a code favours it.
+_SURE, _FAVOURED = 1.0, 0.3
 
 
 class TermJudge(ABC):
@@ -34,15 +34,36 @@ class TermJudge(ABC):
         """For one document that has sentences, and a summary of `k`."""
 
     def judge(self, document: EncodedDocument, request: Request) -> tuple[NDArray, Manner]:
-        """Each sentence's log-probability, and how to weigh sentences together."""
+        """Each sentence's log-probability, less its costs, and how to weigh sentences together."""
         if not len(document):
             return np.zeros(0), Manner()
         index = TermIndex(document.sentences)
         predicted = self.predict(document, index, request.sentences)
-        asides = predicted.asides + evidence_of_stops(document.sentences, document.layout)
-        scores = log_sigmoid(predicted.sentences[:, control_number(request.control)])
-        scores = scores + _ASIDE_WEIGHT * log_sigmoid(-asides) - _ASIDE_COST * (asides > _SURE)
+        free, own = (predicted.sentences[:, control_number(c)] for c in (None, request.control))
         terms, pairs = sigmoid(predicted.terms), sigmoid(predicted.pairs)
-        worth = 1.0 if request.control is None or request.enforce else _WORTH_UNDER_A_CODE
-        coverage = None if request.redundancy else ExpectedRouge(index, terms, pairs, worth)
-        return scores, Manner("coverage", worth * _LEANING_COST, worth * _CROWDING_COST, coverage)
+        is_aside = unfinished(document.sentences, document.layout) | (predicted.asides > _SURE)
+        scores = log_sigmoid(own) + log_sigmoid(-predicted.asides) - _ASIDE_COST * is_aside
+        scores -= _FILLER_COST * filler_shares(index, terms[:, 0])
+        coverage: Coverage | None = None
+        if not request.redundancy:
+            coverage = ExpectedRouge(index, terms, pairs)
+            if request.control is not None and not request.enforce:
+                coverage = _Steered(coverage, own - free > _FAVOURED)
+        return scores, Manner("coverage", _LEANING_COST, _CROWDING_COST, coverage)
+
+
+@dataclass(frozen=True)
+class _Steered:
+    """Expected ROUGE would outweigh a code that is not enforced. So sentences that the network
+    likes better under the code earn a bonus, as many of them as a code needs."""
+
+    coverage: Coverage
+    favoured: NDArray[np.bool_]
+
+    def of_sets(self, sets: NDArray[np.intp]) -> NDArray:
+        held = self.favoured[sets].sum(axis=1).clip(max=members_needed(sets.shape[1]))
+        return self.coverage.of_sets(sets) + _PULL * held
+
+    def gains(self, picked: Sequence[int], among: NDArray[np.intp]) -> NDArray:
+        is_short = self.favoured[list(picked)].sum() < members_needed(3)
+        return self.coverage.gains(picked, among) + _PULL * is_short * self.favoured[among]
