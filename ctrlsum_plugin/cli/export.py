@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctrlsum_plugin.generation.beam import SearchConfig
+    from ctrlsum_plugin.generation.search import SearchConfig
     from ctrlsum_plugin.inference.export import export
     from ctrlsum_plugin.inference.model_folder import MODEL
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint

@@ -2,45 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
 from ctrlsum_plugin.text.vocabulary import EOS, PAD, UNK
 
 Tensors = TypeVar("Tensors", bound=tuple)
 Step = Callable[[Any, Any, Tensor], tuple[Tensor, Any]]
 # Asking a GPU which documents are done means waiting for it, so that is not done at every step.
 _STEPS_BETWEEN_WAITS = 8
-
-
-@dataclass(frozen=True)
-class SearchConfig:
-    """Named, and with the same defaults and meaning, as fairseq's flags."""
-
-    beam: int = 5
-    nbest: int = 1
-    lenpen: float = 1.0
-    min_len: int = 1
-    max_len_a: float = 0.0
-    max_len_b: int = 200
-    no_repeat_ngram_size: int = 0
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.nbest <= self.beam:
-            raise InputError(f"--nbest ({self.nbest}) must be from 1 to --beam ({self.beam})")
-        if self.max_len_a == 0 and self.min_len > self.max_len_b:
-            raise InputError(f"--min-len ({self.min_len}) is above --max-len-b ({self.max_len_b})")
-
-
-class Hypothesis(NamedTuple):
-    ids: list[int]
-    score: float
-    """The log-probability over length ** lenpen, the closing EOS included in both."""
-    log_probabilities: list[float]
 
 
 def best_classes(logits: Tensor, nbest: int) -> list[list[Hypothesis]]:

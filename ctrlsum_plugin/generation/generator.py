@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from torch import Tensor
 
-from ctrlsum_plugin.generation.beam import Hypothesis, SearchConfig
+from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
 
 MASKED = -1e4
 """The score of padding: nothing after a softmax, yet finite even in half precision."""

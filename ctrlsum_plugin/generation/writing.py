@@ -1,24 +1,16 @@
 """Write a generator's outputs as text."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import torch
 
-from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.beam import Hypothesis, SearchConfig
 from ctrlsum_plugin.generation.codec import Codec, Example
 from ctrlsum_plugin.generation.generator import Generator
+from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
 # Nothing is made up for a document with no text.
 _NOTHING = [Hypothesis([], 0.0, [])]
-
-
-class Candidate(NamedTuple):
-    text: Passage
-    score: float
-    positional_scores: Sequence[float]
 
 
 @torch.no_grad()

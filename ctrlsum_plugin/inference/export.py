@@ -7,7 +7,7 @@ from pathlib import Path
 from safetensors.torch import save
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.beam import SearchConfig
+from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS, WEIGHTS
 from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.inference.selector_folder import export_encoder

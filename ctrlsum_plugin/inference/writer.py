@@ -8,9 +8,9 @@ from ctrlsum_plugin.core.document import Document, joined, without_captions
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.generation.beam import SearchConfig
 from ctrlsum_plugin.generation.codec import Codec, Example
 from ctrlsum_plugin.generation.generator import Generator
+from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.writing import write_outputs
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import Summarizer

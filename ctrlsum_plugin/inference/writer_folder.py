@@ -8,8 +8,8 @@ from typing import Any
 
 from ctrlsum_plugin.backends.hardware import pick_device
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.beam import SearchConfig
 from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.inference.architectures import torch_network
 from ctrlsum_plugin.inference.writer import Writer
 from ctrlsum_plugin.storage.folders import manifest_faults_named

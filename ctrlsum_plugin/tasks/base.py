@@ -18,7 +18,7 @@ from ctrlsum_plugin.backends.hardware import has_bf16, pick_device
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import log_mean
-from ctrlsum_plugin.generation.writing import Candidate
+from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint, read_checkpoint
 from ctrlsum_plugin.storage.folders import FORMAT_VERSION
 from ctrlsum_plugin.tasks.datasets import BatchedDataset

@@ -24,7 +24,7 @@ from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.batches import TermExamples
-from ctrlsum_plugin.generation.writing import Candidate
+from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.models.base import Model
 from ctrlsum_plugin.tasks.base import Generated, Sample, TaskConfig
 from ctrlsum_plugin.tasks.datasets import BatchedDataset

@@ -18,10 +18,10 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, parse_fields
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.generation.batches import MultitaskExamples
-from ctrlsum_plugin.generation.beam import SearchConfig
 from ctrlsum_plugin.generation.codec import Codec
 from ctrlsum_plugin.generation.pointer.word_vectors import fill_embedding
 from ctrlsum_plugin.generation.schedule import Clock
+from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
 from ctrlsum_plugin.generation.writing import write_outputs

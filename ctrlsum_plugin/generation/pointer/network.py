@@ -11,10 +11,11 @@ from torch.nn.functional import cross_entropy
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.beam import Hypothesis, SearchConfig, beam_search, best_classes
+from ctrlsum_plugin.generation.beam import beam_search, best_classes
 from ctrlsum_plugin.generation.codec import Codec
 from ctrlsum_plugin.generation.generator import MASKED, Padded, Plan, Taught
 from ctrlsum_plugin.generation.pointer.decoder import Encoded, PointerDecoder, SharedEmbedding
+from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
 from ctrlsum_plugin.text.vocabulary import PAD
 
 

@@ -1,0 +1,40 @@
+"""How outputs are searched for, and what a search finds. It needs no torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class SearchConfig:
+    """Named, and with the same defaults and meaning, as fairseq's flags."""
+
+    beam: int = 5
+    nbest: int = 1
+    lenpen: float = 1.0
+    min_len: int = 1
+    max_len_a: float = 0.0
+    max_len_b: int = 200
+    no_repeat_ngram_size: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.nbest <= self.beam:
+            raise InputError(f"--nbest ({self.nbest}) must be from 1 to --beam ({self.beam})")
+        if self.max_len_a == 0 and self.min_len > self.max_len_b:
+            raise InputError(f"--min-len ({self.min_len}) is above --max-len-b ({self.max_len_b})")
+
+
+class Hypothesis(NamedTuple):
+    ids: list[int]
+    score: float
+    """The log-probability over length ** lenpen, the closing EOS included in both."""
+    log_probabilities: list[float]
+
+
+class Candidate(NamedTuple):
+    text: Passage
+    score: float
+    positional_scores: Sequence[float]
