@@ -1,0 +1,27 @@
+"""What summarizing asks of a generator, whatever runs it. It needs no torch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+
+Drafts = dict[str, list[list[Candidate]]]
+"""For each output, each text's candidates, best first."""
+
+
+class Drafter(Protocol):
+    @property
+    def limit(self) -> int:
+        """The most tokens of a text that it reads."""
+
+    def count_tokens(self, text: str) -> int:
+        """As `limit` counts them."""
+
+    def draft(
+        self, texts: Sequence[str], searches: Mapping[str, SearchConfig], words: Mapping[str, int]
+    ) -> Drafts:
+        """The outputs in `searches` for one batch of texts, none of them blank.
+
+        `words` is the length to aim at, for some outputs. One that was not trained to aim
+        ignores it. A label's score is its log-probability.
+        """
