@@ -1,17 +1,15 @@
 """The best outputs: of a text by batched beam search over any step function, and of a label."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from ctrlsum_plugin.generation.generator import Decoding
 from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
-from ctrlsum_plugin.text.vocabulary import EOS, PAD, UNK
 
-Tensors = TypeVar("Tensors", bound=tuple)
-Step = Callable[[Any, Any, Tensor], tuple[Tensor, Any]]
 # Asking a GPU which documents are done means waiting for it, so that is not done at every step.
 _STEPS_BETWEEN_WAITS = 8
 
@@ -26,27 +24,28 @@ def best_classes(logits: Tensor, nbest: int) -> list[list[Hypothesis]]:
 
 
 def beam_search(
-    step: Step, memory: Tensors, state: Any, source_lengths: Sequence[int], config: SearchConfig
+    decoding: Decoding, source_lengths: Sequence[int], config: SearchConfig, device: torch.device
 ) -> list[list[Hypothesis]]:
     """Each document's best hypotheses, best first.
 
-    `step(memory, state, previous)` gives probabilities [B, K, words] and the next state. `memory`
-    is a named tuple of tensors [B, ...], and `state` one of tensors [B, K, ...]. As in fairseq, a
-    document is done when `beam` hypotheses have ended; it then leaves the batch.
+    As in fairseq, a document is done when `beam` hypotheses have ended; it then leaves the batch.
     """
-    beam, device = config.beam, memory[0].device
+    beam, memory, state = config.beam, decoding.memory, decoding.state
+    banned = torch.tensor([decoding.end, *decoding.banned], device=device)
     limits = [int(config.max_len_a * size + config.max_len_b) for size in source_lengths]
     max_len = torch.tensor(limits, device=device).clamp(min=config.min_len)
     finished = _Finished(len(limits), beam, max(config.min_len, *limits), device)
     documents = rows = torch.arange(len(limits), device=device)[:, None]
-    tokens = torch.full((len(documents), beam, 1), EOS, device=device)
+    tokens = torch.full((len(documents), beam, 1), decoding.first, device=device)
     # Running totals after each token. The beams start out equal, so only the first is alive.
     totals = torch.zeros(len(documents), beam, 1, device=device)
     totals[:, 1:] = -math.inf
     for length in range(finished.longest + 1):
-        probabilities, state = step(memory, state, tokens[..., -1])
-        scores, parents, words = _candidates(probabilities, tokens, totals, max_len, config)
-        origin, ends = (rows, parents[:, :beam]), words == EOS
+        probabilities, _, state = decoding.step(memory, state, tokens[..., -1])
+        scores, parents, words = _candidates(
+            probabilities, tokens, totals, max_len, config, decoding.end, banned
+        )
+        origin, ends = (rows, parents[:, :beam]), words == decoding.end
         paths = torch.cat([totals[origin], scores[:, :beam, None]], dim=2)
         ended = (ends & scores.isfinite())[:, :beam]
         is_full = finished.add(documents, ended, tokens[origin][..., 1:], paths)
@@ -99,14 +98,20 @@ class _Finished:
 
 
 def _candidates(
-    probabilities: Tensor, tokens: Tensor, totals: Tensor, max_len: Tensor, config: SearchConfig
+    probabilities: Tensor,
+    tokens: Tensor,
+    totals: Tensor,
+    max_len: Tensor,
+    config: SearchConfig,
+    end: int,
+    banned: Tensor,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The 2K best continuations: their totals, beams and words. At most K of them are EOS."""
     length = tokens.size(2) - 1
-    stopping = probabilities[..., EOS].clamp(min=torch.finfo(torch.float32).tiny).log()
+    stopping = probabilities[..., end].clamp(min=torch.finfo(torch.float32).tiny).log()
     # No special symbol is ever written as a word.
-    probabilities[..., : UNK + 1] = 0
-    _ban_repeats(probabilities, tokens[..., 1:], config.no_repeat_ngram_size)
+    probabilities.index_fill_(2, banned, 0)
+    _ban_repeats(probabilities, tokens[..., 1:], config.no_repeat_ngram_size, end)
     # Logarithms are taken only of each beam's best words, not of the whole vocabulary.
     best, words = probabilities.topk(min(config.beam, probabilities.size(2)), dim=2)
     going_on = best.log().masked_fill((length >= max_len)[:, None, None], -math.inf)
@@ -114,18 +119,22 @@ def _candidates(
         # A beam with no word left to write may stop early, or its document would have no output.
         stopping = stopping.masked_fill(best[..., 0] > 0, -math.inf)
     scores = totals[..., -1:] + torch.cat([going_on, stopping[..., None]], dim=2)
-    words = torch.cat([words, torch.full_like(words[..., :1], EOS)], dim=2)
+    words = torch.cat([words, torch.full_like(words[..., :1], end)], dim=2)
     scores, chosen = scores.flatten(1).topk(2 * config.beam, dim=1)
     return scores, chosen // words.size(2), words.flatten(1).gather(1, chosen)
 
 
-def _ban_repeats(probabilities: Tensor, written: Tensor, n: int) -> None:
+def _ban_repeats(probabilities: Tensor, written: Tensor, n: int, end: int) -> None:
     """Zero each word that would complete an n-gram which its beam has written before."""
     if 0 < n <= written.size(2):
         grams = written.unfold(2, n, 1)
         repeats = (grams[..., :-1] == grams[:, :, -1:, 1:]).all(dim=-1)
-        probabilities.scatter_(2, grams[..., -1].where(repeats, PAD), 0.0)
+        probabilities.scatter_(2, grams[..., -1].where(repeats, end), 0.0)
 
 
-def _select(tensors: Tensors, index: Any) -> Tensors:
-    return type(tensors)(*(tensor[index] for tensor in tensors))
+def _select(nest: Any, index: Any) -> Any:
+    if isinstance(nest, dict):
+        return {key: _select(part, index) for key, part in nest.items()}
+    if isinstance(nest, tuple | list):
+        return getattr(nest, "_make", type(nest))(_select(part, index) for part in nest)
+    return nest[index] if isinstance(nest, Tensor) else nest

@@ -1,11 +1,9 @@
 """What training and writing ask of a generator. `pointer/` holds one."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
-from torch import Tensor
-
-from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
+from torch import Tensor, nn
 
 MASKED = -1e4
 """The score of padding: nothing after a softmax, yet finite even in half precision."""
@@ -33,18 +31,44 @@ class Plan(NamedTuple):
     consistency: float = 0.0
 
 
+class Decoding(NamedTuple):
+    """A text about to be written. `memory` and `state` are tensors in any nesting of tuples, lists
+    and dicts; the search reorders them, and drops the rows of finished documents."""
+
+    step: Callable[[Any, Any, Tensor], tuple[Tensor, Tensor | None, Any]]
+    """From memory, state and the previous ids [B, K]: probabilities [B, K, V] in float32, which
+    the search overwrites; the attention on the source [B, K, S], or None; and the next state."""
+    memory: Any
+    """Tensors [B, ...], which a document's beams share."""
+    state: Any
+    """Tensors [B, K, ...]."""
+    first: int
+    """The id that the first step is given."""
+    end: int
+    """The id that closes a text."""
+    banned: Sequence[int] = ()
+    """Ids that are never written."""
+
+
 class Generator(Protocol):
     """A torch module that reads sources, given as ids [B, S] and lengths [B]."""
 
     def forward(
-        self, source: Tensor, lengths: Tensor, targets: Mapping[str, Padded], coverage: bool
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        targets: Mapping[str, Padded],
+        coverage: bool,
+        smoothing: float = 0.0,
     ) -> dict[str, Taught]:
-        """Teach the tasks in `targets`."""
+        """Teach the tasks in `targets`, with their labels smoothed by `smoothing`."""
 
-    def generate(
-        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
-    ) -> dict[str, list[list[Hypothesis]]]:
-        """For each output in `searches`, each document's hypotheses, best first."""
+    def start(
+        self, source: Tensor, lengths: Tensor, beams: Mapping[str, int]
+    ) -> dict[str, Tensor | Decoding]:
+        """For each output in `beams`: a label's logits [B, classes], or a text with K beams."""
 
     def group_of(self, parameter: str, plan: Plan) -> str | None:
         """The group that a parameter's gradient is clipped in; None if `plan` leaves it idle."""
+
+    def parameters(self) -> Iterator[nn.Parameter]: ...

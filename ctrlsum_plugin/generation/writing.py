@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import torch
 
 from ctrlsum_plugin.generation.batches import padded_ids
+from ctrlsum_plugin.generation.beam import beam_search, best_classes
 from ctrlsum_plugin.generation.codec import Codec, Example
-from ctrlsum_plugin.generation.generator import Generator
+from ctrlsum_plugin.generation.generator import Decoding, Generator
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
 # Nothing is made up for a document with no text.
@@ -21,7 +22,15 @@ def write_outputs(
     searches: Mapping[str, SearchConfig],
 ) -> dict[str, list[list[Candidate]]]:
     """For each output in `searches`, each document's candidates, best first."""
-    found = network.generate(*padded_ids([example.source for example in examples]), searches)
+    source, lengths = padded_ids([example.source for example in examples])
+    device, words = next(network.parameters()).device, (lengths - 1).tolist()
+    beams = {name: search.beam for name, search in searches.items()}
+    found = {
+        name: beam_search(started, words, searches[name], device)
+        if isinstance(started, Decoding)
+        else best_classes(started, searches[name].nbest)
+        for name, started in network.start(source.to(device), lengths.to(device), beams).items()
+    }
     return {
         name: [
             [

@@ -1,4 +1,3 @@
-from functools import partial
 from itertools import product
 
 import pytest
@@ -17,10 +16,9 @@ few = settings(max_examples=12)
 
 @torch.no_grad()
 def search(model, sources, config, device="cpu"):
-    head = model.heads["summary"]
-    encoded = model.encode(*(part.to(device) for part in padded_ids(sources)))
-    step = partial(head.step, model.embedding)
-    return beam_search(step, *head.start(encoded, config.beam), list(map(len, sources)), config)
+    padded = (part.to(device) for part in padded_ids(sources))
+    decoding = model.start(*padded, {"summary": config.beam})["summary"]
+    return beam_search(decoding, list(map(len, sources)), config, torch.device(device))
 
 
 def test_batched_losses_equal_unbatched():

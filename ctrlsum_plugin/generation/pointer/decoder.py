@@ -10,7 +10,7 @@ from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.backends.lstm import Lstm
 from ctrlsum_plugin.generation.generator import MASKED, Padded, Taught
 from ctrlsum_plugin.generation.pointer.attention import Attention
-from ctrlsum_plugin.generation.pointer.word_likelihood import word_log_likelihood
+from ctrlsum_plugin.generation.pointer.word_likelihood import mean_logit_gap, word_log_likelihood
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 
 
@@ -71,7 +71,13 @@ class PointerDecoder(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(
-        self, embed: SharedEmbedding, encoded: Encoded, padded: Padded, *, coverage: bool
+        self,
+        embed: SharedEmbedding,
+        encoded: Encoded,
+        padded: Padded,
+        *,
+        coverage: bool,
+        smoothing: float = 0.0,
     ) -> Taught:
         target, lengths = padded
         memory, start = self.start(encoded, beams=1)
@@ -84,10 +90,15 @@ class PointerDecoder(nn.Module):
         at = _steps_to_project(steps)
         words = target[at]
         is_known = words < self.projection.out_features
-        generated = word_log_likelihood(self.projection, features[at], words.where(is_known, UNK))
+        features, known = features[at], words.where(is_known, UNK)
+        generated = word_log_likelihood(self.projection, features, known)
         likelihood = mixed_log_likelihood(
             generated.where(is_known, MASKED), gate[at], scores[at], memory.source[at[0]], words
         )
+        if smoothing:
+            # Over P_vocab alone: spread over P(w), the mass would push p_gen up and stop copying.
+            spread = generated + mean_logit_gap(self.projection, features, known)
+            likelihood = (1 - smoothing) * likelihood + smoothing * spread
         by_step = likelihood.new_zeros(steps.shape).index_put(at, likelihood)
         totals = by_step.where(steps, 0).sum(dim=1)
         return Taught(-totals / lengths.clamp(min=1), scores, steps)
@@ -101,8 +112,8 @@ class PointerDecoder(nn.Module):
 
     def step(
         self, embed: SharedEmbedding, memory: Memory, beams: Beams, previous: Tensor
-    ) -> tuple[Tensor, Beams]:
-        """P(w) [B, K, V + S] after the words `previous` [B, K], and the beams' next state."""
+    ) -> tuple[Tensor, Tensor, Beams]:
+        """P(w) [B, K, V + S] after the words `previous` [B, K], the attention, the next state."""
         inputs = self._inputs(embed, memory, previous)
         _, state = self.lstm(inputs.flatten(0, 1)[:, None], _lstm_state(beams))
         hidden, cell = (part.view(*previous.shape, -1) for part in state)
@@ -117,7 +128,7 @@ class PointerDecoder(nn.Module):
         mixed.scatter_add_(
             2, memory.source[:, None].expand_as(attention), attention * (1 - generate)
         )
-        return mixed, Beams(hidden, cell, beams.covered + attention)
+        return mixed, attention, Beams(hidden, cell, beams.covered + attention)
 
     def _inputs(self, embed: SharedEmbedding, memory: Memory, previous: Tensor) -> Tensor:
         places = (previous[:, :, None] == memory.source[:, None]) & memory.mask[:, None]

@@ -11,12 +11,10 @@ from torch.nn.functional import cross_entropy
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.beam import beam_search, best_classes
 from ctrlsum_plugin.generation.codec import Codec
-from ctrlsum_plugin.generation.generator import MASKED, Padded, Plan, Taught
+from ctrlsum_plugin.generation.generator import MASKED, Decoding, Padded, Plan, Taught
 from ctrlsum_plugin.generation.pointer.decoder import Encoded, PointerDecoder, SharedEmbedding
-from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
-from ctrlsum_plugin.text.vocabulary import PAD
+from ctrlsum_plugin.text.vocabulary import BOS, EOS, PAD, UNK
 
 
 @dataclass
@@ -77,35 +75,46 @@ class MultitaskPointerGenerator(nn.Module):
         return Encoded(source, present_mask(lengths, source.size(1)), states, final)
 
     def forward(
-        self, source: Tensor, lengths: Tensor, targets: Mapping[str, Padded], coverage: bool
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        targets: Mapping[str, Padded],
+        coverage: bool,
+        smoothing: float = 0.0,
     ) -> dict[str, Taught]:
         encoded = self.encode(source, lengths)
         taught = {}
         for name, (ids, sizes) in targets.items():
             head = self.heads[name]
             if isinstance(head, PointerDecoder):
-                taught[name] = head(self.embedding, encoded, (ids, sizes), coverage=coverage)
+                taught[name] = head(
+                    self.embedding, encoded, (ids, sizes), coverage=coverage, smoothing=smoothing
+                )
             else:
                 logits, scores = head(encoded)
                 labels = ids[:, 0].masked_fill(sizes == 0, -1)
-                nll = cross_entropy(logits, labels, ignore_index=-1, reduction="none")
+                nll = cross_entropy(
+                    logits, labels, ignore_index=-1, reduction="none", label_smoothing=smoothing
+                )
                 taught[name] = Taught(nll, scores, present_mask(sizes, 1))
         return taught
 
-    def generate(
-        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
-    ) -> dict[str, list[list[Hypothesis]]]:
-        device, words = self.embedding.weight.device, (lengths - 1).tolist()
-        encoded = self.encode(source.to(device), lengths.to(device))
-        found = {}
-        for name, search in searches.items():
+    def start(
+        self, source: Tensor, lengths: Tensor, beams: Mapping[str, int]
+    ) -> dict[str, Tensor | Decoding]:
+        encoded = self.encode(source, lengths)
+        started: dict[str, Tensor | Decoding] = {}
+        for name, width in beams.items():
             head = self.heads[name]
             if isinstance(head, PointerDecoder):
-                step = partial(head.step, self.embedding)
-                found[name] = beam_search(step, *head.start(encoded, search.beam), words, search)
+                step, (memory, state) = (
+                    partial(head.step, self.embedding),
+                    head.start(encoded, width),
+                )
+                started[name] = Decoding(step, memory, state, EOS, EOS, banned=(BOS, PAD, UNK))
             else:
-                found[name] = best_classes(head(encoded)[0], search.nbest)
-        return found
+                started[name] = head(encoded)[0]
+        return started
 
     def group_of(self, parameter: str, plan: Plan) -> str | None:
         if not parameter.startswith("heads."):

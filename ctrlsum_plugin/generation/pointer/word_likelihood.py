@@ -14,6 +14,13 @@ def word_log_likelihood(projection: nn.Linear, features: Tensor, words: Tensor) 
     return -cross_entropy(projection(features).float(), words, reduction="none")
 
 
+def mean_logit_gap(projection: nn.Linear, features: Tensor, words: Tensor) -> Tensor:
+    """[N]: the mean of the vocabulary's log-probabilities less that of `words`. The softmax's
+    denominator cancels, so label smoothing needs no second tensor [N, V]."""
+    weight, bias = (part.mean(dim=0) - part[words] for part in (projection.weight, projection.bias))
+    return (features.float() * weight).sum(dim=1) + bias
+
+
 class _InOneBuffer(torch.autograd.Function):
     """Autograd makes four tensors [N, V], each 320 MB at the paper's sizes. This makes one."""
 
