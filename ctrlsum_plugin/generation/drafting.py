@@ -6,7 +6,7 @@ from typing import Protocol
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 
 Drafts = dict[str, list[list[Candidate]]]
-"""For each output, each text's candidates, best first."""
+"""For each output, each text's candidates, best first. A label's score is its log-probability."""
 
 
 class Drafter(Protocol):
@@ -17,11 +17,5 @@ class Drafter(Protocol):
     def count_tokens(self, text: str) -> int:
         """As `limit` counts them."""
 
-    def draft(
-        self, texts: Sequence[str], searches: Mapping[str, SearchConfig], words: Mapping[str, int]
-    ) -> Drafts:
-        """The outputs in `searches` for one batch of texts, none of them blank.
-
-        `words` is the length to aim at, for some outputs. One that was not trained to aim
-        ignores it. A label's score is its log-probability.
-        """
+    def draft(self, texts: Sequence[str], searches: Mapping[str, SearchConfig]) -> Drafts:
+        """The outputs in `searches` for one batch of texts, none of them blank."""
