@@ -15,7 +15,7 @@ setup(
     license="MIT",
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["ctrlsum_plugin*"]),
-    package_data={"": ["py.typed", "templates/*", "bundled/*"]},
+    package_data={"": ["py.typed", "templates/*", "fitted/*", "bundled/*"]},
     # Each lower bound is the oldest version that was tried; see docs/installing.md.
     install_requires=[
         # The makers' last release does not import on Python 3.11; the fork mends that.
@@ -48,6 +48,7 @@ setup(
         "scipy>=1.15.3",
         "sentencepiece>=0.2.3",
         "sentencex>=1.0.32",
+        "text2num>=3.1",
         "threadpoolctl>=3.8",
         "tokenizers>=0.23",
         "torch>=2.10",

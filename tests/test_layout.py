@@ -20,6 +20,7 @@ LAYERS = [
     {"storage"},
     {"backends"},
     {"extraction", "generation"},
+    {"checking"},
     {"inference"},
     {"evaluation"},
     {""},

@@ -1,0 +1,34 @@
+"""Which English words are usually written with a capital. `examples/checker` counts them."""
+
+import lzma
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ctrlsum_plugin.checking.tokens import Token
+
+LEXICON = Path(__file__).parent / "fitted/lexicon.txt.xz"
+
+
+class Lexicon(NamedTuple):
+    """Keys of tokens. The file has a line for each field."""
+
+    common: frozenset[str]
+    """Often in lower case."""
+    names: frozenset[str]
+    """Hardly ever in lower case."""
+
+
+@cache
+def lexicon() -> Lexicon:
+    lines = lzma.decompress(LEXICON.read_bytes()).decode().splitlines()
+    return Lexicon(*(frozenset(line.split()) for line in lines))
+
+
+def is_inside_sentence(tokens: Sequence[Token], index: int) -> bool:
+    """Whether a capital there says something of the word."""
+    before = tokens[index - 1].key if index else ""
+    if before == ".":
+        return index > 1 and tokens[index - 2].key in ("mr", "mrs", "ms", "dr", "st", "prof")
+    return before.isalnum() or before in (",", "&", "/")

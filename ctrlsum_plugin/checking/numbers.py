@@ -1,0 +1,152 @@
+"""The numbers and dates in a text, by value: "40" is "forty", and "£1.2m" is "1.2 million"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from text_to_num import find_numbers
+
+from ctrlsum_plugin.checking.tokens import Token, tokenize
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTH_OF = {form: name for name in MONTHS for form in (name, name[:3])} | {"sept": "september"}
+_SPELT_IN = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
+_SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "k": 1e3, "万": 1e4, "億": 1e8}
+_SCALES |= dict.fromkeys(("million", "mn", "m"), 1e6) | dict.fromkeys(("billion", "bn", "b"), 1e9)
+_SCALES |= dict.fromkeys(("trillion", "tn", "trn"), 1e12)
+# What a source says without a numeral.
+_IMPLIED = dict.fromkeys(("twice", "pair", "couple", "duo", "twins", "brace"), 2)
+_IMPLIED |= {"trio": 3, "thrice": 3, "decade": 10, "dozen": 12}
+# As often a pronoun, an article or an adverb as a count.
+_NO_COUNT = {"one", "first", "ein", "eine", "een", "en", "et", "un", "une", "uno", "una", "um"}
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
+_NEAR = 6
+
+# Tokenized corpora write "13, 500" and "1. 7".
+_SPACE_IN_NUMBER = re.compile(r"(?<=\d\.) (?=\d)|(?<=\d,) (?=\d{3}\b)|(?<=\d) (?=\d{3}\b)")
+_CLOCK = re.compile(r"\b([0-2]?\d)[:.]([0-5]\d)(?!\d)")
+_NUMERIC_DATE = re.compile(r"\b(?:\d{4}-(\d\d)-(\d\d)|(\d\d?)/(\d\d?)/\d\d(?:\d\d)?)\b")
+
+
+class Number(NamedTuple):
+    first: int
+    after: int
+    """It is `tokens[first:after]`."""
+    values: tuple[float, ...]
+    """Each way to read it, the likeliest first: "5m" may be millions or metres."""
+
+
+class KnownNumbers:
+    """Those of a source. Units are not compared."""
+
+    def __init__(
+        self, text: str, tokens: Sequence[Token], numbers: Sequence[Number], language: str
+    ) -> None:
+        self._values = {value for number in numbers for value in number.values}
+        self._values.update(_IMPLIED[token.key] for token in tokens if token.key in _IMPLIED)
+        for hours, minutes in _CLOCK.findall(text):
+            self._values.update(map(float, (hours, minutes, f"{hours}.{minutes}")))
+        if (closed := _SPACE_IN_NUMBER.sub("", text)) != text:
+            self._values.update(n.values[0] for n in numbers_in(tokenize(closed), language))
+        self.dates = set(_numeric_dates(text))
+        for number in numbers:
+            near = tokens[max(number.first - _NEAR, 0) : number.after + _NEAR]
+            months = [_MONTH_OF[token.key] for token in near if token.key in _MONTH_OF]
+            # "The 5th" alone may be of any month.
+            if not months and _key(tokens, number.after) in _ORDINAL_ENDINGS:
+                months = [""]
+            self.dates.update((month, number.values[0]) for month in months)
+
+    def lacking(self, tokens: Sequence[Token], numbers: Sequence[Number]) -> Iterator[range]:
+        """The tokens of each number or date of a claim that the source does not have."""
+        for number in numbers:
+            if _is_no_count(tokens, number):
+                continue
+            value, whole = number.values[0], range(number.first, number.after)
+            month, date = _date_around(tokens, number)
+            if month and self.dates.isdisjoint([(month, value), ("", value)]):
+                yield date
+            elif self._values.isdisjoint(number.values):
+                yield whole
+
+
+def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
+    plain = {i: (i + 1, float(t.key)) for i, t in enumerate(tokens) if t.text[0].isdecimal()}
+    if language in _SPELT_IN:
+        spelt = find_numbers([_Word(token.key, language) for token in tokens], language, 0)
+        plain |= {found.start: (found.end, found.value) for found in spelt}
+    numbers: list[Number] = []
+    for first, (after, value) in sorted(plain.items()):
+        if numbers and first < numbers[-1].after:
+            continue
+        if _keys(tokens, first - 2, first) == "half a":
+            first, value = first - 2, value / 2
+        elif _keys(tokens, after, after + 3) == "and a half":
+            after, value = after + 3, value + 0.5
+        values = (value,)
+        if scale := _SCALES.get(_key(tokens, after)):
+            is_money = _key(tokens, first - 1) in ("$", "£", "€", "¥")
+            is_unit = _key(tokens, after) in ("m", "k", "b") and not is_money
+            after, values = after + 1, (round(value * scale, 6), *[value] * is_unit)
+            # "Two to three million".
+            if numbers and _keys(tokens, numbers[-1].after, first) in ("", "to", "and", "or", "–"):
+                before = numbers.pop()
+                scaled = round(before.values[0] * scale, 6)
+                numbers.append(before._replace(values=(*before.values, scaled)))
+        numbers.append(Number(first, after, values))
+    return numbers
+
+
+class _Word(NamedTuple):
+    """A token as text2num asks for it."""
+
+    key: str
+    language: str
+
+    def text(self) -> str:
+        return self.key
+
+    def nt_separated(self, previous: Any) -> bool:
+        return False
+
+    def not_a_number_part(self) -> bool:
+        # "Thousands" is no number, and text2num reads the letter o as a zero.
+        return self.language == "en" and (self.key == "o" or self.key.endswith("s"))
+
+
+def _is_no_count(tokens: Sequence[Token], number: Number) -> bool:
+    text = _keys(tokens, number.first, number.after)
+    is_time = text == "second" and _key(tokens, number.first - 1) in ("per", "split")
+    is_time |= text == "second" and _key(tokens, number.first - 1).isdecimal()
+    return is_time or text in _NO_COUNT
+
+
+def _date_around(tokens: Sequence[Token], day: Number) -> tuple[str, range]:
+    """The month of "March 5" or "5th of March", and the tokens of the whole date."""
+    if tokens[day.first].key.isdecimal() and 1 <= day.values[0] <= 31:
+        after = day.after + (_key(tokens, day.after) in _ORDINAL_ENDINGS)
+        for at in (day.first - 1, after + (_key(tokens, after) == "of")):
+            month = _MONTH_OF.get(_key(tokens, at))
+            # In lower case these two are verbs too.
+            if month and tokens[at].text not in ("may", "march"):
+                return month, range(min(at, day.first), max(at + 1, after))
+    return "", range(0)
+
+
+def _numeric_dates(text: str) -> Iterator[tuple[str, float]]:
+    """5/3/2020 may be in March or in May."""
+    for iso_month, iso_day, left, right in _NUMERIC_DATE.findall(text):
+        for month, day in [(iso_month, iso_day)] if iso_month else [(left, right), (right, left)]:
+            if 1 <= int(month) <= len(MONTHS):
+                yield MONTHS[int(month) - 1], float(day)
+
+
+def _key(tokens: Sequence[Token], index: int) -> str:
+    return tokens[index].key if 0 <= index < len(tokens) else ""
+
+
+def _keys(tokens: Sequence[Token], first: int, after: int) -> str:
+    return " ".join(token.key for token in tokens[max(first, 0) : after])
