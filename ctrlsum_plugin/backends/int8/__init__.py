@@ -1,4 +1,4 @@
-"""The sentence encoder on ONNX Runtime. Only the conversion, done once, imports torch."""
+"""Pretrained models on ONNX Runtime. Only a conversion, done once, may import torch."""
 
 import os
 

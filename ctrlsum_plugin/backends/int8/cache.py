@@ -1,10 +1,11 @@
-"""Converted encoders, kept in the user's cache."""
+"""Converted models, kept in the user's cache."""
 
 import hashlib
 import json
 import os
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -18,11 +19,16 @@ from ctrlsum_plugin.storage.checksums import checksums
 _VERSION = 1
 
 
-def converted(name: str) -> Path:
-    """The folder that holds an encoder in int8, made now if it is missing, stale or damaged."""
+def converted(name: str, conversion: str = "conversion", title: str = "") -> Path:
+    """The folder that holds a model in int8, made now if it is missing, stale or damaged.
+
+    `conversion` names the module beside this one whose `convert` makes it. `title` is what the
+    user calls the model, if not `name`.
+    """
+    title = Path(title or name).name[:64]
     root = Path(os.environ.get("CTRLSUM_CACHE") or user_cache_path("ctrlsum"))
-    key = hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
-    folder = root / f"int8-{_VERSION}-{Path(name).name[:64]}-{key}"
+    key = hashlib.sha256(os.fsencode(f"{conversion} {name}")).hexdigest()[:12]
+    folder = root / f"int8-{_VERSION}-{title}-{key}"
     if not _is_sound(name, folder):
         from filelock import FileLock
 
@@ -31,7 +37,7 @@ def converted(name: str) -> Path:
             with FileLock(f"{folder}.lock"):
                 # Another process may have made it while this one waited.
                 if not _is_sound(name, folder):
-                    _make(name, folder)
+                    _make(name, folder, conversion, title)
         except OSError as error:
             raise Unsupported(
                 f"{one_line(error)}; set CTRLSUM_CACHE to a folder that can be written"
@@ -39,19 +45,17 @@ def converted(name: str) -> Path:
     return folder
 
 
-def _make(name: str, folder: Path) -> None:
+def _make(name: str, folder: Path, conversion: str, title: str) -> None:
     from tqdm import tqdm
 
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    title = f"ctrlsum: converting {Path(name).name} to int8, once"
+    title = f"ctrlsum: converting {title} to int8, once"
     # In a log, the bar waits for the first step: a download that fails then leaves one line.
     delay = 0 if sys.stderr and sys.stderr.isatty() else 1e-3
     try:
         with tqdm(desc=title, total=3, unit="step", mininterval=0, delay=delay) as bar:
-            from ctrlsum_plugin.backends.int8.conversion import convert
-
-            convert(name, folder, bar.update)
+            import_module(f"{__package__}.{conversion}").convert(name, folder, bar.update)
         # Written last, so that a run which is killed leaves nothing that passes for whole.
         Path(f"{folder}.json").write_bytes(_seal(name, folder))
     except BaseException:

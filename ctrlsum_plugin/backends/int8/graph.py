@@ -1,6 +1,7 @@
 """Write an ONNX graph an operator at a time."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ _CONTRIB = "com.microsoft"
 # Without VNNI, a processor adds two products of 255 and a weight in 16 bits. Up to 64 they fit,
 # so that no processor saturates.
 _LARGEST_WEIGHT = 64
+_PAGE = 4096
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, path: Path | None = None) -> None:
+        """With a `path` to `save` to, large constants go at once to a file beside it."""
+        self._path = path
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -44,9 +48,24 @@ class Graph:
             # Coarse steps, so that the last bits of one machine's peaks change nothing.
             factors = np.exp2(np.round(np.log2(excess)) / 2).astype(np.float32)
             inputs, weight = self.op("Mul", inputs, 1 / factors), weight * factors
-        scales = np.abs(weight).max(axis=1).clip(min=1e-12) / np.float32(_LARGEST_WEIGHT)
-        levels = np.round(weight.T / scales).astype(np.int8)
-        return self.fused("DynamicQuantizeMatMul", inputs, levels, scales, "", bias)
+        return self.fused("DynamicQuantizeMatMul", inputs, *_quantized(weight), "", bias)
+
+    def linear_by_row(self, inputs: str, weight: NDArray, bias: NDArray | None) -> str:
+        """As `linear`, but each row of `inputs` is scaled to 8 bits by its own range, so that it
+        depends on no other, and one with an outlier spoils no other."""
+        levels, scales = _quantized(weight)
+        peaks = self.op("ReduceMax", self.op("Abs", inputs), [-1])
+        peaks = self.op("Max", peaks, np.float32(1e-12))
+        step, zero = np.float32(1 / 127), np.uint8(128)
+        rows = self.op("Mul", inputs, self.op("Reciprocal", peaks))
+        rows = self.op("QuantizeLinear", rows, step, zero)
+        product = self.fused("MatMulIntegerToFloat", rows, levels, step, scales, zero)
+        result = self.op("Mul", product, peaks)
+        return result if bias is None else self.op("Add", result, bias)
+
+    def save(self, inputs: Mapping[str, Any], outputs: list[str]) -> None:
+        assert self._path
+        self._path.write_bytes(self.serialized(inputs, outputs))
 
     def serialized(self, inputs: Mapping[str, Any], outputs: list[str]) -> bytes:
         """`inputs` gives each input's dtype and number of axes. Outputs are float32."""
@@ -63,5 +82,26 @@ class Graph:
 
     def _constant(self, value: Any) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        array = np.asarray(value)
+        if not self._path or array.nbytes < 16 * _PAGE:
+            self._constants.append(numpy_helper.from_array(array, name))
+            return name
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = TensorProto(
+            name=name, data_type=kind, dims=array.shape, data_location=TensorProto.EXTERNAL
+        )
+        store = self._path.with_suffix(".weights")
+        with store.open("ab") as file:
+            file.write(bytes(-file.tell() % _PAGE))
+            place = {"location": store.name, "offset": file.tell(), "length": array.nbytes}
+            file.write(np.ascontiguousarray(array).data)
+        for key, entry in place.items():
+            tensor.external_data.add(key=key, value=str(entry))
+        self._constants.append(tensor)
         return name
+
+
+def _quantized(weight: NDArray) -> tuple[NDArray, NDArray]:
+    """The levels [inputs, outputs] of `weight` [outputs, inputs], and each output's scale."""
+    scales = np.abs(weight).max(axis=1).clip(min=1e-12) / np.float32(_LARGEST_WEIGHT)
+    return np.round(weight.T / scales).astype(np.int8), scales
