@@ -4,6 +4,7 @@ The processes are forked from a server that has imported the big libraries, but 
 code, so each command finds the plugin as it does for a user and starts in a second.
 """
 
+import gc
 import json
 import multiprocessing
 import os
@@ -24,6 +25,7 @@ _ENTRY_POINTS = {
     "fairseq-interactive": "fairseq_cli.interactive:cli_main",
     "fairseq-preprocess": "fairseq_cli.preprocess:cli_main",
     "fairseq-train": "fairseq_cli.train:cli_main",
+    "fairseq-validate": "fairseq_cli.validate:cli_main",
 }
 # Asked the usual way whether there is a GPU, the server would leave CUDA unusable in its forks.
 os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
@@ -101,6 +103,8 @@ def write_jsonl(path, records):
 
 
 def _main(argv, folder):
+    # The collector would walk, and so copy, every page of the libraries that were imported.
+    gc.freeze()
     for descriptor in (1, 2):
         os.dup2(os.open(Path(folder, str(descriptor)), os.O_WRONLY | os.O_CREAT), descriptor)
     sys.stdin = Path(folder, "0").open(encoding="utf-8")  # noqa: SIM115

@@ -16,7 +16,16 @@ from ctrlsum_plugin.cli.options import Parser
 from ctrlsum_plugin.core.errors import exit_cleanly
 from ctrlsum_plugin.core.terminal import printable
 
-_COMMANDS = ("summarize", "prepare", "relabel", "export", "evaluate", "split", "user-dir")
+_COMMANDS = (
+    "summarize",
+    "prepare",
+    "relabel",
+    "average",
+    "export",
+    "evaluate",
+    "split",
+    "user-dir",
+)
 
 
 class _Notes(logging.Formatter):

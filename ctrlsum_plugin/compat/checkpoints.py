@@ -29,10 +29,17 @@ def refuse_fairseq_architectures() -> None:
         if hasattr(task, "trained_on"):
             name = getattr(cfg, "_name", None) or getattr(cfg, "arch", None)
             kind = models.ARCH_MODEL_REGISTRY.get(name)
-            if kind is None or kind.__module__.startswith("fairseq."):
+            if kind is None:
+                raise InputError(f"--arch {name} is unknown; pass the --user-dir that defines it")
+            if kind.__module__.startswith("fairseq."):
+                ours = [
+                    other
+                    for other, model in models.MODEL_REGISTRY.items()
+                    if getattr(model, "task_name", None) == task.name
+                ]
                 raise InputError(
-                    f"--arch {name} is not one for --task {task.name}; use one of ours, "
-                    "or pass the --user-dir that defines it"
+                    f"--arch {name} is fairseq's own, and cannot read the batches of --task "
+                    f"{task.name}; use {' or '.join(ours)}, or wrap it as docs/extending.md says"
                 )
         return previous(cfg, task, *args, **kwargs)
 

@@ -15,7 +15,8 @@ from ctrlsum_plugin.core.errors import InputError, exit_cleanly, flush_or_drop_o
 # fairseq's when a run is resumed with other flags.
 _MISTAKE = re.compile(
     r"(?<=^ctrlsum_plugin.core.errors.InputError: ).*"
-    r"|^(Cannot load model parameters|(Criterion|Optimizer) does not match|Must specify batch).*",
+    r"|^(Cannot load model parameters|(Criterion|Optimizer) does not match|Must specify batch).*"
+    r"|^--(path required|replace-unk requires|finetune-from-model |batch-size cannot).*",
     re.MULTILINE,
 )
 
@@ -40,6 +41,11 @@ def end_commands_cleanly() -> None:
     def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, InputError | OSError | KeyboardInterrupt):
             ours = error
+        elif str(error).startswith("--sampling requires"):
+            # fairseq asserts this before it knows the task.
+            ours = InputError(
+                f"{error}, and --task multitask_summarization; a selector cannot sample"
+            )
         elif mistake := _MISTAKE.search(str(error)):
             ours = InputError(mistake[0])
         else:

@@ -31,4 +31,5 @@ def refuse_ignored_generation_flags(run: Any, task: str, honoured: Iterable[str]
         if name not in allowed and getattr(run.generation, name) != getattr(defaults, name)
     ]
     if changed:
-        raise InputError(f"{task} does not support --{changed[0].replace('_', '-')}; leave it out")
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in changed)
+        raise InputError(f"{task} does not support {flags}; leave that out")

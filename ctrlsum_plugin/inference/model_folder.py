@@ -1,6 +1,7 @@
 """Model folders: weights in safetensors and settings in JSON; docs/formats.md describes them."""
 
 from pathlib import Path
+from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS
@@ -12,8 +13,13 @@ MODEL = FolderKind("model", "ctrlsum export", r"model\.safetensors|encoder|mecab
 BUNDLED = Path(__file__).parents[1] / "bundled"
 
 
-def load_model(folder: Path, encoder: str | None, cpu: bool, precision: str) -> Summarizer:
-    """Each method's libraries are imported only for a model of its own."""
+def folder_named(name: str) -> Path:
+    """`selector` and `writer` are the bundled models; `./writer` is a folder of that name."""
+    return {"selector": BUNDLED, "writer": BUNDLED / "writer"}.get(name, Path(name))
+
+
+def model_manifest(folder: Path) -> dict[str, Any]:
+    """That of a folder whose architecture is known, and whose files are whole."""
     manifest = read_manifest(folder, MODEL)
     with manifest_faults_named(folder):
         architecture = manifest["architecture"]
@@ -21,7 +27,13 @@ def load_model(folder: Path, encoder: str | None, cpu: bool, precision: str) -> 
             raise InputError(f"{folder}: has the unknown --arch {architecture}; upgrade ctrlsum")
         # Folders of format 1 have none.
         verify_checksums(folder, manifest.get("sha256", {}))
-    if architecture in SELECTORS:
+    return manifest
+
+
+def load_model(folder: Path, encoder: str | None, cpu: bool, precision: str) -> Summarizer:
+    """Each method's libraries are imported only for a model of its own."""
+    manifest = model_manifest(folder)
+    if manifest["architecture"] in SELECTORS:
         from ctrlsum_plugin.inference.selector_folder import load_selector
 
         return load_selector(folder, manifest, encoder, cpu, precision)

@@ -38,6 +38,10 @@ class Checkpoint:
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
+    return checkpoint_of(read_state(path), path)
+
+
+def read_state(path: Path) -> Any:
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint; check the path")
     try:
@@ -46,13 +50,16 @@ def read_checkpoint(path: Path) -> Checkpoint:
             if archive.testzip():
                 raise damaged(path)
         with torch.serialization.safe_globals(_unlisted(argparse.Namespace)):
-            state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+            return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path}: holds more than weights and settings; it is not loaded"
         ) from error
     except (RuntimeError, OSError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: cut short, or not a checkpoint; copy it again") from error
+
+
+def checkpoint_of(state: Any, path: Path) -> Checkpoint:
     try:
         ours = state.get("task_state")[STATE_KEY]
         check_version(ours["format_version"], path)

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import torch
+from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.dataclass import FairseqDataclass
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 from fairseq.tasks import FairseqTask
 from omegaconf import MISSING
 
@@ -20,8 +22,9 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import log_mean
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint, read_checkpoint
-from ctrlsum_plugin.storage.folders import FORMAT_VERSION
+from ctrlsum_plugin.storage.folders import FORMAT_VERSION, manifest_faults_named
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
+from ctrlsum_plugin.tasks.finetuning import inherit_settings, inherit_weights, take_starting_folder
 from ctrlsum_plugin.tasks.interactive import TypedLines
 from ctrlsum_plugin.tasks.printing import PrintingDictionary
 
@@ -56,7 +59,9 @@ class Task(FairseqTask):
     def __init__(self, cfg: TaskConfig) -> None:
         super().__init__(cfg)
         self.run = compat.run_config(cfg)
-        self.is_generating = bool(self.run.common_eval.path)
+        self.is_generating = False
+        self.start: Checkpoint | None = None
+        """The model folder that training starts from, holding the weights that it takes."""
         self.printing = PrintingDictionary()
         compat.refuse_tpu_bf16(self.run)
         compat.keep_fp16_gradients_apart(self.run)
@@ -70,7 +75,16 @@ class Task(FairseqTask):
     @classmethod
     def setup_task(cls, cfg: TaskConfig, from_checkpoint: bool = False, **kwargs: Any) -> "Task":
         task = cls(cfg)
-        if not from_checkpoint:
+        # fairseq-validate has a --path too, but builds its task from the checkpoint's settings.
+        has_path = bool(task.run.common_eval.path)
+        task.is_generating = has_path and not from_checkpoint
+        if not (has_path or from_checkpoint) and (
+            start := take_starting_folder(task.run.checkpoint)
+        ):
+            start.require_task(cls.name)
+            with manifest_faults_named(start.path):
+                task.start = task.inherit(start)
+        if has_path or not from_checkpoint:
             for path in compat.checkpoints_to_load(task.run):
                 checkpoint = read_checkpoint(path)
                 checkpoint.require_task(cls.name)
@@ -85,6 +99,22 @@ class Task(FairseqTask):
         """Refuse a checkpoint that was trained on other kinds of data than the folder's."""
         raise NotImplementedError
 
+    def inherit(self, start: Checkpoint) -> Checkpoint:
+        """A model folder to fine-tune, less any weights that do not suit the data."""
+        self.check_checkpoint(start)
+        return start
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        if self.start:
+            inherit_settings(cfg, self.start)
+        model = super().build_model(cfg, from_checkpoint)
+        if type(model).__module__.startswith("ctrlsum_plugin."):
+            # A preset has done its work. Under our name, its checkpoints need no other plugin.
+            cfg._name = ARCH_MODEL_NAME_REGISTRY[cfg._name]
+        if self.start:
+            inherit_weights(model.network, self.start)
+        return model
+
     def score_names(self) -> list[str]:
         """The keys of `valid_scores`."""
         return []
@@ -96,8 +126,11 @@ class Task(FairseqTask):
             self.run.checkpoint.maximize_best_checkpoint_metric = True
         elif not metric.endswith("loss"):
             self._refuse_metric(metric, ["loss"])
-        if cfg._name == "cross_entropy":
-            raise InputError(f"--task {self.name} needs --criterion {self.criterion_name}")
+        if CRITERION_REGISTRY[cfg._name].__module__.startswith("fairseq."):
+            raise InputError(
+                f"--task {self.name} needs --criterion {self.criterion_name}; "
+                f"fairseq's own {cfg._name} cannot read its batches"
+            )
         return super().build_criterion(cfg, **kwargs)
 
     def _refuse_metric(self, metric: str, losses: Sequence[str]) -> None:
@@ -186,12 +219,16 @@ class Task(FairseqTask):
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         compat.refuse_ignored_generation_flags(self.run, self.name, self.generation_flags)
+        # fairseq-generate asks the generator for nothing but `eos`; the task does the work.
+        return argparse.Namespace(eos=self.printing.eos())
+
+    def ensemble(self, models: Sequence[Any]) -> Any:
+        """What `generate` is given for the checkpoints in --path."""
         if len(models) > 1:
             raise InputError(
                 f"{self.name} takes one checkpoint; remove the '{os.pathsep}' in --path"
             )
-        # fairseq-generate asks the generator for nothing but `eos`; the task does the work.
-        return argparse.Namespace(eos=self.printing.eos())
+        return models[0]
 
     def inference_step(
         self, generator: Any, models: Sequence[Any], sample: Sample, **kwargs: Any
@@ -201,7 +238,7 @@ class Task(FairseqTask):
             lines = sample["net_input"]["src_tokens"]
             sample = self.sample_of([str(self.printing.string(line)) for line in lines])
         with torch.no_grad(), self.precision(models[0]):
-            outputs, sources, references = self.generate(models[0], sample)
+            outputs, sources, references = self.generate(self.ensemble(models), sample)
         # fairseq-generate reads the S- and T- lines from the sample after this step.
         sample["net_input"] = {"src_tokens": self.printing.encode_batch(sources)}
         sample["target"] = None if references is None else self.printing.encode_batch(references)

@@ -1,0 +1,69 @@
+"""`--finetune-from-model` with a model folder, where fairseq takes only a checkpoint."""
+
+import logging
+from dataclasses import fields
+from typing import Any
+
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY, MODEL_DATACLASS_REGISTRY
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import nn
+
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.inference.architectures import SELECTORS, WEIGHTS, wrong_weights
+from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
+from ctrlsum_plugin.storage.checkpoints import Checkpoint
+from ctrlsum_plugin.storage.folders import manifest_faults_named
+
+# These say how to train, not what the weights mean, so they are not inherited.
+_OF_THE_RUN = ("dropout", "untuned")
+
+logger = logging.getLogger(__name__)
+
+
+def take_starting_folder(saving: Any) -> Checkpoint | None:
+    """The folder that --finetune-from-model names, if any. fairseq then sees a new run."""
+    name = saving.finetune_from_model
+    if not name or not (folder := folder_named(name)).is_dir():
+        return None
+    if saving.restore_file != "checkpoint_last.pt":
+        raise InputError("--finetune-from-model cannot be combined with --restore-file; choose one")
+    saving.finetune_from_model = None
+    manifest = model_manifest(folder)
+    try:
+        weights = load_file(folder / WEIGHTS)
+    except (OSError, SafetensorError) as error:
+        raise wrong_weights(folder) from error
+    with manifest_faults_named(folder):
+        settings = {**manifest["config"], "_name": manifest["architecture"]}
+        if manifest["architecture"] in SELECTORS:
+            encoding = {key: manifest[key] for key in ("encoder", "fingerprint")}
+            return Checkpoint(
+                folder, "conditional_extraction", manifest | encoding, settings, weights
+            )
+        return Checkpoint(folder, "multitask_summarization", manifest["codec"], settings, weights)
+
+
+def inherit_settings(cfg: Any, start: Checkpoint) -> None:
+    """Give each flag of the architecture that was left at its default the folder's value."""
+    architecture = start.model["_name"]
+    if ARCH_MODEL_NAME_REGISTRY.get(cfg._name) != architecture:
+        raise InputError(f"{start.path}: is a {architecture}; pass --arch {architecture}")
+    for item in fields(MODEL_DATACLASS_REGISTRY[architecture]):
+        is_inherited = item.name in start.model and not item.name.endswith(("_name", *_OF_THE_RUN))
+        if is_inherited and cfg[item.name] == item.default:
+            cfg[item.name] = start.model[item.name]
+
+
+def inherit_weights(network: nn.Module, start: Checkpoint) -> None:
+    try:
+        fresh, unused = network.load_state_dict(start.weights, strict=False)
+    except RuntimeError as error:
+        raise InputError(
+            f"{start.path}: has other sizes than the flags give; leave out the sizes of --arch"
+        ) from error
+    logger.info(f"starting from {len(start.weights) - len(unused)} tensors of {start.path}")
+    if fresh:
+        logger.warning(f"{len(fresh)} tensors start afresh, such as {fresh[0]}")
+    if unused:
+        logger.warning(f"{len(unused)} tensors of {start.path} go unused, such as {unused[0]}")
