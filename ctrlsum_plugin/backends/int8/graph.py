@@ -19,6 +19,8 @@ class Graph:
     def __init__(self, path: Path | None = None) -> None:
         """With a `path` to `save` to, large constants go at once to a file beside it."""
         self._path = path
+        if path:
+            path.with_suffix(".weights").unlink(missing_ok=True)
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -45,22 +47,29 @@ class Graph:
         """
         if peaks is not None:
             excess = np.maximum(peaks / max(np.median(peaks), 1e-6), 1)
-            # Coarse steps, so that the last bits of one machine's peaks change nothing.
-            factors = np.exp2(np.round(np.log2(excess)) / 2).astype(np.float32)
-            inputs, weight = self.op("Mul", inputs, 1 / factors), weight * factors
+            inputs, weight = self._smoothed(inputs, weight, excess)
         return self.fused("DynamicQuantizeMatMul", inputs, *_quantized(weight), "", bias)
 
-    def linear_by_row(self, inputs: str, weight: NDArray, bias: NDArray | None) -> str:
+    def linear_by_row(
+        self, inputs: str, weight: NDArray, bias: NDArray | None, peaks: NDArray | None = None
+    ) -> str:
         """As `linear`, but each row of `inputs` is scaled to 8 bits by its own range, so that it
         depends on no other, and one with an outlier spoils no other."""
+        if peaks is not None:
+            # An input with small weights can spare more of its precision.
+            sizes = np.sqrt(np.einsum("oi,oi->i", weight, weight))
+            excess = peaks.clip(min=2 * peaks.mean() + 1e-12) / sizes.clip(
+                min=sizes.mean() / 64 + 1e-12
+            )
+            inputs, weight = self._smoothed(inputs, weight, excess / np.median(excess))
         levels, scales = _quantized(weight)
-        peaks = self.op("ReduceMax", self.op("Abs", inputs), [-1])
-        peaks = self.op("Max", peaks, np.float32(1e-12))
+        ranges = self.op("ReduceMax", self.op("Abs", inputs), [-1])
+        ranges = self.op("Max", ranges, np.float32(1e-12))
         step, zero = np.float32(1 / 127), np.uint8(128)
-        rows = self.op("Mul", inputs, self.op("Reciprocal", peaks))
+        rows = self.op("Mul", inputs, self.op("Reciprocal", ranges))
         rows = self.op("QuantizeLinear", rows, step, zero)
         product = self.fused("MatMulIntegerToFloat", rows, levels, step, scales, zero)
-        result = self.op("Mul", product, peaks)
+        result = self.op("Mul", product, ranges)
         return result if bias is None else self.op("Add", result, bias)
 
     def save(self, inputs: Mapping[str, Any], outputs: list[str]) -> None:
@@ -79,6 +88,11 @@ class Graph:
         graph = helper.make_graph(self._nodes, "ctrlsum", declared, results, self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+
+    def _smoothed(self, inputs: str, weight: NDArray, excess: NDArray) -> tuple[str, NDArray]:
+        # Coarse steps, so that the last bits of one machine's peaks change nothing.
+        factors = np.exp2(np.round(np.log2(excess)) / 2).astype(np.float32)
+        return self.op("Mul", inputs, 1 / factors), weight * factors
 
     def _constant(self, value: Any) -> str:
         name = f"constant{len(self._constants)}"
@@ -104,4 +118,5 @@ class Graph:
 def _quantized(weight: NDArray) -> tuple[NDArray, NDArray]:
     """The levels [inputs, outputs] of `weight` [outputs, inputs], and each output's scale."""
     scales = np.abs(weight).max(axis=1).clip(min=1e-12) / np.float32(_LARGEST_WEIGHT)
-    return np.round(weight.T / scales).astype(np.int8), scales
+    levels = weight / scales[:, None]
+    return np.rint(levels, out=levels).astype(np.int8).T, scales

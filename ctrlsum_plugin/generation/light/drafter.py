@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.int8.backbone.runtime import Decoder, Int8Backbone, Sources
+from ctrlsum_plugin.backends.int8.backbone.runtime import Decoder, Sources, open_backbone
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.outputs import LABELS
@@ -31,7 +31,7 @@ class Int8Drafter:
         if config.train_backbone:
             raise Unsupported("its whole backbone was tuned")
         self._config, self._codec = config, codec
-        self._backbone = Int8Backbone(codec.backbone, codec.revision)
+        self._backbone = open_backbone(codec.backbone, codec.revision)
         self._adapters, self._countdowns, self._heads = {}, {}, {}
         for name in codec.outputs:
             if name in LABELS:

@@ -1,8 +1,7 @@
 """What BART and T5 each do in their own way."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +43,8 @@ class Bart(Transformer):
     _PARTS: ClassVar = {SELF: "self_attn", CROSS: "encoder_attn", FEED: "final"}
     _RESERVED_POSITIONS = 2
 
-    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray], path: Path):
-        super().__init__(config, weights, path)
+    def configure(self) -> None:
+        config = self.config
         self.heads = config["decoder_attention_heads"]
         if config["encoder_attention_heads"] != self.heads:
             raise Unsupported("its encoder and its decoder differ in their number of heads")
@@ -82,10 +81,10 @@ class Bart(Transformer):
         inner = _activated(self, self.config.get("activation_function", "gelu"), inner)
         return self.dense(stack, inner, f"{stack}.layers.{layer}.fc2")
 
-    def logits(self, states: str) -> str:
+    def head(self) -> tuple[NDArray, NDArray | None]:
         bias = self.weights.get("final_logits_bias")
         bias = bias[0] if bias is not None and bias.any() else None
-        return self.linear_by_row(states, _first_of(self.weights, *_EMBEDDINGS), bias)
+        return _first_of(self.weights, *_EMBEDDINGS), bias
 
     def _normalized(self, states: str, name: str) -> str:
         scale, shift = (self.weights[f"{name}.{part}"] for part in ("weight", "bias"))
@@ -95,8 +94,8 @@ class Bart(Transformer):
 class T5(Transformer):
     _PARTS: ClassVar = {SELF: "SelfAttention", CROSS: "EncDecAttention", FEED: "DenseReluDense"}
 
-    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray], path: Path):
-        super().__init__(config, weights, path)
+    def configure(self) -> None:
+        config = self.config
         self.heads, self.head_size, self.scale = config["num_heads"], config["d_kv"], 1.0
         depth = config["num_layers"]
         self.depths = {ENCODER: depth, DECODER: config.get("num_decoder_layers") or depth}
@@ -131,11 +130,11 @@ class T5(Transformer):
             inner = _activated(self, activation, self.dense(stack, inputs, f"{name}.wi"))
         return self.dense(stack, inner, f"{name}.wo")
 
-    def logits(self, states: str) -> str:
+    def head(self) -> tuple[NDArray, NDArray | None]:
         weight = _first_of(self.weights, "lm_head.weight", *_EMBEDDINGS)
         if self.config.get("scale_decoder_outputs", self.config.get("tie_word_embeddings", True)):
             weight = weight * weight.shape[1] ** -0.5
-        return self.linear_by_row(states, weight, None)
+        return weight, None
 
     def distance_bias(self, stack: str) -> NDArray:
         """Raffel et al.'s buckets: one for each short distance, then ever wider ones."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,14 @@ Adapters = dict[str, NDArray]
 """The decoder's inputs for one output."""
 
 
+def open_backbone(name: str, revision: str = "") -> "Int8Backbone":
+    """A Hugging Face model, by name or folder. Its first use downloads and converts it."""
+    source = fetch(name, revision).resolve()
+    return Int8Backbone(converted(str(source), "backbone.conversion", name))
+
+
 class Int8Backbone:
-    def __init__(self, name: str, revision: str = "") -> None:
-        folder = converted(str(fetch(name, revision).resolve()), "backbone.conversion", name)
+    def __init__(self, folder: Path) -> None:
         facts = json.loads((folder / FACTS).read_bytes())
         self._adaptable: list[dict[str, list[int]]] = facts["adaptable"]
         self.positions: int | None = facts["positions"]
@@ -76,11 +82,12 @@ class Sources:
             self.states.append(states[0].copy())
             self.inputs["padding"][row, ..., len(ids) :] = -np.inf
             if not row:
-                self.depth, (self.heads, self.head_size, _) = len(kept) // 2, kept[0].shape
+                self.depth, (self.heads, self.head_size) = len(kept), kept[0].shape[2:]
                 self.inputs |= self.room("source", len(documents), width)
-            for layer in range(self.depth):
-                self.inputs[f"source_keys{layer}"][row, :, :, : len(ids)] = kept[2 * layer]
-                self.inputs[f"source_values{layer}"][row, :, : len(ids)] = kept[2 * layer + 1]
+            for layer, both in enumerate(kept):
+                keys, values = both.transpose(1, 2, 0, 3)
+                self.inputs[f"source_keys{layer}"][row, :, :, : len(ids)] = keys.swapaxes(1, 2)
+                self.inputs[f"source_values{layer}"][row, :, : len(ids)] = values
 
     def room(self, name: str, documents: int, width: int) -> dict[str, NDArray]:
         """Zeros for each layer's keys and values."""

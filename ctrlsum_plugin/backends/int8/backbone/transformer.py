@@ -24,11 +24,25 @@ class Transformer(Graph, ABC):
     scale: float
     """Of the attention's scores."""
 
-    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray], path: Path):
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        weights: Mapping[str, NDArray],
+        path: Path,
+        peaks: Mapping[str, NDArray] | None,
+    ) -> None:
+        """`peaks` are the largest size of each input of each linear layer. Without them, the
+        graph measures them, as its last outputs."""
         super().__init__(path)
-        self.config, self.weights = config, weights
+        self.config, self.weights, self._peaks = config, weights, peaks
+        self.measured: dict[str, str] = {}
+        self.configure()
         self.adaptable: list[dict[str, tuple[int, ...]]] = []
         """The linear layers, with their shapes, behind the inputs `down{i}` and `up{i}`."""
+
+    @abstractmethod
+    def configure(self) -> None:
+        """Set the sizes above."""
 
     @abstractmethod
     def words(self) -> NDArray:
@@ -54,7 +68,8 @@ class Transformer(Graph, ABC):
     def feed_forward(self, stack: str, layer: int, inputs: str) -> str: ...
 
     @abstractmethod
-    def logits(self, states: str) -> str: ...
+    def head(self) -> tuple[NDArray, NDArray | None]:
+        """The weight and the bias that give the logits."""
 
     def distance_bias(self, stack: str) -> NDArray | None:
         """[H, 2R + 1]: added to the score of a key from R before its query to R after it."""
@@ -62,7 +77,7 @@ class Transformer(Graph, ABC):
 
     def write_encoder(self) -> None:
         """From `embedded` [1, S, D] to the states [1, S, D], then, for each layer of the decoder,
-        its keys [H, d, S] and its values [H, S, d]."""
+        its keys and values [S, 2, H, d]."""
         length = self.op("Squeeze", self.op("Shape", "embedded", start=1, end=2))
         positions = self.op("Range", 0, length, 1)
         bias = ""
@@ -80,12 +95,9 @@ class Transformer(Graph, ABC):
                 states = self.residual(ENCODER, layer, part, states, block)
         outputs = [states := self.end(ENCODER, states)]
         for layer in range(self.depths[DECODER]):
-            names = self.projections(DECODER, layer, CROSS)[1:3]
-            for name, order in zip(names, ([1, 2, 0], [1, 0, 2]), strict=True):
-                projected = self.dense(ENCODER, states, name)
-                by_head = self.op("Reshape", projected, [-1, self.heads, self.head_size])
-                outputs.append(self.op("Transpose", by_head, perm=order))
-        self.save({"embedded": (np.float32, 3)}, outputs)
+            both = self.dense(ENCODER, states, *self.projections(DECODER, layer, CROSS)[1:3])
+            outputs.append(self.op("Reshape", both, [-1, 2, self.heads, self.head_size]))
+        self.save({"embedded": (np.float32, 3)}, [*outputs, *self.measured.values()])
 
     def write_decoder(self) -> None:
         """From `embedded` [B, K, D] to the probabilities [B, K, V], then each layer's new keys
@@ -118,15 +130,15 @@ class Transformer(Graph, ABC):
                 inputs[f"{kept}{layer}"] = (np.float32, 4)
         for i in range(len(self.adaptable)):
             inputs |= {f"down{i}": (np.float32, 2), f"up{i}": (np.float32, 2)}
-        probabilities = self.op("Softmax", self.logits(self.end(DECODER, states)))
-        self.save(inputs, [probabilities, *written])
+        logits = self._linear("head", self.end(DECODER, states), *self.head())
+        self.save(inputs, [self.op("Softmax", logits), *written, *self.measured.values()])
 
     def dense(self, stack: str, inputs: str, *names: str) -> str:
         """Linear layers of one input, side by side. A decoder's take an adapter as an input."""
         weights = [self.weights[f"{name}.weight"] for name in names]
         biases = [self.weights[key] for name in names if (key := f"{name}.bias") in self.weights]
-        result = self.linear_by_row(
-            inputs, np.concatenate(weights), np.concatenate(biases) if biases else None
+        result = self._linear(
+            names[0], inputs, np.concatenate(weights), np.concatenate(biases) if biases else None
         )
         if stack == ENCODER:
             return result
@@ -135,6 +147,12 @@ class Transformer(Graph, ABC):
         # With an alpha of 1, a lone row would go to a kernel that rounds differently.
         low = self.fused("FusedMatMul", inputs, f"down{i}", alpha=0.5)
         return self.op("Add", result, self.fused("FusedMatMul", low, f"up{i}", alpha=2.0))
+
+    def _linear(self, name: str, inputs: str, weight: NDArray, bias: NDArray | None) -> str:
+        if self._peaks is not None:
+            return self.linear_by_row(inputs, weight, bias, self._peaks[name])
+        self.measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0, 1], keepdims=0)
+        return self.linear_by_row(inputs, weight, bias)
 
     def _attend_within(self, layer: int, bias: str, inputs: str) -> str:
         *names, output = self.projections(ENCODER, layer, SELF)
