@@ -1,15 +1,13 @@
-"""Between a document's text and the multi-task model's ids."""
+"""Between a document's text and a generator's ids. Each generator's folder has its own kind."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from typing import Any
 
 from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.text.sentences import split_sentences
-from ctrlsum_plugin.text.tokenizers import Tokenizer, TokenizerSpec, build_tokenizer
-from ctrlsum_plugin.text.vocabulary import EOS, Vocabulary
 
 # In tokens. The source's is See et al.'s.
 DEFAULT_LIMITS = {"text": 400} | {name: text.limit for name, text in TEXTS.items()}
@@ -26,7 +24,7 @@ def target_text(reference: Passage) -> str:
 @dataclass(frozen=True)
 class Example:
     source: Sequence[int]
-    """Ends with EOS, so that even an empty text has a position to attend to."""
+    """Ends with EOS, which is all that an empty text has: a position to attend to."""
     unknown: Sequence[str]
     targets: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """Only the outputs that the document has. A label is one number."""
@@ -34,60 +32,70 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Codec:
+class Codec(ABC):
     outputs: list[str]
-    spec: TokenizerSpec
-    words: list[str]
     classes: dict[str, list[str]]
     """Of each of `LABELS`."""
     limits: dict[str, int]
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Codec":
-        outputs, spec = stored["outputs"], TokenizerSpec(**stored["spec"])
-        classes = {
-            name: stored[label.plural] if name in outputs else stored.get(label.plural, [])
-            for name, label in LABELS.items()
-        }
-        return cls(outputs, spec, stored["words"], classes, stored["limits"])
+    @abstractmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Codec": ...
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
         return {LABELS[name].plural: own for name, own in stored.pop("classes").items()} | stored
 
-    @cached_property
-    def tokenizer(self) -> Tokenizer:
-        return build_tokenizer(self.spec)
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.words)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        # MeCab's tagger cannot be sent to a spawned data loader.
+        # A tokenizer, such as MeCab's, may not survive being sent to a spawned data loader.
         return type(self).from_dict, (self.to_dict(),)
 
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """What gives its ids their meaning, by the name that a message would call it."""
+
+    @abstractmethod
+    def count_tokens(self, text: str) -> int:
+        """As `limits` counts them."""
+
+    @abstractmethod
+    def _source(self, text: str) -> Example:
+        """With no targets."""
+
+    @abstractmethod
+    def _target(self, text: str, unknown: Sequence[str]) -> list[int]:
+        """Whole, and with its EOS."""
+
+    @abstractmethod
+    def _text(self, ids: Sequence[int], unknown: Sequence[str]) -> str: ...
+
     def encode(self, text: Passage, references: Mapping[str, Passage]) -> Example:
-        tokens = self.tokenizer.tokenize(joined(text))
-        truncated = ["text"] * (len(tokens) > self.limits["text"])
-        tokens = tokens[: self.limits["text"]]
-        unknown = self.vocabulary.unknown_words(tokens)
-        targets = {}
+        read = self._source(joined(text))
+        targets, truncated = {}, list(read.truncated)
         for name in filter(references.__contains__, self.outputs):
             reference = target_text(references[name])
             if name not in LABELS:
-                ids = self.vocabulary.encode(self.tokenizer.tokenize(reference), unknown)
+                ids = self._target(reference, read.unknown)
                 # A target that was cut gets no EOS: the model should not learn to stop there.
-                is_cut = len(ids) > self.limits[name]
-                targets[name] = ids[: self.limits[name]] if is_cut else [*ids, EOS]
+                is_cut = len(ids) - 1 > self.limits[name]
+                targets[name] = ids[: self.limits[name]] if is_cut else ids
                 truncated += [name] * is_cut
             elif reference in self.classes[name]:
                 targets[name] = [self.classes[name].index(reference)]
-        return Example([*self.vocabulary.encode(tokens, unknown), EOS], unknown, targets, truncated)
+        return Example(read.source, read.unknown, targets, truncated)
 
     def decode(self, output: str, ids: Sequence[int], unknown: Sequence[str]) -> Passage:
         """An output, or the source under the name `text`. No ids give an empty one."""
         if output in LABELS:
             return self.classes[output][ids[0]] if ids else ""
-        text = self.tokenizer.detokenize(self.vocabulary.decode(ids, unknown))
+        text = self._text(ids, unknown)
         return split_sentences(text) if output in TEXTS and TEXTS[output].in_sentences else text
+
+
+def shared_fields(stored: Mapping[str, Any]) -> tuple[Any, Any, Any]:
+    """The fields of `Codec` itself, from what `to_dict` gave."""
+    classes = {
+        name: stored[label.plural] if name in stored["outputs"] else stored.get(label.plural, [])
+        for name, label in LABELS.items()
+    }
+    return stored["outputs"], classes, stored["limits"]

@@ -6,7 +6,7 @@ import torch
 
 from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.generator import MASKED, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
 from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
@@ -15,7 +15,7 @@ from ctrlsum_plugin.text.vocabulary import EOS, UNK
 
 OUTPUTS = ["category", "headline", "summary"]
 # The vocabulary's words are 4 and 5; from 6 on they are a source's own.
-CODEC = Codec(OUTPUTS, TokenizerSpec("space"), ["four", "five"], {"category": ["a", "b"]}, {})
+CODEC = WordCodec(OUTPUTS, {"category": ["a", "b"]}, {}, TokenizerSpec("space"), ["four", "five"])
 SOURCES = [[6, 4, 6, 5, EOS], [EOS], [5, 6, 7, 8, 4, 4, 9, EOS]]
 TARGETS = {
     "category": [[1], [0], []],

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.generator import MASKED, Decoding, Padded, Plan, Taught
 from ctrlsum_plugin.generation.pointer.decoder import Encoded, PointerDecoder, SharedEmbedding
 from ctrlsum_plugin.text.vocabulary import BOS, EOS, PAD, UNK
@@ -52,7 +52,7 @@ class Classifier(nn.Module):
 class MultitaskPointerGenerator(nn.Module):
     """A `Generator`."""
 
-    def __init__(self, config: MultitaskConfig, codec: Codec) -> None:
+    def __init__(self, config: MultitaskConfig, codec: WordCodec) -> None:
         super().__init__()
         words, embedding, hidden = len(codec.vocabulary), config.embedding_size, config.hidden_size
         self.embedding = SharedEmbedding(words, embedding, padding_idx=PAD)

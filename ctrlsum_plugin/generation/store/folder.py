@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.codec import Codec, Example
+from ctrlsum_plugin.generation.codec import Example
+from ctrlsum_plugin.generation.store.codecs import load_codec
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
 from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.storage.arrays import JsonRows
@@ -22,7 +23,7 @@ class MultitaskFolder:
         words = read_dictionary(path / "dict.txt")
         with manifest_faults_named(path):
             digest = self.manifest["dictionary"]
-            self.codec = Codec.from_dict({**self.manifest["codec"], "words": words})
+            self.codec = load_codec({**self.manifest["codec"], "words": words})
         if words_digest(words) != digest:
             raise InputError(
                 f"{path / 'dict.txt'}: cut short, or not the dictionary this folder was prepared "

@@ -1,6 +1,5 @@
 """Write the multi-task model's prepared folder."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from tqdm import tqdm
 from ctrlsum_plugin.core.document import Document, as_record, joined, json_line, without_captions
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.codec import Codec, target_text
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.store.folder import ABSENT, words_digest
 from ctrlsum_plugin.generation.store.indexed import append_indexed, write_dictionary
 from ctrlsum_plugin.generation.store.kind import MULTITASK
@@ -22,14 +22,22 @@ from ctrlsum_plugin.text.tokenizers import train_sentencepiece
 from ctrlsum_plugin.text.vocabulary import SPECIALS
 
 
-def learn_codec(train: CorpusFile, blank: Codec, size: int) -> tuple[Codec, list[tuple[str, int]]]:
-    """Fill in the tokenizer's model, the words and the classes. Also gives the words' counts."""
+def learn_classes(train: CorpusFile, outputs: list[str]) -> dict[str, list[str]]:
+    seen: dict[str, set[str]] = {name: set() for name in LABELS}
+    for document in read_corpus(train) if LABELS.keys() & outputs else ():
+        if not _unusable(document, outputs):
+            for name in LABELS.keys() & outputs & document.references.keys():
+                seen[name].add(joined(document.references[name]))
+    return {name: sorted(labels) for name, labels in seen.items()}
+
+
+def learn_codec(train: CorpusFile, blank: WordCodec, size: int) -> tuple[WordCodec, list[tuple[str, int]]]:
+    """Fill in the tokenizer's model and the words. Also gives the words' counts."""
     if blank.spec.kind == "sentencepiece":
         model = train_sentencepiece(_sentences(train, blank), size)
         blank = replace(blank, spec=replace(blank.spec, sentencepiece_model=model))
     counts: Counter[str] = Counter()
     generated: set[str] = set()
-    seen: dict[str, set[str]] = {name: set() for name in LABELS}
     for document in tqdm(read_corpus(train), "vocabulary", unit="doc", mininterval=2):
         if _unusable(document, blank.outputs):
             continue
@@ -41,14 +49,11 @@ def learn_codec(train: CorpusFile, blank: Codec, size: int) -> tuple[Codec, list
         targets = set().union(*tokens.values())
         counts.update(source | targets)
         generated |= targets - source
-        for name in LABELS.keys() & blank.outputs & document.references.keys():
-            seen[name].add(joined(document.references[name]))
     # A word of one document that can be copied stays unknown: it is what teaches copying.
     useful = [(word, n) for word, n in counts.items() if n > 1 or word in generated]
     useful = [(word, n) for word, n in useful if word not in SPECIALS]
     kept = sorted(useful, key=lambda item: (-item[1], item[0]))[: size - len(SPECIALS)]
-    classes = {name: sorted(labels) for name, labels in seen.items()}
-    return replace(blank, words=[word for word, _ in kept], classes=classes), kept
+    return replace(blank, words=[word for word, _ in kept]), kept
 
 
 def prepare_multitask(
@@ -58,14 +63,14 @@ def prepare_multitask(
     codec: Codec,
     word_counts: list[tuple[str, int]],
 ) -> dict[str, Counts]:
-    """Fill `folder`, and return each split's counts."""
+    """Fill `folder`, and return each split's counts. A backbone's codec has no words to count."""
     settings = {key: value for key, value in codec.to_dict().items() if key != "words"}
-    dictionary = words_digest(codec.words)
+    dictionary = words_digest([word for word, _ in word_counts])
     options = {
         "--outputs": codec.outputs,
         "length limit": codec.limits,
         # Hashed, since a sentencepiece model is too big to write again after every chunk.
-        "tokenizer": words_digest([json.dumps(settings["spec"])]),
+        "tokenizer": words_digest([repr(codec.identity()["tokenizer"])]),
         "vocabulary": dictionary,
     }
     progress = Progress(folder, MULTITASK, corpora, shard, "cpu", options)
@@ -108,7 +113,7 @@ def _texts(document: Document, outputs: list[str]) -> dict[str, str]:
     return {"text": joined(without_captions(document)), **references}
 
 
-def _sentences(train: CorpusFile, codec: Codec) -> Iterator[str]:
+def _sentences(train: CorpusFile, codec: WordCodec) -> Iterator[str]:
     for document in read_corpus(train):
         for text in _texts(document, codec.outputs).values():
             for sentence in split_sentences(text.lower() if codec.spec.lowercase else text):

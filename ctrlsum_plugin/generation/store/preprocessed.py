@@ -11,7 +11,8 @@ import numpy as np
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
-from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Codec, Example
+from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Example
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
 from ctrlsum_plugin.text.vocabulary import EOS, SPECIALS
@@ -39,7 +40,7 @@ class PreprocessedFolder:
         languages = {"text": self.source, **self.targets}
         own = {field: _words(path / f"dict.{name}.txt") for field, name in languages.items()}
         shared = [word for field in own if field not in LABELS for word in own[field] if word]
-        self.codec = Codec(
+        self.codec = WordCodec(
             outputs=[field for field in OUTPUT_FIELDS if field in self.targets],
             spec=TokenizerSpec("space"),
             words=list(dict.fromkeys(shared)),
