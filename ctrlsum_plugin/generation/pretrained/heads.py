@@ -1,0 +1,78 @@
+"""What is trained beside the adapters: a label's classifier, and a text's sense of its length."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import layer_norm
+
+from ctrlsum_plugin.generation.generator import MASKED
+from ctrlsum_plugin.generation.pretrained.bag import bag_logits
+from ctrlsum_plugin.generation.pretrained.codec import COUNTDOWN_ROWS, countdown_rows
+
+# In training, a length is often withheld, so that a text can be written with none. Else it is
+# often off by one, so that a text may take a word more or less to end well.
+_WITHHELD, _OFF_BY_ONE = 0.25, 0.4
+
+
+class Classifier(nn.Module):
+    """One step of attention over the encoder's states, then a linear layer."""
+
+    def __init__(self, hidden: int, classes: int) -> None:
+        super().__init__()
+        self.attention = nn.Linear(hidden, 1, bias=False)
+        self.output = nn.Linear(hidden, classes)
+        self.bag: Bag | None = None
+        for weight in self.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits [B, classes], and attention scores [B, 1, S]."""
+        # Backbones differ a hundredfold in the size of their states.
+        states = layer_norm(states.to(self.output.weight.dtype), states.shape[-1:])
+        scores = self.attention(states).float().mT * states.size(2) ** -0.5
+        scores = scores.masked_fill(~mask[:, None], MASKED)
+        pooled = scores.softmax(dim=-1).to(states.dtype) @ states
+        return self.output(pooled.squeeze(1)).float(), scores
+
+
+class Bag(nn.Module):
+    """Keeps what `fit_bag` gave with the other weights. No gradient changes it."""
+
+    idf: Tensor
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, vocabulary: int, classes: int) -> None:
+        super().__init__()
+        self.register_buffer("idf", torch.zeros(vocabulary))
+        self.register_buffer("weight", torch.zeros(vocabulary, classes))
+        self.register_buffer("bias", torch.zeros(classes))
+
+    def forward(self, source: Tensor, lengths: Tensor) -> Tensor:
+        arrays = [part.float().cpu().numpy() for part in (self.idf, self.weight, self.bias)]
+        rows = zip(source.tolist(), lengths.tolist(), strict=True)
+        logits = np.stack([bag_logits(ids[:length], *arrays) for ids, length in rows])
+        return torch.from_numpy(logits).to(source.device)
+
+
+class Countdown(nn.Module):
+    """Tells each step how many words are left to write (LenEmb, of Kikuchi et al. 2016)."""
+
+    scale: Tensor
+
+    def __init__(self, embedded: Tensor) -> None:
+        """`embedded` [tokens, H] shows how large the backbone's embeddings are."""
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(COUNTDOWN_ROWS, embedded.size(1)))
+        # At an adapter's learning rate, it then grows to their size in some hundred updates.
+        self.register_buffer("scale", 8 * embedded.detach().float().square().mean().sqrt())
+
+    def forward(self, words_left: Tensor) -> Tensor:
+        return nn.functional.embedding(countdown_rows(words_left), self.weight) * self.scale
+
+    def taught(self, begun: Tensor, words: Tensor, is_whole: Tensor) -> Tensor:
+        """[B, T, H], from the words `begun` [B, T] of each target's `words` [B]."""
+        withhold, err, sign = torch.rand(3, len(words), device=words.device)
+        asked = words + (err < _OFF_BY_ONE) * torch.where(sign < 0.5, -1, 1)
+        is_told = is_whole & (withhold >= _WITHHELD)
+        return self.forward(asked[:, None] - begun) * is_told[:, None, None]

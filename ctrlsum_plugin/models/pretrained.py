@@ -1,0 +1,96 @@
+"""`--arch multitask_pretrained`."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import register_model
+
+from ctrlsum_plugin.backends.hardware import has_bf16, pick_device
+from ctrlsum_plugin.core.config import config_from, setting
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.generation.pretrained.bag import fit_bag
+from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
+from ctrlsum_plugin.generation.store.folder import MultitaskFolder
+from ctrlsum_plugin.models.base import Model
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class PretrainedFlags(PretrainedConfig, FairseqDataclass):
+    backbone: str = setting("", "a BART or T5 with the folder's tokenizer (default: the folder's)")
+    bag_data: str = setting("", "a prepared folder for the bag to learn from (default: this one)")
+
+
+@register_model("multitask_pretrained", dataclass=PretrainedFlags)
+class PretrainedModel(Model):
+    task_name = "multitask_summarization"
+
+    @classmethod
+    def build_network(cls, cfg: PretrainedFlags, task: Any) -> torch.nn.Module:
+        # Every fairseq command imports this file, and transformers and peft take seconds.
+        from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
+
+        _check(cfg, task)
+        if cfg.backbone and not task.is_generating:
+            task.codec = _on_backbone(task.codec, cfg.backbone)
+        network = MultitaskPretrained(config_from(PretrainedConfig, cfg), task.codec)
+        if cfg.bag_share and not task.is_generating:
+            _fill_bags(network, MultitaskFolder(Path(cfg.bag_data or task.cfg.data)), task)
+        device = pick_device(task.run.common.cpu)
+        if task.cfg.autocast_bf16 and has_bf16(device):
+            network.keep_frozen_in_bf16(device)
+        return network
+
+
+def _check(cfg: PretrainedFlags, task: Any) -> None:
+    if not isinstance(task.codec, BackboneCodec):
+        raise InputError(
+            f"{task.cfg.data}: has a vocabulary of its own; for --arch multitask_pretrained, "
+            "prepare it with --backbone"
+        )
+    if task.cfg.embedding_file:
+        raise InputError("--embedding-file: a backbone has its own embedding; leave it out")
+    if cfg.rank < 1:
+        raise InputError("--rank must be at least 1; to have no adapters, pass --untuned")
+    if not 0 <= cfg.bag_share <= 1 or (cfg.bag_data and not cfg.bag_share):
+        raise InputError("--bag-share must be from 0 to 1, and above 0 with --bag-data")
+    has_own = set(task.codec.outputs).difference(cfg.untuned.replace(",", " ").lower().split())
+    if not (has_own or cfg.train_backbone):
+        raise InputError("--untuned names every output, which leaves nothing to train")
+
+
+def _on_backbone(codec: BackboneCodec, name: str) -> BackboneCodec:
+    """The checkpoint's codec names the backbone that was trained on."""
+    other = BackboneCodec.of_backbone(name, codec.outputs, codec.classes, codec.limits)
+    if replace(other, backbone=codec.backbone, revision=codec.revision) != codec:
+        raise InputError(
+            f"--backbone {name}: tokenizes otherwise than {codec.backbone}; "
+            "prepare the folder with it"
+        )
+    return other
+
+
+def _fill_bags(network: Any, folder: MultitaskFolder, task: Any) -> None:
+    split = folder.split(task.run.dataset.train_subset)
+    for name, head in network.heads.items():
+        theirs, classes = folder.codec, task.codec.classes[name]
+        if (theirs.identity(), theirs.classes[name]) != (task.codec.identity(), classes):
+            raise InputError(
+                f"{folder.path}: has another tokenizer or other classes than {task.cfg.data}; "
+                "prepare the two alike"
+            )
+        if len(classes) < 2:
+            raise InputError(f"--bag-share: there is only one {name} to tell; leave it out")
+        examples = map(split.example, range(len(split.sizes["text"])))
+        labelled = [(np.array(x.source), x.targets[name][0]) for x in examples if name in x.targets]
+        sources, labels = zip(*labelled, strict=True)
+        fitted = fit_bag(sources, labels, len(head.bag.idf))
+        head.bag.load_state_dict({key: torch.from_numpy(part) for key, part in fitted.items()})
+        logger.info(f"fitted the bag of tokens to the {name} of {len(labels)} documents")
