@@ -15,7 +15,7 @@ setup(
     license="MIT",
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["ctrlsum_plugin*"]),
-    package_data={"": ["py.typed", "templates/*", "fitted/*", "bundled/*"]},
+    package_data={"": ["py.typed", "templates/*", "fitted/*", "bundled/*", "bundled/writer/*"]},
     # Each lower bound is the oldest version that was tried; see docs/installing.md.
     install_requires=[
         # The makers' last release does not import on Python 3.11; the fork mends that.
@@ -35,6 +35,7 @@ setup(
         "numpy>=2.2.6",
         "onnx>=1.23",
         "onnxruntime>=1.23",
+        "peft>=0.22",
         "platformdirs>=4.12.4",
         "pycld2>=0.42",
         "pypdfium2>=5.16",

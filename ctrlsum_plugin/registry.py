@@ -11,6 +11,7 @@ _ADAPTERS = (
     "models.autoencoder",
     "models.selectors",
     "models.pointer_generator",
+    "models.pretrained",
     "criterions.selection",
     "criterions.consistency_coverage",
     "criterions.adversarial_mse",

@@ -31,7 +31,8 @@ _ENTRY_POINTS = {
 os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
-    ["fairseq", "nltk", "torch._dynamo", "transformers.models.bert.modeling_bert"]
+    ["fairseq", "nltk", "peft", "torch._dynamo"]
+    + [f"transformers.models.{name}.modeling_{name}" for name in ("bart", "bert", "t5")]
 )
 
 

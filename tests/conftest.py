@@ -4,6 +4,7 @@ from functools import partial
 # Test processes run side by side, and their matrices are tiny.
 os.environ["OMP_NUM_THREADS"] = "1"
 
+import backbones
 import pytest
 import torch
 from hypothesis import settings
@@ -77,3 +78,26 @@ def writer(tmp_path_factory, visits):
     """The checkpoint of a multi-task model trained on `visits`, and its log."""
     flags = "--max-epoch 8 --coverage-start 7 --best-checkpoint-metric mean_score"
     return trained_once(tmp_path_factory, "writer", f"{visits} {toys.WRITER} {flags}")
+
+
+@pytest.fixture(scope="session", params=backbones.FAMILIES)
+def adapted(request, tmp_path_factory):
+    """`backbones.Adapted`, for BART and then for T5."""
+    return adapted_once(tmp_path_factory, request.param)
+
+
+@pytest.fixture(scope="session")
+def adapted_bart(tmp_path_factory):
+    return adapted_once(tmp_path_factory, "bart")
+
+
+def adapted_once(tmp_path_factory, family):
+    def make(root):
+        backbone = backbones.save_backbone(root / "backbone", family)
+        data = prepare("multitask", backbones.TRIPS, f"--backbone {backbone}", root)
+        log = run(f"fairseq-train {data} {backbones.TRAINING} --save-dir {root}")
+        checkpoint, model = root / "checkpoint_last.pt", root / "model"
+        run(f"ctrlsum export {checkpoint} {model} --max-len-b headline=20,summary=20")
+        return backbones.Adapted(backbone, data, checkpoint, log, model)
+
+    return made_once(tmp_path_factory, f"adapted-{family}", make)

@@ -1,9 +1,11 @@
-"""What training and writing ask of a generator. `pointer/` holds one."""
+"""What training and writing ask of a generator. `pointer/` and `pretrained/` each hold one."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from torch import Tensor, nn
+
+from ctrlsum_plugin.generation.search import SearchConfig
 
 MASKED = -1e4
 """The score of padding: nothing after a softmax, yet finite even in half precision."""
@@ -64,9 +66,9 @@ class Generator(Protocol):
         """Teach the tasks in `targets`, with their labels smoothed by `smoothing`."""
 
     def start(
-        self, source: Tensor, lengths: Tensor, beams: Mapping[str, int]
+        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
     ) -> dict[str, Tensor | Decoding]:
-        """For each output in `beams`: a label's logits [B, classes], or a text with K beams."""
+        """For each output in `searches`: a label's logits [B, classes], or a text to write."""
 
     def group_of(self, parameter: str, plan: Plan) -> str | None:
         """The group that a parameter's gradient is clipped in; None if `plan` leaves it idle."""

@@ -60,6 +60,11 @@ class Schedule:
             name: weights.get(name, 1.0 if self._is_alone else OUTPUTS[name].weight)
             for name in outputs
         }
+        if not (config.consistency_weight or config.coverage_start >= 0):
+            # Nothing would be learnt from running a task of weight 0.
+            self._weights = {
+                name: own for name, own in self._weights.items() if own
+            } or self._weights
         self._thresholds = {name: thresholds.get(name, rank) for rank, name in enumerate(outputs)}
         self._coverage = {
             name: coverage.get(name, TEXTS[name].coverage_weight) for name in self._decoders

@@ -49,6 +49,9 @@ WRITERS = {
     "multitask_pointer_generator": Architecture(
         "generation.pointer.network", "MultitaskPointerGenerator", "MultitaskConfig"
     ),
+    "multitask_pretrained": Architecture(
+        "generation.pretrained.network", "MultitaskPretrained", "PretrainedConfig"
+    ),
 }
 ARCHITECTURES = SELECTORS | WRITERS
 

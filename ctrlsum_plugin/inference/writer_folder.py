@@ -8,8 +8,9 @@ from typing import Any
 
 from ctrlsum_plugin.backends.hardware import pick_device
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.store.codecs import load_codec
 from ctrlsum_plugin.inference.architectures import torch_network
 from ctrlsum_plugin.inference.writer import Writer
 from ctrlsum_plugin.storage.folders import manifest_faults_named
@@ -19,10 +20,10 @@ _MECAB = "mecab"
 
 def load_writer(folder: Path, manifest: Mapping[str, Any], cpu: bool) -> Writer:
     with manifest_faults_named(folder):
-        codec = Codec.from_dict(manifest["codec"])
+        codec = load_codec(manifest["codec"])
         searches = {name: SearchConfig(**manifest["search"][name]) for name in codec.outputs}
         network = torch_network(folder, manifest, codec)
-    if codec.spec.mecab_dict:
+    if isinstance(codec, WordCodec) and codec.spec.mecab_dict:
         codec = replace(codec, spec=replace(codec.spec, mecab_dict=str(folder / _MECAB)))
         try:
             codec.tokenizer.tokenize("")
@@ -37,8 +38,8 @@ def export_codec(
     trained_on: dict[str, Any], folder: Path, searches: Mapping[str, SearchConfig]
 ) -> dict[str, Any]:
     """The manifest's fields. A MeCab dictionary of the user's is copied in."""
-    codec = Codec.from_dict(trained_on)
-    if codec.spec.mecab_dict:
+    codec = load_codec(trained_on)
+    if isinstance(codec, WordCodec) and codec.spec.mecab_dict:
         shutil.copytree(codec.spec.mecab_dict, folder / _MECAB)
         codec = replace(codec, spec=replace(codec.spec, mecab_dict=_MECAB))
     search = {name: asdict(searches[name]) for name in codec.outputs}

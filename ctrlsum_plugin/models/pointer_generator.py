@@ -1,13 +1,20 @@
-"""The architecture of `multitask_summarization`."""
+"""`--arch multitask_pointer_generator`."""
 
+import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
+from ctrlsum_plugin.generation.pointer.word_vectors import fill_embedding
 from ctrlsum_plugin.models.base import Model
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -21,4 +28,12 @@ class MultitaskModel(Model):
 
     @classmethod
     def build_network(cls, cfg: MultitaskConfig, task: Any) -> MultitaskPointerGenerator:
+        if not isinstance(task.codec, WordCodec):
+            raise InputError(
+                f"{task.cfg.data}: was prepared with --backbone; use --arch multitask_pretrained"
+            )
         return MultitaskPointerGenerator(cfg, task.codec)
+
+    def read_embedding(self, path: Path, codec: WordCodec) -> None:
+        found = fill_embedding(self.network.embedding.weight.data, codec.vocabulary, path)
+        logger.info(f"found {found} of {len(codec.words)} words in {path}")

@@ -48,6 +48,9 @@ class PretrainedModel(Model):
             network.keep_frozen_in_bf16(device)
         return network
 
+    def read_embedding(self, path: Path, codec: BackboneCodec) -> None:
+        raise InputError("--embedding-file: a backbone has its own embedding; leave it out")
+
 
 def _check(cfg: PretrainedFlags, task: Any) -> None:
     if not isinstance(task.codec, BackboneCodec):
@@ -55,8 +58,6 @@ def _check(cfg: PretrainedFlags, task: Any) -> None:
             f"{task.cfg.data}: has a vocabulary of its own; for --arch multitask_pretrained, "
             "prepare it with --backbone"
         )
-    if task.cfg.embedding_file:
-        raise InputError("--embedding-file: a backbone has its own embedding; leave it out")
     if cfg.rank < 1:
         raise InputError("--rank must be at least 1; to have no adapters, pass --untuned")
     if not 0 <= cfg.bag_share <= 1 or (cfg.bag_data and not cfg.bag_share):

@@ -18,10 +18,9 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, parse_fields
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.generation.batches import MultitaskExamples
-from ctrlsum_plugin.generation.codec import Codec
-from ctrlsum_plugin.generation.pointer.word_vectors import fill_embedding
 from ctrlsum_plugin.generation.schedule import Clock
 from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.store.codecs import load_codec
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
 from ctrlsum_plugin.generation.writing import write_outputs
@@ -66,17 +65,23 @@ class MultitaskSummarizationTask(Task):
         return {**self.codec.to_dict(), "clock": self.clock._asdict()}
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
-        theirs = Codec.from_dict(checkpoint.trained_on)
+        theirs = load_codec(checkpoint.trained_on)
         if self.is_generating:
             self._keep_outputs(theirs.outputs)
         classes = f"set of {' or '.join(label.plural for label in LABELS.values())}"
-        parts = {"spec": "tokenizer", "words": "dictionary", "classes": classes}
-        for part, name in {**parts, "outputs": "set of --outputs"}.items():
-            if getattr(theirs, part) != getattr(self.codec, part):
+        wanted, given = (
+            codec.identity() | {classes: codec.classes, "set of --outputs": codec.outputs}
+            for codec in (theirs, self.codec)
+        )
+        for name, part in wanted.items():
+            if part != given.get(name):
                 raise InputError(
                     f"{checkpoint.path}: was trained with another {name} than {self.folder.path} "
                     "gives; use the folder and outputs it was trained with"
                 )
+        if self.is_generating:
+            # Theirs names the backbone that was trained on, which need not be the folder's.
+            self.codec = replace(theirs, limits=self.codec.limits)
         if "clock" in checkpoint.trained_on:
             self._clock = Clock(**checkpoint.trained_on["clock"])
 
@@ -104,9 +109,7 @@ class MultitaskSummarizationTask(Task):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
         if self.cfg.embedding_file and not from_checkpoint:
-            path = Path(self.cfg.embedding_file)
-            found = fill_embedding(model.network.embedding.weight.data, self.codec.vocabulary, path)
-            logger.info(f"found {found} of {len(self.codec.words)} words in {path}")
+            model.read_embedding(Path(self.cfg.embedding_file), self.codec)
         return model
 
     def train_step(

@@ -17,7 +17,7 @@ few = settings(max_examples=12)
 @torch.no_grad()
 def search(model, sources, config, device="cpu"):
     padded = (part.to(device) for part in padded_ids(sources))
-    decoding = model.start(*padded, {"summary": config.beam})["summary"]
+    decoding = model.start(*padded, {"summary": config})["summary"]
     return beam_search(decoding, list(map(len, sources)), config, torch.device(device))
 
 

@@ -6,9 +6,9 @@ import torch
 
 from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.generator import MASKED, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
 from ctrlsum_plugin.text.vocabulary import EOS, UNK

@@ -11,9 +11,10 @@ from torch.nn.functional import cross_entropy
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.generator import MASKED, Decoding, Padded, Plan, Taught
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pointer.decoder import Encoded, PointerDecoder, SharedEmbedding
+from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.text.vocabulary import BOS, EOS, PAD, UNK
 
 
@@ -100,17 +101,15 @@ class MultitaskPointerGenerator(nn.Module):
         return taught
 
     def start(
-        self, source: Tensor, lengths: Tensor, beams: Mapping[str, int]
+        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
     ) -> dict[str, Tensor | Decoding]:
         encoded = self.encode(source, lengths)
         started: dict[str, Tensor | Decoding] = {}
-        for name, width in beams.items():
+        for name, search in searches.items():
             head = self.heads[name]
             if isinstance(head, PointerDecoder):
-                step, (memory, state) = (
-                    partial(head.step, self.embedding),
-                    head.start(encoded, width),
-                )
+                step = partial(head.step, self.embedding)
+                memory, state = head.start(encoded, search.beam)
                 started[name] = Decoding(step, memory, state, EOS, EOS, banned=(BOS, PAD, UNK))
             else:
                 started[name] = head(encoded)[0]

@@ -54,8 +54,12 @@ class MultitaskPretrained(nn.Module):
             self.heads[name] = head = Classifier(embedded.size(1), classes)
             head.bag = Bag(len(codec.starts_word), classes) if config.bag_share else None
         self.register_buffer("starts_word", torch.from_numpy(codec.starts_word), persistent=False)
-        trained = {name for name, weight in self.backbone.named_parameters() if weight.requires_grad}
-        self._unstored = {f"backbone.{name}" for name in self.backbone.state_dict().keys() - trained}
+        trained = {
+            name for name, weight in self.backbone.named_parameters() if weight.requires_grad
+        }
+        self._unstored = {
+            f"backbone.{name}" for name in self.backbone.state_dict().keys() - trained
+        }
         self.register_state_dict_post_hook(_leave_out_unstored)
         self.register_load_state_dict_post_hook(_excuse_unstored)
 

@@ -31,7 +31,9 @@ def learn_classes(train: CorpusFile, outputs: list[str]) -> dict[str, list[str]]
     return {name: sorted(labels) for name, labels in seen.items()}
 
 
-def learn_codec(train: CorpusFile, blank: WordCodec, size: int) -> tuple[WordCodec, list[tuple[str, int]]]:
+def learn_codec(
+    train: CorpusFile, blank: WordCodec, size: int
+) -> tuple[WordCodec, list[tuple[str, int]]]:
     """Fill in the tokenizer's model and the words. Also gives the words' counts."""
     if blank.spec.kind == "sentencepiece":
         model = train_sentencepiece(_sentences(train, blank), size)

@@ -1,0 +1,95 @@
+"""Print a corpus as the writer learns from it, with the writer's categories."""
+
+import argparse
+import json
+import random
+import re
+import sys
+from pathlib import Path
+
+from ctrlsum_plugin.core.document import json_line
+from ctrlsum_plugin.text.sentences import split_sentences
+
+# The Daily Mail's and the BBC's, where the writer's differ. Papers have none.
+CATEGORIES = {
+    "tv": "entertainment",
+    "female": "lifestyle",
+    "sports": "sport",
+    "politics": "news",
+    "tech": "science",
+    None: "science",
+}
+WORD = re.compile(r"\w+(?:['’]\w*)*")
+SHORT_HEADLINE = 11
+
+
+def excerpt(text, words):
+    """The first sentences that reach so many words."""
+    kept = []
+    for sentence in (s for line in text.splitlines() for s in split_sentences(line)):
+        kept += sentence.split()
+        if len(kept) >= words:
+            break
+    return " ".join(kept)
+
+
+def mended(headline, text):
+    """The Daily Mail's headlines have lost their apostrophes, and shout a word now and then."""
+    own = set(WORD.findall(text))
+    spelt = {re.sub("['’]", "", word): word.replace("’", "'") for word in sorted(own)}
+    names = {re.sub("['’]s$", "", word) for word in own if word[0].isupper()}
+
+    def mend(match):
+        word = match[0]
+        if word in own or "'" in word:
+            return word
+        if word.isupper() and len(word) > 2 and word.lower() in own:
+            return word.lower() if match.start() else word.title()
+        is_possessive = word.endswith("s") and word[:-1] in names
+        return spelt.get(word, f"{word[:-1]}'s" if is_possessive else word)
+
+    return " ".join(WORD.sub(mend, headline).split())
+
+
+def is_grounded(headline, text):
+    """A headline that says what its text does not would teach the writer to make things up."""
+    starts = {word[:4] for word in re.findall(r"\w+", text.lower())}
+    found = {word: word[:4] in starts for word in re.findall(r"\w+", headline.lower())}
+    has_numbers = all(is_found for word, is_found in found.items() if word.isdigit())
+    return has_numbers and sum(found.values()) >= 0.6 * len(found)
+
+
+def excerpts(records, count, shortest):
+    """`count` documents, cut to lengths up to a brief's. Short headlines go first: the writer's
+    default is shorter than most of the Daily Mail's."""
+    rng, kept = random.Random(1), []
+    for record in records:
+        text = excerpt(record["text"][:2500], rng.triangular(shortest, 220, shortest))
+        if is_grounded(record["headline"], text):
+            kept.append(record | {"text": text})
+    short = [r["id"] for r in kept if len(r["headline"].split()) <= SHORT_HEADLINE]
+    first = set(short[: count // 3])
+    return sorted(kept, key=lambda record: record["id"] not in first)[:count]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--excerpts", type=int, metavar="N", help="only N documents, cut short")
+    parser.add_argument("--shortest", type=int, default=50, help="an excerpt's fewest words")
+    parser.add_argument("--mend", action="store_true", help="restore the headlines' spelling")
+    args = parser.parse_args()
+    with args.corpus.open(encoding="utf-8") as lines:
+        records = list(map(json.loads, lines))
+    if args.excerpts:
+        records = excerpts(records, args.excerpts, args.shortest)
+    for record in records:
+        category = record.get("category")
+        record["category"] = CATEGORIES.get(category, category)
+        if args.mend:
+            record["headline"] = mended(record["headline"], record["text"])
+        sys.stdout.buffer.write(json_line(record).encode())
+
+
+if __name__ == "__main__":
+    main()
