@@ -19,6 +19,8 @@ class SearchConfig:
     max_len_a: float = 0.0
     max_len_b: int = 200
     no_repeat_ngram_size: int = 0
+    words: int = 0
+    """Ours: the length to aim at, for a generator that has learnt to. 0 leaves it free."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam:

@@ -13,7 +13,6 @@ from fairseq.models import register_model
 from ctrlsum_plugin.backends.hardware import has_bf16, pick_device
 from ctrlsum_plugin.core.config import config_from, setting
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.pretrained.bag import fit_bag
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
@@ -91,7 +90,5 @@ def _fill_bags(network: Any, folder: MultitaskFolder, task: Any) -> None:
             raise InputError(f"--bag-share: there is only one {name} to tell; leave it out")
         examples = map(split.example, range(len(split.sizes["text"])))
         labelled = [(np.array(x.source), x.targets[name][0]) for x in examples if name in x.targets]
-        sources, labels = zip(*labelled, strict=True)
-        fitted = fit_bag(sources, labels, len(head.bag.idf))
-        head.bag.load_state_dict({key: torch.from_numpy(part) for key, part in fitted.items()})
-        logger.info(f"fitted the bag of tokens to the {name} of {len(labels)} documents")
+        head.bag.fit(*zip(*labelled, strict=True))
+        logger.info(f"fitted the bag of tokens to the {name} of {len(labelled)} documents")

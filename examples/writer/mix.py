@@ -19,7 +19,8 @@ CATEGORIES = {
     "tech": "science",
     None: "science",
 }
-WORD = re.compile(r"\w+(?:['’]\w*)*")
+WORD = re.compile(r"\w+(?:['’]\w+)*")
+CONTRACTIONS = "he's she's there's that's they're I'm can't don't doesn't didn't won't isn't wasn't"
 SHORT_HEADLINE = 11
 
 
@@ -37,6 +38,7 @@ def mended(headline, text):
     """The Daily Mail's headlines have lost their apostrophes, and shout a word now and then."""
     own = set(WORD.findall(text))
     spelt = {re.sub("['’]", "", word): word.replace("’", "'") for word in sorted(own)}
+    spelt |= {word.replace("'", ""): word for word in CONTRACTIONS.split()}
     names = {re.sub("['’]s$", "", word) for word in own if word[0].isupper()}
 
     def mend(match):
@@ -59,13 +61,21 @@ def is_grounded(headline, text):
     return has_numbers and sum(found.values()) >= 0.6 * len(found)
 
 
+def runs_on(headline, text):
+    """Whether it opens with a quotation or a column's name, whose punctuation is lost."""
+    first = headline.split()[:2]
+    return " ".join(first).isupper() or any(mark + " ".join(first) in text for mark in "'‘")
+
+
 def excerpts(records, count, shortest):
     """`count` documents, cut to lengths up to a brief's. Short headlines go first: the writer's
     default is shorter than most of the Daily Mail's."""
     rng, kept = random.Random(1), []
     for record in records:
         text = excerpt(record["text"][:2500], rng.triangular(shortest, 220, shortest))
-        if is_grounded(record["headline"], text):
+        if is_grounded(record["headline"], text) and not runs_on(
+            record["headline"], record["text"]
+        ):
             kept.append(record | {"text": text})
     short = [r["id"] for r in kept if len(r["headline"].split()) <= SHORT_HEADLINE]
     first = set(short[: count // 3])

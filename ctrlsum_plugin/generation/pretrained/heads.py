@@ -1,12 +1,15 @@
 """What is trained beside the adapters: a label's classifier, and a text's sense of its length."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from ctrlsum_plugin.generation.generator import MASKED
-from ctrlsum_plugin.generation.pretrained.bag import bag_logits
+from ctrlsum_plugin.generation.pretrained.bag import bag_logits, fit_bag
 from ctrlsum_plugin.generation.pretrained.codec import COUNTDOWN_ROWS, countdown_rows
 
 # In training, a length is often withheld, so that a text can be written with none. Else it is
@@ -48,11 +51,21 @@ class Bag(nn.Module):
         self.register_buffer("weight", torch.zeros(vocabulary, classes))
         self.register_buffer("bias", torch.zeros(classes))
 
+    def fit(self, sources: Sequence[Sequence[int]], labels: Sequence[int]) -> None:
+        """A checkpoint that is loaded afterwards, to go on from, does not undo this."""
+        fitted = fit_bag(sources, labels, len(self.idf))
+        self.load_state_dict({name: torch.from_numpy(part) for name, part in fitted.items()})
+        self.register_load_state_dict_pre_hook(_keep_own)
+
     def forward(self, source: Tensor, lengths: Tensor) -> Tensor:
         arrays = [part.float().cpu().numpy() for part in (self.idf, self.weight, self.bias)]
         rows = zip(source.tolist(), lengths.tolist(), strict=True)
         logits = np.stack([bag_logits(ids[:length], *arrays) for ids, length in rows])
         return torch.from_numpy(logits).to(source.device)
+
+
+def _keep_own(bag: Bag, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    state.update(bag.state_dict(prefix=prefix))
 
 
 class Countdown(nn.Module):

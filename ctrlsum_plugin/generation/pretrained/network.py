@@ -73,13 +73,13 @@ class MultitaskPretrained(nn.Module):
         """For use under autocast, which would otherwise cast the frozen weights at every call."""
         if self.config.train_backbone:
             return
-        for layer in self.backbone.modules():
-            if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
-                # New parameters, since the last layer's is also the embedding.
-                for name, weight in list(layer.named_parameters()):
-                    setattr(layer, name, nn.Parameter(weight.bfloat16(), requires_grad=False))
+        for weight in self.backbone.parameters():
+            if not weight.requires_grad:
+                weight.data = weight.data.bfloat16()
         if device.type == "cpu":
             pack_frozen_weights(self.backbone.get_encoder())
+            # torch's fused attention has no fast kernel for bf16 there.
+            self.backbone.set_attn_implementation("eager")
 
     def encode(self, source: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The states [B, S, H], and their mask."""
@@ -173,6 +173,8 @@ class MultitaskPretrained(nn.Module):
 
 def _load_backbone(codec: BackboneCodec) -> Any:
     folder = fetch(codec.backbone, codec.revision)
+    # It would advise on settings of its own search, which is not used.
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         model, found = transformers.AutoModelForSeq2SeqLM.from_pretrained(

@@ -1,0 +1,52 @@
+# Rebuilds the bundled writer's adapters. docs/training.md describes the recipe.
+DATA = data
+WORK = runs/writer
+BACKBONE = facebook/bart-large-cnn
+# How many documents teach the adapters, in one pass. Every document teaches the bag of tokens.
+DAILYMAIL = 4200
+BBC = 700
+SCITLDR = 700
+BATCH = 16
+UPDATES = $$((($(DAILYMAIL) + $(BBC) + $(SCITLDR)) / $(BATCH)))
+
+.PHONY: model install
+model: $(WORK)/model/ctrlsum.json
+install: model
+	cp $(WORK)/model/* ctrlsum_plugin/bundled/writer/
+
+WRITER := $(dir $(lastword $(MAKEFILE_LIST)))
+include $(WRITER)../experiments/common.mk
+MIX = python $(WRITER)mix.py
+PREPARE = ctrlsum prepare multitask --backbone $(BACKBONE) --train $< --destdir $(@D) --overwrite
+
+$(WORK)/corpora/excerpts.jsonl:
+	@mkdir -p $(@D)
+	{ $(MIX) $(DATA)/dailymail-2020/train.jsonl --excerpts $(DAILYMAIL) --mend; \
+	  $(MIX) $(DATA)/bbc/train.jsonl --excerpts $(BBC); \
+	  $(MIX) $(DATA)/scitldr/train.jsonl --excerpts $(SCITLDR) --shortest 120; \
+	} $(SAVE)
+$(WORK)/corpora/all.jsonl:
+	@mkdir -p $(@D)
+	for corpus in dailymail-2020 bbc scitldr; do $(MIX) $(DATA)/$$corpus/train.jsonl; done $(SAVE)
+
+$(WORK)/data/excerpts/ctrlsum.json: $(WORK)/corpora/excerpts.jsonl
+	$(PREPARE) --max-text-tokens 512 --max-headline-tokens 40
+$(WORK)/data/all/ctrlsum.json: $(WORK)/corpora/all.jsonl
+	$(PREPARE) --max-text-tokens 512 --outputs category
+
+# The summary is left to the backbone: these corpora's summaries are teasers of one sentence.
+$(WORK)/run/done: $(WORK)/data/excerpts/ctrlsum.json $(WORK)/data/all/ctrlsum.json
+	@mkdir -p $(@D)
+	fairseq-train $(<D) $(FAIRSEQ) --task multitask_summarization --arch multitask_pretrained \
+	    --criterion consistency_coverage --no-schedule --consistency-weight 0 \
+	    --untuned summary --task-weights category=1,summary=0 \
+	    --bag-share 0.5 --bag-data $(WORK)/data/all \
+	    --optimizer adam --adam-betas '(0.9, 0.98)' --lr 1.5e-3 --lr-scheduler polynomial_decay \
+	    --warmup-updates 15 --total-num-update $(UPDATES) --max-epoch 1 --batch-size $(BATCH) \
+	    --autocast-bf16 --disable-validation --log-interval 10 \
+	    --save-interval-updates 25 --keep-interval-updates 1 $(SAVE_MODEL)
+
+# The summary's search is the backbone's own.
+$(WORK)/model/ctrlsum.json: $(WORK)/run/done
+	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --beam 4 --no-repeat-ngram-size 3 \
+	    --min-len summary=55 --max-len-b headline=40,summary=140
