@@ -29,6 +29,8 @@ class Example:
     targets: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """Only the outputs that the document has. A label is one number."""
     truncated: Sequence[str] = ()
+    whole: Sequence[int] = ()
+    """The document that the source was picked from, if any: it tells more of a label."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Codec(ABC):
     @abstractmethod
     def count_tokens(self, text: str) -> int:
         """As `limits` counts them."""
+
+    def whole_ids(self, text: str) -> list[int]:
+        """For `Example.whole`; none if this kind of generator would not read them."""
+        return []
 
     @abstractmethod
     def _source(self, text: str) -> Example:

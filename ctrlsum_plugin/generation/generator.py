@@ -66,9 +66,16 @@ class Generator(Protocol):
         """Teach the tasks in `targets`, with their labels smoothed by `smoothing`."""
 
     def start(
-        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        searches: Mapping[str, SearchConfig],
+        wholes: Sequence[Sequence[int]] = (),
     ) -> dict[str, Tensor | Decoding]:
-        """For each output in `searches`: a label's logits [B, classes], or a text to write."""
+        """For each output in `searches`: a label's logits [B, classes], or a text to write.
+
+        `wholes` has each `Example.whole`, or its source. A generator may ignore them.
+        """
 
     def group_of(self, parameter: str, plan: Plan) -> str | None:
         """The group that a parameter's gradient is clipped in; None if `plan` leaves it idle."""

@@ -24,11 +24,14 @@ def write_outputs(
     """For each output in `searches`, each document's candidates, best first."""
     source, lengths = padded_ids([example.source for example in examples])
     device, words = next(network.parameters()).device, (lengths - 1).tolist()
+    wholes = [example.whole or example.source for example in examples]
     found = {
         name: beam_search(started, words, searches[name], device)
         if isinstance(started, Decoding)
         else best_classes(started, searches[name].nbest)
-        for name, started in network.start(source.to(device), lengths.to(device), searches).items()
+        for name, started in network.start(
+            source.to(device), lengths.to(device), searches, wholes
+        ).items()
     }
     return {
         name: [

@@ -32,7 +32,7 @@ $(WORK)/corpora/all.jsonl:
 $(WORK)/data/excerpts/ctrlsum.json: $(WORK)/corpora/excerpts.jsonl
 	$(PREPARE) --max-text-tokens 512 --max-headline-tokens 40
 $(WORK)/data/all/ctrlsum.json: $(WORK)/corpora/all.jsonl
-	$(PREPARE) --max-text-tokens 512 --outputs category
+	$(PREPARE) --max-text-tokens 1000 --outputs category
 
 # The summary is left to the backbone: these corpora's summaries are teasers of one sentence.
 $(WORK)/run/done: $(WORK)/data/excerpts/ctrlsum.json $(WORK)/data/all/ctrlsum.json

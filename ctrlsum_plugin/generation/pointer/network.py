@@ -1,6 +1,6 @@
 """The model of Nishino et al. (2019): one encoder, a classifier and a decoder for each text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -101,7 +101,11 @@ class MultitaskPointerGenerator(nn.Module):
         return taught
 
     def start(
-        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        searches: Mapping[str, SearchConfig],
+        wholes: Sequence[Sequence[int]] = (),
     ) -> dict[str, Tensor | Decoding]:
         encoded = self.encode(source, lengths)
         started: dict[str, Tensor | Decoding] = {}

@@ -17,15 +17,15 @@ from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.generation.codec import Codec, Example, shared_fields
 
 COUNTDOWN_ROWS = 32
-_OVERRUN = 3
-"""How many words too many the countdown tells apart."""
+_WHOLE_CHARACTERS = 20_000
+"""More of a document would cost time, and hardly change its bag of tokens."""
 _SPACE_MARKS = ("Ġ", "▁")
 """Of byte-level BPE and of SentencePiece."""
 
 
 def countdown_rows(words_left: Any) -> Any:
-    """The countdown's rows for an array or a tensor of words yet to be begun."""
-    return (words_left + _OVERRUN).clip(0, COUNTDOWN_ROWS - 1)
+    """The rows for an array or a tensor of words yet to be begun. Row 0: too many."""
+    return (words_left + 1).clip(0, COUNTDOWN_ROWS - 1)
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,9 @@ class BackboneCodec(Codec):
 
     def count_tokens(self, text: str) -> int:
         return len(self._ids(text))
+
+    def whole_ids(self, text: str) -> list[int]:
+        return [*self.opening, *self._ids(text[:_WHOLE_CHARACTERS]), self.end]
 
     def decode(self, output: str, ids: Sequence[int], unknown: Sequence[str]) -> Passage:
         return super().decode(output, ids[len(self.opening) * (output == "text") :], unknown)

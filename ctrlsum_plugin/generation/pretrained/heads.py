@@ -57,11 +57,10 @@ class Bag(nn.Module):
         self.load_state_dict({name: torch.from_numpy(part) for name, part in fitted.items()})
         self.register_load_state_dict_pre_hook(_keep_own)
 
-    def forward(self, source: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, documents: Sequence[Sequence[int]]) -> Tensor:
         arrays = [part.float().cpu().numpy() for part in (self.idf, self.weight, self.bias)]
-        rows = zip(source.tolist(), lengths.tolist(), strict=True)
-        logits = np.stack([bag_logits(ids[:length], *arrays) for ids, length in rows])
-        return torch.from_numpy(logits).to(source.device)
+        logits = np.stack([bag_logits(ids, *arrays) for ids in documents])
+        return torch.from_numpy(logits).to(self.bias.device)
 
 
 def _keep_own(bag: Bag, state: dict[str, Tensor], prefix: str, *_: Any) -> None:

@@ -1,7 +1,7 @@
 """A pretrained encoder, run once; a classifier; and its decoder, with adapters for each text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -129,7 +129,11 @@ class MultitaskPretrained(nn.Module):
         return logits, scores[:, unwanted:]
 
     def start(
-        self, source: Tensor, lengths: Tensor, searches: Mapping[str, SearchConfig]
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        searches: Mapping[str, SearchConfig],
+        wholes: Sequence[Sequence[int]] = (),
     ) -> dict[str, Tensor | Decoding]:
         states, mask = self.encode(source, lengths)
         encoded = self.decoder.read(states, mask) if TEXTS.keys() & searches else None
@@ -140,8 +144,12 @@ class MultitaskPretrained(nn.Module):
             else:
                 head: Any = self.heads[name]
                 logits, _ = head(states, mask)
-                share = self.config.bag_share
-                started[name] = logits.lerp(head.bag(source, lengths), share) if share else logits
+                if head.bag:
+                    read = wholes or [
+                        ids[:n].tolist() for ids, n in zip(source, lengths, strict=True)
+                    ]
+                    logits = logits.lerp(head.bag(read), self.config.bag_share)
+                started[name] = logits
         return started
 
     def _start_text(self, name: str, encoded: Encoded, search: SearchConfig) -> Decoding:
