@@ -32,15 +32,17 @@ def load(
     cpu: bool = False,
     precision: str = "auto",
 ) -> Summarizer:
-    """Load the bundled selector, or a folder written by `ctrlsum export`.
+    """Load the bundled selector, the bundled `"writer"`, or a folder written by `ctrlsum export`.
 
     `encoder` is a local copy of a selector's encoder, for use with no network. `precision` is
-    the encoder's: `int8`, `fp32` or `bf16`. On a CPU, `auto` is int8 for the bundled selector and
-    any trained on int8; otherwise it is bf16 where the hardware has it.
+    that of the encoder or the backbone: `int8`, `fp32` or `bf16`. On a CPU, `auto` is int8 for a
+    backbone, the bundled selector and any trained on int8; otherwise it is bf16 where the
+    hardware has it.
     """
-    from ctrlsum_plugin.inference.model_folder import BUNDLED, load_model
+    from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named, load_model
 
-    return load_model(BUNDLED if folder is None else Path(folder), encoder, cpu, precision)
+    path = BUNDLED if folder is None else folder_named(os.fspath(folder))
+    return load_model(path, encoder, cpu, precision)
 
 
 def read(

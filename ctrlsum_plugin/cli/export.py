@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_overwrite, positive_int
 from ctrlsum_plugin.core.outputs import OUTPUTS, parse_field_numbers
+from ctrlsum_plugin.text.language import language_code
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,12 +23,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     search.add_argument("--no-repeat-ngram-size", type=positive_int, default=0, metavar="N")
     search.add_argument("--min-len", default="", help="for each output, as headline=12,summary=20")
     search.add_argument("--max-len-b", default="", help="for each output (default: 200)")
+    style = parser.add_argument_group("its style: what `ctrlsum summarize` does with it, unasked")
+    style.add_argument(
+        "--brief-words",
+        type=positive_int,
+        default=0,
+        metavar="N",
+        help="it reads N words that the bundled selector picks (default: the opening)",
+    )
+    style.add_argument("--headline-words", type=positive_int, default=0, metavar="N")
+    style.add_argument("--consistent", action="store_true", help="choose the outputs together")
+    style.add_argument("--language", metavar="CODE", help="warn of a text in any other")
 
 
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.generation.search import SearchConfig
     from ctrlsum_plugin.inference.export import export
     from ctrlsum_plugin.inference.model_folder import MODEL
+    from ctrlsum_plugin.inference.writing.order import Style
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
 
@@ -43,7 +56,10 @@ def run(args: argparse.Namespace) -> None:
         )
         for name, output in OUTPUTS.items()
     }
+    style = Style(
+        args.brief_words, args.headline_words, args.consistent, language_code(args.language)
+    )
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
-        export(checkpoint, folder, searches, args.with_encoder)
+        export(checkpoint, folder, searches, args.with_encoder, style)
     print(f"Wrote {args.folder}. Use it with `ctrlsum summarize --model`.")

@@ -35,7 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "(default: no preference)",
     )
     length = parser.add_mutually_exclusive_group()
-    length.add_argument("--sentences", type=positive_int, metavar="N", help="default: 3")
+    length.add_argument(
+        "--sentences", type=positive_int, metavar="N", help="a selector's default: 3"
+    )
     length.add_argument("--words", type=positive_int, metavar="N", help="at most this many")
     length.add_argument("--ratio", type=float, metavar="R", help="this share of the words, as 0.1")
     parser.add_argument(
@@ -55,11 +57,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="report each bad file or record and go on; the exit status is then 1",
     )
     parser.add_argument("--format", choices=("text", "jsonl", "html"), default="text")
-    parser.add_argument("--model", type=Path, help="a folder from `ctrlsum export` (default: ours)")
+    parser.add_argument(
+        "--model",
+        help="`writer`, for a category, a headline and a written summary; or a folder from "
+        "`ctrlsum export` (default: our selector)",
+    )
     parser.add_argument(
         "--encoder", help="a folder with the model's encoder, if there is no network"
     )
     add_hardware(parser)
+    writing = parser.add_argument_group("for a model that writes")
+    writing.add_argument(
+        "--headline-words", type=positive_int, metavar="N", help="about this many (the writer: 10)"
+    )
+    writing.add_argument("--beam", type=positive_int, metavar="N", help="default: the model's own")
+    writing.add_argument(
+        "--consistent",
+        action=argparse.BooleanOptionalAction,
+        help="choose the outputs together, and check them against the text (the writer's default)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -99,6 +115,9 @@ def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> No
         "per_section": args.per_section,
         "about": args.about,
         "enforce": not args.no_enforce,
+        "headline_words": args.headline_words,
+        "beam": args.beam,
+        "consistent": args.consistent,
     }
     if args.format == "html":
         pieces = model.page(documents, **options)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from ctrlsum_plugin.core.support import Supports
+
 NO_TEXT = "the document has no text"
 
 
@@ -32,6 +34,9 @@ class Summary:
     """The start and end of each, in seconds."""
     headings: list[str] | None = None
     """With `per_section`, the heading that each stands under; empty before the first."""
+    category_probability: float | None = None
+    support: Supports | None = None
+    """The source's evidence for each written sentence, and for the headline."""
 
     @property
     def text(self) -> str:

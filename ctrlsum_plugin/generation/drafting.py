@@ -17,5 +17,10 @@ class Drafter(Protocol):
     def count_tokens(self, text: str) -> int:
         """As `limit` counts them."""
 
-    def draft(self, texts: Sequence[str], searches: Mapping[str, SearchConfig]) -> Drafts:
-        """The outputs in `searches` for one batch of texts, none of them blank."""
+    def draft(
+        self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
+    ) -> Drafts:
+        """The outputs in `searches` for one batch of texts, none of them blank.
+
+        `wholes` are the documents that the texts were picked from, which tell more of a label.
+        """

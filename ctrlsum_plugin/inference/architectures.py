@@ -16,7 +16,7 @@ class Architecture(NamedTuple):
     network: str
     config: str
     twin: str = ""
-    """A selector's network in numpy, as `module:class`."""
+    """What runs it without torch, as `module:class`: a selector in numpy, a generator in int8."""
 
     def configured(self, settings: Mapping[str, Any]) -> Any:
         return config_from(self.resolve(self.config), settings)
@@ -50,7 +50,10 @@ WRITERS = {
         "generation.pointer.network", "MultitaskPointerGenerator", "MultitaskConfig"
     ),
     "multitask_pretrained": Architecture(
-        "generation.pretrained.network", "MultitaskPretrained", "PretrainedConfig"
+        "generation.pretrained.network",
+        "MultitaskPretrained",
+        "PretrainedConfig",
+        "generation.light.drafter:Int8Drafter",
     ),
 }
 ARCHITECTURES = SELECTORS | WRITERS

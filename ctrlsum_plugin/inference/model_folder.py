@@ -1,5 +1,6 @@
 """Model folders: weights in safetensors and settings in JSON; docs/formats.md describes them."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ BUNDLED = Path(__file__).parents[1] / "bundled"
 
 
 def folder_named(name: str) -> Path:
-    """`selector` and `writer` are the bundled models; `./writer` is a folder of that name."""
-    return {"selector": BUNDLED, "writer": BUNDLED / "writer"}.get(name, Path(name))
+    """`selector` and `writer` are the bundled models, unless a folder has that name."""
+    bundled = {"selector": BUNDLED, "writer": BUNDLED / "writer"}
+    return Path(name) if Path(name).is_dir() else bundled.get(name, Path(name))
 
 
 def model_manifest(folder: Path) -> dict[str, Any]:
@@ -30,15 +32,21 @@ def model_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def load_model(folder: Path, encoder: str | None, cpu: bool, precision: str) -> Summarizer:
+def load_model(
+    folder: Path, encoder: str | None, cpu: bool, precision: str, batch_size: int | None = None
+) -> Summarizer:
     """Each method's libraries are imported only for a model of its own."""
+    if precision not in ("auto", "int8", "fp32", "bf16"):
+        raise InputError(f"precision must be auto, int8, fp32 or bf16, not '{precision}'")
     manifest = model_manifest(folder)
     if manifest["architecture"] in SELECTORS:
         from ctrlsum_plugin.inference.selector_folder import load_selector
 
         return load_selector(folder, manifest, encoder, cpu, precision)
-    if encoder:
-        raise InputError(f"{folder}: a multi-task model uses no --encoder; leave it out")
+    with manifest_faults_named(folder):
+        if encoder and not manifest.get("style", {}).get("brief_words"):
+            raise InputError(f"{folder}: this model uses no --encoder; leave it out")
     from ctrlsum_plugin.inference.writer_folder import load_writer
 
-    return load_writer(folder, manifest, cpu)
+    selector = partial(load_model, BUNDLED, encoder, cpu, "auto")
+    return load_writer(folder, manifest, selector, cpu, precision, batch_size)

@@ -40,7 +40,9 @@ def json_lines(results: Results) -> Iterator[str]:
         record = {
             "id": document.id,
             **labels_of(summary),
+            "category_probability": summary.category_probability,
             "summary": summary.sentences,
+            "support": summary.support,
             "indices": summary.indices,
             "offsets": summary.offsets,
             "speakers": summary.speakers,

@@ -41,16 +41,22 @@ class Summarizer:
         about: str | None = None,
         enforce: bool = True,
         language: str | None = None,
+        headline_words: int | None = None,
+        beam: int | None = None,
+        consistent: bool | None = None,
     ) -> Summary | list[Summary]:
         """Summarize one text, or several: each a string, a list of its sentences, or a document
         from `read`.
 
-        The other arguments are a selector's. `control` is as `--control`, and no preference by
-        default. Give `sentences` (3 by default), `words`, or a `ratio` of the text's words; with
-        `per_section` that is each section's length. `about` is a topic to keep to, unless a
-        document has its own. With `enforce`, a summary meets the code wherever its document
-        allows. `language`, such as "de", sets the rules for splitting sentences. Bad input
-        raises `InputError`.
+        `control` is as `--control`, and no preference by default. Give `sentences` (3 by default
+        for a selector), `words`, or a `ratio` of the text's words; with `per_section` that is
+        each section's length. `about` is a topic to keep to, unless a document has its own. With
+        `enforce`, the picks meet the code wherever their document allows. `language`, such as
+        "de", sets the rules for splitting sentences.
+
+        The last three are for a model that writes, and are its own by default. With `consistent`
+        its outputs are chosen together, and checked against the text. Bad input raises
+        `InputError`.
         """
         results = self.stream(
             text_or_texts,
@@ -62,6 +68,9 @@ class Summarizer:
             about=about,
             enforce=enforce,
             language=language,
+            headline_words=headline_words,
+            beam=beam,
+            consistent=consistent,
         )
         summaries = [summary for _, summary in results]
         return summaries[0] if isinstance(text_or_texts, str | Document) else summaries
@@ -88,7 +97,17 @@ class Summarizer:
         per_section: bool = False,
         about: str | None = None,
         enforce: bool = True,
-    ) -> Request:
+        headline_words: int | None = None,
+        beam: int | None = None,
+        consistent: bool | None = None,
+    ) -> Any:
+        """What `_stream` and `_page` are given."""
+        writing = {"headline_words": headline_words, "beam": beam, "consistent": consistent or None}
+        if given := [name for name, value in writing.items() if value is not None]:
+            raise InputError(
+                f"a selector writes nothing, so it takes no {', '.join(given)}; "
+                "leave that out, or use the model 'writer'"
+            )
         if sum(length is not None for length in (sentences, words, ratio)) > 1:
             raise InputError("give only one of sentences, words and ratio")
         if not isinstance(control, str | None):
@@ -104,11 +123,11 @@ class Summarizer:
         )
 
     def _stream(
-        self, documents: Iterable[Document], request: Request
+        self, documents: Iterable[Document], request: Any
     ) -> Iterator[tuple[Document, Summary]]:
         raise NotImplementedError
 
-    def _page(self, documents: Iterable[Document], request: Request) -> Iterator[str]:
+    def _page(self, documents: Iterable[Document], request: Any) -> Iterator[str]:
         raise NotImplementedError
 
 

@@ -1,54 +1,143 @@
-"""Summarize with a multi-task model."""
+"""Summarize with a generator: brief it, draft each output, choose, and check."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, joined, without_captions
+from ctrlsum_plugin.checking.checker import Checker
+from ctrlsum_plugin.core.batching import batches_of
+from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.generation.codec import Codec, Example
-from ctrlsum_plugin.generation.generator import Generator
-from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.writing import write_outputs
+from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
+from ctrlsum_plugin.inference.writing import briefs
+from ctrlsum_plugin.inference.writing.editing import Editor, Part
+from ctrlsum_plugin.inference.writing.lengths import headline_search, summary_search
+from ctrlsum_plugin.inference.writing.order import Length, Order, Style
+from ctrlsum_plugin.text.language import language_of
 
-_BATCH = 32
+BATCH = 32
+_BATCHES_SORTED = 2
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Writer(Summarizer):
-    def __init__(
-        self, network: Generator, codec: Codec, searches: Mapping[str, SearchConfig]
-    ) -> None:
-        self._network, self._codec, self._searches = network, codec, searches
+    drafter: Drafter
+    searches: Mapping[str, SearchConfig]
+    style: Style
+    selector: Summarizer | None = None
+    """It picks the briefs, if the style has them."""
+    batch_size: int = BATCH
+    checker: Checker = field(default_factory=Checker)
 
-    def _request(self, enforce: bool = True, **options: Any) -> Request:  # type: ignore[override]
-        if given := [
-            name for name, value in options.items() if value is not None and value is not False
-        ]:
-            raise InputError(f"a multi-task model takes no {', '.join(given)}; leave that out")
-        return Request()
+    def _request(  # type: ignore[override]
+        self,
+        headline_words: int | None = None,
+        beam: int | None = None,
+        consistent: bool | None = None,
+        **options: Any,
+    ) -> Order:
+        if options.get("per_section"):
+            raise InputError("a model that writes takes no per_section; leave that out")
+        for name in ("control", "about"):
+            if options.get(name) is not None and not self.selector:
+                raise InputError(
+                    f"this model reads a document's opening, so it takes no {name}; "
+                    "leave that out, or export it with --brief-words"
+                )
+        lengths = {"headline_words": headline_words} | options
+        for name in ("headline_words", "sentences", "words", "ratio"):
+            output = "headline" if name == "headline_words" else "summary"
+            if lengths.get(name) is not None and output not in self.searches:
+                raise InputError(f"this model writes no {output}; leave out {name}")
+        return Order(
+            super()._request(**options),
+            options.get("sentences") is not None,
+            self.style.headline_words or None if headline_words is None else headline_words,
+            beam,
+            self.style.consistent if consistent is None else consistent,
+        )
 
-    def _page(self, documents: Iterable[Document], request: Request) -> Iterator[str]:
+    def _page(self, documents: Iterable[Document], request: Order) -> Iterator[str]:
         return writer_page(self._stream(documents, request))
 
     def _stream(
-        self, documents: Iterable[Document], request: Request
+        self, documents: Iterable[Document], request: Order
     ) -> Iterator[tuple[Document, Summary]]:
         remaining = iter(documents)
-        while batch := list(islice(remaining, _BATCH)):
-            examples = [self._codec.encode(without_captions(document), {}) for document in batch]
-            outputs = write_outputs(self._network, self._codec, examples, self._searches)
-            for row, (document, example) in enumerate(zip(batch, examples, strict=True)):
-                best: dict[str, Any] = {name: found[row][0].text for name, found in outputs.items()}
-                sentences = best.pop("summary", None)
-                notes = [*document.notes, *self._notes(example)]
-                others = {key: joined(best.pop(key)) for key in [*best] if key not in vars(Summary)}
-                yield document, Summary(sentences, **best, notes=notes, other_outputs=others)
+        editor = Editor(request, self.style, list(self.searches), self.checker, self._classify)
+        while window := list(islice(remaining, _BATCHES_SORTED * self.batch_size)):
+            briefed = [self.brief(document, request) for document in window]
+            parts = [self._parts(brief, request) for brief in briefed]
+            self._draft([part for own in parts for part in own])
+            for document, brief, own in zip(window, briefed, parts, strict=True):
+                notes = [*document.notes, *brief.notes, *self._notes(document, own)]
+                yield document, editor.edit(document, brief, own, notes)
 
-    def _notes(self, example: Example) -> list[str]:
-        if example.truncated:
-            return [f"this model reads only a document's first {self._codec.limits['text']} tokens"]
-        return [NO_TEXT] if len(example.source) == 1 else []
+    def brief(self, document: Document, order: Order | None = None) -> briefs.Brief:
+        order = order or self._request()
+        if not self.selector:
+            return briefs.opening(document, order)
+        return briefs.selected(document, order, self.selector, self.style.brief_words)
+
+    def _parts(self, brief: briefs.Brief, order: Order) -> list[Part]:
+        """The first gives every output, and the others only more of the summary."""
+        parts: list[Part] = []
+        for text in brief.parts:
+            tokens = self.drafter.count_tokens(text)
+            searches = {name: self._search(name, order) for name in self.searches}
+            if "headline" in searches and order.headline_words:
+                searches["headline"] = headline_search(searches["headline"], order.headline_words)
+            summary = searches.pop("summary", None)
+            searches = {} if parts else searches
+            if summary and (brief.length or self.selector):
+                share = brief.length and Length(
+                    -(-brief.length.amount // len(brief.parts)), brief.length.in_sentences
+                )
+                summary = summary_search(summary, share, tokens)
+            if summary and not brief.ready:
+                searches["summary"] = summary
+            parts.append(Part(text, brief.whole, tokens, searches, {}))
+        return parts
+
+    def _search(self, name: str, order: Order) -> SearchConfig:
+        """All that a beam ends with are candidates."""
+        search = self.searches[name]
+        beam = search.beam if name in LABELS else order.beam or search.beam
+        return replace(search, beam=beam, nbest=beam)
+
+    def _draft(self, parts: Sequence[Part]) -> None:
+        """Fill in each part's candidates, in batches of one search and of like lengths."""
+        sizes = [min(part.tokens, self.drafter.limit) for part in parts]
+        alike = defaultdict(list)
+        for number in sorted(range(len(parts)), key=sizes.__getitem__):
+            alike[tuple(parts[number].searches.items())].append(number)
+        alike.pop((), None)
+        for searches, numbers in alike.items():
+            for batch in batches_of(numbers, sizes, max_documents=self.batch_size):
+                texts = [parts[number].text for number in batch]
+                wholes = [parts[number].whole for number in batch if self.selector]
+                drafts = self.drafter.draft(texts, dict(searches), wholes)
+                for row, number in enumerate(batch):
+                    parts[number].candidates.update({name: drafts[name][row] for name in drafts})
+
+    def _classify(self, label: str, text: str) -> list[Candidate]:
+        search = self.searches[label]
+        return self.drafter.draft([text], {label: replace(search, nbest=search.beam)})[label][0]
+
+    def _notes(self, document: Document, parts: Sequence[Part]) -> Iterator[str]:
+        limit, own = self.drafter.limit, self.style.language
+        if any(part.tokens > limit for part in parts):
+            read = "brief" if self.selector else "document"
+            yield f"this model reads only a {read}'s first {limit} tokens"
+        if own and parts and (found := language_of(parts[0].text, document.language)) != own:
+            yield (
+                f"this model writes the language '{own}', and the text seems to be in '{found}'; "
+                "expect faults, or pick sentences with a selector"
+            )

@@ -1,28 +1,96 @@
 """A multi-task model's folder, with its words and its search settings."""
 
+import logging
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from ctrlsum_plugin.backends.hardware import pick_device
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from ctrlsum_plugin.backends.engines import precision_for
+from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.drafting import Drafter
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
+from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.codecs import load_codec
-from ctrlsum_plugin.inference.architectures import torch_network
-from ctrlsum_plugin.inference.writer import Writer
+from ctrlsum_plugin.inference.architectures import WEIGHTS, WRITERS, torch_network, wrong_weights
+from ctrlsum_plugin.inference.summarizer import Summarizer
+from ctrlsum_plugin.inference.writer import BATCH, Writer
+from ctrlsum_plugin.inference.writing.order import Style
 from ctrlsum_plugin.storage.folders import manifest_faults_named
+
+logger = logging.getLogger(__name__)
 
 _MECAB = "mecab"
 
 
-def load_writer(folder: Path, manifest: Mapping[str, Any], cpu: bool) -> Writer:
+def load_writer(
+    folder: Path,
+    manifest: Mapping[str, Any],
+    load_selector: Callable[[], Summarizer],
+    cpu: bool,
+    precision: str,
+    batch_size: int | None,
+) -> Writer:
     with manifest_faults_named(folder):
-        codec = load_codec(manifest["codec"])
+        codec = _with_dictionary(load_codec(manifest["codec"]), folder)
         searches = {name: SearchConfig(**manifest["search"][name]) for name in codec.outputs}
-        network = torch_network(folder, manifest, codec)
+        style = Style(**manifest.get("style", {}))
+        selector = load_selector() if style.brief_words else None
+        drafter = _drafter(folder, manifest, codec, cpu, precision)
+    return Writer(drafter, searches, style, selector, batch_size or BATCH)
+
+
+def _drafter(
+    folder: Path, manifest: Mapping[str, Any], codec: Codec, cpu: bool, precision: str
+) -> Drafter:
+    """A network with no twin is small, and always runs in fp32."""
+    twin = WRITERS[manifest["architecture"]].twin
+    if twin and precision_for({"precision": "int8"}, precision, cpu) == "int8":
+        if drafter := _in_int8(folder, manifest, codec, twin):
+            return drafter
+        precision = "auto"
+    import torch
+
+    from ctrlsum_plugin.backends.hardware import pick_device, pick_dtype
+    from ctrlsum_plugin.generation.network_drafter import NetworkDrafter
+
+    device = pick_device(cpu)
+    network = torch_network(folder, manifest, codec).eval()
+    if bf16 := bool(twin) and pick_dtype(precision, device) == torch.bfloat16:
+        network.keep_frozen_in_bf16(device)
+    return NetworkDrafter(network.to(device), codec, bf16)
+
+
+def _in_int8(folder: Path, manifest: Mapping[str, Any], codec: Codec, twin: str) -> Drafter | None:
+    from ctrlsum_plugin.backends.int8.encoder import Unsupported
+
+    try:
+        weights = load_file(folder / WEIGHTS)
+    except (OSError, SafetensorError) as error:
+        raise wrong_weights(folder) from error
+    try:
+        drafter: Drafter = resolve_name(f"ctrlsum_plugin.{twin}")(
+            config_from(PretrainedConfig, manifest["config"]), codec, weights
+        )
+    except Unsupported as reason:
+        logger.warning(f"{folder} cannot run in int8 ({reason}), so torch runs it, more slowly")
+        return None
+    except InputError:
+        raise
+    except (KeyError, ValueError) as error:
+        raise wrong_weights(folder) from error
+    return drafter
+
+
+def _with_dictionary(codec: Codec, folder: Path) -> Codec:
     if isinstance(codec, WordCodec) and codec.spec.mecab_dict:
         codec = replace(codec, spec=replace(codec.spec, mecab_dict=str(folder / _MECAB)))
         try:
@@ -31,7 +99,7 @@ def load_writer(folder: Path, manifest: Mapping[str, Any], cpu: bool) -> Writer:
             raise InputError(
                 f"{folder / _MECAB}: a file is missing or cut short; export the folder again"
             ) from error
-    return Writer(network.to(pick_device(cpu)).eval(), codec, searches)
+    return codec
 
 
 def export_codec(

@@ -1,0 +1,94 @@
+"""What a generator reads of a document: the sentences that the selector picks."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from ctrlsum_plugin.core.document import Document, joined, without_captions
+from ctrlsum_plugin.inference.summarizer import Summarizer
+from ctrlsum_plugin.inference.writing.order import Length, Order
+from ctrlsum_plugin.text.sentences import split_document
+from ctrlsum_plugin.text.words import count_words
+
+TOO_SHORT = "the text is too short to shorten, so it is its own summary"
+
+SHORT_WORDS = 60
+"""A text of no more words is no longer than its summary would be."""
+STEERED_WORDS = 90
+"""The brief under a code or a topic. From a longer one, a generator picks what it likes."""
+# A generator favours the start of what it reads, and writes no more than a few sentences well.
+# So a long summary, or one of a long document, is written in parts, each from a brief of its own.
+_WRITTEN_A_PART = 80
+_READ_A_PART, _MOST_PARTS, _UNASKED_A_PART = 2000, 3, 45
+
+
+class Brief(NamedTuple):
+    whole: str
+    parts: list[str]
+    """In the document's order. There are none if it has no text."""
+    length: Length | None
+    """Of the summary of them all."""
+    notes: list[str]
+    ready: list[str] | None = None
+    """The summary, if none need be written."""
+
+
+def opening(document: Document, order: Order) -> Brief:
+    """The whole text, of which a generator reads what it can."""
+    text = joined(without_captions(document))
+    return Brief(text, [text] if text.strip() else [], order.length_for(count_words(text)), [])
+
+
+def selected(document: Document, order: Order, selector: Summarizer, words_a_part: int) -> Brief:
+    brief, request = opening(document, order), order.request
+    if not brief.parts:
+        return brief
+    size, length = count_words(brief.whole), brief.length
+    if ready := _if_short(document, size, length):
+        return brief._replace(length=None, notes=[TOO_SHORT], ready=ready)
+    is_steered = request.control is not None or bool(document.about or request.about)
+    if length:
+        count = math.ceil(min(length.words, size) / _WRITTEN_A_PART)
+    else:
+        count = 1 if is_steered else min(1 + size // _READ_A_PART, _MOST_PARTS)
+        length = Length(count * _UNASKED_A_PART) if count > 1 else None
+    words = count * words_a_part
+    if is_steered:
+        words = min(words, max(STEERED_WORDS, round(1.5 * length.words) if length else 0))
+    picks = selector.summarize(
+        document,
+        control=None if request.control is None else request.control.names,
+        words=words,
+        about=request.about,
+        enforce=request.enforce,
+    )
+    sentences = picks.sentences or []
+    speakers = picks.speakers or [None] * len(sentences)
+    turns = list(zip(speakers, sentences, strict=True))
+    parts = [_as_text(turns[start:end]) for start, end in _even_runs(sentences, count)]
+    notes = [note for note in picks.notes if note not in document.notes]
+    return Brief(brief.whole, parts or brief.parts, length, notes)
+
+
+def _if_short(document: Document, size: int, length: Length | None) -> list[str] | None:
+    """Its sentences, if they are within the length."""
+    if length and length.in_sentences:
+        sentences = split_document(document).sentences
+        return sentences if len(sentences) <= length.amount else None
+    fits = size <= (length.amount if length else SHORT_WORDS)
+    return split_document(document).sentences if fits else None
+
+
+def _even_runs(sentences: Sequence[str], count: int) -> list[tuple[int, int]]:
+    """The start and end of at most `count` runs, with about as many words in each."""
+    starts = list(accumulate(map(count_words, sentences), initial=0))
+    runs = groupby(range(len(sentences)), lambda n: starts[n] * count // (starts[-1] + 1))
+    return [(run[0], run[-1] + 1) for run in (list(numbers) for _, numbers in runs)]
+
+
+def _as_text(turns: Sequence[tuple[str | None, str]]) -> str:
+    return " ".join(
+        (f"{speaker}: " if speaker else "") + " ".join(sentence for _, sentence in turn)
+        for speaker, turn in groupby(turns, lambda pair: pair[0])
+    )

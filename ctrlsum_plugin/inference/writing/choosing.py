@@ -1,0 +1,119 @@
+"""From each output's candidates, take the set that is best supported and agrees most."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from statistics import fmean
+from typing import NamedTuple
+
+from ctrlsum_plugin.checking.checker import Checker, Source
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.generation.search import Candidate
+
+Candidates = Mapping[str, Sequence[Candidate]]
+Classify = Callable[[str, str], Sequence[Candidate]]
+"""Given a label's name and a text, its classes with their log-probabilities."""
+
+MOST_CANDIDATES = 12
+_LACKING_COST = 100.0
+"""Of a claim with a number or a name that its source lacks."""
+_SURE = math.log(0.9)
+
+
+class Weights(NamedTuple):
+    """Costs are in the search's own unit, log-probability a token. They were chosen on
+    validation data."""
+
+    headline: float = 1.0
+    """The cost of no support at all, for any output but the summary."""
+    summary: float = 0.5
+    enough: float = 0.8
+    """Support beyond this earns nothing, so most documents need only their best checked."""
+    agreement: float = 0.1
+    enough_agreement: float = 0.5
+    category: float = 0.5
+    """What the chosen texts' own category counts for, where the source's has 1."""
+
+
+def choose(
+    candidates: Candidates,
+    source: Source,
+    checker: Checker,
+    classify: Classify,
+    weights: Weights = Weights(),  # noqa: B008
+) -> dict[str, Candidate]:
+    """One candidate for each output that has any."""
+    texts = {name: found for name, found in candidates.items() if found and name not in LABELS}
+    chosen = _texts(texts, source, checker, weights)
+    written = ". ".join(joined(candidate.text) for candidate in chosen.values())
+    for name in filter(candidates.get, LABELS):
+        chosen[name] = found = candidates[name][0]
+        if found.score < _SURE and written.strip():
+            second = {joined(other.text): other.score for other in classify(name, written)}
+            least = min(second.values())
+            chosen[name] = max(
+                candidates[name],
+                key=lambda one: one.score + weights.category * second.get(joined(one.text), least),
+            )
+    return chosen
+
+
+def claims_of(candidate: Candidate) -> list[str]:
+    return [candidate.text] if isinstance(candidate.text, str) else candidate.text
+
+
+class _Term(NamedTuple):
+    """A cost that takes the entailment model: of a candidate against the source or, with
+    `summary`, against the summary of that rank."""
+
+    output: str
+    rank: int
+    summary: int | None = None
+
+
+def _texts(
+    texts: Candidates, source: Source, checker: Checker, weights: Weights
+) -> dict[str, Candidate]:
+    """Costs only lower a set's worth. So only the leader's are looked up, one at a time, until a
+    leader has none left: it is then the best of all."""
+
+    def cost(term: _Term) -> float:
+        candidate = texts[term.output][term.rank]
+        if term.summary is not None:
+            summary = claims_of(texts["summary"][term.summary])
+            agreement = checker.agreement(joined(candidate.text), summary)
+            return weights.agreement * max(1 - agreement / weights.enough_agreement, 0)
+        weight = weights.summary if term.output == "summary" else weights.headline
+        supports = source.check(claims_of(candidate))
+        return weight * fmean([max(1 - s["score"] / weights.enough, 0) for s in supports] or [1])
+
+    def terms_of(ranks: Mapping[str, int]) -> list[_Term]:
+        shorter = [name for name in ranks if name != "summary" and "summary" in ranks]
+        return [
+            *(_Term(name, rank) for name, rank in ranks.items()),
+            *(_Term(name, ranks[name], ranks["summary"]) for name in shorter),
+        ]
+
+    own = {
+        name: [
+            candidate.score
+            - _LACKING_COST * sum(bool(source.missing(c)) for c in claims_of(candidate))
+            for candidate in found[:MOST_CANDIDATES]
+        ]
+        for name, found in texts.items()
+    }
+    sets = [
+        dict(zip(own, ranks, strict=True))
+        for ranks in product(*(range(len(s)) for s in own.values()))
+    ]
+    worth = [sum(own[name][rank] for name, rank in ranks.items()) for ranks in sets]
+    unpaid = [terms_of(ranks) for ranks in sets]
+    while unpaid[leader := worth.index(max(worth))]:
+        term = unpaid[leader][0]
+        price = cost(term)
+        for number, terms in enumerate(unpaid):
+            if term in terms:
+                terms.remove(term)
+                worth[number] -= price
+    return {name: texts[name][rank] for name, rank in sets[leader].items()}

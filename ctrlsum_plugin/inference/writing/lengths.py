@@ -1,0 +1,127 @@
+"""Steer a search towards a length, and end what it finds on a whole sentence or phrase."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+from ctrlsum_plugin.inference.writing.order import Length
+from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.words import count_words
+
+_TOKENS_A_WORD = 1.3
+_LONG_SENTENCE = 64
+"""In tokens. A search has room to finish one, however little is asked for."""
+# Made to go on when it has said all there is, a generator invents.
+_MOST_OF_SOURCE = 0.4
+# Texts share a batch only if their searches are equal.
+_ROUNDING = 16
+# What a candidate pays, in log-probability a token, for missing its length by the whole of it.
+_SHORT_SUMMARY_COST, _WRONG_HEADLINE_COST = 1.0, 1.0
+
+_ENDS_PHRASE = re.compile(r"[^\W\d][,;:]$|[.!?]['\"’”]$")
+_CLAUSE = (
+    "after|although|amid|because|before|but|despite|during|following|unless|until|when|where|"
+    "which|while|who|whose|without|[-–—]"
+)
+_PHRASE = "across|and|as|at|by|for|from|in|near|on|over|with"
+_DANGLES = (
+    f"{_CLAUSE}|{_PHRASE}|a|about|an|are|be|been|being|between|had|has|have|her|his|into|is|its|"
+    "of|or|said|says|than|that|the|their|to|was|were|will"
+)
+
+
+def summary_search(search: SearchConfig, length: Length | None, source_tokens: int) -> SearchConfig:
+    if length:
+        tokens = round(_TOKENS_A_WORD * length.words)
+        longest = max(tokens * (2 if length.in_sentences else 1) + _ROUNDING, _LONG_SENTENCE)
+        search = replace(search, min_len=round(0.9 * tokens), max_len_a=0, max_len_b=longest)
+    most = int(_MOST_OF_SOURCE * source_tokens) // _ROUNDING * _ROUNDING
+    return replace(search, min_len=max(min(search.min_len, most), 1))
+
+
+def headline_search(search: SearchConfig, words: int) -> SearchConfig:
+    """A generator that has not learnt to count words is held by the bounds alone."""
+    shortest, longest = max(round(0.8 * words), 1), 3 * words + _ROUNDING
+    return replace(search, words=words, min_len=shortest, max_len_a=0, max_len_b=longest)
+
+
+def whole_summaries(
+    candidates: Sequence[Candidate], longest: int, length: Length | None
+) -> list[Candidate]:
+    """Each with the sentences that are finished and fit, best first. `longest` is the number of
+    tokens at which the search was stopped."""
+    trimmed = []
+    for candidate in candidates:
+        sentences = split_sentences(candidate.text)
+        if _was_stopped(candidate, longest):
+            del sentences[-1:]
+        kept, score = within(sentences, length), candidate.score
+        if length:
+            score -= _SHORT_SUMMARY_COST * abs(1 - size_of(kept, length) / max(length.amount, 1))
+        if kept:
+            trimmed.append(candidate._replace(text=kept, score=score))
+    return _ranked(trimmed)
+
+
+def whole_headlines(candidates: Sequence[Candidate], longest: int, words: int) -> list[Candidate]:
+    trimmed = []
+    for candidate in candidates:
+        text = whole_phrase(joined(candidate.text), words, _was_stopped(candidate, longest))
+        # One word in five either way is "about".
+        miss = max(abs(count_words(text) / words - 1) - 0.2, 0)
+        if text:
+            score = candidate.score - _WRONG_HEADLINE_COST * miss
+            trimmed.append(candidate._replace(text=text, score=score))
+    return _ranked(trimmed)
+
+
+def within(sentences: Sequence[str], length: Length | None) -> list[str]:
+    """The first sentences that fit, or else the first alone. A later one might lean on one that
+    was left out."""
+    kept = list(sentences)
+    while length and len(kept) > 1 and size_of(kept, length) > length.amount:
+        kept.pop()
+    return kept
+
+
+def size_of(sentences: Sequence[str], length: Length) -> int:
+    return len(sentences) if length.in_sentences else sum(map(count_words, sentences))
+
+
+def whole_phrase(text: str, words: int, is_unfinished: bool = False) -> str:
+    """The text, if it has about that many words. Otherwise it is cut where an English phrase
+    ends, as near to that length as may be. An unfinished text with no such place gives nothing."""
+    tokens = text.split()
+    if len(tokens) <= 1.3 * words + 1 and not is_unfinished:
+        return text
+    costs = {} if is_unfinished else {len(tokens): len(tokens) - words}
+    for end in range(max(words // 2, 2), len(tokens)):
+        last, following = tokens[end - 1], tokens[end]
+        if re.fullmatch(_DANGLES, last.lower()) or _leaves_open(" ".join(tokens[:end])):
+            continue
+        if _ENDS_PHRASE.search(last) or re.fullmatch(_CLAUSE, following):
+            costs[end] = abs(end - words)
+        elif re.fullmatch(_PHRASE, following):
+            costs[end] = abs(end - words) + 3
+    return " ".join(tokens[: min(costs, key=costs.__getitem__, default=0)]).rstrip(",;:")
+
+
+def _leaves_open(text: str) -> bool:
+    opened = re.findall(r"(?<!\S)['\"‘“(\[]", text)
+    closed = re.findall(r"(?<=\S)['\"’”)\]](?!\w)", text)
+    return len(opened) > len(closed)
+
+
+def _was_stopped(candidate: Candidate, longest: int) -> bool:
+    # The scores include that of the closing EOS.
+    return len(candidate.positional_scores) > longest
+
+
+def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Best first, and each text once."""
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
+        best.setdefault(joined(candidate.text), candidate)
+    return list(best.values())

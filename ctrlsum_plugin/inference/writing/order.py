@@ -1,0 +1,61 @@
+"""What a generator is asked for, and what its folder has it do unasked."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple
+
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.request import Request
+
+# Measured on the writer's summaries of news.
+_WORDS_A_SENTENCE = 16
+
+
+@dataclass(frozen=True)
+class Style:
+    """Set by `ctrlsum export`. With these defaults, a folder writes as `fairseq-generate` does."""
+
+    brief_words: int = 0
+    """How many words the selector picks for it to read. With 0 it reads the opening."""
+    headline_words: int = 0
+    consistent: bool = False
+    language: str = ""
+    """The only one that it writes."""
+
+
+class Length(NamedTuple):
+    """The most that a summary may have."""
+
+    amount: int
+    in_sentences: bool = False
+
+    @property
+    def words(self) -> int:
+        return self.amount * (_WORDS_A_SENTENCE if self.in_sentences else 1)
+
+
+@dataclass(frozen=True)
+class Order:
+    request: Request
+    """The code, the topic and the summary's length."""
+    counts_sentences: bool
+    """Whether the caller set `request.sentences`."""
+    headline_words: int | None
+    beam: int | None
+    consistent: bool
+
+    def __post_init__(self) -> None:
+        for flag, number in (("headline-words", self.headline_words), ("beam", self.beam)):
+            if number is not None and not (isinstance(number, Integral) and number >= 1):
+                raise InputError(f"--{flag} must be 1 or more, not {number!r}")
+        if not isinstance(self.consistent, bool):
+            raise InputError(f"consistent must be True or False, not {self.consistent!r}")
+
+    def length_for(self, document_words: int) -> Length | None:
+        """None where it is left to the generator."""
+        request = self.request
+        if request.ratio is not None:
+            return Length(max(round(request.ratio * document_words), 1))
+        if request.words is not None:
+            return Length(request.words)
+        return Length(request.sentences, in_sentences=True) if self.counts_sentences else None
