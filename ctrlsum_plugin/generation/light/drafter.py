@@ -52,14 +52,18 @@ class Int8Drafter:
     def count_tokens(self, text: str) -> int:
         return self._codec.count_tokens(text)
 
-    def draft(self, texts: Sequence[str], searches: Mapping[str, SearchConfig]) -> Drafts:
+    def draft(
+        self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
+    ) -> Drafts:
         sources = [self._codec.encode(text, {}).source for text in texts]
+        bagged = list(map(self._codec.whole_ids, wholes)) if self._config.bag_share else []
         sizes = list(map(len, sources))
         beams = max((searches[name].beam for name in searches if name not in LABELS), default=1)
         order = sorted(range(len(texts)), key=lambda i: -sizes[i])
         drafts: Drafts = {name: [[] for _ in texts] for name in searches}
         for batch in batches_of(order, sizes, _BATCH_TOKENS, max(1, _BATCH_BEAMS // beams)):
-            for name, found in self._search([sources[i] for i in batch], searches).items():
+            own = ([ids[i] for i in batch] for ids in (sources, bagged or sources))
+            for name, found in self._search(searches, *own).items():
                 for i, ranked in zip(batch, found, strict=True):
                     drafts[name][i] = [
                         Candidate(self._codec.decode(name, h.ids, ()), h.score, h.log_probabilities)
@@ -68,12 +72,15 @@ class Int8Drafter:
         return drafts
 
     def _search(
-        self, ids: Sequence[Sequence[int]], searches: Mapping[str, SearchConfig]
+        self,
+        searches: Mapping[str, SearchConfig],
+        ids: Sequence[Sequence[int]],
+        wholes: Sequence[Sequence[int]],
     ) -> dict[str, list[list[Hypothesis]]]:
         sources, found = Sources(self._backbone, ids), {}
         for name, search in searches.items():
             if name in LABELS:
-                documents = zip(ids, sources.states, strict=True)
+                documents = zip(wholes, sources.states, strict=True)
                 found[name] = [self._classify(name, *each)[: search.nbest] for each in documents]
             else:
                 found[name] = self._write(name, sources, list(map(len, ids)), search)
