@@ -31,9 +31,12 @@ def _mend_fairseq() -> None:
     from ctrlsum_plugin import compat
 
     compat.allow_safe_checkpoint_loading()
+    compat.keep_amp_scale_in_checkpoints()
+    compat.mend_distributed_data_parallel()
     compat.refuse_fairseq_architectures()
     compat.restore_logging()
     compat.resume_with_the_same_batches()
     compat.save_checkpoints_whole()
+    compat.settle_devices_first()
     compat.unscale_amp_gradients_once()
     compat.end_commands_cleanly()

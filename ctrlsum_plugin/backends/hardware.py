@@ -1,13 +1,60 @@
 """Which device and precision torch computes with."""
 
-from functools import partial
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
 
+logger = logging.getLogger(__name__)
+
 
 def pick_device(cpu: bool = False) -> torch.device:
-    return torch.device("cuda" if not cpu and torch.cuda.is_available() else "cpu")
+    if cpu or not torch.cuda.is_available():
+        return torch.device("cpu")
+    if fault := gpu_fault():
+        _warn_once(f"{fault}, so the CPU is used; install a build of torch for that card")
+    return torch.device("cpu" if fault else "cuda")
+
+
+def gpu_fault() -> str:
+    """Why torch cannot run on the GPU that it calls available, or the empty string."""
+    with warnings.catch_warnings():
+        # torch says the same in twenty lines, and then goes on to fail at the first kernel.
+        warnings.simplefilter("ignore")
+        card = torch.cuda.get_device_capability()
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # Machine code (sm) runs on later cards of its own generation, and PTX on any later card.
+    if not builds or any(
+        (int(major), int(minor)) <= card and (kind == "compute" or int(major) == card[0])
+        for kind, major, minor in builds
+    ):
+        return ""
+    name = f"{torch.cuda.get_device_name()} (compute capability {card[0]}.{card[1]})"
+    return f"torch {torch.__version__} has no kernels for the {name}"
+
+
+@cache
+def _warn_once(note: str) -> None:
+    logger.warning(note)
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """Unless told not to, cuDNN rounds the factors of fp32 products to 10 bits."""
+    is_on = torch.backends.cudnn.rnn.fp32_precision == "tf32"  # type: ignore[attr-defined]
+    # The older switch is the one that keeps all of torch's others in step.
+    if is_on:
+        torch.backends.cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        if is_on:
+            torch.backends.cudnn.allow_tf32 = True
 
 
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:

@@ -8,9 +8,12 @@ from ctrlsum_plugin.compat.checkpoints import (
     save_checkpoints_whole,
 )
 from ctrlsum_plugin.compat.console import end_commands_cleanly, restore_logging
+from ctrlsum_plugin.compat.devices import settle_devices_first
 from ctrlsum_plugin.compat.flags import refuse_ignored_generation_flags, refuse_tpu_bf16, run_config
 from ctrlsum_plugin.compat.gradients import (
+    keep_amp_scale_in_checkpoints,
     keep_fp16_gradients_apart,
+    mend_distributed_data_parallel,
     stepped_parameters,
     touch,
     unscale_amp_gradients_once,
@@ -21,7 +24,9 @@ __all__ = [
     "allow_safe_checkpoint_loading",
     "checkpoints_to_load",
     "end_commands_cleanly",
+    "keep_amp_scale_in_checkpoints",
     "keep_fp16_gradients_apart",
+    "mend_distributed_data_parallel",
     "refuse_fairseq_architectures",
     "refuse_ignored_generation_flags",
     "refuse_tpu_bf16",
@@ -29,6 +34,7 @@ __all__ = [
     "resume_with_the_same_batches",
     "run_config",
     "save_checkpoints_whole",
+    "settle_devices_first",
     "stepped_parameters",
     "touch",
     "unscale_amp_gradients_once",

@@ -9,7 +9,12 @@ import sys
 from types import TracebackType
 from typing import Any
 
-from ctrlsum_plugin.core.errors import InputError, exit_cleanly, flush_or_drop_output
+from ctrlsum_plugin.core.errors import (
+    InputError,
+    exit_cleanly,
+    flush_or_drop_output,
+    gpu_memory_fault,
+)
 
 # A user's mistakes that arrive in other classes: our own error from a spawned process, and
 # fairseq's when a run is resumed with other flags.
@@ -48,6 +53,8 @@ def end_commands_cleanly() -> None:
             )
         elif mistake := _MISTAKE.search(str(error)):
             ours = InputError(mistake[0])
+        elif fault := gpu_memory_fault(error):
+            ours = InputError(fault)
         else:
             return previous_hook(kind, error, trace)
         with exit_cleanly("ctrlsum"):

@@ -1,10 +1,12 @@
 """Weights and gradients, through the wrappers of --fp16 and distributed training."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import torch
 from fairseq.optim.amp_optimizer import AMPOptimizer
+from torch.nn.parallel import DistributedDataParallel
 
 
 def unscale_amp_gradients_once() -> None:
@@ -18,6 +20,38 @@ def unscale_amp_gradients_once() -> None:
         self.scaler.update()
 
     AMPOptimizer.step = step
+
+
+def keep_amp_scale_in_checkpoints() -> None:
+    """fairseq saves the loss scale of --fp16, but not that of --amp, which starts over."""
+    previous_save, previous_load = AMPOptimizer.state_dict, AMPOptimizer.load_state_dict
+
+    def state_dict(self: AMPOptimizer) -> dict[str, Any]:
+        scaler = self.scaler.state_dict()
+        # The rest are settings, which a resumed run may change.
+        progress = {key: scaler[key] for key in ("scale", "_growth_tracker") if key in scaler}
+        return {**previous_save(self), "grad_scaler": progress}
+
+    def load_state_dict(self: AMPOptimizer, state: dict[str, Any], *args: Any) -> None:
+        previous_load(self, state, *args)
+        self.scaler.load_state_dict(self.scaler.state_dict() | state.get("grad_scaler", {}))
+
+    AMPOptimizer.state_dict, AMPOptimizer.load_state_dict = state_dict, load_state_dict
+
+
+def mend_distributed_data_parallel() -> None:
+    """fairseq names a GPU to it even on a CPU. With --find-unused-parameters it sees to idle
+    weights itself, and fails if `touch` gives them a gradient too."""
+
+    def wrap(module: torch.nn.Module, **options: Any) -> DistributedDataParallel:
+        weights = list(module.parameters())
+        if weights[0].is_cpu:
+            options.update(device_ids=None, output_device=None)
+        for weight in weights:
+            vars(weight)["may_be_idle"] = options["find_unused_parameters"]
+        return DistributedDataParallel(module, **options)
+
+    import_module("fairseq.models.distributed_fairseq_model").DistributedDataParallel = wrap  # type: ignore[attr-defined]
 
 
 def keep_fp16_gradients_apart(run: Any) -> None:
@@ -47,4 +81,5 @@ def touch(parameters: Sequence[torch.Tensor]) -> torch.Tensor | float:
     """Zero, as a function of `parameters`: DistributedDataParallel fails on unused ones."""
     if not torch.distributed.is_initialized():
         return 0.0
-    return sum(weight.flatten()[0].float() * 0 for weight in parameters)
+    needed = (weight for weight in parameters if not getattr(weight, "may_be_idle", False))
+    return sum(weight.flatten()[0].float() * 0 for weight in needed)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from ctrlsum_plugin.core.terminal import printable
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_GPU_FULL = re.compile(r"(CUDA|HIP)( error:)? out of memory|CU\w+_STATUS_\w*ALLOC\w*_FAILED")
 
 
 class InputError(ValueError):
@@ -37,6 +39,13 @@ def full_disk_named(place: str | os.PathLike[str]) -> Iterator[None]:
         raise
 
 
+def gpu_memory_fault(error: BaseException) -> str:
+    """The line for a GPU that is full, or the empty string. torch has several classes for it."""
+    if _GPU_FULL.search(str(error)):
+        return "the GPU ran out of memory; lower --batch-size, free the card, or pass --cpu"
+    return ""
+
+
 @contextmanager
 def exit_cleanly(program: str) -> Iterator[None]:
     """End on bad input with one line and status 1; on Ctrl-C or a closed pipe, quietly."""
@@ -51,6 +60,10 @@ def exit_cleanly(program: str) -> Iterator[None]:
         sys.exit(141)
     except (InputError, OSError) as error:
         sys.exit(f"{program}: error: {printable(one_line(error))}")
+    except RuntimeError as error:
+        if fault := gpu_memory_fault(error):
+            sys.exit(f"{program}: error: {fault}")
+        raise
     finally:
         flush_or_drop_output()
 

@@ -25,8 +25,36 @@ class AdamL2Config(L2Config):
     adam_eps: float = setting(1e-8, "Adam's epsilon")
 
 
+class _Fp32Optimizer(FairseqOptimizer):
+    """Under --memory-efficient-fp16 it is handed fp16 weights. In fp16 a squared gradient
+    underflows, so each step is made on passing copies, and the state stays in fp32."""
+
+    supports_memory_efficient_fp16 = True
+
+    def step(self, *args: Any, **kwargs: Any) -> None:
+        (group,) = self.param_groups
+        weights, state = group["params"], self.optimizer.state
+        if all(weight.dtype != torch.float16 for weight in weights):
+            super().step(*args, **kwargs)
+            return
+        copies = {weight: weight.detach().float() for weight in weights if weight.grad is not None}
+        for weight, copy in copies.items():
+            copy.grad = weight.grad.float()
+            # After a resume, fairseq leaves the state on the CPU.
+            state[copy] = {
+                name: value.to(copy) if name != "step" or group["fused"] else value
+                for name, value in state.pop(weight, {}).items()
+            }
+        group["params"] = list(copies.values())
+        super().step(*args, **kwargs)
+        group["params"] = weights
+        for weight, copy in copies.items():
+            weight.data.copy_(copy)
+            state[weight] = state.pop(copy)
+
+
 @register_optimizer("adam_l2", dataclass=AdamL2Config)
-class AdamL2(FairseqOptimizer):
+class AdamL2(_Fp32Optimizer):
     """Adam with L2 weight decay. fairseq's `adam` decays the decoupled way."""
 
     def __init__(self, cfg: AdamL2Config, params: Iterable[torch.Tensor]) -> None:
@@ -49,7 +77,7 @@ class AdagradInitConfig(L2Config):
 
 
 @register_optimizer("adagrad_init", dataclass=AdagradInitConfig)
-class AdagradInit(FairseqOptimizer):
+class AdagradInit(_Fp32Optimizer):
     """AdaGrad with an initial accumulator, which fairseq's lacks."""
 
     def __init__(self, cfg: AdagradInitConfig, params: Iterable[torch.Tensor]) -> None:
