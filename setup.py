@@ -43,7 +43,8 @@ setup(
         "python-docx>=1.2",
         "regex>=2026.5.9",
         "rouge-score>=0.1.2",
-        "sacrebleu>=2.6",
+        # evaluation/metrics/bleu.py calls two private methods, which any release may change.
+        "sacrebleu>=2.6,<2.7",
         "safetensors>=0.8",
         "scikit-learn>=1.7.2",
         "scipy>=1.15.3",

@@ -14,6 +14,8 @@ from ctrlsum_plugin.core.errors import InputError, one_line
 
 _JOINER = "￭"
 _SPACE = "▁"
+# In training, sentencepiece skips a line of over 4,192 bytes. These end at a space where they can.
+_RUN = regex.compile(r".{1,1000}(?= |$)|.{1,1000}")
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ def train_sentencepiece(lines: Iterable[str], size: int) -> str:
     sentencepiece.set_random_generator_seed(1)
     try:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(lines),
+            sentence_iterator=(run for line in lines for run in _RUN.findall(line)),
             model_writer=model,
             vocab_size=size,
             hard_vocab_limit=False,

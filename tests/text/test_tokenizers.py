@@ -1,9 +1,12 @@
+import base64
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sentencepiece import SentencePieceProcessor
 
 from ctrlsum_plugin.generation.codec import target_text
-from ctrlsum_plugin.text.tokenizers import TokenizerSpec, build_tokenizer
+from ctrlsum_plugin.text.tokenizers import TokenizerSpec, build_tokenizer, train_sentencepiece
 from ctrlsum_plugin.text.vocabulary import UNK, Vocabulary
 
 texts = st.text(st.sampled_from("ab A1 .,:?'\"“”()-\n\r\té東。😀\u0301\u00a0"), max_size=60)
@@ -41,3 +44,10 @@ def test_unknown_words_extend_the_vocabulary_for_their_own_source():
 def test_bullet_points_get_full_stops():
     assert target_text(["Rain fell", "Why?"]) == "Rain fell. Why?"
     assert target_text("Rain fell") == "Rain fell"
+
+
+@pytest.mark.parametrize("word", ["zebra ", "縞馬"])
+def test_sentencepiece_learns_from_a_very_long_sentence(word):
+    model = train_sentencepiece(["a cat sat", word * 1000], 40)
+    pieces = SentencePieceProcessor(model_proto=base64.b64decode(model))
+    assert pieces.unk_id() not in pieces.encode(word)
