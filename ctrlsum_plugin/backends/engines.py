@@ -7,17 +7,36 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.backends.reading import Reading, documented_reading
 from ctrlsum_plugin.core.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
-def open_encoder(name: str, *, cpu: bool = False, precision: str = "auto") -> SentenceEncoder:
-    """A Hugging Face model, by name or folder. `int8` runs on the CPU; the rest is torch's."""
+def open_encoder(
+    name: str,
+    *,
+    cpu: bool = False,
+    precision: str = "auto",
+    batch_size: int | None = None,
+    as_documented: bool = False,
+) -> SentenceEncoder:
+    """A Hugging Face model, by name or folder. `int8` runs on the CPU; the rest is torch's.
+
+    A new folder is prepared `as_documented`. For a stored one, `require` sets the reading.
+    """
     if precision not in ("auto", "int8", "fp32", "bf16"):
         raise InputError(f"precision must be auto, int8, fp32 or bf16, not '{precision}'")
     # A folder is recorded by its whole path, so that it is found from anywhere.
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
+    # First, since a file that is fetched later would make an int8 conversion look stale.
+    reading = documented_reading(name) if as_documented else Reading()
+    encoder = _engine(name, cpu, precision, batch_size)
+    encoder.read_as(reading)
+    return encoder
+
+
+def _engine(name: str, cpu: bool, precision: str, batch_size: int | None) -> SentenceEncoder:
     if precision == "int8":
         from ctrlsum_plugin.backends.int8.cache import converted
         from ctrlsum_plugin.backends.int8.encoder import Int8Encoder, Unsupported
@@ -29,7 +48,7 @@ def open_encoder(name: str, *, cpu: bool = False, precision: str = "auto") -> Se
             precision = "auto"
     from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
 
-    return TorchEncoder(name, cpu=cpu, precision=precision)
+    return TorchEncoder(name, cpu=cpu, precision=precision, batch_size=batch_size)
 
 
 def precision_for(identity: Mapping[str, Any], asked: str, cpu: bool) -> str:

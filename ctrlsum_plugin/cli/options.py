@@ -31,6 +31,13 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 def add_hardware(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpu", action="store_true", help="use the CPU even if there is a GPU")
     parser.add_argument(
+        "--batch-size",
+        type=positive_int,
+        metavar="N",
+        help="sentences that torch encodes at once, or documents that a writer reads at once; "
+        "lower it if a GPU runs out of memory",
+    )
+    parser.add_argument(
         "--precision",
         choices=("auto", "int8", "fp32", "bf16"),
         default="auto",

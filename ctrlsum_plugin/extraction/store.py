@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.backends.reading import Reading
 from ctrlsum_plugin.core.document import Passage, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
@@ -71,6 +72,7 @@ class ExtractiveFolder:
     def encoding(self) -> dict[str, Any]:
         with manifest_faults_named(self.path):
             identity = {key: self.manifest[key] for key in ("encoder", "dimension", "fingerprint")}
+        identity |= Reading.recorded(self.manifest, self.path).record()
         return {**identity, "precision": self.manifest.get("precision", "auto")}
 
     def require_encoding(self, theirs: dict[str, Any], checkpoint: Path) -> None:
@@ -79,6 +81,12 @@ class ExtractiveFolder:
             raise InputError(
                 f"{checkpoint}: was trained on vectors of the encoder '{theirs['encoder']}', but "
                 f"{self.path} holds those of '{self.encoder}'; prepare with the same --encoder"
+            )
+        trained = Reading.recorded(theirs, checkpoint).essence()
+        if trained != (held := Reading.recorded(self.manifest, self.path).essence()):
+            raise InputError(
+                f"{checkpoint}: was trained with the encoder set to {trained or 'mean pooling'}, "
+                f"but {self.path} has {held or 'mean pooling'}; use a folder prepared like its own"
             )
 
     def split(self, name: str) -> "ExtractiveSplit":

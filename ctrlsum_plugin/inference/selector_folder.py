@@ -27,7 +27,12 @@ _ENCODER_FILES = (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.js
 
 
 def load_selector(
-    folder: Path, manifest: Mapping[str, Any], name: str | None, cpu: bool, precision: str
+    folder: Path,
+    manifest: Mapping[str, Any],
+    name: str | None,
+    cpu: bool,
+    precision: str,
+    batch_size: int | None = None,
 ) -> Summarizer:
     """Unless torch runs the encoder from the start, the network is its twin."""
     with manifest_faults_named(folder):
@@ -36,8 +41,9 @@ def load_selector(
     source = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
 
     def opened() -> SentenceEncoder:
-        encoder = open_encoder(source, cpu=cpu, precision=precision_for(manifest, precision, cpu))
-        encoder.require(identity, folder)
+        chosen = precision_for(manifest, precision, cpu)
+        encoder = open_encoder(source, cpu=cpu, precision=chosen, batch_size=batch_size)
+        encoder.require(manifest, folder)
         return encoder
 
     # This network may never need its encoder. One that the caller names is checked at once.

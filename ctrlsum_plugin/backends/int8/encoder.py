@@ -42,6 +42,9 @@ class Int8Encoder(SentenceEncoder):
         def run(piece: int) -> None:
             tokens = slice(bounds[piece], bounds[piece + 1])
             totals[piece], hidden = self._session.run(None, {"ids": pieces.ids[None, tokens]})
+            # The graph's own sum will do where every token counts alike.
+            if pieces.pooling == "max" or (pieces.weights[tokens] != 1).any():
+                totals[piece] = pieces.pooled(hidden[0], tokens)
             if states is not None:
                 states[rows[piece] : rows[piece + 1]] = _unit(hidden[0, pieces.is_text[tokens]])
 
@@ -50,9 +53,7 @@ class Int8Encoder(SentenceEncoder):
 
         def wait() -> Encoding:
             job.wait()
-            sums = np.zeros((sentences, self.dimension), np.float32)
-            np.add.at(sums, pieces.owners, totals)
-            return pieces.encoding(sums, states)
+            return pieces.encoding(totals, sentences, states)
 
         return wait
 

@@ -55,7 +55,13 @@ def run(args: argparse.Namespace) -> None:
         if args.encoder == NO_ENCODER:
             encoder, args.oracle = NoEncoder(), "rouge"
         else:
-            encoder = open_encoder(args.encoder, cpu=args.cpu, precision=args.precision)
+            encoder = open_encoder(
+                args.encoder,
+                cpu=args.cpu,
+                precision=args.precision,
+                batch_size=args.batch_size,
+                as_documented=True,
+            )
         # On a GPU the encoder leaves the CPU cores free for the rest of the work.
         on_gpu = encoder.device == "cuda"
         workers = min(_MAX_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0

@@ -42,7 +42,8 @@ def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) ->
         for document in documents
     ]
     subjects = sorted({subject for subject, _ in asked if subject})
-    vectors = dict(zip(subjects, encoder.encode(subjects).vectors, strict=True)) if subjects else {}
+    encoded = encoder.encode(subjects, as_queries=True).vectors if subjects else ()
+    vectors = dict(zip(subjects, encoded, strict=True))
     return [Topic(text, vectors[text], named) if text else None for text, named in asked]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import chain, starmap
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder
 from ctrlsum_plugin.core.document import Document, joined
-from ctrlsum_plugin.extraction.labels.semantic import semantic_oracle
+from ctrlsum_plugin.extraction.labels.semantic import least_recall, semantic_oracle
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.preparation.workers import Annotator, annotator
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -44,9 +45,12 @@ def encode_chunks(
     chunks: Iterable[Sequence[Document]], encoder: SentenceEncoder, annotate_all: Annotator
 ) -> Iterator[EncodedChunk]:
     """While a chunk is being encoded, the one before it is annotated and used."""
+    least = cache(partial(least_recall, encoder))
 
     def annotated(chunk: list[SplitDocument], encoding: Encoding) -> EncodedChunk:
-        vectors, matches = _by_document(chunk, encoding)
+        vectors, matches = _by_document(
+            chunk, encoding, least() if encoding.states is not None else 0
+        )
         sentences = [item.sentences for item in chunk]
         references = [joined(item.reference) for item in chunk]
         return map(_with_text, chunk, annotate_all(sentences, vectors, references, matches))
@@ -98,7 +102,7 @@ def _split(document: Document) -> SplitDocument:
 
 
 def _by_document(
-    chunk: Sequence[SplitDocument], encoding: Encoding
+    chunk: Sequence[SplitDocument], encoding: Encoding, least: float
 ) -> tuple[list[np.ndarray], list[list[int]]]:
     """Each document's sentence vectors and semantic oracle."""
     vectors, matches, end = [], [], 0
@@ -106,5 +110,5 @@ def _by_document(
         source = slice(end, end + len(item.sentences))
         end = source.stop + len(item.reference)
         vectors.append(encoding.vectors[source].astype(np.float16))
-        matches.append(semantic_oracle(encoding, source, slice(source.stop, end)))
+        matches.append(semantic_oracle(encoding, source, slice(source.stop, end), least))
     return vectors, matches

@@ -25,7 +25,7 @@ def prepare_extractive(
 ) -> dict[str, Counts]:
     """Fill `folder`, and return each split's counts."""
     options = {
-        "--encoder": [encoder.name, encoder.fingerprint],
+        "--encoder": [encoder.name, encoder.fingerprint, *encoder.reading.record().values()],
         "--precision": encoder.precision,
         "--oracle": oracle,
     }
