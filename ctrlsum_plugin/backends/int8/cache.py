@@ -16,7 +16,7 @@ from ctrlsum_plugin.core.errors import one_line
 from ctrlsum_plugin.storage.checksums import checksums
 
 # Raise it whenever the conversion changes.
-_VERSION = 1
+_VERSION = 2
 
 
 def converted(name: str, conversion: str = "conversion", title: str = "") -> Path:

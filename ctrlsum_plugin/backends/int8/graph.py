@@ -62,29 +62,45 @@ class Graph:
                 min=sizes.mean() / 64 + 1e-12
             )
             inputs, weight = self._smoothed(inputs, weight, excess / np.median(excess))
-        levels, scales = _quantized(weight)
-        ranges = self.op("ReduceMax", self.op("Abs", inputs), [-1])
-        ranges = self.op("Max", ranges, np.float32(1e-12))
-        step, zero = np.float32(1 / 127), np.uint8(128)
-        rows = self.op("Mul", inputs, self.op("Reciprocal", ranges))
+        result = self.product_by_row(inputs, *_quantized(weight))
+        return result if bias is None else self.op("Add", result, bias)
+
+    def product_by_row(self, rows: str, levels: Any, scales: Any, signed: bool = True) -> str:
+        """`rows @ (levels * scales)`. Rows that are never negative get twice the precision."""
+        ranges = self.peaks(rows, -1) if signed else self.op("ReduceMax", rows, [-1])
+        step, zero = (
+            (np.float32(1 / 127), np.uint8(128)) if signed else (np.float32(1 / 255), np.uint8(0))
+        )
+        rows = self.op("Mul", rows, self.op("Reciprocal", ranges))
         rows = self.op("QuantizeLinear", rows, step, zero)
         product = self.fused("MatMulIntegerToFloat", rows, levels, step, scales, zero)
-        result = self.op("Mul", product, ranges)
-        return result if bias is None else self.op("Add", result, bias)
+        return self.op("Mul", product, ranges)
+
+    def as_weights(self, matrix: str) -> tuple[str, str]:
+        """The levels and the columns' scales of a matrix that the graph computes."""
+        scales = self.op("Div", self.peaks(matrix, 0), np.float32(_LARGEST_WEIGHT))
+        levels = self.op("Mul", matrix, self.op("Reciprocal", scales))
+        return self.op("QuantizeLinear", levels, np.float32(1), np.int8(0)), scales
+
+    def peaks(self, values: str, axis: int) -> str:
+        """The largest size along an axis, which is kept. It is never 0."""
+        return self.op(
+            "Max", self.op("ReduceMax", self.op("Abs", values), [axis]), np.float32(1e-12)
+        )
 
     def save(self, inputs: Mapping[str, Any], outputs: list[str]) -> None:
         assert self._path
         self._path.write_bytes(self.serialized(inputs, outputs))
 
     def serialized(self, inputs: Mapping[str, Any], outputs: list[str]) -> bytes:
-        """`inputs` gives each input's dtype and number of axes. Outputs are float32."""
+        """`inputs` gives each input's dtype and number of axes."""
         declared = [
             helper.make_tensor_value_info(
                 name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), [None] * axes
             )
             for name, (dtype, axes) in inputs.items()
         ]
-        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(self._nodes, "ctrlsum", declared, results, self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()

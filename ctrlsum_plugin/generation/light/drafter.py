@@ -16,9 +16,9 @@ from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec, countdown_
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
-# What is decoded at once. For BART-large a token's keys and values take 0.1 MB, and with more
-# beams a step costs no less for each.
-_BATCH_TOKENS, _BATCH_BEAMS = 3072, 48
+# What is decoded at once. A step reads all weights however few beams it has, but for BART-large
+# each beam keeps some 5 MB of history, and each source token 25 kB.
+_BATCH_TOKENS, _BATCH_BEAMS = 8192, 64
 
 
 class Int8Drafter:

@@ -1,7 +1,7 @@
 """Run a converted backbone. No document's result depends on the others in its batch."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -75,28 +75,30 @@ class Sources:
         """The document in each row. A decoder moves those that are done to the end."""
         self.states: list[NDArray] = []
         """Each document's, [S, D]."""
-        self.inputs = {"padding": np.zeros((len(documents), 1, 1, width), np.float32)}
+        self.inputs: dict[str, NDArray] = {}
         for row, ids in enumerate(documents):
             embedded = backbone.embedded(np.array([ids]))
             states, *kept = backbone.encoder.run(None, {"embedded": embedded})
             self.states.append(states[0].copy())
-            self.inputs["padding"][row, ..., len(ids) :] = -np.inf
-            if not row:
-                self.depth, (self.heads, self.head_size) = len(kept), kept[0].shape[2:]
-                self.inputs |= self.room("source", len(documents), width)
-            for layer, both in enumerate(kept):
-                keys, values = both.transpose(1, 2, 0, 3)
-                self.inputs[f"source_keys{layer}"][row, :, :, : len(ids)] = keys.swapaxes(1, 2)
-                self.inputs[f"source_values{layer}"][row, :, : len(ids)] = values
+            self.depth, (self.heads, self.head_size) = len(kept) // 3, kept[0].shape[2:]
+            for name, own in _decoder_inputs(kept, width):
+                if not row:
+                    self.inputs[name] = np.empty((len(documents), *own.shape), own.dtype)
+                self.inputs[name][row] = own
 
-    def room(self, name: str, documents: int, width: int) -> dict[str, NDArray]:
-        """Zeros for each layer's keys and values."""
-        shapes = {"keys": (self.head_size, width), "values": (width, self.head_size)}
-        return {
-            f"{name}_{kind}{layer}": np.zeros((documents, self.heads, *shape), np.float32)
-            for kind, shape in shapes.items()
-            for layer in range(self.depth)
-        }
+
+def _decoder_inputs(kept: Sequence[NDArray], width: int) -> Iterator[tuple[str, NDArray]]:
+    """A document's, padded to `width`, from the encoder's keys and values."""
+    length = len(kept[0])
+    yield "padding", np.where(np.arange(width) < length, 0, np.float32(-np.inf))[None, None]
+    for layer in range(len(kept) // 3):
+        levels, scales, means = kept[3 * layer : 3 * layer + 3]
+        padded = np.pad(levels, [(0, width - length), (0, 0), (0, 0), (0, 0)])
+        yield f"source_keys{layer}", padded[:, 0].transpose(1, 2, 0)
+        yield f"source_values{layer}", padded[:, 1].swapaxes(0, 1)
+        yield f"key_scales{layer}", scales[0, 0, :, None]
+        yield f"value_scales{layer}", scales[0, 1, :, None]
+        yield f"value_means{layer}", means[0, 1, :, None]
 
 
 class Decoder:
@@ -111,7 +113,12 @@ class Decoder:
     ) -> None:
         self._session, self._sources, self._adapters = backbone.decoder, sources, adapters
         self._positions = backbone.positions
-        self._history = sources.room("own", len(sources.order), _LANES)
+        shapes = {"keys": (sources.head_size, _LANES), "values": (_LANES, sources.head_size)}
+        self._history = {
+            f"own_{kind}{layer}": np.zeros((len(sources.order), sources.heads, *shape), np.float32)
+            for kind, shape in shapes.items()
+            for layer in range(sources.depth)
+        }
         self._paths = np.zeros((len(sources.order), beams, 0), np.int64)
         """[documents, K, steps]: the slots of each beam's tokens."""
         self._live = len(sources.order)

@@ -77,7 +77,10 @@ class Transformer(Graph, ABC):
 
     def write_encoder(self) -> None:
         """From `embedded` [1, S, D] to the states [1, S, D], then, for each layer of the decoder,
-        its keys and values [S, 2, H, d]."""
+        its keys and values: their levels [S, 2, H, d], and their scales and means [1, 2, H, d].
+
+        Each step reads them all from memory, which in float32 takes half of its time.
+        """
         length = self.op("Squeeze", self.op("Shape", "embedded", start=1, end=2))
         positions = self.op("Range", 0, length, 1)
         bias = ""
@@ -96,7 +99,10 @@ class Transformer(Graph, ABC):
         outputs = [states := self.end(ENCODER, states)]
         for layer in range(self.depths[DECODER]):
             both = self.dense(ENCODER, states, *self.projections(DECODER, layer, CROSS)[1:3])
-            outputs.append(self.op("Reshape", both, [-1, 2, self.heads, self.head_size]))
+            both = self.op("Squeeze", both, [0])
+            means = self.op("ReduceMean", both, [0])
+            for kept in (*self.as_weights(self.op("Sub", both, means)), means):
+                outputs.append(self.op("Reshape", kept, [-1, 2, self.heads, self.head_size]))
         self.save({"embedded": (np.float32, 3)}, [*outputs, *self.measured.values()])
 
     def write_decoder(self) -> None:
@@ -104,7 +110,7 @@ class Transformer(Graph, ABC):
         and new values [B, H, K, d].
 
         A document's beams all read one source and one history: keys [B, H, d, S or C] and values
-        [B, H, S or C, d]. `ages` [B, K, K + C] are how many steps ago a beam wrote each new or
+        [B, H, S or C, d]. The source's scales and means are [B, H, 1, d]. `ages` [B, K, K + C] are how many steps ago a beam wrote each new or
         older entry, and -1 where that is another beam's. `padding` is [B, 1, 1, S].
         """
         table = self.distance_bias(DECODER)
@@ -126,8 +132,9 @@ class Transformer(Graph, ABC):
                 (FEED, partial(self.feed_forward, DECODER, layer)),
             ):
                 states = self.residual(DECODER, layer, part, states, block)
-            for kept in ("source_keys", "source_values", "own_keys", "own_values"):
-                inputs[f"{kept}{layer}"] = (np.float32, 4)
+            inputs |= {f"{name}{layer}": (np.int8, 4) for name in ("source_keys", "source_values")}
+            for name in ("key_scales", "value_scales", "value_means", "own_keys", "own_values"):
+                inputs[f"{name}{layer}"] = (np.float32, 4)
         for i in range(len(self.adaptable)):
             inputs |= {f"down{i}": (np.float32, 2), f"up{i}": (np.float32, 2)}
         logits = self._linear("head", self.end(DECODER, states), *self.head())
@@ -187,9 +194,12 @@ class Transformer(Graph, ABC):
     def _attend_to_source(self, layer: int, inputs: str) -> str:
         query, _, _, output = self.projections(DECODER, layer, CROSS)
         queries = self._by_head(self.dense(DECODER, inputs, query))
-        scores = self.fused("FusedMatMul", queries, f"source_keys{layer}", alpha=self.scale)
+        # The keys' mean would add the same to every score.
+        queries = self.op("Mul", queries, f"key_scales{layer}")
+        scores = self.product_by_row(queries, f"source_keys{layer}", np.float32(self.scale))
         shares = self.op("Softmax", self.op("Add", scores, "padding"))
-        read = self.op("MatMul", shares, f"source_values{layer}")
+        read = self.product_by_row(shares, f"source_values{layer}", np.float32(1), signed=False)
+        read = self.op("Add", self.op("Mul", read, f"value_scales{layer}"), f"value_means{layer}")
         return self.dense(DECODER, self._heads_joined(read), output)
 
     def _by_head(self, rows: str) -> str:
