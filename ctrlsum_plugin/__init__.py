@@ -31,18 +31,19 @@ def load(
     encoder: str | None = None,
     cpu: bool = False,
     precision: str = "auto",
+    batch_size: int | None = None,
 ) -> Summarizer:
     """Load the bundled selector, the bundled `"writer"`, or a folder written by `ctrlsum export`.
 
     `encoder` is a local copy of a selector's encoder, for use with no network. `precision` is
     that of the encoder or the backbone: `int8`, `fp32` or `bf16`. On a CPU, `auto` is int8 for a
     backbone, the bundled selector and any trained on int8; otherwise it is bf16 where the
-    hardware has it.
+    hardware has it. `batch_size` is as `--batch-size`.
     """
     from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named, load_model
 
     path = BUNDLED if folder is None else folder_named(os.fspath(folder))
-    return load_model(path, encoder, cpu, precision)
+    return load_model(path, encoder, cpu, precision, batch_size)
 
 
 def read(

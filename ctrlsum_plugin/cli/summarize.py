@@ -105,7 +105,13 @@ def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> No
 
     reuse_freed_memory()
     switch_threads_promptly()
-    model = load(args.model, encoder=args.encoder, cpu=args.cpu, precision=args.precision)
+    model = load(
+        args.model,
+        encoder=args.encoder,
+        cpu=args.cpu,
+        precision=args.precision,
+        batch_size=args.batch_size,
+    )
     documents = tqdm(stream, unit="doc", delay=5, mininterval=2)
     options = {
         "control": args.control,

@@ -38,11 +38,13 @@ def load_model(
     """Each method's libraries are imported only for a model of its own."""
     if precision not in ("auto", "int8", "fp32", "bf16"):
         raise InputError(f"precision must be auto, int8, fp32 or bf16, not '{precision}'")
+    if batch_size is not None and not (isinstance(batch_size, int) and batch_size >= 1):
+        raise InputError(f"batch_size must be 1 or more, not {batch_size!r}")
     manifest = model_manifest(folder)
     if manifest["architecture"] in SELECTORS:
         from ctrlsum_plugin.inference.selector_folder import load_selector
 
-        return load_selector(folder, manifest, encoder, cpu, precision)
+        return load_selector(folder, manifest, encoder, cpu, precision, batch_size)
     with manifest_faults_named(folder):
         if encoder and not manifest.get("style", {}).get("brief_words"):
             raise InputError(f"{folder}: this model uses no --encoder; leave it out")

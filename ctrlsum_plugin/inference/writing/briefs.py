@@ -32,6 +32,8 @@ class Brief(NamedTuple):
     notes: list[str]
     ready: list[str] | None = None
     """The summary, if none need be written."""
+    gist: str = ""
+    """What the summary should resemble: the topic, or else the selector's own summary."""
 
 
 def opening(document: Document, order: Order) -> Brief:
@@ -68,7 +70,10 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     turns = list(zip(speakers, sentences, strict=True))
     parts = [_as_text(turns[start:end]) for start, end in _even_runs(sentences, count)]
     notes = [note for note in picks.notes if note not in document.notes]
-    return Brief(brief.whole, parts or brief.parts, length, notes)
+    gist = document.about or request.about
+    if not is_steered and count == 1:
+        gist = selector.summarize(document).text
+    return Brief(brief.whole, parts or brief.parts, length, notes, gist=gist)
 
 
 def _if_short(document: Document, size: int, length: Length | None) -> list[str] | None:

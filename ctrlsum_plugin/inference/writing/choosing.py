@@ -1,6 +1,7 @@
 """From each output's candidates, take the set that is best supported and agrees most."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from statistics import fmean
@@ -10,6 +11,7 @@ from ctrlsum_plugin.checking.checker import Checker, Source
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.search import Candidate
+from ctrlsum_plugin.text.words import words
 
 Candidates = Mapping[str, Sequence[Candidate]]
 Classify = Callable[[str, str], Sequence[Candidate]]
@@ -32,6 +34,7 @@ class Weights(NamedTuple):
     """Support beyond this earns nothing, so most documents need only their best checked."""
     agreement: float = 0.1
     enough_agreement: float = 0.5
+    gist: float = 1.0
     category: float = 0.5
     """What the chosen texts' own category counts for, where the source's has 1."""
 
@@ -41,11 +44,12 @@ def choose(
     source: Source,
     checker: Checker,
     classify: Classify,
+    gist: str = "",
     weights: Weights = Weights(),  # noqa: B008
 ) -> dict[str, Candidate]:
-    """One candidate for each output that has any."""
+    """One candidate for each output that has any. A summary gains by its likeness to `gist`."""
     texts = {name: found for name, found in candidates.items() if found and name not in LABELS}
-    chosen = _texts(texts, source, checker, weights)
+    chosen = _texts(texts, source, checker, gist, weights)
     written = ". ".join(joined(candidate.text) for candidate in chosen.values())
     for name in filter(candidates.get, LABELS):
         chosen[name] = found = candidates[name][0]
@@ -73,7 +77,7 @@ class _Term(NamedTuple):
 
 
 def _texts(
-    texts: Candidates, source: Source, checker: Checker, weights: Weights
+    texts: Candidates, source: Source, checker: Checker, gist: str, weights: Weights
 ) -> dict[str, Candidate]:
     """Costs only lower a set's worth. So only the leader's are looked up, one at a time, until a
     leader has none left: it is then the best of all."""
@@ -82,7 +86,7 @@ def _texts(
         candidate = texts[term.output][term.rank]
         if term.summary is not None:
             summary = claims_of(texts["summary"][term.summary])
-            agreement = checker.agreement(joined(candidate.text), summary)
+            agreement = checker.agreement(joined(candidate.text), summary, source.language)
             return weights.agreement * max(1 - agreement / weights.enough_agreement, 0)
         weight = weights.summary if term.output == "summary" else weights.headline
         supports = source.check(claims_of(candidate))
@@ -95,14 +99,12 @@ def _texts(
             *(_Term(name, ranks[name], ranks["summary"]) for name in shorter),
         ]
 
-    own = {
-        name: [
-            candidate.score
-            - _LACKING_COST * sum(bool(source.missing(c)) for c in claims_of(candidate))
-            for candidate in found[:MOST_CANDIDATES]
-        ]
-        for name, found in texts.items()
-    }
+    def unchecked(name: str, candidate: Candidate) -> float:
+        lacking = sum(bool(source.missing(claim)) for claim in claims_of(candidate))
+        likeness = _likeness(joined(candidate.text), gist) if name == "summary" else 0
+        return candidate.score + weights.gist * likeness - _LACKING_COST * lacking
+
+    own = {name: [unchecked(name, one) for one in texts[name][:MOST_CANDIDATES]] for name in texts}
     sets = [
         dict(zip(own, ranks, strict=True))
         for ranks in product(*(range(len(s)) for s in own.values()))
@@ -117,3 +119,9 @@ def _texts(
                 terms.remove(term)
                 worth[number] -= price
     return {name: texts[name][rank] for name, rank in sets[leader].items()}
+
+
+def _likeness(one: str, other: str) -> float:
+    """The F-score of their words."""
+    ours, theirs = Counter(words(one)), Counter(words(other))
+    return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)

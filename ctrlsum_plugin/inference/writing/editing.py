@@ -57,7 +57,7 @@ class Editor:
                 length = length._replace(
                     amount=due - lengths.size_of(best.get("summary", []), length)
                 )
-            chosen = self._choose(self._whole(part, brief, length, notes), source)
+            chosen = self._choose(self._whole(part, brief, length, notes), brief, source)
             if "category" in chosen:
                 probability = math.exp(chosen["category"].score)
             if summary := chosen.pop("summary", None):
@@ -106,10 +106,10 @@ class Editor:
         return found
 
     def _choose(
-        self, found: dict[str, list[Candidate]], source: Source | None
+        self, found: dict[str, list[Candidate]], brief: Brief, source: Source | None
     ) -> dict[str, Candidate]:
         if source:
-            return choose(found, source, self.checker, self.classify)
+            return choose(found, source, self.checker, self.classify, brief.gist)
         return {name: candidates[0] for name, candidates in found.items() if candidates}
 
     def _more(
