@@ -39,12 +39,13 @@ for control in importance diversity position; do
   generate extractive conditional_extraction --control $control
 done
 
-heading "Training a multi-task model on them: too few to write well, enough to see it run"
+heading "Training a generator on them, to see each step run. It takes thousands to learn to write"
 logged ctrlsum prepare multitask "${corpora[@]}" --destdir "$work/multitask" --max-text-tokens 80
 logged examples/multitask/cpu.sh "$work/multitask" --save-dir "$work/multitask-model" \
-  --batch-size 8 --max-epoch 15 --force-anneal 15 --validate-interval 15 --save-interval 15
-logged ctrlsum export "$work/multitask-model/checkpoint_last.pt" "$work/multitask-folder" \
-  --no-repeat-ngram-size 2 --min-len headline=5,summary=15 --max-len-b summary=40
-heading "ctrlsum summarize $sample/article.txt --model $work/multitask-folder"
-ctrlsum summarize $sample/article.txt --model "$work/multitask-folder" 2>>"$work/log"
-heading "Done. To use these commands yourself: source .venv/bin/activate"
+  --batch-size 8 --max-epoch 5 --validate-interval 5 --save-interval 5
+logged ctrlsum export "$work/multitask-model/checkpoint_last.pt" "$work/multitask-folder"
+echo "Prepared, trained and exported to $work/multitask-folder. The log is $work/log."
+
+heading "Done. The trained writer gives a category, a headline and a summary, and downloads 2 GB once:"
+echo "source .venv/bin/activate"
+echo "ctrlsum summarize $sample/article.txt --model writer"
