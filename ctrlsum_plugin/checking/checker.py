@@ -50,6 +50,10 @@ class Source:
         """The claim's numbers, dates and names that the source lacks. It needs no model."""
         return list(self.read(claim).missing)
 
+    def nearest(self, claim: str) -> str:
+        """The sentence that covers most of the claim. It is empty if none shares a word."""
+        return "".join(self._split.sentences[at] for at in self.read(claim).evidence[:1])
+
     def estimate(self, claim: str) -> float:
         """A score from the words alone."""
         return _score(self.read(claim), "words", {})

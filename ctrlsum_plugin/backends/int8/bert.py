@@ -25,7 +25,7 @@ def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, 
 
     `weights` and `peaks` (see `Graph.linear`) go by transformers' names.
     """
-    bert = _Bert(config, weights, peaks)
+    bert = Bert(config, weights, peaks)
     states = bert.embeddings("ids")
     for layer in range(config.num_hidden_layers):
         states = bert.layer(states, f"encoder.layer.{layer}")
@@ -33,7 +33,7 @@ def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, 
     return bert.serialized({"ids": (np.int64, 2)}, [total, states])
 
 
-class _Bert(Graph):
+class Bert(Graph):
     def __init__(
         self, config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray]
     ) -> None:
@@ -52,11 +52,20 @@ class _Bert(Graph):
         places = self.op("Slice", positions[first:] + types[0], [0], self.op("Shape", ids, start=1))
         return self._normalized_sum(rows, places, "embeddings")
 
-    def layer(self, states: str, name: str) -> str:
+    def first_state(self, ids: str) -> str:
+        """[1, 1, D]: all that a classifier reads, so the last layer works out no other."""
+        states, count = self.embeddings(ids), self._config.num_hidden_layers
+        for layer in range(count):
+            states = self.layer(states, f"encoder.layer.{layer}", only_first=layer == count - 1)
+        return states
+
+    def layer(self, states: str, name: str, only_first: bool = False) -> str:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
         projected = self.op_with_outputs(
             3, "Split", self._dense(states, *parts), axis=2, num_outputs=3
         )
+        if only_first:
+            states, projected[0] = (self.op("Gather", x, [0], axis=1) for x in (states, projected[0]))
         read = self.fused(
             "MultiHeadAttention", *projected, num_heads=self._config.num_attention_heads
         )
@@ -66,15 +75,21 @@ class _Bert(Graph):
         update = self._dense(inner, f"{name}.output.dense")
         return self._normalized_sum(update, states, f"{name}.output")
 
+    def float_linear(self, inputs: str, weight: NDArray, bias: NDArray) -> str:
+        return self.op("Add", self.op("MatMul", inputs, weight.T), bias)
+
     def _dense(self, inputs: str, *names: str) -> str:
         """Linear layers of one input, side by side."""
         weight, bias = (
             np.concatenate([self._weights[f"{name}.{part}"] for name in names])
             for part in ("weight", "bias")
         )
+        return self._linear(inputs, weight, bias, names[0])
+
+    def _linear(self, inputs: str, weight: NDArray, bias: NDArray, name: str) -> str:
         # What attention reads is an average, which has no outliers worth a multiplication.
-        is_even = names[0].endswith("attention.output.dense")
-        return self.linear(inputs, weight, bias, None if is_even else self._peaks[names[0]])
+        is_even = name.endswith("attention.output.dense")
+        return self.linear(inputs, weight, bias, None if is_even else self._peaks[name])
 
     def _normalized_sum(self, left: str, right: str, name: str) -> str:
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))

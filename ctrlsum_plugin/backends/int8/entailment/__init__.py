@@ -1,0 +1,1 @@
+"""An entailment model on ONNX Runtime. Not even its conversion imports torch."""
