@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from ctrlsum_plugin.checking.source import Index, Reading
+from ctrlsum_plugin.checking.index import Index, Reading
 from ctrlsum_plugin.core.document import Document, Passage, joined
 from ctrlsum_plugin.core.support import Support, Supports
 from ctrlsum_plugin.text.language import language_of
@@ -44,7 +44,7 @@ class Source:
             *dict.fromkeys(turn.value for turn in document.speakers),
         ]
         language = language_of(joined(document.text), document.language)
-        self.read = cache(Index(split.sentences, "\n".join(context), language).read)
+        self.read = cache(Index(split.sentences, context, language).read)
 
     def missing(self, claim: str) -> list[str]:
         """The claim's numbers, dates and names that the source lacks. It needs no model."""

@@ -1,7 +1,7 @@
 """The names in a claim that its source lacks, however either uses capitals."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from ctrlsum_plugin.checking.lexicon import is_inside_sentence, lexicon
 from ctrlsum_plugin.checking.numbers import MONTHS
@@ -31,21 +31,26 @@ _LONGEST_ACRONYM = 5
 class KnownNames:
     """Those of a source."""
 
-    def __init__(self, tokens: Sequence[Token], months: Iterable[str], language: str) -> None:
+    def __init__(
+        self, sentences: Sequence[Sequence[Token]], months: Iterable[str], language: str
+    ) -> None:
         self._language = language
-        in_lower_case = sum(t.text.islower() and t.key in lexicon().names for t in tokens)
-        inside = (i for i, token in enumerate(tokens) if token.text[0].isupper())
-        capitals = sum(is_inside_sentence(tokens, i) for i in inside)
+        capitals, in_lower_case, names, keys = 0, 0, lexicon().names, set[str]()
+        for tokens in sentences:
+            in_lower_case += sum(token.key in names and token.text.islower() for token in tokens)
+            marked = [index for index, token in enumerate(tokens) if token.text[0].isupper()]
+            capitals += sum(is_inside_sentence(tokens, index) for index in marked)
+            # "Ji-sung" is also "Jisung".
+            keys.update("".join(token.key for token in tokens[at : at + 2]) for at in marked)
+            keys.update(initials for initials, _ in _initials(tokens))
         self._is_cased = capitals >= in_lower_case
-        written = {(token.text, token.key) for token in tokens}
-        keys = {key for _, key in written}
-        self._acronyms = {key for text, key in written if text.isupper() or not self._is_cased}
-        # "Ji-sung" is also "Jisung", and "O'Brien" "Brien".
-        keys.update(a.key + b.key for a, b in pairwise(tokens) if a.text[0].isupper())
-        keys.update(text.casefold().replace("’", "'").split("'")[-1] for text, _ in written)
+        written = {token[:2] for tokens in sentences for token in tokens}
+        keys.update(key for _, key in written)
+        self._acronyms = {key for text, key in written if text.isupper()}
+        # "D'Arcy" is also "Arcy".
+        keys.update(key[1:] for text, key in written if text[1:2] in ("'", "’"))
         if self._is_cased:
             keys -= _NAMES_BY_CAPITAL - {key for text, key in written if not text.islower()}
-        keys.update(initials for initials, _ in self._initials(tokens))
         self._forms = set(map(_singular, keys)).union(months)
         self._forms.update(
             [form for key in self._forms if key.endswith(_PEOPLES) for form in _places(key)]
@@ -54,22 +59,22 @@ class KnownNames:
             if not self._forms.isdisjoint(map(_singular, group)):
                 self._forms.update(map(_singular, group))
 
-    def lacking(self, tokens: Sequence[Token]) -> Iterator[range]:
-        """The tokens of each name, or part of one, that the source does not have."""
+    def lacking(self, tokens: Sequence[Token]) -> Iterator[int]:
+        """Each token of a name that the source does not have."""
         is_titled = not any(
             token.text.islower() and len(token.key) > 3 and token.key not in FUNCTION_WORDS
             for token in tokens
         )
         shortened = {
             index
-            for initials, words in self._initials(tokens)
-            if initials in self._acronyms and initials in self._forms
+            for initials, words in _initials(tokens)
+            if initials in self._acronyms
             for index in words
         }
         for index, token in enumerate(tokens):
             is_known = index in shortened or self._has(token.key)
             if not is_known and self._is_name(tokens, index, is_titled):
-                yield range(index, index + 1)
+                yield index
 
     def _has(self, key: str) -> bool:
         key = _singular(key)
@@ -93,14 +98,15 @@ class KnownNames:
             return False
         return text != text.lower() or key in lexicon().names or not self._is_cased
 
-    def _initials(self, tokens: Sequence[Token]) -> Iterator[tuple[str, list[int]]]:
-        """What each run of words with capitals could be shortened to, and its tokens."""
-        kept = [i for i, token in enumerate(tokens) if token.text not in ("of", "for", "and")]
-        for has_capital, group in groupby(kept, lambda i: tokens[i].text.istitle()):
-            run = list(group) if has_capital else []
-            for first in range(len(run) - 1):
-                for after in range(first + 2, min(first + _LONGEST_ACRONYM, len(run)) + 1):
-                    yield "".join(tokens[i].key[0] for i in run[first:after]), run[first:after]
+
+def _initials(tokens: Sequence[Token]) -> Iterator[tuple[str, list[int]]]:
+    """What each run of words with capitals could be shortened to, and its tokens."""
+    kept = [i for i, token in enumerate(tokens) if token.text not in ("of", "for", "and")]
+    for has_capital, group in groupby(kept, lambda i: tokens[i].text.istitle()):
+        run = list(group) if has_capital else []
+        for first in range(len(run) - 1):
+            for after in range(first + 2, min(first + _LONGEST_ACRONYM, len(run)) + 1):
+                yield "".join(tokens[i].key[0] for i in run[first:after]), run[first:after]
 
 
 def _is_common(key: str) -> bool:

@@ -1,7 +1,7 @@
 """The numbers and dates in a text, by value: "40" is "forty", and "£1.2m" is "1.2 million"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from text_to_num import find_numbers
@@ -26,7 +26,7 @@ _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NEAR = 6
 
 # Tokenized corpora write "13, 500" and "1. 7".
-_SPACE_IN_NUMBER = re.compile(r"(?<=\d\.) (?=\d)|(?<=\d,) (?=\d{3}\b)|(?<=\d) (?=\d{3}\b)")
+_SPACED_NUMBER = re.compile(r"\b\d{1,3}(?:\. \d+|(?:,? \d{3}\b)+) ?[a-z]*")
 _CLOCK = re.compile(r"\b([0-2]?\d)[:.]([0-5]\d)(?!\d)")
 _NUMERIC_DATE = re.compile(r"\b(?:\d{4}-(\d\d)-(\d\d)|(\d\d?)/(\d\d?)/\d\d(?:\d\d)?)\b")
 
@@ -43,22 +43,20 @@ class KnownNumbers:
     """Those of a source. Units are not compared."""
 
     def __init__(
-        self, text: str, tokens: Sequence[Token], numbers: Sequence[Number], language: str
+        self, text: str, sentences: Iterable[tuple[Sequence[Token], Sequence[Number]]], language: str
     ) -> None:
-        self._values = {value for number in numbers for value in number.values}
-        self._values.update(_IMPLIED[token.key] for token in tokens if token.key in _IMPLIED)
+        self._values: set[float] = set()
+        self.dates = set(_numeric_dates(text))
+        """Months with their days."""
+        for tokens, numbers in sentences:
+            self._values.update(value for number in numbers for value in number.values)
+            self._values.update(_IMPLIED[token.key] for token in tokens if token.key in _IMPLIED)
+            self.dates.update(date for number in numbers for date in _dates_near(tokens, number))
         for hours, minutes in _CLOCK.findall(text):
             self._values.update(map(float, (hours, minutes, f"{hours}.{minutes}")))
-        if (closed := _SPACE_IN_NUMBER.sub("", text)) != text:
-            self._values.update(n.values[0] for n in numbers_in(tokenize(closed), language))
-        self.dates = set(_numeric_dates(text))
-        for number in numbers:
-            near = tokens[max(number.first - _NEAR, 0) : number.after + _NEAR]
-            months = [_MONTH_OF[token.key] for token in near if token.key in _MONTH_OF]
-            # "The 5th" alone may be of any month.
-            if not months and _key(tokens, number.after) in _ORDINAL_ENDINGS:
-                months = [""]
-            self.dates.update((month, number.values[0]) for month in months)
+        for spaced in _SPACED_NUMBER.findall(text):
+            closed = tokenize(re.sub(r" (?=\d)", "", spaced))
+            self._values.update(number.values[0] for number in numbers_in(closed, language))
 
     def lacking(self, tokens: Sequence[Token], numbers: Sequence[Number]) -> Iterator[range]:
         """The tokens of each number or date of a claim that the source does not have."""
@@ -134,6 +132,14 @@ def _date_around(tokens: Sequence[Token], day: Number) -> tuple[str, range]:
             if month and tokens[at].text not in ("may", "march"):
                 return month, range(min(at, day.first), max(at + 1, after))
     return "", range(0)
+
+
+def _dates_near(tokens: Sequence[Token], day: Number) -> list[tuple[str, float]]:
+    """Loosely, for "from 3 to 5 March". "The 5th" alone may be of any month, here blank."""
+    near = tokens[max(day.first - _NEAR, 0) : day.after + _NEAR]
+    months = [_MONTH_OF[token.key] for token in near if token.key in _MONTH_OF]
+    is_ordinal = _key(tokens, day.after) in _ORDINAL_ENDINGS
+    return [(month, day.values[0]) for month in months or [""] * is_ordinal]
 
 
 def _numeric_dates(text: str) -> Iterator[tuple[str, float]]:

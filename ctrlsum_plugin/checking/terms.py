@@ -1,0 +1,75 @@
+"""A sentence as the terms that overlap compares, and the small changes that overlap overlooks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import Stemmer
+
+from ctrlsum_plugin.checking.lexicon import is_inside_sentence, lexicon
+from ctrlsum_plugin.checking.numbers import numbers_in
+from ctrlsum_plugin.checking.tokens import FUNCTION_WORDS, Token, tokenize
+
+_STEMMER = Stemmer.Stemmer("english")
+MINOR = frozenset(_STEMMER.stemWords(list(FUNCTION_WORDS)))
+_NEGATIONS = {"not", "no", "never", "neither", "nor", "cannot", "nobody", "none", "nothing"}
+# Whole, as tokenized corpora split them, and as headlines spell them without the apostrophe.
+_NEGATIONS |= {
+    f"{verb}nt"
+    for verb in ("", "is", "are", "was", "were", "do", "does", "did", "has", "have", "had")
+    + ("ca", "wo", "could", "would", "should")
+}
+_NOT, _NUMBER = "not", "#"
+
+Slot = tuple[str, tuple[str, ...], int]
+"""Where a name or a number stands: its kind, the words on one side of it, and that side."""
+
+
+@dataclass
+class Sentence:
+    text: str
+    language: str
+
+    def __post_init__(self) -> None:
+        self.tokens = tokenize(self.text)
+        self.numbers = numbers_in(self.tokens, self.language)
+        keys = [_NOT if token.key in _NEGATIONS else token.key for token in self.tokens]
+        keys = [key if key.isalnum() else "" for key in keys]
+        for first, after, values in self.numbers:
+            keys[first:after] = [f"{_NUMBER}{values[0]}"] + [""] * (after - first - 1)
+        self.places = [index for index, key in enumerate(keys) if key]
+        """Each term's token."""
+        self.terms: list[str] = _STEMMER.stemWords([keys[index] for index in self.places])
+        """Stems, with each number as its value and each negation as "not"."""
+
+    @cached_property
+    def content(self) -> list[str]:
+        return [term for term in self.terms if term not in MINOR]
+
+    @cached_property
+    def polarities(self) -> set[tuple[str, bool]]:
+        """Each word of content, and whether it is the first after a negation."""
+        befores = ["", *self.content]
+        return {(term, before == _NOT) for before, term in zip(befores, self.content, strict=False)}
+
+    @cached_property
+    def slots(self) -> list[tuple[Slot, str]]:
+        """With the name or number in each."""
+        return list(self._slots())
+
+    def _slots(self) -> Iterator[tuple[Slot, str]]:
+        for at, (term, place) in enumerate(zip(self.terms, self.places, strict=True)):
+            kind = "number" if term.startswith(_NUMBER) else "name"
+            if kind == "number" or (term not in MINOR and _is_name(self.tokens, place)):
+                for side, words in ((-1, self.terms[:at][::-1]), (1, self.terms[at + 1 :])):
+                    # "In" alone would match any place.
+                    beside = words[: 2 if words and words[0] in MINOR else 1]
+                    if not MINOR.issuperset(beside):
+                        yield (kind, tuple(beside), side), term
+
+
+def _is_name(tokens: Sequence[Token], index: int) -> bool:
+    text, key = tokens[index][:2]
+    if text[0].isupper():
+        return key not in lexicon().common or (text.istitle() and is_inside_sentence(tokens, index))
+    return key in lexicon().names
