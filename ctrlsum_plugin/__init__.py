@@ -4,12 +4,13 @@ The names in `__all__` are the public interface. Every submodule is private.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.core.support import Support
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __all__ = [
     "Summarizer",
     "Summary",
     "__version__",
+    "check",
     "load",
     "read",
     "register",
@@ -44,6 +46,17 @@ def load(
 
     path = BUNDLED if folder is None else folder_named(os.fspath(folder))
     return load_model(path, encoder, cpu, precision, batch_size)
+
+
+def check(text: str | list[str] | Document, sentences: str | Iterable[str]) -> list[Support]:
+    """How well `text` supports each sentence: its `score`, `offsets` and `missing`.
+
+    `text` is a string, a list of its sentences, or a document from `read`. A string of
+    `sentences` is split. The first call may download the entailment model.
+    """
+    from ctrlsum_plugin.checking.arguments import checked
+
+    return checked(text, sentences)
 
 
 def read(

@@ -1,36 +1,72 @@
 """Scores of support: word overlap and an entailment model, weighed by a logistic regression."""
 
+import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ctrlsum_plugin.checking.index import Index, Reading
+from ctrlsum_plugin.checking.index import Index
 from ctrlsum_plugin.core.document import Document, Passage, joined
+from ctrlsum_plugin.core.summary import NO_TEXT
 from ctrlsum_plugin.core.support import Support, Supports
 from ctrlsum_plugin.text.language import language_of
-from ctrlsum_plugin.text.sentences import Split, split_document
+from ctrlsum_plugin.text.sentences import Split, on_one_line, split_document
+
+if TYPE_CHECKING:
+    from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
 
 WEIGHTS = Path(__file__).parent / "fitted/weights.json"
+NOT_ENGLISH = "the checker's model reads only English, so support rests on word overlap alone"
+_MOST_VERDICTS = 1 << 16
+
+Features = dict[str, float]
 
 
 class Checker:
     """Cheap to make: the entailment model is loaded when a claim first needs it."""
 
     def __init__(self, entailment: bool = True) -> None:
-        self.tokens = 0
+        self.entailment = entailment
+        self._model: Entailment | None = None
+        self._verdicts: dict[tuple[str, str], list[float]] = {}
+        self._summary = lru_cache(maxsize=16)(self._as_source)
+
+    @property
+    def tokens(self) -> int:
         """How many the entailment model has read."""
-        self._summary = lru_cache(maxsize=64)(lambda sentences: self.source(list(sentences)))
+        return self._model.tokens if self._model else 0
+
+    @property
+    def signature(self) -> str:
+        from ctrlsum_plugin.backends.int8.entailment.runtime import model_name
+
+        return f"{Path(model_name()).name},{hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:8]}"
 
     def source(self, text: Document | Passage, split: Split | None = None) -> "Source":
         """`split` saves splitting the document again."""
         document = text if isinstance(text, Document) else Document("", text, {}, "")
         return Source(self, document, split or split_document(document))
 
-    def agreement(self, headline: str, summary: Sequence[str]) -> float:
+    def agreement(self, headline: str, summary: Sequence[str], language: str = "") -> float:
         """The headline's score, with the summary as its source."""
-        return self._summary(tuple(summary)).check([headline])[0]["score"]
+        return self._summary(tuple(summary), language).check([headline])[0]["score"]
+
+    def verdicts(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+        """The log-probabilities that each premise entails its claim, neither, or contradicts it."""
+        if len(self._verdicts) > _MOST_VERDICTS:
+            self._verdicts.clear()
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts]:
+            from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment, model_name
+
+            self._model = self._model or Entailment(model_name())
+            self._verdicts.update(zip(new, self._model.judge(new).tolist(), strict=True))
+        return [self._verdicts[pair] for pair in pairs]
+
+    def _as_source(self, sentences: tuple[str, ...], language: str) -> "Source":
+        return self.source(Document("", list(sentences), {}, "", language=language))
 
 
 class Source:
@@ -38,33 +74,39 @@ class Source:
 
     def __init__(self, checker: Checker, document: Document, split: Split) -> None:
         self._checker, self._split = checker, split
+        self.language = language_of(joined(document.text), document.language)
+        self.notes = [NOT_ENGLISH] if self.language != "en" else []
+        self.notes += [] if split.sentences else [NO_TEXT]
         context = [
             document.title,
             *(section.heading for section in document.sections),
             *dict.fromkeys(turn.value for turn in document.speakers),
         ]
-        language = language_of(joined(document.text), document.language)
-        self.read = cache(Index(split.sentences, context, language).read)
+        self._read = cache(Index(split.sentences, context, self.language).read)
 
     def missing(self, claim: str) -> list[str]:
         """The claim's numbers, dates and names that the source lacks. It needs no model."""
-        return list(self.read(claim).missing)
+        return list(self._read(claim).missing)
 
     def nearest(self, claim: str) -> str:
         """The sentence that covers most of the claim. It is empty if none shares a word."""
-        return "".join(self._split.sentences[at] for at in self.read(claim).evidence[:1])
+        return "".join(self._split.sentences[at] for at in self._read(claim).evidence[:1])
 
     def estimate(self, claim: str) -> float:
         """A score from the words alone."""
-        return _score(self.read(claim), "words", {})
+        plain = self.plain_score(claim)
+        return probability(self._read(claim).features, "overlap") if plain is None else plain
 
     def check(self, claims: Sequence[str]) -> list[Support]:
+        scores = {claim: self.estimate(claim) for claim in claims}
+        if self._checker.entailment and self.language == "en":
+            doubtful = [claim for claim in scores if self.plain_score(claim) is None]
+            for claim, features in zip(doubtful, self.features(doubtful), strict=True):
+                scores[claim] = probability(features, "entailment")
         return [
             {
-                "score": round(self.estimate(claim), 3),
-                "offsets": [
-                    list(self._split.spans[at]) for at in sorted(self.read(claim).evidence)
-                ],
+                "score": round(scores[claim], 3),
+                "offsets": [list(self._split.spans[at]) for at in self._evidence(claim)],
                 "missing": self.missing(claim),
             }
             for claim in claims
@@ -76,16 +118,42 @@ class Source:
         if headline:
             found["headline"] = self.check([headline])[0]
             if summary:
-                found["headline"]["agreement"] = self._checker.agreement(headline, summary)
+                agreement = self._checker.agreement(headline, summary, self.language)
+                found["headline"]["agreement"] = agreement
         return found
 
+    def plain_score(self, claim: str) -> float | None:
+        """1 for a sentence copied whole, and 0 for one with no evidence: these need no weights."""
+        reading = self._read(claim)
+        return float(reading.is_copied) if reading.is_copied or not reading.evidence else None
 
-def _score(reading: Reading, model: str, more: Mapping[str, float]) -> float:
-    if reading.is_copied or not reading.evidence:
-        return float(reading.is_copied)
-    features = {"bias": 1.0, **reading.features, **more}
-    logit = sum(weight * features[name] for name, weight in _weights()[model].items())
+    def features(self, claims: Sequence[str]) -> list[Features]:
+        """Those of overlap, and the model's verdict on each claim with its evidence."""
+        premises = (" ".join(self._split.sentences[at] for at in self._evidence(c)) for c in claims)
+        pairs = [(on_one_line(p), on_one_line(c)) for p, c in zip(premises, claims, strict=True)]
+        return [
+            _with_verdict(self._read(claim).features, verdict)
+            for claim, verdict in zip(claims, self._checker.verdicts(pairs), strict=True)
+        ]
+
+    def _evidence(self, claim: str) -> list[int]:
+        return sorted(self._read(claim).evidence)
+
+
+def probability(features: Mapping[str, float], model: str) -> float:
+    weights = _weights()[model]
+    logit = weights["bias"] + sum(weights.get(name, 0) * value for name, value in features.items())
     return 1 / (1 + math.exp(-logit))
+
+
+def _with_verdict(overlap: Features, verdict: Sequence[float]) -> Features:
+    entailed, neither, contradicted = map(math.exp, verdict)
+    return overlap | {
+        "entailed": math.log(entailed / (neither + contradicted)),
+        "contradicted": math.log(contradicted / (neither + entailed)),
+        # Copying counts only where the model agrees: a swapped name leaves the rest copied.
+        "copied_and_entailed": overlap["triples"] ** 2 * entailed,
+    }
 
 
 @cache

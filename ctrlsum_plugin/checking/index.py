@@ -46,19 +46,15 @@ class Index:
         claim = Sentence(text, self._language)
         missing, numbers = self._missing(claim), self._evidence(claim.terms)
         evidence = [self._sentences[number] for number in numbers]
-        best = evidence[0].terms if evidence else []
-        lacking = sum((term,) not in self._holders for term in claim.content)
         features = {
-            "words": 1 - lacking / max(len(claim.content), 1),
-            "pairs": _share(ngrams(claim.terms, 2), self._holders),
+            "words": _share(ngrams(claim.content, 1), self._holders),
             "triples": _share(ngrams(claim.terms, 3), self._holders),
-            "in_one_sentence": _share(claim.content, best),
-            "new_words": math.log1p(lacking),
             "missing": float(bool(missing)),
             "negated": float(_is_negated(claim, evidence)),
             "swapped": float(self._is_swapped(claim, evidence)),
         }
-        return Reading(missing, numbers, bool(best) and claim.terms == best, features)
+        is_copied = any(_bare(text) == _bare(sentence.text) for sentence in evidence[:1])
+        return Reading(missing, numbers, is_copied, features)
 
     def _missing(self, claim: Sentence) -> list[str]:
         """As written. The words of one name go together, and a date takes in its month."""
@@ -115,6 +111,10 @@ def _is_negated(claim: Sentence, evidence: Sequence[Sentence]) -> bool:
     """Whether the claim denies a word that its evidence affirms, or the reverse."""
     theirs = {polarity for sentence in evidence for polarity in sentence.polarities}
     return any((term, not denied) in theirs for term, denied in claim.polarities - theirs)
+
+
+def _bare(text: str) -> str:
+    return "".join(text.casefold().split()).replace("’", "'").rstrip(".")
 
 
 def _share(items: Sequence[object], known: Container[object]) -> float:

@@ -35,14 +35,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--field", choices=OUTPUT_FIELDS, help="what the logs hold (default: told by the T- lines)"
     )
     parser.add_argument("--format", choices=("text", "json", "html"), default="text")
-    slow = [name for name, listed in METRICS.items() if listed.is_slow]
+    slow = [name for name, listed in METRICS.items() if listed.is_slow and not listed.needs_model]
     parser.add_argument(
         "--metrics",
         type=_metrics,
         default=Settings.metrics,
         metavar="NAMES",
         help=f"'all', or names joined by commas (default: {', '.join(Settings.metrics)}; slower: "
-        f"{', '.join(slow)}). ROUGE, accuracy and macro-F1 are always measured",
+        f"{', '.join(slow)}). 'support' downloads a model, and is not in 'all'. ROUGE, accuracy "
+        "and macro-F1 are always measured",
     )
     parser.add_argument(
         "--split-sentences",
@@ -98,7 +99,11 @@ def _metrics(text: str) -> tuple[str, ...]:
             raise argparse.ArgumentTypeError(
                 f"unknown metric '{name}'; use 'all' or names from {', '.join(METRICS)}"
             )
-    return tuple(METRICS) if "all" in names else names
+    return tuple(
+        name
+        for name, listed in METRICS.items()
+        if name in names or ("all" in names and not listed.needs_model)
+    )
 
 
 def _seed(text: str) -> int:

@@ -18,6 +18,7 @@ from ctrlsum_plugin.core.terminal import printable
 
 _COMMANDS = (
     "summarize",
+    "check",
     "prepare",
     "relabel",
     "average",

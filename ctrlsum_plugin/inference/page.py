@@ -4,15 +4,17 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.document import Document, joined, marks_over, section_at
 from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.core.support import WEAK, is_weak
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.output import Results, labels_of, with_notes_logged
+from ctrlsum_plugin.text.sentences import split_document
 
 
 class Extracted(NamedTuple):
@@ -32,6 +34,8 @@ def selector_page(
     controls = [start if request.control == Code() else None, *ALL_CODES[1:]]
     requests = [replace(request, control=control) for control in controls]
     return _rendered(
+        "picked.html",
+        title="Summary",
         documents=(_selected(found, request.about) for found in extract(requests)),
         code=str(start.number),
         switches=dict(zip(ASPECTS, start, strict=True)),
@@ -39,20 +43,13 @@ def selector_page(
     )
 
 
-def writer_page(results: Results) -> Iterator[str]:
-    views = (
-        {
-            "id": document.id,
-            "text": joined(document.text),
-            "labels": labels_of(summary),
-            "summary": summary,
-        }
-        for document, summary in with_notes_logged(results)
-    )
-    return _rendered(documents=views, switches=None)
+def writer_page(results: Results, title: str = "Summary") -> Iterator[str]:
+    """Each claim that has its support is tied to its evidence."""
+    views = (_written(document, summary) for document, summary in with_notes_logged(results))
+    return _rendered("written.html", title=title, documents=views, weak=WEAK)
 
 
-def _rendered(**values: Any) -> Iterator[str]:
+def _rendered(template: str, **values: Any) -> Iterator[str]:
     # Most runs write no page, and should not wait for this import.
     from jinja2 import Environment, PackageLoader
 
@@ -62,7 +59,7 @@ def _rendered(**values: Any) -> Iterator[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("summary.html").generate(**values)
+    return templates.get_template(template).generate(**values)
 
 
 def _selected(found: Extracted, about: str) -> dict[str, Any]:
@@ -93,6 +90,33 @@ def _selected(found: Extracted, about: str) -> dict[str, Any]:
     }
 
 
+def _written(document: Document, summary: Summary) -> dict[str, Any]:
+    support, labels = summary.support or {}, labels_of(summary)
+    supports = [support.get("headline"), *support.get("summary", ())]
+    spans = split_document(document).spans
+    numbers = {start: number for number, (start, _) in enumerate(spans)}
+    texts = [labels.pop("headline", ""), *(summary.sentences or ())]
+    claims: list[dict[str, Any]] = [
+        {
+            "text": text,
+            "support": each,
+            "is_weak": each and is_weak(each),
+            "evidence": [numbers[start] for start, _ in each["offsets"]] if each else [],
+        }
+        for text, each in zip_longest(texts, supports)
+    ]
+    return {
+        "id": document.id,
+        "title": document.title,
+        "labels": labels,
+        "summary": summary,
+        "headline": claims[0],
+        "sentences": claims[1:],
+        "pieces": _pieces(document, spans),
+        "cited": {number for claim in claims for number in claim["evidence"]},
+    }
+
+
 def _source_of(summary: Summary, number: int) -> dict[str, str | None]:
     page = summary.pages and summary.pages[number]
     time = summary.times and summary.times[number]
@@ -106,7 +130,7 @@ def _pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[di
     """Each sentence, with the text and the headings between it and the one before."""
     text, end, speaker = joined(document.text), 0, None
     waiting = deque(document.sections)
-    for start, stop in spans:
+    for index, (start, stop) in enumerate(spans):
         headings = []
         while waiting and waiting[0].start <= start:
             headings.append(waiting.popleft())
@@ -115,5 +139,5 @@ def _pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[di
         # Subtitles name a speaker outside their text.
         if speaker and speaker != before and not gap.strip():
             gap += f"{speaker}: "
-        yield {"headings": headings, "gap": gap, "text": text[start:stop]}
+        yield {"index": index, "headings": headings, "gap": gap, "text": text[start:stop]}
         end = stop

@@ -10,6 +10,8 @@ class Listed(NamedTuple):
     file_and_class: str
     is_slow: bool = False
     """A slow one is measured only when it is asked for."""
+    needs_model: bool = False
+    """Such a one may download it, so even `all` leaves it out."""
 
     def load(self) -> Any:
         return resolve_name(f"{__name__}.{self.file_and_class}")
@@ -25,4 +27,5 @@ METRICS = {
     "novelty": Listed("style:Novelty", is_slow=True),
     "selection": Listed("selection:Selection"),
     "consistency": Listed("consistency:Consistency"),
+    "support": Listed("support:Support", is_slow=True, needs_model=True),
 }

@@ -1,0 +1,36 @@
+"""What `ctrlsum_plugin.check` and the commands are given, as sources and claims."""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+
+from ctrlsum_plugin.checking.checker import Checker
+from ctrlsum_plugin.core.document import Document, Passage
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.support import Support
+from ctrlsum_plugin.readers.corpus import document_from
+from ctrlsum_plugin.text.sentences import split_sentences
+
+logger = logging.getLogger(__name__)
+_shared_checker = cache(Checker)
+
+
+def checked(text: Passage | Document, sentences: str | Iterable[str]) -> list[Support]:
+    if text is None or sentences is None:
+        raise InputError("check: give a text and its sentences, not None")
+    if not isinstance(text, Document):
+        text = document_from({"text": text}, "check", 0)
+    if isinstance(sentences, Iterable) and not isinstance(sentences, str | dict):
+        sentences = list(sentences)
+    claims = document_from({"text": sentences}, "check's sentences", 0).text
+    source = _shared_checker().source(text)
+    for note in source.notes:
+        logger.warning(note)
+    return source.check(claims_in(claims, text.language))
+
+
+def claims_in(summary: Passage, language: str = "") -> list[str]:
+    """A list is taken as it is. In a string, a line's end is a sentence's too."""
+    if not isinstance(summary, str):
+        return summary
+    return [claim for line in summary.splitlines() for claim in split_sentences(line, language)]

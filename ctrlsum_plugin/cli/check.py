@@ -1,0 +1,74 @@
+"""Show how well each sentence and headline of any system's outputs is supported by its source."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ctrlsum_plugin.cli.options import add_columns, add_language
+from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.core.terminal import printable
+from ctrlsum_plugin.readers.columns import parse_columns
+from ctrlsum_plugin.readers.corpus import CorpusFile
+from ctrlsum_plugin.text.language import language_code
+
+if TYPE_CHECKING:
+    from ctrlsum_plugin.evaluation.inputs.outputs import Output
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "outputs",
+        type=Path,
+        metavar="OUTPUTS",
+        help="a line or a row for each source, with its id and a summary, a headline or both",
+    )
+    parser.add_argument(
+        "--sources",
+        type=Path,
+        required=True,
+        metavar="CORPUS",
+        help="what was summarized: a corpus, a folder or one document",
+    )
+    add_columns(parser)
+    add_language(parser)
+    parser.add_argument("--format", choices=("text", "jsonl", "html"), default="text")
+
+
+def run(args: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from ctrlsum_plugin.checking.report import json_lines, plain_text
+    from ctrlsum_plugin.evaluation.inputs.pairs import with_sources
+    from ctrlsum_plugin.inference.output import with_notes_logged
+    from ctrlsum_plugin.inference.page import writer_page
+
+    sources = CorpusFile(args.sources, parse_columns(args.columns), language_code(args.language))
+    pairs = with_sources(args.outputs, sources)
+    results = _checked(tqdm(pairs, unit="doc", delay=5, mininterval=2))
+    if args.format == "html":
+        pieces = writer_page(results, "Check")
+    else:
+        pieces = (json_lines if args.format == "jsonl" else plain_text)(with_notes_logged(results))
+    sys.stdout.writelines(map(printable, pieces))
+
+
+def _checked(pairs: Iterable[tuple[Document, "Output"]]) -> Iterator[tuple[Document, Summary]]:
+    from ctrlsum_plugin.checking.arguments import claims_in
+    from ctrlsum_plugin.checking.checker import Checker
+
+    checker = Checker()
+    for document, output in pairs:
+        source, fields = checker.source(document), output.fields
+        sentences = claims_in(fields.get("summary", ""), document.language)
+        headline = joined(fields.get("headline", "")) or None
+        summary = Summary(
+            sentences,
+            category=joined(fields.get("category", "")) or None,
+            headline=headline,
+            notes=[*document.notes, *source.notes],
+            support=source.supports(headline, sentences),
+        )
+        yield document, summary
