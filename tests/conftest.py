@@ -12,6 +12,7 @@ from hypothesis import settings
 import commands
 import toys
 from commands import run, write_jsonl
+from entailers import save_entailer
 from sharing import made_once, trained_once
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50)
@@ -36,6 +37,12 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def entailer(tmp_path_factory):
+    """It comes before the first command, and so is in every command's environment."""
+    os.environ["CTRLSUM_CHECKER"] = str(made_once(tmp_path_factory, "entailer", save_entailer))
 
 
 @pytest.fixture(scope="session")

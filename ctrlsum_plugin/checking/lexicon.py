@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.checking.tokens import Token
 
 LEXICON = Path(__file__).parent / "fitted/lexicon.txt.xz"
+_ENDINGS = ("s", "d", "ed", "ing", "ly", "ness", "ll", "re", "ve")
 
 
 class Lexicon(NamedTuple):
@@ -24,6 +25,15 @@ class Lexicon(NamedTuple):
 def lexicon() -> Lexicon:
     lines = lzma.decompress(LEXICON.read_bytes()).decode().splitlines()
     return Lexicon(*(frozenset(line.split()) for line in lines))
+
+
+def is_common(key: str) -> bool:
+    """A word that was not counted may still be made from a common one."""
+    common, names = lexicon()
+    if key in common or key in names:
+        return key in common
+    roots = [key.removesuffix(ending) for ending in _ENDINGS if key.endswith(ending)]
+    return any(root in common or f"{root}e" in common for root in roots)
 
 
 def is_inside_sentence(tokens: Sequence[Token], index: int) -> bool:

@@ -1,19 +1,20 @@
 """The names in a claim that its source lacks, however either uses capitals."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from ctrlsum_plugin.checking.lexicon import is_inside_sentence, lexicon
+from ctrlsum_plugin.checking.lexicon import is_common, is_inside_sentence, lexicon
 from ctrlsum_plugin.checking.numbers import MONTHS
 from ctrlsum_plugin.checking.tokens import FUNCTION_WORDS, Token
 
-_TITLES = frozenset(
-    """mr mrs ms miss dr prof professor sir st jr sr president prime minister mp pm ceo government
-    police tv ok""".split()  # noqa: SIM905
+_NO_NAMES = FUNCTION_WORDS | frozenset(
+    """mr mrs ms miss dr prof professor sir st jr sr gov sen rep president prime minister mp pm ceo
+    government police co inc ltd tv ok nt ve ll""".split()  # noqa: SIM905
 )
 # The source's "may" does not vouch for a claim's "May".
 _NAMES_BY_CAPITAL = {"us", "may", "march"}
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday")
 _ALIKE = [
     *("us usa america american", "uk britain british briton brit", "england english"),
     *("scotland scottish scot", "wales welsh", "ireland irish", "france french", "spain spanish"),
@@ -21,11 +22,13 @@ _ALIKE = [
     *("poland polish", "norway norwegian", "portugal portuguese", "belgium belgian"),
     *("finland finnish", "thailand thai", "australia australian aussie", "united utd"),
     *("conservative tory tories", "covid coronavirus", "christmas xmas", "september sept"),
-    *(f"{name} {name[:3]}" for name in (*MONTHS, *_DAYS) if name[:3] not in ("sun", "sat")),
+    *(f"{name} {name[:3]}" for name in (*MONTHS, *_DAYS)),
 ]
 _PEOPLES = ("ian", "ean", "an", "ese", "ish", "i")
 _PLACES = ("", "a", "e", "o", "y", "ia", "ea", "en", "ey", "on", "istan")
 _LONGEST_ACRONYM = 5
+_LEAST_CUT = 3
+"""Letters that a short form leaves out: "Dan" is "Daniel", but "Paul" is not "Paula"."""
 
 
 class KnownNames:
@@ -35,88 +38,110 @@ class KnownNames:
         self, sentences: Sequence[Sequence[Token]], months: Iterable[str], language: str
     ) -> None:
         self._language = language
-        capitals, in_lower_case, names, keys = 0, 0, lexicon().names, set[str]()
+        written = {token[:2] for tokens in sentences for token in tokens}
+        keys = {key for _, key in written}
+        self._acronyms = {key for text, key in written if text.isupper()}
+        self._runs: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+        """The runs of words with capitals that each word stands in."""
+        capitals, in_lower_case, names = 0, 0, lexicon().names
         for tokens in sentences:
             in_lower_case += sum(token.key in names and token.text.islower() for token in tokens)
-            marked = [index for index, token in enumerate(tokens) if token.text[0].isupper()]
-            capitals += sum(is_inside_sentence(tokens, index) for index in marked)
-            # "Ji-sung" is also "Jisung".
-            keys.update("".join(token.key for token in tokens[at : at + 2]) for at in marked)
-            keys.update(initials for initials, _ in _initials(tokens))
+            for run in _runs(tokens):
+                words = tuple(tokens[at].key for at in run)
+                capitals += is_inside_sentence(tokens, run[-1])
+                keys.update(initials for initials, _ in _initials(tokens, run))
+                # "Ji-sung" is also "Jisung".
+                keys.update("".join(token.key for token in tokens[at : at + 2]) for at in run)
+                for word in words:
+                    self._runs[word].add(words)
         self._is_cased = capitals >= in_lower_case
-        written = {token[:2] for tokens in sentences for token in tokens}
-        keys.update(key for _, key in written)
-        self._acronyms = {key for text, key in written if text.isupper()}
         # "D'Arcy" is also "Arcy".
         keys.update(key[1:] for text, key in written if text[1:2] in ("'", "’"))
         if self._is_cased:
-            keys -= _NAMES_BY_CAPITAL - {key for text, key in written if not text.islower()}
+            keys -= _NAMES_BY_CAPITAL - self._runs.keys()
         self._forms = set(map(_singular, keys)).union(months)
-        self._forms.update(
-            [form for key in self._forms if key.endswith(_PEOPLES) for form in _places(key)]
-        )
+        self._forms.update([form for key in self._forms for form in _places(key)])
         for group in map(str.split, _ALIKE):
             if not self._forms.isdisjoint(map(_singular, group)):
                 self._forms.update(map(_singular, group))
 
     def lacking(self, tokens: Sequence[Token]) -> Iterator[int]:
         """Each token of a name that the source does not have."""
-        is_titled = not any(
-            token.text.islower() and len(token.key) > 3 and token.key not in FUNCTION_WORDS
-            for token in tokens
-        )
-        shortened = {
-            index
-            for initials, words in _initials(tokens)
-            if initials in self._acronyms
-            for index in words
-        }
+        is_titled, known, mixed = _is_titled(tokens), set[int](), set[int]()
+        for run in _runs(tokens):
+            for initials, words in _initials(tokens, run):
+                known.update(words if initials in self._acronyms else ())
+            for left, right in pairwise(run):
+                first, second = tokens[left].key, tokens[right].key
+                known.update([left] if self._is_short_form(first, second) else ())
+                known.update([right] if self._is_short_form(second, first) else ())
+                if right == left + 1 and self._is_mixed(first, second):
+                    mixed.update((left, right))
         for index, token in enumerate(tokens):
-            is_known = index in shortened or self._has(token.key)
+            is_known = index not in mixed and (index in known or self._has(token))
             if not is_known and self._is_name(tokens, index, is_titled):
                 yield index
 
-    def _has(self, key: str) -> bool:
-        key = _singular(key)
-        return key in self._forms or not self._forms.isdisjoint(_places(key))
+    def _has(self, token: Token) -> bool:
+        is_plural_acronym = token.text[:-1].isupper() and token.text.endswith("s")
+        key = _singular(token.key.removesuffix("s") if is_plural_acronym else token.key)
+        return not self._forms.isdisjoint([key, *_places(key)])
+
+    def _is_short_form(self, word: str, neighbour: str) -> bool:
+        return any(
+            full.startswith(word) and len(full) >= len(word) + _LEAST_CUT
+            for run in self._runs.get(neighbour, ())
+            for full in run
+        )
+
+    def _is_mixed(self, first: str, second: str) -> bool:
+        """Whether these are one person's first name and another's surname."""
+        firsts, seconds = self._runs.get(first, ()), self._runs.get(second, ())
+        return (
+            bool(firsts)
+            and not (is_common(first) or is_common(second) or {first, second} & _NO_NAMES)
+            and all(run[-1] != first and second not in run for run in firsts)
+            and any(run[-1] == second and len(run) > 1 and not is_common(run[-2]) for run in seconds)
+        )
 
     def _is_name(self, tokens: Sequence[Token], index: int, is_titled: bool) -> bool:
         text, key = tokens[index][:2]
-        if len(key) < 2 or not key.isalpha() or key in _TITLES:
+        if key == "us":
+            return text.isupper() and any(token.text != token.text.upper() for token in tokens)
+        if len(key) < 2 or not key.isalpha() or key in _NO_NAMES:
             return False
         is_marked = text[0].isupper() and is_inside_sentence(tokens, index) and not is_titled
         if self._language != "en":
             # German gives every noun a capital.
-            return key in lexicon().names if self._language == "de" else is_marked
-        if key == "us":
-            return text.isupper() and not all(token.text == token.text.upper() for token in tokens)
-        if key in FUNCTION_WORDS:
-            return False
+            is_listed = text[0].isupper() and key in lexicon().names
+            return is_listed if self._language == "de" else is_marked
+        # A tabloid stresses a common word with CAPITALS.
         if is_marked and not text.isupper():
             return True
-        if _is_common(key):
+        if is_common(key):
             return False
         return text != text.lower() or key in lexicon().names or not self._is_cased
 
 
-def _initials(tokens: Sequence[Token]) -> Iterator[tuple[str, list[int]]]:
-    """What each run of words with capitals could be shortened to, and its tokens."""
-    kept = [i for i, token in enumerate(tokens) if token.text not in ("of", "for", "and")]
-    for has_capital, group in groupby(kept, lambda i: tokens[i].text.istitle()):
-        run = list(group) if has_capital else []
-        for first in range(len(run) - 1):
-            for after in range(first + 2, min(first + _LONGEST_ACRONYM, len(run)) + 1):
-                yield "".join(tokens[i].key[0] for i in run[first:after]), run[first:after]
+def _is_titled(tokens: Sequence[Token]) -> bool:
+    """Whether it gives nearly every word a capital, so that a capital tells nothing."""
+    common = [t.text for t in tokens if t.key not in FUNCTION_WORDS and t.key in lexicon().common]
+    lower = sum(text.islower() for text in common)
+    return 4 * lower <= len(common) and lower <= 2
 
 
-def _is_common(key: str) -> bool:
-    """A rare word may still be made from a common one."""
-    common, names = lexicon()
-    if key in common or key in names:
-        return key in common
-    endings = ("s", "es", "d", "ed", "ing", "ly", "ness")
-    roots = [key.removesuffix(ending) for ending in endings]
-    return any(root in common or f"{root}e" in common for root in roots if root != key)
+def _runs(tokens: Sequence[Token]) -> Iterator[list[int]]:
+    """Of words with a capital, as in "Bank of England"."""
+    kept = [index for index, token in enumerate(tokens) if token.text not in ("of", "for")]
+    groups = groupby(kept, lambda index: tokens[index].text[0].isupper())
+    return (list(run) for has_capital, run in groups if has_capital)
+
+
+def _initials(tokens: Sequence[Token], run: list[int]) -> Iterator[tuple[str, list[int]]]:
+    """What each part of a run could be shortened to, and its tokens."""
+    for first in range(len(run) - 1):
+        for after in range(first + 2, min(first + _LONGEST_ACRONYM, len(run)) + 1):
+            yield "".join(tokens[at].key[0] for at in run[first:after]), run[first:after]
 
 
 def _singular(key: str) -> str:
@@ -126,5 +151,7 @@ def _singular(key: str) -> str:
 
 def _places(key: str) -> list[str]:
     """What a word such as "Italian" may be made from."""
+    if not key.endswith(_PEOPLES):
+        return []
     roots = [key.removesuffix(ending) for ending in _PEOPLES if key.endswith(ending)]
     return [root + ending for root in roots if len(root) > 3 for ending in _PLACES]
