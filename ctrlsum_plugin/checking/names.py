@@ -14,6 +14,8 @@ _NO_NAMES = FUNCTION_WORDS | frozenset(
 )
 # The source's "may" does not vouch for a claim's "May".
 _NAMES_BY_CAPITAL = {"us", "may", "march"}
+_SMALL = {"a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "into", "of", "on", "or"}
+_SMALL |= {"over", "the", "to", "up", "v", "via", "vs", "with", "m", "bn", "k", "st", "nd", "rd", "th"}
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday")
 _ALIKE = [
     *("us usa america american", "uk britain british briton brit", "england english"),
@@ -39,7 +41,7 @@ class KnownNames:
     ) -> None:
         self._language = language
         written = {token[:2] for tokens in sentences for token in tokens}
-        keys = {key for _, key in written}
+        keys: set[str] = set()
         self._acronyms = {key for text, key in written if text.isupper()}
         self._runs: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
         """The runs of words with capitals that each word stands in."""
@@ -57,8 +59,8 @@ class KnownNames:
         self._is_cased = capitals >= in_lower_case
         # "D'Arcy" is also "Arcy".
         keys.update(key[1:] for text, key in written if text[1:2] in ("'", "’"))
-        if self._is_cased:
-            keys -= _NAMES_BY_CAPITAL - self._runs.keys()
+        no_names = _NAMES_BY_CAPITAL - self._runs.keys() if self._is_cased else ()
+        keys.update(key for _, key in written if key not in no_names)
         self._forms = set(map(_singular, keys)).union(months)
         self._forms.update([form for key in self._forms for form in _places(key)])
         for group in map(str.split, _ALIKE):
@@ -125,9 +127,10 @@ class KnownNames:
 
 def _is_titled(tokens: Sequence[Token]) -> bool:
     """Whether it gives nearly every word a capital, so that a capital tells nothing."""
-    common = [t.text for t in tokens if t.key not in FUNCTION_WORDS and t.key in lexicon().common]
-    lower = sum(text.islower() for text in common)
-    return 4 * lower <= len(common) and lower <= 2
+    lower = sum(token.text.islower() and token.key not in _SMALL for token in tokens)
+    marked = sum(token.text.istitle() and token.key in lexicon().common for token in tokens)
+    # "Mother-of-three" has a word in lower case even in a title.
+    return lower <= min(marked // 3, 2)
 
 
 def _runs(tokens: Sequence[Token]) -> Iterator[list[int]]:

@@ -13,6 +13,8 @@ MONTHS = (
     *("august", "september", "october", "november", "december"),
 )
 _MONTH_OF = {form: name for name in MONTHS for form in (name, name[:3])} | {"sept": "september"}
+_VERBS = ("may", "march")
+_LAST_DAY = 31
 _SPELT_IN = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "k": 1e3, "万": 1e4, "億": 1e8}
 _SCALES |= dict.fromkeys(("million", "mn", "m"), 1e6) | dict.fromkeys(("billion", "bn", "b"), 1e9)
@@ -124,20 +126,23 @@ def _is_no_count(tokens: Sequence[Token], number: Number) -> bool:
 
 def _date_around(tokens: Sequence[Token], day: Number) -> tuple[str, range]:
     """The month of "March 5" or "5th of March", and the tokens of the whole date."""
-    if tokens[day.first].key.isdecimal() and 1 <= day.values[0] <= 31:
+    if tokens[day.first].key.isdecimal() and 1 <= day.values[0] <= _LAST_DAY:
         after = day.after + (_key(tokens, day.after) in _ORDINAL_ENDINGS)
         for at in (day.first - 1, after + (_key(tokens, after) == "of")):
             month = _MONTH_OF.get(_key(tokens, at))
-            # In lower case these two are verbs too.
-            if month and tokens[at].text not in ("may", "march"):
+            if month and tokens[at].text not in _VERBS:
                 return month, range(min(at, day.first), max(at + 1, after))
     return "", range(0)
 
 
 def _dates_near(tokens: Sequence[Token], day: Number) -> list[tuple[str, float]]:
     """Loosely, for "from 3 to 5 March". "The 5th" alone may be of any month, here blank."""
+    if not 1 <= day.values[0] <= _LAST_DAY:
+        return []
     near = tokens[max(day.first - _NEAR, 0) : day.after + _NEAR]
-    months = [_MONTH_OF[token.key] for token in near if token.key in _MONTH_OF]
+    months = [_MONTH_OF[t.key] for t in near if t.key in _MONTH_OF and t.text not in _VERBS]
+    beside = tokens[max(day.first - 1, 0) : day.after + 1]
+    months += [token.key for token in beside if token.text in _VERBS]
     is_ordinal = _key(tokens, day.after) in _ORDINAL_ENDINGS
     return [(month, day.values[0]) for month in months or [""] * is_ordinal]
 

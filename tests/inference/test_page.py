@@ -1,12 +1,14 @@
-"""The page of `ctrlsum summarize --format html`, in a real browser."""
+"""The pages of `summarize` and `check`, in a real browser."""
 
 import shutil
 
 import pytest
 
 import ctrlsum_plugin
-from commands import ROOT, run
+from commands import ROOT, run, write_jsonl
 from ctrlsum_plugin.core.document import Document, Marked, Section
+from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.inference.page import writer_page
 
 playwright = pytest.importorskip("playwright.sync_api")
 BROWSER = next(
@@ -18,15 +20,20 @@ TEXT = (ROOT / "examples/sample/article.txt").read_text(encoding="utf-8") + "\n"
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=BROWSER).new_context(offline=True)
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory, browser):
     path = tmp_path_factory.mktemp("page") / "summary.html"
     path.write_text(
         run("ctrlsum summarize --format html --precision fp32", TEXT).out, encoding="utf-8"
     )
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=BROWSER).new_context(offline=True).new_page()
-        page.goto(path.as_uri())
-        yield page
+    page = browser.new_page()
+    page.goto(path.as_uri())
+    return page
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +93,55 @@ def test_sections_speakers_and_the_map_follow_the_document(page, model):
 def test_a_narrow_screen_needs_no_sideways_scrolling(page):
     page.set_viewport_size({"width": 320, "height": 640})
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+FIRST, LAST = "Rain kept the ferries in port.", "Harwick won by forty points."
+LONG = "\n\n".join([FIRST, MARKUP, *["Nothing else happened."] * 60, LAST])
+CLAIMS = [LAST, "Rain kept the ferries in port as Harwick won by 50 points.", "Owls hoot.", MARKUP]
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory, browser):
+    folder = tmp_path_factory.mktemp("checked")
+    sources = [{"id": "a", "text": LONG}, {"id": "b", "text": FIRST}]
+    outputs = [{"id": "a", "headline": FIRST, "summary": CLAIMS}, {"id": "b", "summary": FIRST}]
+    files = f"{write_jsonl(folder / 's.jsonl', sources)} {write_jsonl(folder / 'o.jsonl', outputs)}"
+    page = browser.new_page()
+    page.set_content(run(f"ctrlsum check --format html --sources {files}").out)
+    return page
+
+
+def test_the_keyboard_and_the_pointer_mark_a_claims_evidence(checked):
+    evidence = [[FIRST], [LAST], [FIRST, LAST], [], [MARKUP]]
+    marked = checked.locator(".picked")
+    assert marked.count() == 0
+    for wanted in evidence:
+        checked.keyboard.press("Tab")
+        assert marked.all_text_contents() == wanted
+    checked.keyboard.press("Escape")
+    assert marked.count() == 0
+    for number in (2, 0, 1):
+        checked.locator(".claim").nth(number).hover()
+        assert marked.all_text_contents() == evidence[number]
+    playwright.expect(marked).to_be_in_viewport()
+    checked.locator(".claim").last.hover()
+    assert checked.locator("article").last.locator(".picked").count() == marked.count() == 1
+
+
+def test_weak_claims_are_flagged_in_words_and_text_stays_text(checked):
+    assert checked.locator(".weak .words").all_text_contents() == CLAIMS[1:3]
+    assert "Weak" in (flag := checked.locator(".weak small").first.text_content())
+    assert "not in the source: 50" in flag
+    assert checked.locator(".text").first.text_content() == LONG
+    assert checked.locator("img").count() == 0
+    checked.set_viewport_size({"width": 320, "height": 640})
+    assert checked.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_writers_three_outputs_are_shown_with_or_without_support(browser):
+    summary = Summary([FIRST], category="<i>news", category_probability=0.914, headline=LAST)
+    page = browser.new_page()
+    page.set_content("".join(writer_page([(Document("a", LONG, {}, ""), summary)])))
+    assert page.locator(".label").text_content() == "<i>news · 91%"
+    assert page.locator(".words").all_text_contents() == [LAST, FIRST]
+    assert page.locator(".claim").count() == 0

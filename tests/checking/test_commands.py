@@ -1,0 +1,109 @@
+"""`ctrlsum check`, and `ctrlsum evaluate --metrics support`."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from commands import ROOT, write_jsonl
+from ctrlsum_plugin.cli.main import main
+
+RAIN, WIN = "Rain kept the ferries in port.", "Harwick won by forty points."
+SOURCES = [
+    {"id": "a", "text": f"{RAIN} {WIN}", "summary": RAIN},
+    {"id": 7, "text": [WIN, RAIN], "summary": RAIN},
+]
+OUTPUTS = [
+    {"id": "7", "headline": RAIN, "summary": [RAIN, "Owls hoot."]},
+    {"id": "a", "headline": WIN, "summary": f"{RAIN} Harwick won by 50 points."},
+]
+
+
+@pytest.fixture
+def ctrlsum(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_jsonl(tmp_path / "sources.jsonl", SOURCES)
+
+    def call(command, outputs=OUTPUTS):
+        write_jsonl(tmp_path / "out.jsonl", outputs)
+        main([*command.split(), "out.jsonl"])
+        return capsys.readouterr().out
+
+    return call
+
+
+def test_a_line_for_each_output_in_its_order(ctrlsum):
+    lines = ctrlsum("check --sources sources.jsonl --format jsonl").splitlines()
+    first, second = map(json.loads, lines)
+    copied = {"score": 1, "offsets": [[29, 59]], "missing": []}
+    nothing = {"score": 0, "offsets": [], "missing": []}
+    support = {"summary": [copied, nothing], "headline": copied | {"agreement": 1}}
+    assert first == {"id": "7", "support": support}
+    assert [each["missing"] for each in second["support"]["summary"]] == [[], ["50"]]
+
+
+def test_the_text_shows_what_is_weak_and_why(ctrlsum):
+    report = ctrlsum("check --sources sources.jsonl")
+    assert f"==> 7 <==\n1.00       headline: {RAIN}\n" in report
+    assert "0.00 WEAK  Owls hoot.\n" in report
+    lines = [line.strip() for line in report.splitlines()]
+    assert lines[-5][5:] == "WEAK  Harwick won by 50 points."
+    assert lines[-4:] == ["not in the source: 50", f"> {WIN}", "", "weak: 2 of 6"]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"),
+    [
+        ([OUTPUTS[0], *({"id": i, "summary": ""} for i in "xy")], r"jsonl:2: .*'x', 'y'.*output: 'a'"),
+        (OUTPUTS[:1], r"with no output: 'a'"),
+        (OUTPUTS + OUTPUTS[:1], r"jsonl:3: id '7' is repeated"),
+        ([{"id": "a", "abstract": RAIN}], r"jsonl:1: no 'summary' and no 'headline'"),
+        ([], r"holds no outputs"),
+    ],
+)
+def test_outputs_that_do_not_match_are_named(ctrlsum, capsys, outputs, message):
+    with pytest.raises(SystemExit, match=message):
+        ctrlsum("check --sources sources.jsonl", outputs)
+    assert capsys.readouterr().out == ""
+
+
+def test_evaluate_gives_support_only_when_it_is_named(ctrlsum, tmp_path):
+    """Copied sentences score 1, and those that share no word with the source 0."""
+    other = [
+        {"id": "a", "headline": "Owls hoot in Oslo", "summary": ""},
+        {"id": "7", "headline": RAIN, "summary": [RAIN, WIN, WIN, "Owls hoot."]},
+    ]
+    write_jsonl(tmp_path / "other.jsonl", other)
+    command = "evaluate --references sources.jsonl --format json --samples 200 --metrics"
+    assert "support" not in json.loads(ctrlsum(f"{command} all"))["out.jsonl"]
+    copies = [{"id": source["id"], "headline": RAIN, "summary": RAIN} for source in SOURCES]
+    results = json.loads(ctrlsum(f"{command} support other.jsonl", copies))
+    found = results["other.jsonl"]["support"]
+    wanted = {"summary_support": 37.5, "summary_weak": 62.5, "summary_missing": 0}
+    wanted |= dict.fromkeys(("headline_support", "headline_weak", "headline_missing"), 50)
+    wanted |= {"agreement": 50, "disagreement": 50}
+    assert {key: found[key] for key in wanted} == wanted
+    assert found["intervals"]["summary_support"] == [0, 75]
+    # Two of the four ways to swap two documents leave as wide a gap.
+    p_values = results["out.jsonl"]["support"]["p_values"]
+    assert p_values["summary_support"] == pytest.approx(0.5, abs=0.1)
+    report = ctrlsum("evaluate --references sources.jsonl --metrics support")
+    assert "headline against the summary, %" in report and "|checker:" in report
+
+
+def test_support_needs_the_text(ctrlsum, tmp_path):
+    write_jsonl(tmp_path / "bare.jsonl", [{"id": each["id"], "summary": RAIN} for each in SOURCES])
+    with pytest.raises(SystemExit, match="has no 'text' to check against"):
+        ctrlsum("evaluate --references bare.jsonl --metrics support")
+
+
+@pytest.mark.slow
+def test_neither_converting_nor_checking_imports_torch(tmp_path, monkeypatch):
+    monkeypatch.setenv("CTRLSUM_CACHE", str(tmp_path))
+    program = (
+        "import sys, ctrlsum_plugin; ctrlsum_plugin.check('It rained hard.', 'It rained.'); "
+        "print(sorted({'onnx', 'torch', 'transformers', 'sklearn', 'nltk'} & set(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=ROOT)
+    assert printed == "['onnx']\n"
