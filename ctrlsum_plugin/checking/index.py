@@ -60,7 +60,9 @@ class Index:
         """As written. The words of one name go together, and a date takes in its month."""
         tokens = claim.tokens
         counted = {index for first, after, _ in claim.numbers for index in range(first, after)}
-        found = [(span.start, False, span.stop) for span in self._numbers.lacking(tokens, claim.numbers)]
+        found = [
+            (span.start, False, span.stop) for span in self._numbers.lacking(tokens, claim.numbers)
+        ]
         found += [(at, True, at + 1) for at in self._names.lacking(tokens) if at not in counted]
         spans: list[list[int]] = []
         was_name = False
@@ -78,7 +80,9 @@ class Index:
         grams = [gram for gram in [*ngrams(terms, 1), *pairwise(terms)] if gram in self._holders]
         # "So it was." has only minor words to be found by.
         grams = [gram for gram in grams if MINOR.issuperset(terms) or not MINOR.issuperset(gram)]
-        left = {g: math.log(1 + len(self._sentences) / len(self._holders[g])) / len(g) for g in grams}
+        left = {
+            g: math.log(1 + len(self._sentences) / len(self._holders[g])) / len(g) for g in grams
+        }
         least, chosen = _LEAST_GAIN * sum(left.values()), list[int]()
         while left and len(chosen) < _MOST_SENTENCES:
             gains: Counter[int] = Counter()

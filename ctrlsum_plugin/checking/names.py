@@ -15,7 +15,23 @@ _NO_NAMES = FUNCTION_WORDS | frozenset(
 # The source's "may" does not vouch for a claim's "May".
 _NAMES_BY_CAPITAL = {"us", "may", "march"}
 _SMALL = {"a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "into", "of", "on", "or"}
-_SMALL |= {"over", "the", "to", "up", "v", "via", "vs", "with", "m", "bn", "k", "st", "nd", "rd", "th"}
+_SMALL |= {
+    "over",
+    "the",
+    "to",
+    "up",
+    "v",
+    "via",
+    "vs",
+    "with",
+    "m",
+    "bn",
+    "k",
+    "st",
+    "nd",
+    "rd",
+    "th",
+}
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday")
 _ALIKE = [
     *("us usa america american", "uk britain british briton brit", "england english"),
@@ -103,7 +119,9 @@ class KnownNames:
             bool(firsts)
             and not (is_common(first) or is_common(second) or {first, second} & _NO_NAMES)
             and all(run[-1] != first and second not in run for run in firsts)
-            and any(run[-1] == second and len(run) > 1 and not is_common(run[-2]) for run in seconds)
+            and any(
+                run[-1] == second and len(run) > 1 and not is_common(run[-2]) for run in seconds
+            )
         )
 
     def _is_name(self, tokens: Sequence[Token], index: int, is_titled: bool) -> bool:

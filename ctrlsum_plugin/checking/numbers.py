@@ -45,7 +45,10 @@ class KnownNumbers:
     """Those of a source. Units are not compared."""
 
     def __init__(
-        self, text: str, sentences: Iterable[tuple[Sequence[Token], Sequence[Number]]], language: str
+        self,
+        text: str,
+        sentences: Iterable[tuple[Sequence[Token], Sequence[Number]]],
+        language: str,
     ) -> None:
         self._values: set[float] = set()
         self.dates = set(_numeric_dates(text))

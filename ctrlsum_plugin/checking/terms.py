@@ -14,11 +14,8 @@ _STEMMER = Stemmer.Stemmer("english")
 MINOR = frozenset(_STEMMER.stemWords(list(FUNCTION_WORDS)))
 _NEGATIONS = {"not", "no", "never", "neither", "nor", "cannot", "nobody", "none", "nothing"}
 # Whole, as tokenized corpora split them, and as headlines spell them without the apostrophe.
-_NEGATIONS |= {
-    f"{verb}nt"
-    for verb in ("", "is", "are", "was", "were", "do", "does", "did", "has", "have", "had")
-    + ("ca", "wo", "could", "would", "should")
-}
+_VERBS = "is are was were do does did has have had ca wo could would should"
+_NEGATIONS |= {f"{verb}nt" for verb in ("", *_VERBS.split())}
 _NOT, _NUMBER = "not", "#"
 
 Slot = tuple[str, tuple[str, ...], int]

@@ -55,7 +55,10 @@ def test_the_text_shows_what_is_weak_and_why(ctrlsum):
 @pytest.mark.parametrize(
     ("outputs", "message"),
     [
-        ([OUTPUTS[0], *({"id": i, "summary": ""} for i in "xy")], r"jsonl:2: .*'x', 'y'.*output: 'a'"),
+        (
+            [OUTPUTS[0], *({"id": i, "summary": ""} for i in "xy")],
+            r"jsonl:2: .*'x', 'y'.*output: 'a'",
+        ),
         (OUTPUTS[:1], r"with no output: 'a'"),
         (OUTPUTS + OUTPUTS[:1], r"jsonl:3: id '7' is repeated"),
         ([{"id": "a", "abstract": RAIN}], r"jsonl:1: no 'summary' and no 'headline'"),

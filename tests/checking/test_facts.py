@@ -109,7 +109,9 @@ def test_other_languages(language, source, claim, lacking):
 
 
 PIECES = "1 05 2.5 1,000 , . - ' ’s m % million half a and two second of March May U.S. Ann Lee the"
-TEXTS = st.lists(st.sampled_from([*PIECES.split(), " ", " ", " "]) | st.text(max_size=2)).map("".join)
+TEXTS = st.lists(st.sampled_from([*PIECES.split(), " ", " ", " "]) | st.text(max_size=2)).map(
+    "".join
+)
 
 
 @given(TEXTS, TEXTS)

@@ -23,7 +23,11 @@ TEXT = "\n\n".join(SENTENCES)
 
 
 def test_the_evidence_is_the_sentences_that_a_claim_draws_on():
-    claims = ["Alvar scored twice as Harwick beat Stanmoor.", "The ferry stayed in port.", "Owls hoot."]
+    claims = [
+        "Alvar scored twice as Harwick beat Stanmoor.",
+        "The ferry stayed in port.",
+        "Owls hoot.",
+    ]
     found = ctrlsum_plugin.check(TEXT, claims)
     evidence = [[TEXT[start:end] for start, end in each["offsets"]] for each in found]
     assert evidence == [SENTENCES[::2], SENTENCES[1:2], []]
@@ -45,7 +49,10 @@ def test_a_score_is_the_regression_worked_by_hand():
 def test_words_alone_notice_a_swap_and_a_negation():
     source = Checker(entailment=False).source(TEXT)
     assert source.estimate("Harwick beat Stanmoor.") > 0.5
-    for claim in ("Stanmoor beat Harwick on Saturday.", "Harwick didn't beat Stanmoor on Saturday."):
+    for claim in (
+        "Stanmoor beat Harwick on Saturday.",
+        "Harwick didn't beat Stanmoor on Saturday.",
+    ):
         assert source.estimate(claim) < 0.5
 
 

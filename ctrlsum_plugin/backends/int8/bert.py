@@ -65,7 +65,9 @@ class Bert(Graph):
             3, "Split", self._dense(states, *parts), axis=2, num_outputs=3
         )
         if only_first:
-            states, projected[0] = (self.op("Gather", x, [0], axis=1) for x in (states, projected[0]))
+            states, projected[0] = (
+                self.op("Gather", x, [0], axis=1) for x in (states, projected[0])
+            )
         read = self.fused(
             "MultiHeadAttention", *projected, num_heads=self._config.num_attention_heads
         )

@@ -38,7 +38,9 @@ class Support(Metric):
                 f"{self.references.path}: has no 'text' to check against; add it, or leave support "
                 "out of --metrics"
             )
-        summaries, headlines = (system.fields.get(name, [None] * len(documents)) for name in _FIELDS)
+        summaries, headlines = (
+            system.fields.get(name, [None] * len(documents)) for name in _FIELDS
+        )
         shares = defaultdict[str, list[float | None]](lambda: [None] * len(documents))
         title = f"checking {system.name or 'the references'}"
         for at, document in enumerate(tqdm(documents, title, unit="doc", delay=5, mininterval=10)):
@@ -66,7 +68,9 @@ class Support(Metric):
             shares[f"{name}_weak"] = fmean(map(is_weak, supports))
             shares[f"{name}_missing"] = float(any(each["missing"] for each in supports))
         if len(claims) == len(_FIELDS):
-            score = self._checker.agreement(claims["headline"][0], claims["summary"], source.language)
+            score = self._checker.agreement(
+                claims["headline"][0], claims["summary"], source.language
+            )
             shares |= {"agreement": score, "disagreement": float(score < WEAK)}
         return shares
 

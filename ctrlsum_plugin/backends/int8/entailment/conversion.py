@@ -1,4 +1,4 @@
-"""From a Hugging Face RoBERTa that classifies pairs of texts to the files that `Entailment` runs."""
+"""From a Hugging Face RoBERTa that classifies pairs to the files that `Entailment` runs."""
 
 import json
 from collections.abc import Callable, Mapping
