@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.document import Document, Passage, joined
 from ctrlsum_plugin.core.summary import NO_TEXT
 from ctrlsum_plugin.core.support import Support, Supports
 from ctrlsum_plugin.text.language import language_of
-from ctrlsum_plugin.text.sentences import Split, on_one_line, split_document
+from ctrlsum_plugin.text.sentences import on_one_line, split_document
 
 if TYPE_CHECKING:
     from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
@@ -45,10 +45,9 @@ class Checker:
 
         return f"{Path(model_name()).name},{hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:8]}"
 
-    def source(self, text: Document | Passage, split: Split | None = None) -> "Source":
-        """`split` saves splitting the document again."""
+    def source(self, text: Document | Passage) -> "Source":
         document = text if isinstance(text, Document) else Document("", text, {}, "")
-        return Source(self, document, split or split_document(document))
+        return Source(self, document)
 
     def agreement(self, headline: str, summary: Sequence[str], language: str = "") -> float:
         """The headline's score, with the summary as its source."""
@@ -72,8 +71,9 @@ class Checker:
 class Source:
     """Many claims can be tried against it, and none is worked out twice."""
 
-    def __init__(self, checker: Checker, document: Document, split: Split) -> None:
-        self._checker, self._split = checker, split
+    def __init__(self, checker: Checker, document: Document) -> None:
+        self._checker = checker
+        self._split = split = split_document(document)
         self.language = language_of(joined(document.text), document.language)
         self.notes = [NOT_ENGLISH] if self.language != "en" else []
         self.notes += [] if split.sentences else [NO_TEXT]
