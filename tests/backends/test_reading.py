@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from faults.sabotage import ctrlsum
+from faults.sabotage import STORED, ctrlsum
 from safetensors.torch import load_file, save_file
 
 import toys
@@ -227,3 +227,15 @@ def test_the_batch_size_bounds_what_torch_is_given(encoder):
     found = model.encode(SENTENCES).vectors
     assert batches == [2, 1]
     np.testing.assert_allclose(found, opened(encoder).encode(SENTENCES).vectors, atol=1e-5)
+
+
+def test_summarize_hands_its_batch_size_to_the_encoder(tmp_path, encoder, monkeypatch):
+    folder = STORED / "models/bilstm_selector"
+    corpus, batches = write_jsonl(tmp_path / "c.jsonl", [{"text": SENTENCES}]), []
+    embed = torch.nn.functional.embedding
+    monkeypatch.setattr(
+        "torch.nn.functional.embedding",
+        lambda ids, *rest: batches.append(len(ids)) or embed(ids, *rest),
+    )
+    ctrlsum(f"summarize {corpus} --model {folder} --encoder {encoder} --batch-size 2")
+    assert max(batches) == 2
