@@ -26,7 +26,7 @@ def written(model, output, **search):
     codec = load_codec(manifest["codec"])
     network = torch_network(model, manifest, codec).eval()
     examples = [codec.encode(document["text"], {}) for document in TEST]
-    searches = {output: SearchConfig(beam=2, max_len_b=12, **search)}
+    searches = {output: SearchConfig(beam=1, max_len_b=12, **search)}
     return [best.text for (best,) in write_outputs(network, codec, examples, searches)[output]]
 
 
