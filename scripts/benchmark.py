@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import extraction, generation, gpu, growth, reading, scoring
+from benchmarks import checking, extraction, generation, gpu, growth, reading, scoring
 from benchmarks.bench import Bench, instructions
 from ctrlsum_plugin.core.errors import exit_cleanly
 
@@ -18,6 +18,7 @@ WORKS = {
     "train": generation.train,
     "beam": generation.beam,
     "outputs": generation.outputs,
+    "check": checking.check,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
     "reading": reading.reading,

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from ctrlsum_plugin.checking.names import KnownNames
 from ctrlsum_plugin.checking.numbers import KnownNumbers
-from ctrlsum_plugin.checking.terms import MINOR, Sentence
+from ctrlsum_plugin.checking.terms import MINOR, NOT, Sentence
 from ctrlsum_plugin.text.words import ngrams
 
+_NO_CLUE = MINOR | {NOT}
 _MOST_SENTENCES = 3
 _LEAST_GAIN = 0.08
 """The share of a claim that a further sentence must cover to count as evidence."""
@@ -78,8 +79,9 @@ class Index:
     def _evidence(self, terms: Sequence[str]) -> list[int]:
         """Greedily, by the rarity of the words and pairs that each adds."""
         grams = [gram for gram in [*ngrams(terms, 1), *pairwise(terms)] if gram in self._holders]
-        # "So it was." has only minor words to be found by.
-        grams = [gram for gram in grams if MINOR.issuperset(terms) or not MINOR.issuperset(gram)]
+        # Any sentence may have a "not". But "So it was." has only minor words to be found by.
+        if not _NO_CLUE.issuperset(terms):
+            grams = [gram for gram in grams if not _NO_CLUE.issuperset(gram)]
         left = {
             g: math.log(1 + len(self._sentences) / len(self._holders[g])) / len(g) for g in grams
         }

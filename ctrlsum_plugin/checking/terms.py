@@ -16,7 +16,7 @@ _NEGATIONS = {"not", "no", "never", "neither", "nor", "cannot", "nobody", "none"
 # Whole, as tokenized corpora split them, and as headlines spell them without the apostrophe.
 _VERBS = "is are was were do does did has have had ca wo could would should"
 _NEGATIONS |= {f"{verb}nt" for verb in ("", *_VERBS.split())}
-_NOT, _NUMBER = "not", "#"
+NOT, _NUMBER = "not", "#"
 
 Slot = tuple[str, tuple[str, ...], int]
 """Where a name or a number stands: its kind, the words on one side of it, and that side."""
@@ -30,7 +30,7 @@ class Sentence:
     def __post_init__(self) -> None:
         self.tokens = tokenize(self.text)
         self.numbers = numbers_in(self.tokens, self.language)
-        keys = [_NOT if token.key in _NEGATIONS else token.key for token in self.tokens]
+        keys = [NOT if token.key in _NEGATIONS else token.key for token in self.tokens]
         keys = [key if key.isalnum() else "" for key in keys]
         for first, after, values in self.numbers:
             keys[first:after] = [f"{_NUMBER}{values[0]}"] + [""] * (after - first - 1)
@@ -47,7 +47,7 @@ class Sentence:
     def polarities(self) -> set[tuple[str, bool]]:
         """Each word of content, and whether it is the first after a negation."""
         befores = ["", *self.content]
-        return {(term, before == _NOT) for before, term in zip(befores, self.content, strict=False)}
+        return {(term, before == NOT) for before, term in zip(befores, self.content, strict=False)}
 
     @cached_property
     def slots(self) -> list[tuple[Slot, str]]:

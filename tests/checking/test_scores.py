@@ -36,6 +36,11 @@ def test_the_evidence_is_the_sentences_that_a_claim_draws_on():
     assert ctrlsum_plugin.check(SENTENCES, iter(claims))[1]["offsets"] == [[35, 65]]
 
 
+def test_a_shared_negation_is_no_evidence():
+    (found,) = ctrlsum_plugin.check("Harwick won. Not all came.", "Harwick has not won.")
+    assert found["offsets"] == [[0, 12]]
+
+
 def test_a_score_is_the_regression_worked_by_hand():
     """The tiny model always says 0.6, 0.3 and 0.1. Of four triples, the source has two."""
     weight = json.loads(WEIGHTS.read_bytes())["entailment"]
