@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import log_sigmoid
 from ctrlsum_plugin.extraction.codes import Code
+from ctrlsum_plugin.extraction.ensemble import Ensemble, log_mean
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
@@ -19,6 +20,9 @@ def log_probabilities(
     """[N] for each document: how likely each sentence is to be picked, as a logarithm."""
     if isinstance(network, TermJudge):
         return [network.judge(document, request)[0] for document in documents]
+    if isinstance(network, Ensemble):
+        each = (log_probabilities(member, documents, request) for member in network.members)
+        return list(map(log_mean, zip(*each, strict=True)))
     # The paper's model has no state for "no preference". Position is its best code on news.
     code = (
         Code(position=True) if request.control is None and network.needs_code else request.control

@@ -4,7 +4,7 @@ import pytest
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
-from ctrlsum_plugin.extraction.leaning import leans
+from ctrlsum_plugin.extraction.terms.leaning import leans
 from ctrlsum_plugin.text.sentences import split_document
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.codes import Code, shortfall
-from ctrlsum_plugin.extraction.leaning import leans
+from ctrlsum_plugin.extraction.terms.leaning import leans
 from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.text.words import count_words, ngrams, words

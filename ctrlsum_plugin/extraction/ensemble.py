@@ -1,0 +1,56 @@
+"""Several selectors as one. As in fairseq, their probabilities are averaged."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.layers import log_sigmoid
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.index import TermIndex
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.prediction import Prediction
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Of networks that score sentences alone, which may differ in architecture."""
+
+    members: Sequence[Any]
+
+    @property
+    def redundancy(self) -> str:
+        return self.members[0].redundancy
+
+
+@dataclass(frozen=True)
+class _TermEnsemble(TermJudge):
+    members: Sequence[TermJudge]
+
+    def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
+        each = (vars(member.predict(document, index, k)).values() for member in self.members)
+        parts = map(np.array, zip(*each, strict=True))
+        return Prediction(*(log_mean(log_sigmoid(x)) - log_mean(log_sigmoid(-x)) for x in parts))
+
+
+def ensemble(networks: Sequence[Any]) -> Any:
+    if len(networks) == 1:
+        return networks[0]
+    predict_words = [isinstance(network, TermJudge) for network in networks]
+    if all(predict_words):
+        return _TermEnsemble(networks)
+    if any(predict_words):
+        raise InputError(
+            "--path: a term_selector picks by words that other architectures do not predict, "
+            "so it joins only other term_selectors"
+        )
+    return Ensemble(networks)
+
+
+def log_mean(logarithms: Sequence[NDArray] | NDArray) -> NDArray:
+    """The logarithm of the mean, over the first axis."""
+    return np.logaddexp.reduce(logarithms, axis=0) - math.log(len(logarithms))
