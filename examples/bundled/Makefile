@@ -2,8 +2,8 @@
 DATA = data
 WORK = runs/bundled
 # How many training documents get sentence vectors, and so teach the control codes too.
-ENCODED_NEWS = 4953
-ENCODED_MEETINGS = 40
+ENCODED_NEWS = 1400
+ENCODED_MEETINGS = 5
 CAPTIONED = 2000
 CODES_TEST = 1000
 MODEL = ctrlsum_plugin/bundled
@@ -38,7 +38,7 @@ $(WORK)/corpora/codes.jsonl:
 	head -n $(CODES_TEST) $(DATA)/cnndm/test.jsonl $(SAVE)
 
 $(WORK)/data/encoded/ctrlsum.json: $(WORK)/corpora/encoded.jsonl
-	$(ENCODE) --train $< --valid $(DATA)/peps/valid.jsonl
+	$(ENCODE) --train $<
 $(WORK)/data/unencoded/ctrlsum.json: $(WORK)/corpora/unencoded.jsonl
 	$(PREPARE) --encoder none --train $<
 $(WORK)/data/test-cnndm/ctrlsum.json:
@@ -50,7 +50,8 @@ $(WORK)/data/test-%/ctrlsum.json:
 
 $(WORK)/run/done: $(WORK)/data/encoded/ctrlsum.json $(WORK)/data/unencoded/ctrlsum.json
 	@mkdir -p $(@D)
-	$(BUNDLED)../extraction/term_selector.sh $(<D) --unencoded-data $(WORK)/data/unencoded $(SAVE_MODEL)
+	$(BUNDLED)../extraction/term_selector.sh $(<D) --unencoded-data $(WORK)/data/unencoded \
+	    --disable-validation --num-workers 0 $(SAVE_MODEL)
 $(WORK)/model/ctrlsum.json: $(WORK)/run/done
 	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite
 

@@ -1,28 +1,32 @@
-"""Print a table of a selector's figures on a prepared split.
+"""Print a table of a selector's figures on a corpus.
 
-It picks with the functions that `ctrlsum summarize` calls, but from stored vectors, so that a
-corpus is encoded once for all systems and codes.
+It picks with the functions that `ctrlsum summarize` calls, but encodes the corpus once for all
+systems and codes, and only if one of them needs vectors.
 """
 
 import argparse
-import json
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from yardsticks import Ranking, lead, lexrank, picks_by, with_interval
 
+import ctrlsum_plugin
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
+from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
+from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.extraction.store import EncodedDocument, ExtractiveFolder
-from ctrlsum_plugin.inference.selector_folder import load_twin
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.words import count_words
 
 System = Callable[[EncodedDocument, Request], list[int]]
@@ -56,22 +60,21 @@ def print_row(*cells: str, is_header: bool = False) -> None:
 
 
 def print_systems(systems: dict[str, System], examples: Examples, request: Request) -> None:
-    """The first system is the one that the others' margin is over."""
-    columns = "R-1", "R-2", "R-L", "R-1 ahead of the first row", "Words", "In the first quarter, %"
+    """A margin's interval is paired: it draws the same documents for both systems."""
+    columns = "R-1", "R-2", "R-L", "R-1 behind the last row", "Words", "In the first quarter, %"
     print_row("System", *columns, is_header=True)
-    first = None
-    for name, system in systems.items():
-        picks, scores = run(system, examples, request)
+    results = {name: run(system, examples, request) for name, system in systems.items()}
+    *_, (_, last) = results.values()
+    for name, (picks, scores) in results.items():
         both = [(picked, item.sentences) for picked, (item, _) in zip(picks, examples, strict=True)]
         words = np.mean([sum(count_words(text[i]) for i in picked) for picked, text in both])
         early = [
             (100 * sum(4 * i < len(text) for i in picked), len(picked)) for picked, text in both
         ]
-        margin = "" if first is None else mean(scores[:, 0] - first)
+        margin = "" if scores is last else mean(last[:, 0] - scores[:, 0])
         others = (f"{value:.2f}" for value in scores.mean(axis=0)[1:])
         early_share = with_interval(np.array(early), digits=0)
         print_row(name, mean(scores[:, 0]), *others, margin, f"{words:.0f}", early_share)
-        first = scores[:, 0] if first is None else first
 
 
 def meets(members: np.ndarray, code: Code) -> bool:
@@ -99,29 +102,37 @@ def print_codes(system: System, examples: Examples) -> None:
         print_row(f"`{code.names}`", *cells, f"{100 * len(possible) / len(examples):.1f}")
 
 
+def read_examples(path: Path, count: int | None, encoder: Any) -> Examples:
+    documents = list(islice(read_corpus(path), count))
+    encoded = encode_documents((replace(item, references={}) for item in documents), encoder)
+    references = (item.references["summary"] for item in documents)
+    return [(item, wanted) for (_, item), wanted in zip(encoded, references, strict=True)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=("systems", "codes"))
-    parser.add_argument("data", type=Path)
-    parser.add_argument("models", type=Path, nargs="+", help="model folders")
-    parser.add_argument("--split", default="test")
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("models", nargs="+", help="model folders, of one encoder")
     parser.add_argument("--documents", type=int, help="only the first so many")
-    parser.add_argument("--words", type=int, help="of a summary (default: 3 sentences)")
+    parser.add_argument("--sentences", type=int, default=3, help="of a summary (default: 3)")
+    parser.add_argument("--words", type=int, help="of a summary, in place of --sentences")
     args = parser.parse_args()
-    split = ExtractiveFolder(args.data).split(args.split)
-    examples = [split.with_text(i) for i in range(len(split))[: args.documents]]
-    models: dict[str, System] = {}
-    for folder in args.models:
-        manifest = json.loads((folder / "ctrlsum.json").read_text())
-        network = load_twin(folder, manifest, split.folder.dimension)
-        models[f"`{manifest['architecture']}`"] = partial(by_model, network)
+    loaded: dict[str, Any] = {
+        folder: ctrlsum_plugin.load(folder, precision="int8") for folder in args.models
+    }
+    by_words = all(isinstance(model._network, TermJudge) for model in loaded.values())
+    plain = by_words and args.table == "systems"
+    encoder = NoEncoder() if plain else loaded[args.models[0]]._encoder
+    examples = read_examples(args.corpus, args.documents, encoder)
+    models = {f"`{name}`": partial(by_model, model._network) for name, model in loaded.items()}
     if args.table == "codes":
         for model in models.values():
             print_codes(model, examples)
     else:
         rankings: dict[str, Ranking] = {"The lead": lead, "LexRank": lexrank}
         others = {name: partial(by_ranking, rank) for name, rank in rankings.items()}
-        print_systems({**others, **models}, examples, Request(words=args.words))
+        print_systems({**others, **models}, examples, Request(None, args.sentences, args.words))
 
 
 if __name__ == "__main__":

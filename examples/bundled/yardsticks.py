@@ -1,29 +1,44 @@
 """The summaries that need no model, and intervals."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.preprocessing import normalize
+from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+from sumy.nlp.stemmers import Stemmer
+from sumy.summarizers.lex_rank import LexRankSummarizer
+from sumy.utils import get_stop_words
 
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.text.words import count_words, words
 
 Ranking = Callable[[Sequence[str]], Iterable[int]]
+_STOP_WORDS = get_stop_words("english")
+_stem = cache(Stemmer("english"))
 
 
 def lead(sentences: Sequence[str]) -> range:
     return range(len(sentences))
 
 
-def lexrank(sentences: Sequence[str]) -> list[int]:
-    """sumy's ranking, with its English stemmer and stop words, of our sentences."""
-    from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
-    from sumy.nlp.stemmers import Stemmer
-    from sumy.summarizers.lex_rank import LexRankSummarizer
-    from sumy.utils import get_stop_words
+class QuickLexRank(LexRankSummarizer):
+    """sumy's own cosines, as one product. Its loop over pairs takes many seconds on a meeting."""
 
-    summarizer = LexRankSummarizer(Stemmer("english"))
-    summarizer.stop_words = get_stop_words("english")
+    def _create_matrix(
+        self, sentences: list, threshold: float, tfs: list, idfs: dict
+    ) -> np.ndarray:
+        rows = [{term: tf * idfs[term] for term, tf in own.items()} for own in tfs]
+        unit = normalize(DictVectorizer().fit_transform(rows))
+        return normalize((unit @ unit.T).toarray() > threshold, "l1")
+
+
+def lexrank(sentences: Sequence[str], kind: type = QuickLexRank) -> list[int]:
+    """sumy's ranking, with its English stemmer and stop words, of our sentences."""
+    summarizer = kind(_stem)
+    summarizer.stop_words = _STOP_WORDS
     theirs = [Sentence(text, SimpleNamespace(to_words=words)) for text in sentences]
     ranking: list[int] = []
 

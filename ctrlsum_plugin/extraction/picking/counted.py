@@ -59,6 +59,7 @@ def _best_small_set(pool: Pool, k: int) -> list[int]:
     if size <= _SMALL_SET and not pool.manner.follows_scores:
         # The best scores may all lean on others, or lie in one spot.
         found = [*_grow(pool, [], np.sort(pool.ranked), size, k), *core[pool.leaning[core] > 0] - 1]
+        found.append(pool.ranked.min())
         core = np.append(core, np.setdiff1d(np.intersect1d(found, pool.ranked), core))
     sets, members = subsets(len(core), size), pool.members(core, k)
     misses = shortfall(members[sets].sum(axis=1), pool.code, k)
@@ -70,7 +71,7 @@ def _best_small_set(pool: Pool, k: int) -> list[int]:
     costs = _pair_costs(pool, core, k)
     for first, second in combinations(range(size), 2):
         totals -= costs[sets[:, first], sets[:, second]]
-    totals += pool.set_values(core[sets])
+    totals += pool.set_values(core[sets]) - pool.opening[core[sets].min(axis=1)]
     return core[sets[totals.argmax()]].tolist()
 
 

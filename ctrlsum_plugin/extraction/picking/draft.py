@@ -47,7 +47,7 @@ class Draft:
         pool, part, free = self._pool, self._part, self._free
         values = pool.scores[part] - self._costs + pool.gains(self._own, part)
         leaning = np.where(self._follows & ~np.roll(free, 1), 0, pool.leaning[part])
-        alone = values - leaning
+        alone = values - leaning - self._opening_costs()
         pairs = free & self._follows & (leaning > 0)
         return Options(
             np.concatenate([part[free], part[pairs]]),
@@ -70,6 +70,14 @@ class Draft:
             held += paired * pool.members(last - 1, size)
             misses[options.paired == paired] = shortfall(held, pool.code, size)
         return misses
+
+    def _opening_costs(self) -> NDArray:
+        """A sentence ahead of all the picks would open the summary, in place of their first."""
+        opening, part = self._pool.opening, self._part
+        if not self._picked:
+            return opening[part]
+        first = min(self._picked)
+        return (part < first) * (opening[part] - opening[first])
 
     def _note(self, pick: int) -> None:
         self._own.append(pick)

@@ -68,7 +68,7 @@ def focused_on(
         return values, Manner("overlap", _LEANING_COST)
     odds = weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)
     chances = 1 / (1 + np.exp(-odds))
-    coverage = ExpectedRouge(index, _TERMS * long * chances, np.zeros(len(index.pair_firsts)))
+    coverage = ExpectedRouge(index, chances, np.zeros(len(index.pair_firsts)), _TERMS * long)
     return values, Manner("overlap", _LEANING_COST, coverage=coverage)
 
 

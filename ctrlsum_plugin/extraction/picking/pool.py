@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.codes import Code, shortfall
-from ctrlsum_plugin.extraction.terms.leaning import leans
 from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.leaning import leans, presumes
 from ctrlsum_plugin.text.words import count_words, ngrams, words
 
 Indices = NDArray[np.intp]
@@ -45,11 +45,13 @@ class Manner:
     crowding_cost: float = 0.0
     """Paid by two picks from the same spot of a long document."""
     coverage: Coverage | None = None
+    opening_cost: float = 0.0
+    """Paid by a summary that starts with a sentence which takes something as known."""
 
     @property
     def follows_scores(self) -> bool:
         """Whether only the best-scored sentences need be looked at."""
-        return not (self.leaning_cost or self.crowding_cost or self.coverage)
+        return not (self.leaning_cost or self.crowding_cost or self.coverage or self.opening_cost)
 
 
 def longness(word_count: int) -> float:
@@ -99,6 +101,14 @@ class Pool:
         """[N]: what each sentence pays if the one before it is not picked."""
         cost = self.manner.leaning_cost * (_SPOKEN_LEANING if self._spoken else 1)
         costs = np.array([cost if cost and leans(text) else 0.0 for text in self.sentences])
+        costs[:1] = 0
+        return costs
+
+    @cached_property
+    def opening(self) -> NDArray:
+        """[N]: what each sentence pays if it is the summary's first."""
+        cost = 0.0 if self._spoken else self.manner.opening_cost
+        costs = np.array([cost if cost and presumes(text) else 0.0 for text in self.sentences])
         costs[:1] = 0
         return costs
 

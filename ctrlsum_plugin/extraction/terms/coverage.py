@@ -11,7 +11,7 @@ from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 # In log-probability: the worth of a ROUGE of 1, and of a sentence whose every word is a match.
 _SET_WORTH, _GAIN_WORTH = 200.0, 100.0
 _PAIR_WEIGHT = 0.5
-_REFERENCE_WORDS = 55
+_REFERENCE_WORDS, _LENGTH = 55, 1.2
 # As if each sentence were this much longer, or scraps of three good words would win.
 _OVERHEAD_WORDS = 8
 # Every long reference has "the" and "of". At full weight they favour talk that says nothing.
@@ -19,11 +19,12 @@ _SMALL_WORD = 0.4
 
 
 class ExpectedRouge:
-    def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray) -> None:
+    def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray, worth: float = 1) -> None:
         """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
         self.index, self.chances = index, terms
-        self._pairs = _PAIR_WEIGHT * pairs
-        self._terms = np.pad(terms, ((0, 0), (0, 1)))
+        self._pairs = worth * _PAIR_WEIGHT * pairs
+        self._terms = np.pad(worth * terms, ((0, 0), (0, 1)))
+        self._reference_words = _REFERENCE_WORDS or _LENGTH * terms.sum() + 1
         is_small = [len(term) <= 3 and term.isascii() for term in index.terms]
         self._weights = np.where(is_small, _SMALL_WORD, 1)
         self._term_repeats = _earlier_in_sentence(index, index.term_of)
@@ -42,7 +43,7 @@ class ExpectedRouge:
         matches = totals[np.arange(len(terms)), uses].sum(axis=1)
         pairs, counts = _table(owners, index.pair_of[tokens], len(among))
         matches += np.minimum(members @ counts, 1) @ self._pairs[pairs]
-        return _SET_WORTH * 2 * matches / (index.sizes[sets].sum(axis=1) + _REFERENCE_WORDS)
+        return _SET_WORTH * 2 * matches / (index.sizes[sets].sum(axis=1) + self._reference_words)
 
     def gains(self, picked: Sequence[int], among: NDArray[np.intp]) -> NDArray:
         """The expected matches that each of `among` would add to `picked`, for each word."""

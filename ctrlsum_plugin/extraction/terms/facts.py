@@ -7,8 +7,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.extraction.terms.leaning import leans
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
+from ctrlsum_plugin.extraction.terms.leaning import leans
 
 TERM_FACTS, TOKEN_FACTS, SENTENCE_FACTS = 12, 8, 19
 OWN_FACTS = 8

@@ -1,4 +1,4 @@
-"""Whether an English sentence leans on the one before it."""
+"""Whether an English sentence leans on the one before it, or on the document's opening."""
 
 import re
 
@@ -27,6 +27,16 @@ _UNNAMED = re.compile(
     r", ?['\"’”]* ?(?:he|she|they) (?:said|says|added|told|wrote|explained|continued)\b",
     re.IGNORECASE,
 )
+# "The actor said", "On Friday, the actor said", "In her first interview".
+_KNOWN_ALREADY = re.compile(
+    r"\W*(?:(?:on|in|at|with|when|as|after|last) (?:\w+ ?, )?)?(?:the|he|she|they|his|her|their)\b",
+    re.IGNORECASE,
+)
+
+
+def presumes(sentence: str) -> bool:
+    """Whether it speaks of something as already known, and so makes a poor start."""
+    return bool(_KNOWN_ALREADY.match(sentence)) or leans(sentence)
 
 
 def leans(sentence: str) -> bool:
