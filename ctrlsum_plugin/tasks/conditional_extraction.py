@@ -18,6 +18,7 @@ from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.extraction.batches import SelectorExamples
 from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import parse_control
+from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
 from ctrlsum_plugin.extraction.picking.topic import topics_of
@@ -110,7 +111,8 @@ class ConditionalExtractionTask(EncodedTask):
 
     def valid_scores(self, sample: Sample, model: Any) -> dict[str, Sequence[float]]:
         """ROUGE under --control, not under the oracle's code, which comes from the reference."""
-        pairs = zip(self.generate(model, sample).outputs, sample["references"], strict=True)
+        outputs = self.generate(_network(model), sample).outputs
+        pairs = zip(outputs, sample["references"], strict=True)
         scores = [rouge(best.text, reference) for (best,), reference in pairs if reference]
         return {name: [getattr(score, name) for score in scores] for name in Rouge._fields}
 
@@ -138,11 +140,14 @@ class ConditionalExtractionTask(EncodedTask):
         encoder.require(self.folder.encoding(), self.folder.path)
         return encoder
 
+    def ensemble(self, models: Sequence[Any]) -> Any:
+        return ensemble(list(map(_network, models)))
+
     def generate(self, model: Any, sample: Sample) -> Generated:
         texts, documents, topics = sample["sources"], sample["documents"], None
         if self.is_generating and (self.request.about or any(d.layout.about for d in documents)):
             topics = topics_of(documents, self.request.about, self._encoder)
-        extracts = extract(_network(model), documents, self.request, topics)
+        extracts = extract(model, documents, self.request, topics)
         outputs = []
         for number, sentences, found in zip(sample["id"].tolist(), texts, extracts, strict=True):
             for note in found.notes if self.is_generating else ():

@@ -5,8 +5,8 @@ WORK = runs/bundled
 ENCODED_NEWS = 1400
 ENCODED_MEETINGS = 5
 CAPTIONED = 2000
-CODES_TEST = 1000
-MODEL = ctrlsum_plugin/bundled
+CODES_TEST = 500
+MODEL = selector
 # Model folders to set beside it on the long documents.
 OTHER_MODELS =
 
@@ -14,12 +14,11 @@ OTHER_MODELS =
 model: $(WORK)/model/ctrlsum.json
 install: model
 	cp $(WORK)/model/* ctrlsum_plugin/bundled/
-figures: $(addprefix $(WORK)/report/,cnndm.md peps.md meetings.md codes.md)
+figures: $(addprefix $(WORK)/report/,cnndm.md peps.md meetings.md codes.md topics.md)
 
 BUNDLED := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(BUNDLED)../experiments/common.mk
 PREPARE = ctrlsum prepare extractive --destdir $(@D) --overwrite --oracle rouge
-ENCODE = $(PREPARE) --encoder sentence-transformers/all-MiniLM-L6-v2 --precision int8
 
 $(WORK)/corpora/encoded.jsonl:
 	@mkdir -p $(@D)
@@ -33,20 +32,11 @@ $(WORK)/corpora/unencoded.jsonl:
 	  cat $(DATA)/peps/train.jsonl; \
 	  head -n $(CAPTIONED) $(DATA)/dailymail-2020/train.jsonl | python $(BUNDLED)mark_captions.py; \
 	} $(SAVE)
-$(WORK)/corpora/codes.jsonl:
-	@mkdir -p $(@D)
-	head -n $(CODES_TEST) $(DATA)/cnndm/test.jsonl $(SAVE)
 
 $(WORK)/data/encoded/ctrlsum.json: $(WORK)/corpora/encoded.jsonl
-	$(ENCODE) --train $<
+	$(PREPARE) --encoder sentence-transformers/all-MiniLM-L6-v2 --precision int8 --train $<
 $(WORK)/data/unencoded/ctrlsum.json: $(WORK)/corpora/unencoded.jsonl
 	$(PREPARE) --encoder none --train $<
-$(WORK)/data/test-cnndm/ctrlsum.json:
-	$(PREPARE) --encoder none --test $(DATA)/cnndm/test.jsonl
-$(WORK)/data/test-codes/ctrlsum.json: $(WORK)/corpora/codes.jsonl
-	$(ENCODE) --test $<
-$(WORK)/data/test-%/ctrlsum.json:
-	$(ENCODE) --test $(DATA)/$*/test.jsonl
 
 $(WORK)/run/done: $(WORK)/data/encoded/ctrlsum.json $(WORK)/data/unencoded/ctrlsum.json
 	@mkdir -p $(@D)
@@ -55,10 +45,15 @@ $(WORK)/run/done: $(WORK)/data/encoded/ctrlsum.json $(WORK)/data/unencoded/ctrls
 $(WORK)/model/ctrlsum.json: $(WORK)/run/done
 	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite
 
-$(WORK)/report/peps.md $(WORK)/report/meetings.md: FLAGS = $(OTHER_MODELS) --words 100
-$(WORK)/report/%.md: $(WORK)/data/test-%/ctrlsum.json
+$(WORK)/report/cnndm.md:
 	@mkdir -p $(@D)
-	python $(BUNDLED)measure.py systems $(<D) $(MODEL) $(FLAGS) $(SAVE)
-$(WORK)/report/codes.md: $(WORK)/data/test-codes/ctrlsum.json
+	python $(BUNDLED)measure.py systems $(DATA)/cnndm/test.jsonl $(MODEL) $(SAVE)
+$(WORK)/report/peps.md $(WORK)/report/meetings.md: $(WORK)/report/%.md:
 	@mkdir -p $(@D)
-	python $(BUNDLED)measure.py codes $(<D) $(MODEL) $(SAVE)
+	python $(BUNDLED)measure.py systems $(DATA)/$*/test.jsonl $(OTHER_MODELS) $(MODEL) --words 100 $(SAVE)
+$(WORK)/report/codes.md:
+	@mkdir -p $(@D)
+	python $(BUNDLED)measure.py codes $(DATA)/cnndm/test.jsonl $(MODEL) --documents $(CODES_TEST) $(SAVE)
+$(WORK)/report/topics.md:
+	@mkdir -p $(@D)
+	python $(BUNDLED)topics.py report $(DATA)/qmsum/test.jsonl $(DATA)/newts/test.jsonl --model $(MODEL) $(SAVE)

@@ -74,6 +74,20 @@ def test_every_document_gives_the_same_output_at_any_batch_size(stories, selecto
     assert outputs == run(generate(stories, selector)).lines("D")
 
 
+def test_an_ensemble_averages_its_members_probabilities(tmp_path, stories, selector):
+    flags = f"--arch feature_selector --max-update 2 --disable-validation --save-dir {tmp_path}"
+    run(f"fairseq-train {stories} {toys.SELECTOR} {flags}")
+
+    def chances(path):
+        lines = run(generate(stories, [path], "--sentences 12 --redundancy none")).lines("P")
+        return 2 ** np.array([lines[i].split() for i in range(20)], float)
+
+    paths = selector[0], tmp_path / "checkpoint_last.pt"
+    one, other = map(chances, paths)
+    assert abs(one - other).max() > 0.3
+    np.testing.assert_allclose(chances(f"{paths[0]}:{paths[1]}"), (one + other) / 2, atol=1e-3)
+
+
 def test_shards_together_give_the_whole(stories, selector):
     flags = "--batch-size 3 --num-shards 2 --shard-id"
     first, second = (run(generate(stories, selector, f"{flags} {i}")).lines("D") for i in (0, 1))

@@ -110,6 +110,15 @@ def test_a_sentence_that_leans_comes_with_the_one_before_or_not_at_all(size, bef
     assert pick([-1, before, 0, -1.2], texts, CAREFUL, **size) == picked
 
 
+@pytest.mark.parametrize("size", [{"sentences": 2}, {"words": 6}])
+@pytest.mark.parametrize(("first", "picked"), [(-1.5, [0, 1]), (-9, [2, 3])])
+def test_a_summary_does_not_start_with_what_presumes_the_opening(size, first, picked):
+    texts = ["Ann Lee sang.", "The singer bowed.", "Fans threw roses.", "Critics left early."]
+    scores = [first, 0, -1, -1.2]
+    assert pick(scores, texts, **size) == [1, 2]
+    assert pick(scores, texts, Manner("overlap", opening_cost=2), **size) == picked
+
+
 @settings(max_examples=300)
 @given(
     SEEDS,

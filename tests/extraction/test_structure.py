@@ -4,7 +4,7 @@ import pytest
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
-from ctrlsum_plugin.extraction.terms.leaning import leans
+from ctrlsum_plugin.extraction.terms.leaning import leans, presumes
 from ctrlsum_plugin.text.sentences import split_document
 
 
@@ -66,3 +66,8 @@ def test_leans(sentence):
 )
 def test_stands_alone(sentence):
     assert not leans(sentence)
+
+
+def test_a_sentence_presumes_what_it_names_with_the_or_a_pronoun():
+    assert all(map(presumes, ["The actor left.", "On Friday, the actor left.", "In her view, no."]))
+    assert not any(map(presumes, ["Theo left.", "An actor left.", "Ann Lee, the actor, left."]))

@@ -12,8 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toys
+from ctrlsum_plugin import InputError
 from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import Code
+from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.networks.losses import term_bce
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
@@ -72,17 +74,20 @@ def knowing(index, reference):
 
 
 def matches(sentences, reference):
-    """ROUGE-1's matches, and half of the distinct bigrams that match."""
+    """ROUGE-1's matches, and a quarter of the distinct bigrams that match."""
     rows, wanted = [text.split() for text in sentences], reference.split()
     bigrams = {pair for row in rows for pair in pairwise(row)} & set(pairwise(wanted))
-    return (Counter(" ".join(sentences).split()) & Counter(wanted)).total() + len(bigrams) / 2
+    return (Counter(" ".join(sentences).split()) & Counter(wanted)).total() + len(bigrams) / 4
 
 
 @given(TEXT, SENTENCE)
 def test_sure_predictions_give_each_set_its_true_matches(sentences, reference):
     sets = list(combinations(range(len(sentences)), 2))
     texts = [[sentences[i] for i in chosen] for chosen in sets]
-    scores = [2 * matches(text, reference) / (len(" ".join(text).split()) + 55) for text in texts]
+    wanted = 1 + 0.9 * sum(word in " ".join(sentences) for word in reference.split())
+    scores = [
+        2 * matches(text, reference) / (len(" ".join(text).split()) + wanted) for text in texts
+    ]
     found = knowing(TermIndex(sentences), reference).of_sets(np.array(sets))
     np.testing.assert_allclose(found, 200 * np.array(scores), atol=1e-4)
 
@@ -165,6 +170,21 @@ class Fixed(TermJudge):
 def test_a_code_that_is_not_enforced_gets_two_picks_of_three(code, wanted):
     document = document_of([f"{word} {word}x." for word in toys.WORDS[:6]])
     assert extract(Fixed(), [document], Request(code))[0].indices == wanted
+
+
+class Sure(TermJudge):
+    def __init__(self, chance):
+        self.logits = np.full(1, math.log(chance / (1 - chance)))
+
+    def predict(self, document, index, k):
+        return Prediction(*[self.logits] * 4)
+
+
+def test_an_ensemble_averages_every_chance_and_takes_no_other_architecture():
+    predicted = ensemble([Sure(0.9), Sure(0.6)]).predict(None, None, 3)
+    assert np.concatenate(list(vars(predicted).values())) == pytest.approx([math.log(3)] * 4)
+    with pytest.raises(InputError, match="joins only other term_selectors"):
+        ensemble([Sure(0.9), torch.nn.Linear(1, 1)])
 
 
 def test_a_gain_counts_small_words_for_less():

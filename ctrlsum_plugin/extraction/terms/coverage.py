@@ -10,8 +10,9 @@ from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
 # In log-probability: the worth of a ROUGE of 1, and of a sentence whose every word is a match.
 _SET_WORTH, _GAIN_WORTH = 200.0, 100.0
-_PAIR_WEIGHT = 0.5
-_REFERENCE_WORDS, _LENGTH = 55, 1.2
+_PAIR_WEIGHT = 0.25
+# The reference's length, as a multiple of the words that it is expected to share with the text.
+_REFERENCE_LENGTH = 0.9
 # As if each sentence were this much longer, or scraps of three good words would win.
 _OVERHEAD_WORDS = 8
 # Every long reference has "the" and "of". At full weight they favour talk that says nothing.
@@ -24,7 +25,7 @@ class ExpectedRouge:
         self.index, self.chances = index, terms
         self._pairs = worth * _PAIR_WEIGHT * pairs
         self._terms = np.pad(worth * terms, ((0, 0), (0, 1)))
-        self._reference_words = _REFERENCE_WORDS or _LENGTH * terms.sum() + 1
+        self._reference_words = _REFERENCE_LENGTH * terms.sum() + 1
         is_small = [len(term) <= 3 and term.isascii() for term in index.terms]
         self._weights = np.where(is_small, _SMALL_WORD, 1)
         self._term_repeats = _earlier_in_sentence(index, index.term_of)

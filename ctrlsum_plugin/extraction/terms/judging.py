@@ -19,7 +19,7 @@ from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
 # In log-probability, and chosen on validation data.
 _ASIDE_COST, _FILLER_COST, _LEANING_COST, _CROWDING_COST = 50.0, 15.0, 10.0, 2.0
-_OPENING_COST, _PULL = 10.0, 70.0
+_OPENING_COST, _PULL = 15.0, 70.0
 # In log-odds: past the first a sentence is taken for a caption, past the second a code favours it.
 _SURE, _FAVOURED = 1.0, 0.3
 
