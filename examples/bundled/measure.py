@@ -26,6 +26,7 @@ from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.inference.model_folder import folder_named
 from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.words import count_words
 
@@ -119,7 +120,8 @@ def main() -> None:
     parser.add_argument("--words", type=int, help="of a summary, in place of --sentences")
     args = parser.parse_args()
     loaded: dict[str, Any] = {
-        folder: ctrlsum_plugin.load(folder, precision="int8") for folder in args.models
+        folder: ctrlsum_plugin.load(folder_named(folder), precision="int8")
+        for folder in args.models
     }
     by_words = all(isinstance(model._network, TermJudge) for model in loaded.values())
     plain = by_words and args.table == "systems"

@@ -29,6 +29,7 @@ from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.index import stems
+from ctrlsum_plugin.inference.model_folder import folder_named
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
 
 # A lead of this much in ROUGE-1 makes a sentence e times as much the right pick.
@@ -218,9 +219,9 @@ def main() -> None:
     parser.add_argument("action", choices=("fit", "report"))
     parser.add_argument("qmsum", type=Path)
     parser.add_argument("newts", type=Path)
-    parser.add_argument("--model", help="a term_selector's folder (default: the bundled one)")
+    parser.add_argument("--model", default="selector", help="a term_selector's folder")
     args = parser.parse_args()
-    model = ctrlsum_plugin.load(args.model, precision="int8")
+    model = ctrlsum_plugin.load(folder_named(args.model), precision="int8")
     qmsum, newts = (list(read_texts(path, model)) for path in (args.qmsum, args.newts))
     (print_weights if args.action == "fit" else print_report)(qmsum, newts)
 
