@@ -86,7 +86,7 @@ class ExtractiveFolder:
         if trained != (held := Reading.recorded(self.manifest, self.path).essence()):
             raise InputError(
                 f"{checkpoint}: was trained with the encoder set to {trained or 'mean pooling'}, "
-                f"but {self.path} has {held or 'mean pooling'}; use a folder prepared like its own"
+                f"but {self.path} has {held or 'mean pooling'}; prepare with --like its model"
             )
 
     def split(self, name: str) -> "ExtractiveSplit":

@@ -1,7 +1,7 @@
 """A selector's model folder, and the encoder that goes with it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -36,16 +36,8 @@ def load_selector(
 ) -> Summarizer:
     """Unless torch runs the encoder from the start, the network is its twin."""
     with manifest_faults_named(folder):
-        identity = {key: str(manifest[key]) for key in ("encoder", "fingerprint")}
         dimension = int(manifest["dimension"])
-    source = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
-
-    def opened() -> SentenceEncoder:
-        chosen = precision_for(manifest, precision, cpu)
-        encoder = open_encoder(source, cpu=cpu, precision=chosen, batch_size=batch_size)
-        encoder.require(manifest, folder)
-        return encoder
-
+    opened = encoder_opener(folder, manifest, name, cpu, precision, batch_size)
     # This network may never need its encoder. One that the caller names is checked at once.
     if manifest["architecture"] == "term_selector" and not name and precision in ("auto", "int8"):
         with manifest_faults_named(folder):
@@ -56,6 +48,30 @@ def load_selector(
             return Extractor(load_twin(folder, manifest, dimension), lambda: encoder)
         network = torch_network(folder, manifest, dimension)
     return Extractor(network.to(encoder.device).eval(), lambda: encoder)
+
+
+def encoder_opener(
+    folder: Path,
+    manifest: Mapping[str, Any],
+    name: str | None,
+    cpu: bool,
+    precision: str,
+    batch_size: int | None,
+) -> Callable[[], SentenceEncoder]:
+    """Opens a model's encoder, or its copy `name`, set as it was in training."""
+    if manifest["architecture"] not in SELECTORS:
+        raise InputError(f"{folder}: a multi-task model has no sentence encoder; name a selector")
+    with manifest_faults_named(folder):
+        identity = {key: str(manifest[key]) for key in ("encoder", "fingerprint")}
+    source = name or _own_encoder(folder / _ENCODER) or identity["encoder"]
+
+    def opened() -> SentenceEncoder:
+        chosen = precision_for(manifest, precision, cpu)
+        encoder = open_encoder(source, cpu=cpu, precision=chosen, batch_size=batch_size)
+        encoder.require(manifest, folder)
+        return encoder
+
+    return opened
 
 
 def load_twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Any:

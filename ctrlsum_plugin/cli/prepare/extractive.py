@@ -14,6 +14,7 @@ from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_
 from ctrlsum_plugin.storage.chunks import survey
 
 _MAX_WORKERS = 8
+_ENCODER = "google-bert/bert-base-uncased"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +22,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_language(parser)
     parser.add_argument(
         "--encoder",
-        default="google-bert/bert-base-uncased",
         help="a Hugging Face model, by name or folder; or none, for --unencoded-data "
-        "(default: %(default)s)",
+        f"(default: {_ENCODER})",
+    )
+    parser.add_argument(
+        "--like",
+        metavar="MODEL",
+        help="take the encoder, its settings and its precision from a model folder, or from "
+        "`selector`, the bundled one, so as to fine-tune it. --encoder then names a copy",
     )
     parser.add_argument(
         "--oracle",
@@ -43,6 +49,8 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
     from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
     from ctrlsum_plugin.extraction.store import NO_ENCODER
+    from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
+    from ctrlsum_plugin.inference.selector_folder import encoder_opener
 
     encoder: SentenceEncoder
     reuse_freed_memory()
@@ -54,9 +62,13 @@ def run(args: argparse.Namespace) -> None:
             corpora["train"].require(["summary"], "training needs both")
         if args.encoder == NO_ENCODER:
             encoder, args.oracle = NoEncoder(), "rouge"
+        elif args.like:
+            model = folder_named(args.like)
+            settings = args.encoder, args.cpu, args.precision, args.batch_size
+            encoder = encoder_opener(model, model_manifest(model), *settings)()
         else:
             encoder = open_encoder(
-                args.encoder,
+                args.encoder or _ENCODER,
                 cpu=args.cpu,
                 precision=args.precision,
                 batch_size=args.batch_size,

@@ -14,7 +14,7 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 
-SENTENCE_WEIGHTS = {"meaning": 2.15, "words": 1.21}
+SENTENCE_WEIGHTS = {"meaning": 2.15, "words": 1.21, "length": 0.55}
 """Which sentence of a short text is on the topic."""
 PASSAGE_WEIGHTS = {
     "meaning around": 1.19,
@@ -23,6 +23,7 @@ PASSAGE_WEIGHTS = {
     "speaker nearby": 1.36,
     "speaker around": 3.02,
     "agenda": -2.61,
+    "closing": -0.9,
 }
 """Which part of a long one is."""
 TERM_WEIGHTS = {
@@ -36,7 +37,7 @@ TERM_WEIGHTS = {
 
 # Chosen on validation data: what a sentence's own bearing, its selector's score and its words
 # count for, beside its passage's bearing.
-_SHARPNESS, _SELECTOR, _TERMS = 8.0, 0.3, 0.25
+_SHARPNESS, _SELECTOR, _TERMS = 8.0, 0.3, 0.1
 _SENTENCE_IN_A_TRANSCRIPT = 0.08
 _LEANING_COST = 2.0
 # A long document has scraps to spare, which match a topic and say nothing of it.
@@ -68,7 +69,7 @@ def focused_on(
         return values, Manner("overlap", _LEANING_COST)
     odds = weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)
     chances = 1 / (1 + np.exp(-odds))
-    coverage = ExpectedRouge(index, chances, np.zeros(len(index.pair_firsts)), _TERMS * long)
+    coverage = ExpectedRouge(index, chances, np.zeros(len(index.pair_firsts)), _TERMS * long, 1)
     return values, Manner("overlap", _LEANING_COST, coverage=coverage)
 
 

@@ -21,7 +21,7 @@ _ASKING_WORDS = """
 """
 _ASKING = frozenset(_ASKING_WORDS.split())
 # In words.
-_NEARBY, _AROUND, _BEFORE = 40, 300, 400
+_NEARBY, _AROUND, _BEFORE, _LONG_SENTENCE = 40, 300, 400, 30
 # Of a topic's words, the rarest so many are looked for.
 _MOST_TERMS = 32
 # A cosine that an unrelated sentence seldom reaches, and what it gains as sentences grow tenfold.
@@ -93,6 +93,7 @@ def bearing_on(topic: Topic, document: EncodedDocument, index: TermIndex) -> Bea
         each = (np.log1p(density(x, sizes, reach) / y) for x, y in zip(holds, usual, strict=True))
         return sum(each, np.zeros(len(sizes))) / math.sqrt(max(len(holds), 1))
 
+    places = sizes.cumsum() / sizes.sum()
     signals = {
         "meaning": cosine,
         # One close sentence says more of a passage than many that are vaguely near.
@@ -103,8 +104,10 @@ def bearing_on(topic: Topic, document: EncodedDocument, index: TermIndex) -> Bea
         "words before": excess(_before, _BEFORE),
         "speaker nearby": _around(speaks * sizes, sizes, _NEARBY),
         "speaker around": _around(speaks * sizes, sizes, _AROUND),
-        # A meeting opens by naming every subject.
-        "agenda": np.exp(-15 * sizes.cumsum() / sizes.sum()) * bool(document.layout.speakers),
+        # A meeting opens by naming every subject, and may close so.
+        "agenda": np.exp(-15 * places) * bool(document.layout.speakers),
+        "closing": np.exp(15 * (places - 1)) * bool(document.layout.speakers),
+        "length": np.log(sizes.clip(max=_LONG_SENTENCE)),
     }
     is_near = cosine.max() >= _CHANCE + _CHANCE_A_DECADE * math.log10(len(sizes))
     is_named = 2 * holds.sum(axis=0).max() > min(len(asked), _MOST_TERMS) or speaks.any()

@@ -20,14 +20,21 @@ _SMALL_WORD = 0.4
 
 
 class ExpectedRouge:
-    def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray, worth: float = 1) -> None:
+    def __init__(
+        self,
+        index: TermIndex,
+        terms: NDArray,
+        pairs: NDArray,
+        worth: float = 1,
+        small_word: float = _SMALL_WORD,
+    ) -> None:
         """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
         self.index, self.chances = index, terms
         self._pairs = worth * _PAIR_WEIGHT * pairs
         self._terms = np.pad(worth * terms, ((0, 0), (0, 1)))
         self._reference_words = _REFERENCE_LENGTH * terms.sum() + 1
         is_small = [len(term) <= 3 and term.isascii() for term in index.terms]
-        self._weights = np.where(is_small, _SMALL_WORD, 1)
+        self._weights = np.where(is_small, small_word, 1)
         self._term_repeats = _earlier_in_sentence(index, index.term_of)
         self._is_first_pair = _earlier_in_sentence(index, index.pair_of) == 0
 
