@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import toys
-from commands import refusal, run, write_jsonl
+from commands import ROOT, USER_DIR, refusal, run, write_jsonl
 from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
@@ -35,6 +35,19 @@ def test_batched_vectors_equal_one_sentence_at_a_time(encoder, plain_states):
         torch.nn.functional.normalize(torch.cat([part[1:-1] for part in states])),
     )
     assert found.lengths.tolist() == [3, 14, 0, 7, 1]
+
+
+def test_like_takes_a_models_encoder_and_precision(tmp_path):
+    corpus = write_jsonl(tmp_path / "c.jsonl", toys.STORIES["test"][:1])
+    command = f"ctrlsum prepare extractive --test {corpus} --destdir {tmp_path}/d --overwrite"
+    run(f"{command} --like selector")
+    wanted = json.loads((USER_DIR / "bundled/ctrlsum.json").read_bytes())
+    assert ExtractiveFolder(tmp_path / "d").encoding().items() <= wanted.items()
+    # This one's encoder is inside it, and the path that it records is gone.
+    stored = ROOT / "tests/stored/format-1/models/feature_selector"
+    run(f"{command} --like {stored}")
+    assert ExtractiveFolder(tmp_path / "d").encoder == str(stored.resolve() / "encoder")
+    assert "has other weights" in refusal(f"{command} --like selector --encoder {stored}/encoder")
 
 
 def test_bf16_vectors_are_those_of_transformers_and_survive_saving(tmp_path, encoder):

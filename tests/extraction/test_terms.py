@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import toys
 from ctrlsum_plugin import InputError
 from ctrlsum_plugin.extraction.choosing import extract
-from ctrlsum_plugin.extraction.codes import Code
+from ctrlsum_plugin.extraction.codes import Code, parse_control
 from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.networks.losses import term_bce
@@ -157,19 +157,23 @@ def test_filler_is_common_in_the_text_and_unlikely_in_its_summary():
 
 class Fixed(TermJudge):
     """Every word is as likely, and earlier sentences are better, but `diversity` favours the last
-    three."""
+    three, and `importance` the second, third and fifth."""
 
     def predict(self, document, index, k):
         sentences = np.repeat(-np.arange(6.0)[:, None], 9, axis=1)
         sentences[3:, Code(diversity=True).number] += 1
+        sentences[[1, 2, 4], Code(importance=True).number] += 1
         terms, pairs = np.zeros((len(index.terms), MOST_USES)), np.zeros(len(index.pair_firsts))
         return Prediction(sentences, np.full(6, -9.0), terms, pairs)
 
 
-@pytest.mark.parametrize(("code", "wanted"), [(None, [0, 1, 2]), (Code(diversity=True), [0, 3, 4])])
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [("any", [0, 1, 2]), ("diversity", [0, 3, 4]), ("1,1,0", [1, 3, 4]), ("none", [0, 1, 3])],
+)
 def test_a_code_that_is_not_enforced_gets_two_picks_of_three(code, wanted):
     document = document_of([f"{word} {word}x." for word in toys.WORDS[:6]])
-    assert extract(Fixed(), [document], Request(code))[0].indices == wanted
+    assert extract(Fixed(), [document], Request(parse_control(code)))[0].indices == wanted
 
 
 class Sure(TermJudge):

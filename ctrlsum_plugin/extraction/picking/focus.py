@@ -14,30 +14,30 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 
-SENTENCE_WEIGHTS = {"meaning": 2.15, "words": 1.21, "length": 0.55}
+SENTENCE_WEIGHTS = {"meaning": 2.19, "words": 1.24}
 """Which sentence of a short text is on the topic."""
 PASSAGE_WEIGHTS = {
-    "meaning around": 1.19,
+    "meaning around": 1.18,
     "words around": 0.49,
     "words before": 0.37,
-    "speaker nearby": 1.36,
-    "speaker around": 3.02,
-    "agenda": -2.61,
-    "closing": -0.9,
+    "speaker nearby": 1.35,
+    "speaker around": 2.99,
+    "agenda": -2.7,
+    "closing": -0.89,
 }
 """Which part of a long one is."""
 TERM_WEIGHTS = {
-    "selector": 1.05,
-    "in the passage": 0.82,
-    "in the text": -0.87,
-    "asked": 1.04,
-    "bias": -0.78,
+    "selector": 0.91,
+    "in the passage": 0.85,
+    "in the text": -0.85,
+    "asked": 0.72,
+    "bias": -0.85,
 }
 """Which words a summary of that part would use, as log-odds."""
 
 # Chosen on validation data: what a sentence's own bearing, its selector's score and its words
 # count for, beside its passage's bearing.
-_SHARPNESS, _SELECTOR, _TERMS = 8.0, 0.3, 0.1
+_SHARPNESS, _SELECTOR, _TERMS = 8.0, 0.1, 0.1
 _SENTENCE_IN_A_TRANSCRIPT = 0.08
 _LEANING_COST = 2.0
 # A long document has scraps to spare, which match a topic and say nothing of it.
@@ -69,7 +69,8 @@ def focused_on(
         return values, Manner("overlap", _LEANING_COST)
     odds = weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)
     chances = 1 / (1 + np.exp(-odds))
-    coverage = ExpectedRouge(index, chances, np.zeros(len(index.pair_firsts)), _TERMS * long, 1)
+    no_pairs = np.zeros(len(index.pair_firsts))
+    coverage = ExpectedRouge(index, chances, no_pairs, _TERMS * long, small_word=1)
     return values, Manner("overlap", _LEANING_COST, coverage=coverage)
 
 

@@ -21,7 +21,7 @@ _ASKING_WORDS = """
 """
 _ASKING = frozenset(_ASKING_WORDS.split())
 # In words.
-_NEARBY, _AROUND, _BEFORE, _LONG_SENTENCE = 40, 300, 400, 30
+_NEARBY, _AROUND, _BEFORE = 40, 300, 400
 # Of a topic's words, the rarest so many are looked for.
 _MOST_TERMS = 32
 # A cosine that an unrelated sentence seldom reaches, and what it gains as sentences grow tenfold.
@@ -107,7 +107,6 @@ def bearing_on(topic: Topic, document: EncodedDocument, index: TermIndex) -> Bea
         # A meeting opens by naming every subject, and may close so.
         "agenda": np.exp(-15 * places) * bool(document.layout.speakers),
         "closing": np.exp(15 * (places - 1)) * bool(document.layout.speakers),
-        "length": np.log(sizes.clip(max=_LONG_SENTENCE)),
     }
     is_near = cosine.max() >= _CHANCE + _CHANCE_A_DECADE * math.log10(len(sizes))
     is_named = 2 * holds.sum(axis=0).max() > min(len(asked), _MOST_TERMS) or speaks.any()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import log_sigmoid, sigmoid
-from ctrlsum_plugin.extraction.codes import control_number, members_needed
+from ctrlsum_plugin.extraction.codes import Code, control_number, shortfall
 from ctrlsum_plugin.extraction.picking.pool import Coverage, Manner
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -20,8 +20,9 @@ from ctrlsum_plugin.extraction.terms.prediction import Prediction
 # In log-probability, and chosen on validation data.
 _ASIDE_COST, _FILLER_COST, _LEANING_COST, _CROWDING_COST = 50.0, 15.0, 10.0, 2.0
 _OPENING_COST, _PULL = 15.0, 70.0
-# In log-odds: past the first a sentence is taken for a caption, past the second a code favours it.
-_SURE, _FAVOURED = 1.0, 0.3
+# In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
+_SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.6
+_SINGLE_CODES = [Code(**{name: True}).number for name in Code._fields]
 
 
 class TermJudge(ABC):
@@ -39,31 +40,38 @@ class TermJudge(ABC):
             return np.zeros(0), Manner()
         index = TermIndex(document.sentences)
         predicted = self.predict(document, index, request.sentences)
-        free, own = (predicted.sentences[:, control_number(c)] for c in (None, request.control))
+        own = predicted.sentences[:, control_number(request.control)]
         terms, pairs = sigmoid(predicted.terms), sigmoid(predicted.pairs)
-        is_aside = unfinished(document.sentences, document.layout) | (predicted.asides > _SURE)
+        sure = _SURE_DESPITE_A_STOP if document.layout.paragraphs else _SURE
+        is_aside = unfinished(document.sentences, document.layout) | (predicted.asides > sure)
         scores = log_sigmoid(own) + log_sigmoid(-predicted.asides) - _ASIDE_COST * is_aside
         scores -= _FILLER_COST * filler_shares(index, terms[:, 0])
         coverage: Coverage | None = None
         if not request.redundancy:
             coverage = ExpectedRouge(index, terms, pairs)
             if request.control is not None and not request.enforce:
-                coverage = _Steered(coverage, own - free > _FAVOURED)
+                free = predicted.sentences[:, [control_number(None)]]
+                shifts = predicted.sentences[:, _SINGLE_CODES] - free
+                coverage = _Steered(coverage, shifts > _FAVOURED, request)
         return scores, Manner("coverage", _LEANING_COST, _CROWDING_COST, coverage, _OPENING_COST)
 
 
 @dataclass(frozen=True)
 class _Steered:
-    """Expected ROUGE would outweigh a code that is not enforced. So sentences that the network
-    likes better under the code earn a bonus, as many of them as a code needs."""
+    """Expected ROUGE would outweigh a code that is not enforced. So a summary pays for missing
+    the code as the network sees it."""
 
     coverage: Coverage
     favoured: NDArray[np.bool_]
+    """[N, 3]: whether the network likes a sentence better when asked for each sub-aspect."""
+    request: Request
 
     def of_sets(self, sets: NDArray[np.intp]) -> NDArray:
-        held = self.favoured[sets].sum(axis=1).clip(max=members_needed(sets.shape[1]))
-        return self.coverage.of_sets(sets) + _PULL * held
+        return self.coverage.of_sets(sets) - self._cost(self.favoured[sets].sum(axis=1))
 
     def gains(self, picked: Sequence[int], among: NDArray[np.intp]) -> NDArray:
-        is_short = self.favoured[list(picked)].sum() < members_needed(3)
-        return self.coverage.gains(picked, among) + _PULL * is_short * self.favoured[among]
+        held = self.favoured[list(picked)].sum(axis=0) + self.favoured[among]
+        return self.coverage.gains(picked, among) - self._cost(held)
+
+    def _cost(self, held: NDArray) -> NDArray:
+        return _PULL * shortfall(held, self.request.control, self.request.sentences)
