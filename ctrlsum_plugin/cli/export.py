@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="copy in a selector's encoder from the Hub too, for use with no network",
     )
     search = parser.add_argument_group("a multi-task model's search, as in fairseq-generate")
-    search.add_argument("--beam", type=positive_int, default=5)
+    search.add_argument("--beam", default="5", help="for all outputs, or as headline=8,summary=4")
     search.add_argument("--lenpen", type=float, default=1.0)
     search.add_argument("--no-repeat-ngram-size", type=positive_int, default=0, metavar="N")
     search.add_argument("--min-len", default="", help="for each output, as headline=12,summary=20")
@@ -44,11 +44,16 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
 
+    beams = (
+        dict.fromkeys(OUTPUTS, float(args.beam))
+        if args.beam.isdecimal()
+        else parse_field_numbers(args.beam, "--beam")
+    )
     shortest = parse_field_numbers(args.min_len, "--min-len")
     longest = parse_field_numbers(args.max_len_b, "--max-len-b")
     searches = {
         name: SearchConfig(
-            beam=args.beam,
+            beam=int(beams.get(name, SearchConfig.beam)),
             lenpen=args.lenpen,
             min_len=int(shortest.get(name, output.min_len)),
             max_len_b=int(longest.get(name, output.max_len)),

@@ -48,6 +48,6 @@ $(WORK)/run/done: $(WORK)/data/excerpts/ctrlsum.json $(WORK)/data/all/ctrlsum.js
 
 # The summary's search is the backbone's own.
 $(WORK)/model/ctrlsum.json: $(WORK)/run/done
-	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --beam 4 --no-repeat-ngram-size 3 \
+	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --beam headline=8,summary=4 --no-repeat-ngram-size 3 \
 	    --min-len summary=55 --max-len-b headline=40,summary=140 \
 	    --brief-words 260 --headline-words 10 --consistent --language en

@@ -15,7 +15,7 @@ TOO_SHORT = "the text is too short to shorten, so it is its own summary"
 
 SHORT_WORDS = 60
 """A text of no more words is no longer than its summary would be."""
-STEERED_WORDS = 90
+STEERED_WORDS = 80
 """The brief under a code or a topic. From a longer one, a generator picks what it likes."""
 # A generator favours the start of what it reads, and writes no more than a few sentences well.
 # So a long summary, or one of a long document, is written in parts, each from a brief of its own.

@@ -70,6 +70,7 @@ class Editor:
         if brief.length and lengths.size_of(best["summary"], brief.length) > brief.length.amount:
             notes.append(TOO_LONG)
         support = source and source.supports(best.get("headline"), best.get("summary"))
+        notes += source.notes if source else []
         notes += _weaknesses(support or {}) if parts else [NO_TEXT]
         sentences = best.pop("summary", None)
         others = {key: best.pop(key) for key in [*best] if key not in vars(Summary)}

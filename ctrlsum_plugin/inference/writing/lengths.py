@@ -43,8 +43,8 @@ def summary_search(search: SearchConfig, length: Length | None, source_tokens: i
 
 def headline_search(search: SearchConfig, words: int) -> SearchConfig:
     """A generator that has not learnt to count words is held by the bounds alone."""
-    shortest, longest = max(round(0.8 * words), 1), 3 * words + _ROUNDING
-    return replace(search, words=words, min_len=shortest, max_len_a=0, max_len_b=longest)
+    longest = 3 * words + _ROUNDING
+    return replace(search, words=words, min_len=words, max_len_a=0, max_len_b=longest)
 
 
 def whole_summaries(
