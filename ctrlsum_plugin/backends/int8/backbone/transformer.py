@@ -110,8 +110,9 @@ class Transformer(Graph, ABC):
         and new values [B, H, K, d].
 
         A document's beams all read one source and one history: keys [B, H, d, S or C] and values
-        [B, H, S or C, d]. The source's scales and means are [B, H, 1, d]. `ages` [B, K, K + C] are how many steps ago a beam wrote each new or
-        older entry, and -1 where that is another beam's. `padding` is [B, 1, 1, S].
+        [B, H, S or C, d]. The source's scales and means are [B, H, 1, d], and its `padding` is
+        [B, 1, 1, S]. `ages` [B, K, K + C] are how many steps ago a beam wrote each new or older
+        entry, and -1 where that is another beam's.
         """
         table = self.distance_bias(DECODER)
         by_age = np.zeros((1, 1)) if table is None else table[:, table.shape[1] // 2 :: -1]
