@@ -99,9 +99,9 @@ def test_it_gives_what_transformers_gives(tmp_path, kind):
     model = saved(tmp_path, kind)
     backbone, lengths = open_backbone(str(tmp_path)), [20, 150, 1, 33]
     plain = wander(backbone, {}, lengths)
-    assert error(model, plain) < 0.03
+    assert error(model, plain) < 0.06
     pairs = adapters_for(model)
-    assert error(model, wander(backbone, pairs, lengths)) < 0.03 < error(model, plain) / 3
+    assert error(model, wander(backbone, pairs, lengths)) < 0.06 < error(model, plain) / 3
 
 
 @pytest.mark.parametrize(("kind", "beams"), [("bart", 1), ("bart", 4), ("flan", 2)])

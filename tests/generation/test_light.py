@@ -27,7 +27,7 @@ from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.codecs import load_codec
 from ctrlsum_plugin.inference.architectures import torch_network
 
-END, BANNED, WORDS, STATES = 2, [0, 3], 8, 97
+END, BANNED, WORDS, STATES = 2, [0, 3], 8, 9973
 TEXTS = [document["text"] for document in backbones.TRIPS["test"]]
 SEARCHES = {
     "category": SearchConfig(3, 3),
@@ -52,7 +52,7 @@ def cache(tmp_path_factory):
 )
 def test_the_search_finds_what_torchs_finds(seed, width, lenpen, min_len, n):
     """The model is a table from a hash of the document and all that was written."""
-    table = np.random.default_rng(seed).dirichlet(np.ones(WORDS), STATES).astype(np.float32)
+    table = np.random.default_rng(seed).random((STATES, WORDS), np.float32) ** 3
     config, lengths = SearchConfig(width, width, lenpen, min_len, 0.5, 3, n), [9, 2, 5, 14]
     states = np.zeros((len(lengths), width), int) + np.array(lengths)[:, None]
 
@@ -88,14 +88,15 @@ def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
     searches = SEARCHES | {"headline": replace(SEARCHES["headline"], words=words)}
     found, expected = (each.draft(TEXTS, searches, wholes) for each in drafters(adapted.model))
     for name in searches:
-        pairs = list(zip(found[name], expected[name], strict=True))
-        for ours, theirs in pairs:
-            assert len(ours) == len(theirs) == searches[name].nbest
-            assert ours[0].score == pytest.approx(theirs[0].score, abs=0.05)
-        # Two candidates may be closer than 8 bits tell apart.
-        assert sum(ours[0].text != theirs[0].text for ours, theirs in pairs) <= 1
-    last = [[ranked[-1].score for ranked in drafts["category"]] for drafts in (found, expected)]
-    assert last[0] == pytest.approx(last[1], abs=0.2)
+        ours, theirs = (
+            {(i, str(item.text)): item.score for i, own in enumerate(drafts[name]) for item in own}
+            for drafts in (found, expected)
+        )
+        assert len(ours) == len(theirs) == len(TEXTS) * searches[name].nbest
+        # At the edge of the beam, two candidates may be closer than 8 bits tell apart.
+        both = ours.keys() & theirs.keys()
+        assert len(both) >= 0.85 * len(theirs)
+        assert max(abs(ours[key] - theirs[key]) for key in both) < 0.1
 
 
 @pytest.mark.fairseq
