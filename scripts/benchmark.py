@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import checking, extraction, generation, gpu, growth, reading, scoring
+from benchmarks import checking, extraction, generation, gpu, growth, reading, scoring, writer
 from benchmarks.bench import Bench, instructions
 from ctrlsum_plugin.core.errors import exit_cleanly
 
@@ -19,6 +19,7 @@ WORKS = {
     "beam": generation.beam,
     "outputs": generation.outputs,
     "check": checking.check,
+    "writer": writer.writer,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
     "reading": reading.reading,
@@ -32,7 +33,7 @@ def main() -> None:
     add("--corpus", type=Path, required=True, help="holds {train,valid,test}.jsonl[.xz]")
     add("--workdir", type=Path, required=True, help="keeps data, peers and logs between runs")
     add("--only", nargs="+", choices=WORKS, default=list(WORKS)[:-1], help="default: all but gpu")
-    add("--articles", type=int, default=400, help="sizes the first four works (default: 400)")
+    add("--articles", type=int, default=400, help="sizes the first four, and writer (default: 400)")
     args = parser.parse_args()
     bench = Bench(args.corpus.resolve(), args.workdir.resolve(), args.articles)
     print(

@@ -36,14 +36,14 @@ def summarize(bench: Bench) -> Rows:
         for name in commands
     }
     for ours, other in pairs:
-        yield _beside(f"one article, {ours}", other, runs[other], runs[ours])
+        yield beside(f"one article, {ours}", other, runs[other], runs[ours])
     peer = bench.run(f"{commands['peer']} {every}")
     for ours, other in pairs[:2]:
         run = bench.run(f"{commands[ours]} {every}")
-        yield _beside(f"{len(texts)} articles, {ours}", other, peer, run)
+        yield beside(f"{len(texts)} articles, {ours}", other, peer, run)
 
 
-def _beside(work: str, name: str, other: Run, ours: Run) -> dict[str, Any]:
+def beside(work: str, name: str, other: Run, ours: Run) -> dict[str, Any]:
     return {
         "work": work,
         "beside": name,
@@ -66,7 +66,7 @@ def int8(bench: Bench) -> Rows:
     runs = (bench.run(f"{command} {precision}") for precision in ("fp32", "int8"))
     rate, peak = alone.number(r"rate=(\S+)"), alone.number(r"peak=(\S+)")
     yield {
-        **_beside(f"prepare {bench.articles} articles in int8", "fp32", *runs),
+        **beside(f"prepare {bench.articles} articles in int8", "fp32", *runs),
         "tokens/s": alone.number(r"tokens=(\S+)"),
         "GOP/s": rate,
         "best int8 product, GOP/s": peak,

@@ -1,0 +1,35 @@
+"""The bundled writer beside its own backbone under transformers, and what checking costs."""
+
+import json
+from operator import attrgetter
+
+from benchmarks.bench import PROGRAMS, Bench, Rows
+from benchmarks.extraction import TURNS, beside
+from ctrlsum_plugin.backends.pretrained import fetch
+from ctrlsum_plugin.core.document import joined
+
+BACKBONE = "facebook/bart-large-cnn"
+_PEER_BATCH = 4
+_WRITE = "ctrlsum summarize --model writer --cpu --format jsonl"
+
+
+def writer(bench: Bench) -> Rows:
+    """Whole processes, on running text. The peer takes most of the time."""
+    records = bench.records("test", max(1, bench.articles // 25))
+    texts = [{"id": record["id"], "text": joined(record["text"])} for record in records]
+    one, every = bench.save("article", texts[:1]), bench.save("articles", texts)
+    # Downloads and conversions happen here.
+    bench.run(f"{_WRITE} {one}")
+    peer = f"python {PROGRAMS}/plain_bart.py {fetch(BACKBONE)} {_PEER_BATCH}"
+
+    turns = sorted((bench.run(f"{_WRITE} {one}") for _ in range(TURNS)), key=attrgetter("seconds"))
+    yield beside("one article", "transformers", bench.run(f"{peer} {one}"), turns[TURNS // 2])
+    work, ours = f"{len(texts)} articles", bench.run(f"{_WRITE} {every}")
+    yield beside(work, "transformers", bench.run(f"{peer} {every}"), ours)
+    plain = bench.run(f"{_WRITE} {every} --no-consistent")
+    yield beside(f"{work}, chosen together", "--no-consistent", plain, ours)
+
+    written = [json.loads(line) for _, line in plain.lines if line.startswith("{")]
+    outputs = [{"id": record["id"], "summary": record["summary"][:3]} for record in written]
+    check = f"ctrlsum check --format jsonl --sources {every} {bench.save('written', outputs)}"
+    yield beside(f"check {len(texts)} summaries", "writing them", plain, bench.run(check))
