@@ -20,6 +20,7 @@ WORKS = {
     "outputs": generation.outputs,
     "check": checking.check,
     "writer": writer.writer,
+    "fidelity": writer.fidelity,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
     "reading": reading.reading,

@@ -33,3 +33,16 @@ def writer(bench: Bench) -> Rows:
     outputs = [{"id": record["id"], "summary": record["summary"][:3]} for record in written]
     check = f"ctrlsum check --format jsonl --sources {every} {bench.save('written', outputs)}"
     yield beside(f"check {len(texts)} summaries", "writing them", plain, bench.run(check))
+
+
+def fidelity(bench: Bench) -> Rows:
+    """What int8 changes in a backbone. It times nothing, so the machine need not be idle."""
+    articles = bench.first("valid", 6)
+    for name in (BACKBONE, "google/flan-t5-small"):
+        run = bench.run(f"python {PROGRAMS}/int8_backbone.py {name} {articles}")
+        yield {
+            "backbone": name,
+            "tokens": int(run.number(r"tokens=(\S+)")),
+            "KL divergence, nats": f"{run.number(r'divergence=([^ ]+)'):.3f}",
+            "same likeliest token, %": 100 * run.number(r"same=(\S+)"),
+        }
