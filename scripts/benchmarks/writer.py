@@ -9,7 +9,6 @@ from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.document import joined
 
 BACKBONE = "facebook/bart-large-cnn"
-_PEER_BATCH = 4
 _WRITE = "ctrlsum summarize --model writer --cpu --format jsonl"
 
 
@@ -20,7 +19,7 @@ def writer(bench: Bench) -> Rows:
     one, every = bench.save("article", texts[:1]), bench.save("articles", texts)
     # Downloads and conversions happen here.
     bench.run(f"{_WRITE} {one}")
-    peer = f"python {PROGRAMS}/plain_bart.py {fetch(BACKBONE)} {_PEER_BATCH}"
+    peer = f"python {PROGRAMS}/plain_bart.py {fetch(BACKBONE)}"
 
     turns = sorted((bench.run(f"{_WRITE} {one}") for _ in range(TURNS)), key=attrgetter("seconds"))
     yield beside("one article", "transformers", bench.run(f"{peer} {one}"), turns[TURNS // 2])
