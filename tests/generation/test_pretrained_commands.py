@@ -38,7 +38,8 @@ def test_training_teaches_every_output(adapted):
 
 
 def test_generate_writes_the_summaries(adapted):
-    log = run(f"fairseq-generate {adapted.data} {TASK} --path {adapted.checkpoint} --batch-size 8")
+    flags = f"{TASK} --path {adapted.checkpoint} --batch-size 8 --beam 1"
+    log = run(f"fairseq-generate {adapted.data} {flags}")
     assert log.lines("S") == {i: document["text"] for i, document in enumerate(TEST)}
     assert sum(log.lines("H")[i] == document["summary"] for i, document in enumerate(TEST)) >= 19
 

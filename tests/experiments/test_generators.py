@@ -1,0 +1,83 @@
+"""The recipes of the bundled writer and of the trial of agreement."""
+
+import json
+import re
+import runpy
+import subprocess
+
+import pytest
+from verdict import COLUMNS, rows
+
+from commands import ROOT, write_jsonl
+
+MIX = runpy.run_path(str(ROOT / "examples/writer/mix.py"))
+TEXT = "'A fine day': Ada Quill's boat won two races at the BBC regatta in 2031. Bruno watched."
+
+
+def plan(recipe, *settings):
+    command = ["make", "-ns", "-f", ROOT / "examples" / recipe, *settings]
+    printed = subprocess.check_output(command, text=True).replace("\\\n", "")
+    return [" ".join(line.split()) for line in printed.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("headline", "wanted"),
+    [
+        ("Ada Quills boat wins TWO races", "Ada Quill's boat wins two races"),
+        ("TWO races at BBC\xa0regatta", "Two races at BBC regatta"),
+        ("Brunos day and hes glad", "Bruno's day and he's glad"),
+    ],
+)
+def test_a_headline_gets_its_spelling_back(headline, wanted):
+    assert MIX["mended"](headline, TEXT) == wanted
+
+
+def test_only_headlines_that_their_text_bears_out_are_learnt():
+    headlines = {
+        "kept": "Quill's boat wins races in 2031",
+        "another number": "Quill's boat wins races in 2032",
+        "other words": "Harbour cheers local sailor's boat",
+        "a quotation that runs on": "A fine day Quill's boat won races",
+    }
+    records = [{"id": key, "text": TEXT, "headline": text} for key, text in headlines.items()]
+    assert [record["id"] for record in MIX["excerpts"](records, 4, 50)] == ["kept"]
+    assert MIX["excerpt"](TEXT, 5) == TEXT.removesuffix(" Bruno watched.")
+
+
+def test_the_writers_rate_decays_over_its_one_pass(tmp_path):
+    settings = [f"WORK={tmp_path}", "DAILYMAIL=100", "BBC=40", "SCITLDR=20"]
+    (train,) = [line for line in plan("writer/Makefile", *settings) if "fairseq-train" in line]
+    updates = re.search(r"--total-num-update (.*) --max-epoch 1 --batch-size 16 ", train)[1]
+    assert subprocess.check_output(["bash", "-c", f"echo {updates}"]) == b"10\n"
+
+
+def test_the_trial_trains_each_model_once_and_chooses_together_on_top(tmp_path):
+    for split in ("train", "test"):
+        write_jsonl(tmp_path / f"{split}.jsonl", [])
+    lines = plan("experiments/agreement.mk", f"CORPUS={tmp_path}", f"WORK={tmp_path}/work")
+    trained = [line for line in lines if line.startswith("fairseq-train")]
+    assert len(trained) == 2 * 2 * 3
+    for line in trained:
+        kind, seed, loss = re.search(r"--save-dir \S+/models/(\w+)/(\d)/(\w+)", line).groups()
+        form = "--consistency-weight 0" if loss == "none" else f"--consistency {loss}"
+        assert all(part in line for part in (f"--arch multitask_{kind}", f"--seed {seed}", form))
+    runs = [line for line in lines if line.startswith("ctrlsum summarize")]
+    assert len(runs) == 2 * 2 * 5
+    for line in runs:
+        model, together = re.search(r"/outputs/([\w/]+)(\+together)?\.jsonl", line).groups()
+        assert f"/models/{model}/folder" in line and ("--consistent" in line) == bool(together)
+
+
+def test_the_verdict_marks_what_differs_significantly(tmp_path):
+    def system(score, **tested):
+        sections = {part: {"intervals": {}, "p_values": {}} for part, _ in COLUMNS.values()}
+        for part, name in COLUMNS.values():
+            sections[part][name], sections[part]["intervals"][name] = score, [score - 1, score + 2]
+            sections[part]["p_values"] |= {name: tested[name]} if name in tested else {}
+        return sections
+
+    report = tmp_path / "1.json"
+    report.write_text(json.dumps({"a": system(5), "b": system(7, agreement=0.01, rouge1=0.05)}))
+    _, _, first, second = rows([report])
+    assert first == [f"{tmp_path.name}, 1", "a", *["5.0 ±1.5"] * 6]
+    assert second == ["", "b", *["7.0 ±1.5"] * 4, "**7.0** ±1.5", "7.0 ±1.5"]
