@@ -11,14 +11,17 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import Support
+from ctrlsum_plugin.generation.generator import Decoding, Taught
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
 __version__ = "0.1.0"
 __all__ = [
+    "Decoding",
     "Document",
     "InputError",
     "Summarizer",
     "Summary",
+    "Taught",
     "__version__",
     "check",
     "load",

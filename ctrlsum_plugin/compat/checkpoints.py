@@ -39,7 +39,7 @@ def refuse_fairseq_architectures() -> None:
                 ]
                 raise InputError(
                     f"--arch {name} is fairseq's own, and cannot read the batches of --task "
-                    f"{task.name}; use {' or '.join(ours)}, or wrap it as docs/extending.md says"
+                    f"{task.name}; use {' or '.join(ours)}, or see docs/extending.md"
                 )
         return previous(cfg, task, *args, **kwargs)
 

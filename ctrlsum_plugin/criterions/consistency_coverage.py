@@ -8,14 +8,17 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from ctrlsum_plugin import compat
+from ctrlsum_plugin.core.config import setting
+from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import Criterion
 from ctrlsum_plugin.generation.losses import total_loss
 from ctrlsum_plugin.generation.schedule import Schedule, ScheduleConfig
+from ctrlsum_plugin.models.generators import group_of
 
 
 @dataclass
 class ConsistencyCoverageConfig(ScheduleConfig, FairseqDataclass):
-    pass
+    label_smoothing: float = setting(0.0, "the share of each target that is spread over the rest")
 
 
 @register_criterion("consistency_coverage", dataclass=ConsistencyCoverageConfig)
@@ -24,14 +27,20 @@ class ConsistencyCoverage(Criterion):
 
     def __init__(self, cfg: ConsistencyCoverageConfig, task: Any) -> None:
         super().__init__(cfg, task)
+        if not 0 <= cfg.label_smoothing < 1:
+            raise InputError("--label-smoothing must be at least 0, and below 1")
         self.schedule = Schedule(cfg, task.codec.outputs)
 
     def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
         inner = compat.unwrapped(model)
         plan_at = self.schedule.training if self.training else self.schedule.validation
-        plan, inputs = plan_at(inner.num_updates, self.task.clock), sample["net_input"]
+        # Another plugin's model need not count its updates.
+        updates = inner.num_updates if hasattr(inner, "num_updates") else self.task.updates
+        plan, inputs = plan_at(updates, self.task.clock), sample["net_input"]
         targets = {name: sample["targets"][name] for name in plan.tasks}
-        taught = model(**inputs, targets=targets, coverage=bool(plan.coverage))
+        # Validation reports the plain likelihood, so that runs compare.
+        smoothing = self.cfg.label_smoothing if self.training else 0.0
+        taught = model(**inputs, targets=targets, coverage=bool(plan.coverage), smoothing=smoothing)
         loss, terms = total_loss(taught, inputs["lengths"], plan, self.cfg.consistency)
         log: dict[str, Any] = {}
         for name, term in terms.items():
@@ -40,6 +49,5 @@ class ConsistencyCoverage(Criterion):
                 log[f"{name}_count"] = taught[name].steps[:, 0].sum()
                 if self.training:
                     log[f"{name}_weight"] = plan.tasks[name] * sample["nsentences"]
-        network = inner.network
-        idle = [own for name, own in network.named_parameters() if not network.group_of(name, plan)]
+        idle = [own for name, own in inner.named_parameters() if not group_of(inner, name, plan)]
         return loss + compat.touch(idle), log

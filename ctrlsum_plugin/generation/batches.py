@@ -57,6 +57,8 @@ class MultitaskExamples:
             "targets": targets,
         }
         if self.with_text:
+            # fairseq-generate slices this for --prefix-size. Prefixes come from the examples.
+            batch["target"] = source[:, :0]
             batch["examples"] = examples
             batch["outputs"] = [self.split.references(index) for index in indices]
             batch["referenced"] = self.split.referenced

@@ -1,16 +1,22 @@
-"""What training and writing ask of a generator. `pointer/` and `pretrained/` each hold one."""
+"""What training and writing ask of a generator. `pointer/` and `pretrained/` each hold one.
+
+Plugins are given `Taught` and `Decoding` by the package itself, so this file imports no torch.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
-
-from torch import Tensor, nn
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ctrlsum_plugin.generation.search import SearchConfig
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 MASKED = -1e4
 """The score of padding: nothing after a softmax, yet finite even in half precision."""
 
-Padded = tuple[Tensor, Tensor]
+Padded = tuple["Tensor", "Tensor"]
 """Ids [B, T] and lengths [B]. A length of 0 marks a document that lacks the output."""
 
 

@@ -34,9 +34,13 @@ class Hypothesis(NamedTuple):
     score: float
     """The log-probability over length ** lenpen, the closing EOS included in both."""
     log_probabilities: list[float]
+    places: Sequence[int] = ()
+    """If asked for: the source token that each id attended to most."""
 
 
 class Candidate(NamedTuple):
     text: Passage
     score: float
     positional_scores: Sequence[float]
+    alignment: Sequence[tuple[int, int]] = ()
+    """If asked for: pairs of a source word's number and a written word's."""

@@ -1,45 +1,104 @@
 """Write a generator's outputs as text."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
+from ctrlsum_plugin.generation.alignment import attending_to_words, word_numbers, word_pairs
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.beam import beam_search, best_classes
+from ctrlsum_plugin.generation.beam import PLAIN, Strategy, beam_search
 from ctrlsum_plugin.generation.codec import Codec, Example
+from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Decoding, Generator
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
-# Nothing is made up for a document with no text.
 _NOTHING = [Hypothesis([], 0.0, [])]
+
+
+class Steering(NamedTuple):
+    """What `fairseq-generate` can ask for beyond the search that a model folder stores."""
+
+    strategy: Strategy = PLAIN
+    prefix_size: int = 0
+    """Tokens of its reference that each output starts with."""
+    score_reference: bool = False
+
+
+_UNSTEERED = Steering()
 
 
 @torch.no_grad()
 def write_outputs(
-    network: Generator,
+    network: Generator | Ensemble,
     codec: Codec,
     examples: Sequence[Example],
     searches: Mapping[str, SearchConfig],
+    steering: Steering = _UNSTEERED,
 ) -> dict[str, list[list[Candidate]]]:
     """For each output in `searches`, each document's candidates, best first."""
+    if steering.score_reference:
+        bare = {"beam": 1, "nbest": 1, "min_len": 0, "max_len_a": 0, "max_len_b": 0}
+        searches = {name: replace(search, **bare) for name, search in searches.items()}
+    device = next(network.parameters()).device
     source, lengths = padded_ids([example.source for example in examples])
-    device, words = next(network.parameters()).device, (lengths - 1).tolist()
+    sources = [
+        word_numbers(codec, "text", example.source, example.unknown)
+        for example in examples
+        if steering.strategy.aligned
+    ]
     wholes = [example.whole or example.source for example in examples]
-    found = {
-        name: beam_search(started, words, searches[name], device)
-        if isinstance(started, Decoding)
-        else best_classes(started, searches[name].nbest)
-        for name, started in network.start(
-            source.to(device), lengths.to(device), searches, wholes
-        ).items()
-    }
-    return {
-        name: [
+    starts = network.start(source.to(device), lengths.to(device), searches, wholes=wholes)
+    outputs = {}
+    for name, started in starts.items():
+        search, references = searches[name], [item.targets.get(name, ()) for item in examples]
+        size = None if steering.score_reference else steering.prefix_size
+        given = [reference[:size] for reference in references]
+        if isinstance(started, Decoding):
+            decoding = attending_to_words(started, sources, device) if sources else started
+            words = (lengths - 1).tolist()
+            found = beam_search(decoding, words, search, device, steering.strategy, given)
+        else:
+            found = _best_classes(started, search.nbest, given)
+        if steering.score_reference:
+            found = [_scored(best, ids) for (best,), ids in zip(found, references, strict=True)]
+        outputs[name] = [
+            # Nothing is made up for a document with no text.
             [
-                Candidate(codec.decode(name, ids, example.unknown), score, by_token)
-                for ids, score, by_token in (ranked if len(example.source) > 1 else _NOTHING)
+                _candidate(codec, name, example, hypothesis, sources[row] if sources else ())
+                for hypothesis in (found[row] if len(example.source) > 1 else _NOTHING)
             ]
-            for example, ranked in zip(examples, found[name], strict=True)
+            for row, example in enumerate(examples)
         ]
-        for name in searches
-    }
+    return outputs
+
+
+def _best_classes(
+    logits: Tensor, nbest: int, given: Sequence[Sequence[int]]
+) -> list[list[Hypothesis]]:
+    """Each document's likeliest classes, or else the one that it is given."""
+    logs = logits.float().log_softmax(dim=1).cpu()
+    likeliest = logs.topk(min(nbest, logs.size(1))).indices.tolist()
+    return [
+        [Hypothesis([label], scores[label], [scores[label]]) for label in forced or labels]
+        for scores, labels, forced in zip(logs.tolist(), likeliest, given, strict=True)
+    ]
+
+
+def _scored(forced: Hypothesis, reference: Sequence[int]) -> list[Hypothesis]:
+    """As fairseq scores it: the mean over its tokens. One that was cut has no end to score."""
+    logs = forced.log_probabilities[: len(reference)]
+    return (
+        [forced._replace(score=sum(logs) / len(logs), log_probabilities=logs)] if logs else _NOTHING
+    )
+
+
+def _candidate(
+    codec: Codec, name: str, example: Example, found: Hypothesis, source: Sequence[int]
+) -> Candidate:
+    text = codec.decode(name, found.ids, example.unknown)
+    written = word_numbers(codec, name, found.ids, example.unknown) if found.places else ()
+    pairs = word_pairs(source, written, found.places)
+    return Candidate(text, found.score, found.log_probabilities, pairs)

@@ -40,7 +40,9 @@ class PretrainedModel(Model):
         if cfg.backbone and not task.is_generating:
             task.codec = _on_backbone(task.codec, cfg.backbone)
         network = MultitaskPretrained(config_from(PretrainedConfig, cfg), task.codec)
-        if cfg.bag_share and not task.is_generating:
+        # Fine-tuning keeps a model's bags, which have seen more, unless given data for them.
+        has_bags = task.start and any(".bag." in name for name in task.start.weights)
+        if cfg.bag_share and task.is_training and (cfg.bag_data or not has_bags):
             _fill_bags(network, MultitaskFolder(Path(cfg.bag_data or task.cfg.data)), task)
         device = pick_device(task.run.common.cpu)
         if task.cfg.autocast_bf16 and has_bf16(device):
@@ -90,5 +92,7 @@ def _fill_bags(network: Any, folder: MultitaskFolder, task: Any) -> None:
             raise InputError(f"--bag-share: there is only one {name} to tell; leave it out")
         examples = map(split.example, range(len(split.sizes["text"])))
         labelled = [(np.array(x.source), x.targets[name][0]) for x in examples if name in x.targets]
+        if len({label for _, label in labelled}) < len(classes):
+            raise InputError(f"{folder.path}: lacks a {name} that the bag must learn; use another")
         head.bag.fit(*zip(*labelled, strict=True))
         logger.info(f"fitted the bag of tokens to the {name} of {len(labelled)} documents")

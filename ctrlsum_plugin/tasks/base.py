@@ -59,7 +59,7 @@ class Task(FairseqTask):
     def __init__(self, cfg: TaskConfig) -> None:
         super().__init__(cfg)
         self.run = compat.run_config(cfg)
-        self.is_generating = False
+        self.is_training = self.is_generating = False
         self.start: Checkpoint | None = None
         """The model folder that training starts from, holding the weights that it takes."""
         self.printing = PrintingDictionary()
@@ -78,9 +78,8 @@ class Task(FairseqTask):
         # fairseq-validate has a --path too, but builds its task from the checkpoint's settings.
         has_path = bool(task.run.common_eval.path)
         task.is_generating = has_path and not from_checkpoint
-        if not (has_path or from_checkpoint) and (
-            start := take_starting_folder(task.run.checkpoint)
-        ):
+        task.is_training = not (has_path or from_checkpoint)
+        if task.is_training and (start := take_starting_folder(task.run.checkpoint)):
             start.require_task(cls.name)
             with manifest_faults_named(start.path):
                 task.start = task.inherit(start)
@@ -267,5 +266,5 @@ class Task(FairseqTask):
             "tokens": self.printing.encode(output.text),
             "score": output.score,
             "positional_scores": torch.tensor(output.positional_scores, dtype=torch.float32),
-            "alignment": None,
+            "alignment": output.alignment,
         }

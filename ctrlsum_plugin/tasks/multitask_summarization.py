@@ -4,7 +4,8 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +17,27 @@ from ctrlsum_plugin.backends.process import reuse_freed_memory
 from ctrlsum_plugin.core.config import config_from, setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, parse_fields
+from ctrlsum_plugin.criterions.consistency_coverage import ConsistencyCoverage
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.generation.batches import MultitaskExamples
+from ctrlsum_plugin.generation.codec import Codec
+from ctrlsum_plugin.generation.ensemble import Ensemble
+from ctrlsum_plugin.generation.generator import Plan
+from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.schedule import Clock
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.store.codecs import load_codec
+from ctrlsum_plugin.generation.store.codecs import load_codec, model_codec
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
 from ctrlsum_plugin.generation.writing import write_outputs
+from ctrlsum_plugin.models.generators import generator_of, group_of
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Generated, Sample, Task, TaskConfig
+from ctrlsum_plugin.tasks.consistent import chosen_first
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
+from ctrlsum_plugin.tasks.searching import GENERATION_FLAGS, steering_from
+
+_CLASSES = f"set of {' or '.join(label.plural for label in LABELS.values())}"
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +46,7 @@ logger = logging.getLogger(__name__)
 class MultitaskTaskConfig(TaskConfig):
     outputs: str = setting("", "train only these, as headline,summary (default: all the folder's)")
     output_field: str = setting("", "the output to generate (default: the longest)")
+    consistent: bool = setting(False, "search for every output, and choose them together")
     embedding_file: str = setting("", "a fastText .vec file to start the embedding from")
     task_clip_norm: float = setting(2.0, "for each task's own gradient and the shared one; 0: none")
 
@@ -43,7 +55,7 @@ class MultitaskTaskConfig(TaskConfig):
 class MultitaskSummarizationTask(Task):
     name = "multitask_summarization"
     criterion_name = "consistency_coverage"
-    generation_flags = tuple(item.name for item in fields(SearchConfig))
+    generation_flags = GENERATION_FLAGS
 
     def __init__(self, cfg: MultitaskTaskConfig) -> None:
         super().__init__(cfg)
@@ -53,8 +65,25 @@ class MultitaskSummarizationTask(Task):
         self.codec = self.folder.codec
         if cfg.outputs:
             self._keep_outputs(parse_fields(cfg.outputs, "--outputs"))
-        self._updates_per_epoch = 1
+        self.updates, self._updates_per_epoch = 0, 1
         self._clock: Clock | None = None
+        self._first_in_path: Path | None = None
+
+    # These three are public: other plugins build their models from them.
+
+    @property
+    def outputs(self) -> list[str]:
+        return self.codec.outputs
+
+    @property
+    def classes(self) -> dict[str, list[str]]:
+        return {name: self.codec.classes[name] for name in self.outputs if name in LABELS}
+
+    @property
+    def vocabulary_size(self) -> int:
+        if not isinstance(self.codec, WordCodec):
+            raise InputError(f"{self.cfg.data}: for this --arch, prepare it without --backbone")
+        return len(self.codec.vocabulary)
 
     @property
     def clock(self) -> Clock:
@@ -66,24 +95,43 @@ class MultitaskSummarizationTask(Task):
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
         theirs = load_codec(checkpoint.trained_on)
-        if self.is_generating:
+        if self.is_generating and not self._first_in_path:
             self._keep_outputs(theirs.outputs)
-        classes = f"set of {' or '.join(label.plural for label in LABELS.values())}"
-        wanted, given = (
-            codec.identity() | {classes: codec.classes, "set of --outputs": codec.outputs}
-            for codec in (theirs, self.codec)
-        )
-        for name, part in wanted.items():
-            if part != given.get(name):
+        self._require_alike(theirs, checkpoint.path, "use the folder it was trained with")
+        for part, name in (("classes", _CLASSES), ("outputs", "set of --outputs")):
+            if getattr(theirs, part) != getattr(self.codec, part):
                 raise InputError(
                     f"{checkpoint.path}: was trained with another {name} than {self.folder.path} "
                     "gives; use the folder and outputs it was trained with"
                 )
-        if self.is_generating:
+        if not self.is_training:
             # Theirs names the backbone that was trained on, which need not be the folder's.
-            self.codec = replace(theirs, limits=self.codec.limits)
+            theirs = replace(theirs, limits=self.codec.limits)
+            if self._first_in_path and theirs != self.codec:
+                raise InputError(
+                    f"{checkpoint.path}: has another backbone than "
+                    f"{self._first_in_path}; an ensemble's members must share one"
+                )
+            self.codec, self._first_in_path = theirs, checkpoint.path
         if "clock" in checkpoint.trained_on:
             self._clock = Clock(**checkpoint.trained_on["clock"])
+
+    def inherit(self, start: Checkpoint) -> Checkpoint:
+        """The outputs may differ from the model's, and so may a label's classes."""
+        theirs, ours = model_codec(start.trained_on, start.path), self.codec
+        self._require_alike(theirs, start.path, "prepare the corpus --like that model")
+        self.codec = replace(theirs, outputs=ours.outputs, classes=ours.classes, limits=ours.limits)
+        anew = {name for name in LABELS if theirs.classes[name] != ours.classes[name]}
+        kept = {name: own for name, own in start.weights.items() if not anew & {*name.split(".")}}
+        return replace(start, weights=kept)
+
+    def _require_alike(self, theirs: Codec, place: Path, remedy: str) -> None:
+        for name, part in theirs.identity().items():
+            if part != self.codec.identity().get(name):
+                raise InputError(
+                    f"{place}: was trained with another {name} than {self.folder.path} "
+                    f"gives; {remedy}"
+                )
 
     def _keep_outputs(self, outputs: list[str]) -> None:
         if missing := set(outputs).difference(self.folder.codec.outputs):
@@ -109,6 +157,10 @@ class MultitaskSummarizationTask(Task):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
         if self.cfg.embedding_file and not from_checkpoint:
+            if self.start or not hasattr(model, "read_embedding"):
+                raise InputError(
+                    "--embedding-file is only for a new pointer-generator; leave it out"
+                )
             model.read_embedding(Path(self.cfg.embedding_file), self.codec)
         return model
 
@@ -122,13 +174,18 @@ class MultitaskSummarizationTask(Task):
         ignore_grad: bool = False,
     ) -> tuple[torch.Tensor, int, dict[str, Any]]:
         self._clock = self.clock.paced(update_num, self._updates_per_epoch)
-        self._plan = criterion.schedule.training(update_num, self._clock)
+        self.updates, every = update_num, dict.fromkeys(self.outputs, 1.0)
+        # Under another plugin's loss, no weight is idle.
+        is_ours = isinstance(criterion, ConsistencyCoverage)
+        self._plan = (
+            criterion.schedule.training(update_num, self._clock) if is_ours else Plan(every, every)
+        )
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        network, groups = compat.unwrapped(model).network, defaultdict(list)
+        inner, groups = compat.unwrapped(model), defaultdict(list)
         for name, weight in compat.stepped_parameters(optimizer, model).items():
-            groups[network.group_of(name.removeprefix("network."), self._plan)].append(weight)
+            groups[group_of(inner, name, self._plan)].append(weight)
         for weight in groups.pop(None, ()):
             # Given a gradient of zeros, momentum and weight decay would still move it.
             weight.grad = None
@@ -136,6 +193,7 @@ class MultitaskSummarizationTask(Task):
             for weights in groups.values():
                 torch.nn.utils.clip_grad_norm_(weights, self.cfg.task_clip_norm, foreach=True)
         optimizer.step()
+        self.updates = update_num + 1
 
     def score_names(self) -> list[str]:
         return ["mean_score"] + [
@@ -151,7 +209,7 @@ class MultitaskSummarizationTask(Task):
             name: replace(greedy, max_len_b=self.codec.limits.get(name, 1))
             for name in self.codec.outputs
         }
-        outputs = write_outputs(model.network, self.codec, sample["examples"], searches)
+        outputs = write_outputs(generator_of(model), self.codec, sample["examples"], searches)
         scores: dict[str, Sequence[float]] = {}
         main_scores: list[float] = []
         for name, found in outputs.items():
@@ -173,8 +231,16 @@ class MultitaskSummarizationTask(Task):
                 f"--output-field {field}: the model has no such output; "
                 f"use {', '.join(self.codec.outputs)}"
             )
-        self._search = {field: config_from(SearchConfig, args)}
+        self._field, self._search = field, config_from(SearchConfig, args)
+        self._steering = steering_from(args, field)
+        if self.cfg.consistent and (args.prefix_size or args.score_reference):
+            raise InputError(
+                "--consistent cannot be combined with --prefix-size or --score-reference; drop one"
+            )
         return super().build_generator(models, args, **kwargs)
+
+    def ensemble(self, models: Sequence[Any]) -> Ensemble:
+        return Ensemble(list(map(generator_of, models)), self.run.generation.temperature)
 
     def sample_of(self, texts: Sequence[str]) -> Sample:
         examples = [self.codec.encode(text, {}) for text in texts]
@@ -183,10 +249,17 @@ class MultitaskSummarizationTask(Task):
         return {"examples": examples, "outputs": [], "referenced": ()}
 
     def generate(self, model: Any, sample: Sample) -> Generated:
-        examples = sample["examples"]
-        ((field, outputs),) = write_outputs(
-            model.network, self.codec, examples, self._search
-        ).items()
+        examples, field, steering = sample["examples"], self._field, self._steering
+        if (steering.prefix_size or steering.score_reference) and field not in sample["referenced"]:
+            raise InputError(
+                f"--prefix-size and --score-reference need references for the {field}, and this "
+                "input has none; leave them out"
+            )
+        write = partial(write_outputs, model, self.codec, steering=steering)
+        if self.cfg.consistent:
+            outputs = chosen_first(write, self.codec, examples, field, self._search)
+        else:
+            outputs = write(examples, {field: self._search})[field]
         sources = [self.codec.decode("text", item.source, item.unknown) for item in examples]
         references = [wanted.get(field, "") for wanted in sample["outputs"]]
         return Generated(outputs, sources, references if field in sample["referenced"] else None)

@@ -95,9 +95,7 @@ def test_nbest_categories_are_ranked(visits, writer):
     ("flags", "cause"),
     [
         ("--output-field keyphrase", "the model has no such output"),
-        ("--temperature 2", "does not support --temperature"),
-        ("--diverse-beam-groups 2", "does not support --diverse-beam-groups"),
-        ("--prefix-size 1", "does not support --prefix-size"),
+        ("--unkpen 1", "does not support --unkpen"),
         ("--beam 2 --nbest 3", "--nbest (3) must be from 1 to --beam (2)"),
     ],
 )

@@ -103,7 +103,7 @@ def multitask(update, training=True, **flags):
     """`run` on `tiny.BY_HAND`, at 10 updates an epoch; and whether the model used coverage."""
     asked = []
 
-    def forward(lengths, targets, coverage):
+    def forward(lengths, targets, coverage, smoothing):
         asked.append(coverage)
         return {name: BY_HAND[name] for name in targets}
 

@@ -75,6 +75,17 @@ def test_batched_search_equals_unbatched(seed, beam):
             assert set(item.ids) <= {4, 5, *source} - {EOS}
 
 
+def test_label_smoothing_equals_torchs_where_nothing_is_copied():
+    model, target = network(), padded_ids([[4, 5, EOS]])
+    head, features = model.heads["summary"], []
+    head.gate.bias.data.fill_(500)
+    head.mix.register_forward_hook(lambda module, inputs, output: features.append(output[0]))
+    taught = model(*padded_ids(SOURCES[:1]), {"summary": target}, False, smoothing=0.3)
+    logits = head.projection(features[0])
+    wanted = torch.nn.functional.cross_entropy(logits, target[0][0], label_smoothing=0.3)
+    torch.testing.assert_close(taught["summary"].nll[0], wanted)
+
+
 def test_unk_is_never_written_however_likely():
     model = network()
     model.heads["summary"].projection.bias.data[UNK] = 20

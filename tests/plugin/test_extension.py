@@ -13,6 +13,7 @@ TASK = f"--user-dir {EXTENSION} --task conditional_extraction --num-workers 0"
 TRAINING = (
     f"{TASK} --optimizer adam --lr 1e-2 --batch-size 16 --log-format json --no-epoch-checkpoints"
 )
+WRITING = TRAINING.replace("conditional_extraction", "multitask_summarization")
 ARCH = "--arch conv_selector --conv-channels 16"
 TEST = toys.STORIES["test"]
 
@@ -63,9 +64,39 @@ def test_what_needs_our_own_architectures_says_so(stories, trained, tmp_path):
     assert "--arch conv_selector cannot be exported" in refusal(export)
 
 
+def test_its_generator_learns_and_gets_the_habits(tmp_path, visits):
+    task = f"--user-dir {EXTENSION} --task multitask_summarization --num-workers 0"
+    flags = f"{WRITING} --arch gru_writer --gru-size 32 --criterion focused_attention --lr 2e-2"
+    flags += f" --max-epoch 8 --validate-interval 8 --save-interval 8 --save-dir {tmp_path}"
+    (valid,) = run(f"fairseq-train {visits} {flags}").logged("valid")
+    assert valid["category_accuracy"] == 100
+    path = f"--path {tmp_path}/checkpoint_last.pt:{tmp_path}/checkpoint_best.pt"
+    log = run(f"fairseq-generate {visits} {task} {path} --output-field headline --print-alignment")
+    for number, visit in enumerate(toys.VISITS["test"]):
+        assert log.lines("H")[number] == visit["headline"]
+        place = visit["text"].split().index(visit["headline"].split()[0])
+        assert log.lines("A")[number].startswith(f"{place}-0 ")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        "--arch gru_writer --gru-size 8 --criterion consistency_coverage --no-schedule "
+        "--label-smoothing 0.1 --coverage-start 0.5",
+        "--arch multitask_pointer_generator --hidden-size 8 --attention-size 8 "
+        "--criterion focused_attention",
+    ],
+)
+def test_its_generators_parts_combine_with_ours(visits, parts):
+    flags = "--lr 1e-2 --max-epoch 1 --log-interval 4 --no-save --disable-validation"
+    steps = run(f"fairseq-train {visits} {WRITING} {parts} {flags}").logged("train_inner")
+    assert steps[1]["loss"] < steps[0]["loss"] and len(steps) == 4
+
+
 def test_it_uses_only_what_the_manual_promises():
     source = "".join(path.read_text(encoding="utf-8") for path in EXTENSION.glob("*.py"))
-    assert set(re.findall(r"ctrlsum_plugin(\.\w+| import)", source)) == {".register"}
+    taken = set(re.findall(r"ctrlsum_plugin(\.\w+| import .*)", source))
+    assert taken == {".register", " import Decoding, Taught"}
     manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     used = re.findall(r'\btask\.\w+|\bsample\["\w+"\]', source)
     assert used

@@ -11,18 +11,25 @@ from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
 from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Codec
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.storage.chunks import survey
+from ctrlsum_plugin.storage.folders import manifest_faults_named
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
 from ctrlsum_plugin.text.vocabulary import SPECIALS
 
 _VOCAB_SIZE = 50_000
+_OUTPUTS = "category,headline,summary"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_corpora(parser)
     parser.add_argument(
         "--outputs",
-        default="category,headline,summary",
-        help=f"any of {','.join(OUTPUT_FIELDS)} (default: %(default)s)",
+        help=f"any of {','.join(OUTPUT_FIELDS)} (default: {_OUTPUTS})",
+    )
+    parser.add_argument(
+        "--like",
+        metavar="MODEL",
+        help="to fine-tune `writer` or a model folder: take its tokenizer and dictionary, "
+        "and by default its outputs and limits",
     )
     parser.add_argument(
         "--backbone",
@@ -44,34 +51,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--max-{field}-tokens",
             type=positive_int,
-            default=limit,
             metavar="N",
-            help=f"a longer {field} is cut, and counted (default: %(default)s)",
+            help=f"a longer {field} is cut, and counted (default: {limit})",
         )
     add_shards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     files, shard = given_corpora(args), given_shard(args)
-    if "train" not in files:
-        raise InputError("the vocabulary is learnt from the training corpus; pass --train")
+    if "train" not in files and not args.like:
+        raise InputError(
+            "the vocabulary is learnt from the training corpus; pass --train or --like"
+        )
     blank = _blank_codec(args)
     from ctrlsum_plugin.generation.store import preparation
     from ctrlsum_plugin.generation.store.kind import MULTITASK
 
     with folder_to_fill(args, MULTITASK) as folder:
         corpora = {split: survey(file) for split, file in files.items()}
-        corpora["train"].require(blank.outputs, "take it out of --outputs")
-        codec = replace(blank, classes=preparation.learn_classes(files["train"], blank.outputs))
+        codec = blank
+        if "train" in files:
+            corpora["train"].require(blank.outputs, "take it out of --outputs")
+            classes = preparation.learn_classes(files["train"], blank.outputs)
+            # A model keeps its classifier if that knows every class of the corpus.
+            known = {name: own for name, own in blank.classes.items() if {*classes[name]} <= {*own}}
+            codec = replace(blank, classes=classes | known)
         word_counts: list[tuple[str, int]] = []
-        tokens = f"tokenizer: {args.backbone}"
+        tokens = f"tokenizer: {args.backbone or args.like}"
         if isinstance(codec, WordCodec):
-            size = args.vocab_size or _VOCAB_SIZE
-            codec, word_counts = preparation.learn_codec(files["train"], codec, size)
+            word_counts = [(word, 1) for word in codec.words]
+            if not args.like:
+                size = args.vocab_size or _VOCAB_SIZE
+                codec, word_counts = preparation.learn_codec(files["train"], codec, size)
             tokens = f"vocabulary: {len(codec.vocabulary)}"
         splits = preparation.prepare_multitask(corpora, folder, shard, codec, word_counts)
-    classes = (f"{LABELS[name].plural}: {len(own)}" for name, own in codec.classes.items())
-    print(tokens, *classes, sep=", ")
+    counted = (f"{LABELS[name].plural}: {len(own)}" for name, own in codec.classes.items())
+    print(tokens, *counted, sep=", ")
     for name, counts in splits.items():
         if not counts:
             continue
@@ -89,14 +104,26 @@ def run(args: argparse.Namespace) -> None:
 
 def _blank_codec(args: argparse.Namespace) -> Codec:
     """One that has learnt nothing from the corpus yet."""
-    outputs = parse_fields(args.outputs, "--outputs")
-    limits = {field: getattr(args, f"max_{field}_tokens") for field in DEFAULT_LIMITS}
-    if args.backbone:
-        from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+    from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 
-        for flag in ("vocab-size", "tokenizer", "mecab-dict", "lowercase"):
-            if getattr(args, flag.replace("-", "_")):
-                raise InputError(f"--{flag}: a --backbone has its own tokenizer; leave one out")
+    like = _codec_of(args.like) if args.like else None
+    named = args.outputs or (",".join(like.outputs) if like else _OUTPUTS)
+    outputs = parse_fields(named, "--outputs")
+    defaults = DEFAULT_LIMITS | (like.limits if like else {})
+    limits = {
+        name: getattr(args, f"max_{name}_tokens") or defaults[name] for name in DEFAULT_LIMITS
+    }
+    flags = ("like", "backbone", "vocab-size", "tokenizer", "mecab-dict", "lowercase")
+    given = [flag for flag in flags if getattr(args, flag.replace("-", "_"))]
+    if (like or args.backbone) and len(given) > 1:
+        raise InputError(f"--{given[1]}: --{given[0]} brings its own tokenizer; leave one out")
+    if like:
+        if isinstance(like, BackboneCodec) and limits != like.limits:
+            # Only to check that the backbone has room for them.
+            BackboneCodec.of_backbone(like.backbone, outputs, {}, limits)
+        classes = {name: own if name in outputs else [] for name, own in like.classes.items()}
+        return replace(like, outputs=outputs, classes=classes, limits=limits)
+    if args.backbone:
         return BackboneCodec.of_backbone(args.backbone, outputs, {}, limits)
     if args.mecab_dict and args.tokenizer != "mecab":
         raise InputError("--mecab-dict needs --tokenizer mecab")
@@ -105,3 +132,15 @@ def _blank_codec(args: argparse.Namespace) -> Codec:
     dictionary = str(args.mecab_dict.resolve()) if args.mecab_dict else ""
     spec = TokenizerSpec(args.tokenizer or "word", args.lowercase, dictionary)
     return WordCodec(outputs, {}, limits, spec, [])
+
+
+def _codec_of(model: str) -> Codec:
+    from ctrlsum_plugin.generation.store.codecs import model_codec
+    from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
+
+    folder = folder_named(model)
+    manifest = model_manifest(folder)
+    if "codec" not in manifest:
+        raise InputError(f"--like {model}: is a selector; use `ctrlsum prepare extractive`")
+    with manifest_faults_named(folder):
+        return model_codec(manifest["codec"], folder)

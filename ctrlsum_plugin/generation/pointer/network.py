@@ -67,6 +67,8 @@ class MultitaskPointerGenerator(nn.Module):
                 self.heads[name] = Classifier(config, len(codec.classes[name]))
             else:
                 self.heads[name] = PointerDecoder(*sizes)
+        self.knows_coverage = False
+        self.register_load_state_dict_post_hook(_note_coverage)
 
     def encode(self, source: Tensor, lengths: Tensor) -> Encoded:
         states = self.encoder(self.dropout(self.embedding(source)), lengths)
@@ -83,7 +85,7 @@ class MultitaskPointerGenerator(nn.Module):
         coverage: bool,
         smoothing: float = 0.0,
     ) -> dict[str, Taught]:
-        encoded = self.encode(source, lengths)
+        encoded, coverage = self.encode(source, lengths), coverage or self.knows_coverage
         taught = {}
         for name, (ids, sizes) in targets.items():
             head = self.heads[name]
@@ -125,3 +127,9 @@ class MultitaskPointerGenerator(nn.Module):
         output = parameter.split(".")[1]
         is_unused = parameter.endswith(".coverage") and not plan.coverage
         return output if output in plan.tasks and not is_unused else None
+
+
+def _note_coverage(network: MultitaskPointerGenerator, _: object) -> None:
+    """A search always attends with coverage, so a model that has learnt it is tuned with it."""
+    weights = (own for name, own in network.named_parameters() if name.endswith(".coverage"))
+    network.knows_coverage = any(weight.any() for weight in weights)

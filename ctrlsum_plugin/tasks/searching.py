@@ -1,0 +1,84 @@
+"""From the flags of `fairseq-generate` to a generator's search."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.dataclass.configs import GenerationConfig
+from fairseq.search import Sampling
+from torch import Tensor
+
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.generation.beam import Strategy
+from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.writing import Steering
+
+GENERATION_FLAGS = (
+    *(item.name for item in fields(SearchConfig)),
+    *("sampling", "sampling_topk", "sampling_topp", "temperature"),
+    *("diverse_beam_groups", "diverse_beam_strength"),
+    *("prefix_size", "score_reference", "print_alignment"),
+)
+
+
+def steering_from(flags: Any, output: str) -> Steering:
+    _check(flags, output)
+    strategy = Strategy(aligned=bool(flags.print_alignment))
+    if flags.sampling:
+        strategy = strategy._replace(draw=sampler(flags.sampling_topk, flags.sampling_topp))
+    elif flags.diverse_beam_groups > 0:
+        # Not fairseq's class: its two builds differ, and both leave the penalty in the scores.
+        groups, diversity = flags.diverse_beam_groups, flags.diverse_beam_strength
+        strategy = strategy._replace(groups=groups, diversity=diversity)
+    return Steering(strategy, flags.prefix_size, flags.score_reference)
+
+
+def _check(flags: Any, output: str) -> None:
+    top_k, top_p, groups = flags.sampling_topk, flags.sampling_topp, flags.diverse_beam_groups
+    if not flags.temperature > 0:
+        raise InputError("--temperature must be above 0")
+    if not ((top_k > 0 or top_k == -1) and (0 < top_p <= 1 or top_p == -1)):
+        raise InputError("--sampling-topk must be 1 or more, and --sampling-topp in (0, 1]")
+    if max(top_k, top_p) > 0 and not flags.sampling:
+        raise InputError("--sampling-topk and --sampling-topp need --sampling")
+    if flags.prefix_size < 0 or not flags.diverse_beam_strength >= 0:
+        raise InputError("--prefix-size and --diverse-beam-strength must be 0 or more")
+    if groups > 0 and flags.beam % groups:
+        raise InputError(f"--beam ({flags.beam}) must be a multiple of --diverse-beam-groups")
+    if groups < 1 and flags.diverse_beam_strength != GenerationConfig.diverse_beam_strength:
+        raise InputError("--diverse-beam-strength needs --diverse-beam-groups")
+    if flags.print_alignment == "soft":
+        raise InputError("--print-alignment soft is not supported; use hard")
+    if flags.sampling and groups > 0:
+        raise InputError("--sampling cannot be combined with --diverse-beam-groups; choose one")
+    searching = {
+        "--sampling": flags.sampling,
+        "--diverse-beam-groups": groups > 0,
+        "--prefix-size": flags.prefix_size,
+    }
+    for name in filter(searching.get, searching):
+        if flags.score_reference:
+            raise InputError(f"--score-reference cannot be combined with {name}; choose one")
+    for name, is_given in (searching | {"--print-alignment": flags.print_alignment}).items():
+        if is_given and output in LABELS:
+            raise InputError(f"{name} is for a text, not for --output-field {output}; leave it out")
+
+
+def sampler(top_k: int, top_p: float) -> Callable[[Tensor], Tensor]:
+    nucleus = Sampling(Dictionary(), sampling_topp=top_p)
+
+    def draw(probabilities: Tensor) -> Tensor:
+        ids = None
+        # Apart from fairseq's class, which ignores top-k once it has top-p.
+        if 0 < top_k < probabilities.size(2):
+            probabilities, ids = probabilities.topk(top_k)
+        # Bans have taken mass away, and the nucleus is a share of what is left.
+        logs = (probabilities / probabilities.sum(dim=2, keepdim=True)).log()
+        # To fairseq, each beam is a document at its first step.
+        _, drawn, _ = nucleus.step(0, logs.flatten(0, 1)[:, None], None)
+        drawn = drawn.view(*logs.shape[:2], 1)
+        return (drawn if ids is None else ids.gather(2, drawn))[..., 0]
+
+    return draw
