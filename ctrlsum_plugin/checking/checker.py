@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -130,7 +131,7 @@ class Source:
     def features(self, claims: Sequence[str]) -> list[Features]:
         """Those of overlap, and the model's verdict on each claim with its evidence."""
         premises = (" ".join(self._split.sentences[at] for at in self._evidence(c)) for c in claims)
-        pairs = [(on_one_line(p), on_one_line(c)) for p, c in zip(premises, claims, strict=True)]
+        pairs = [(_for_model(p), _for_model(c)) for p, c in zip(premises, claims, strict=True)]
         return [
             _with_verdict(self._read(claim).features, verdict)
             for claim, verdict in zip(claims, self._checker.verdicts(pairs), strict=True)
@@ -144,6 +145,10 @@ def probability(features: Mapping[str, float], model: str) -> float:
     weights = _weights()[model]
     logit = weights["bias"] + sum(weights.get(name, 0) * value for name, value in features.items())
     return 1 / (1 + math.exp(-logit))
+
+
+def _for_model(text: str) -> str:
+    return unicodedata.normalize("NFC", on_one_line(text))
 
 
 def _with_verdict(overlap: Features, verdict: Sequence[float]) -> Features:

@@ -54,7 +54,7 @@ class Index:
             "negated": float(_is_negated(claim, evidence)),
             "swapped": float(self._is_swapped(claim, evidence)),
         }
-        is_copied = any(_bare(text) == _bare(sentence.text) for sentence in evidence[:1])
+        is_copied = any(_bare(claim.text) == _bare(sentence.text) for sentence in evidence[:1])
         return Reading(missing, numbers, is_copied, features)
 
     def _missing(self, claim: Sentence) -> list[str]:

@@ -1,5 +1,6 @@
 """A sentence as the terms that overlap compares, and the small changes that overlap overlooks."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,8 @@ class Sentence:
     language: str
 
     def __post_init__(self) -> None:
+        # macOS may store é as two characters.
+        self.text = unicodedata.normalize("NFC", self.text)
         self.tokens = tokenize(self.text)
         self.numbers = numbers_in(self.tokens, self.language)
         keys = [NOT if token.key in _NEGATIONS else token.key for token in self.tokens]

@@ -17,7 +17,7 @@ from ctrlsum_plugin import InputError
 from ctrlsum_plugin.backends import engines
 from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.backends.int8 import conversion, threads
-from ctrlsum_plugin.backends.int8.encoder import open_session
+from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.graph import Graph
 
 # The toy window holds 14 words, so the longest is encoded in pieces.

@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 
 import pytest
 
@@ -39,6 +40,12 @@ def test_the_evidence_is_the_sentences_that_a_claim_draws_on():
 def test_a_shared_negation_is_no_evidence():
     (found,) = ctrlsum_plugin.check("Harwick won. Not all came.", "Harwick has not won.")
     assert found["offsets"] == [[0, 12]]
+
+
+def test_an_accent_stored_apart_is_the_same_letter():
+    source, claims = "Zoë ran the café.", ["Zoë ran the café.", "Zoë ran a café."]
+    apart = [unicodedata.normalize("NFD", claim) for claim in claims]
+    assert ctrlsum_plugin.check(source, apart) == ctrlsum_plugin.check(source, claims)
 
 
 def test_a_score_is_the_regression_worked_by_hand():

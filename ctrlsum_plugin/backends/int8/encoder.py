@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
+from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job
 
 GRAPH, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "encoder.json"
@@ -56,16 +56,6 @@ class Int8Encoder(SentenceEncoder):
             return pieces.encoding(totals, sentences, states)
 
         return wait
-
-
-def open_session(graph: str | bytes) -> onnxruntime.InferenceSession:
-    """A session that computes in whichever thread calls it."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    # The graph is written as it should run, and the runtime's fused LayerNorm is the slower one.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _unit(states: np.ndarray) -> np.ndarray:
