@@ -17,8 +17,8 @@ from ctrlsum_plugin import InputError
 from ctrlsum_plugin.backends import engines
 from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.backends.int8 import conversion, threads
-from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8.session import open_session
 
 # The toy window holds 14 words, so the longest is encoded in pieces.
 SENTENCES = [" ".join(toys.WORDS[size : 2 * size]) for size in (3, 14, 0, 7, 1, 33)]

@@ -10,8 +10,8 @@ from onnx import TensorProto
 from timed_prepare import giga_operations
 
 from ctrlsum_plugin.backends.engines import open_encoder
-from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job, thread_count
 from ctrlsum_plugin.backends.pretrained import local_folder
 from ctrlsum_plugin.readers.corpus import read_corpus
