@@ -11,4 +11,4 @@ lexicon:
 weights:
 	python $(HERE)fit.py $(DATA)/qags/valid.jsonl
 figures:
-	python $(HERE)measure.py $(DATA)/qags/test.jsonl
+	python $(HERE)accuracy.py $(DATA)/qags/test.jsonl
