@@ -14,7 +14,9 @@ from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
-ENCODER = SimpleNamespace(encode=lambda texts: SimpleNamespace(vectors=np.ones((len(texts), 2))))
+ENCODER = SimpleNamespace(
+    encode=lambda texts, as_queries: SimpleNamespace(vectors=np.ones((len(texts), 2)))
+)
 ACROSS = np.array([4, -3])
 
 
