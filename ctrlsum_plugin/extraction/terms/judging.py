@@ -21,7 +21,7 @@ from ctrlsum_plugin.extraction.terms.prediction import Prediction
 _ASIDE_COST, _FILLER_COST, _LEANING_COST, _CROWDING_COST = 50.0, 15.0, 10.0, 2.0
 _OPENING_COST, _PULL = 15.0, 70.0
 # In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
-_SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.6
+_SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
 _SINGLE_CODES = [Code(**{name: True}).number for name in Code._fields]
 
 
@@ -50,8 +50,8 @@ class TermJudge(ABC):
         if not request.redundancy:
             coverage = ExpectedRouge(index, terms, pairs)
             if request.control is not None and not request.enforce:
-                free = predicted.sentences[:, [control_number(None)]]
-                shifts = predicted.sentences[:, _SINGLE_CODES] - free
+                under_none = predicted.sentences[:, [Code().number]]
+                shifts = predicted.sentences[:, _SINGLE_CODES] - under_none
                 coverage = _Steered(coverage, shifts > _FAVOURED, request)
         return scores, Manner("coverage", _LEANING_COST, _CROWDING_COST, coverage, _OPENING_COST)
 
@@ -63,7 +63,7 @@ class _Steered:
 
     coverage: Coverage
     favoured: NDArray[np.bool_]
-    """[N, 3]: whether the network likes a sentence better when asked for each sub-aspect."""
+    """[N, 3]: whether the network likes a sentence better under each sub-aspect than under `none`."""
     request: Request
 
     def of_sets(self, sets: NDArray[np.intp]) -> NDArray:
