@@ -3,20 +3,20 @@ CORPUS = data/dailymail
 WORK = runs/agreement
 BACKBONE = google/flan-t5-small
 SEEDS = 1 2
-TEST = 300
+TEST = 200
 # The first is the baseline. With `+together`, the same model is run with --consistent.
-METHODS = none paper normalized none+together normalized+together
+METHODS = none paper normalized none+together
 
-# For each generator: how many documents it sees, once, and its flags.
+# For each generator: the documents that are prepared, the updates that it gets, and its flags.
 documents_pointer = 16000
-batch_pointer = 32
+updates_pointer = 400
 tokens_pointer = --vocab-size 4000
 model_pointer = --arch multitask_pointer_generator --hidden-size 128 --attention-size 64 \
-    --dropout 0.1 --lr 5e-3
+    --dropout 0.1 --lr 5e-3 --batch-size 24
 documents_pretrained = 1200
-batch_pretrained = 8
+updates_pretrained = 80
 tokens_pretrained = --backbone $(BACKBONE)
-model_pretrained = --arch multitask_pretrained --lr 3e-3
+model_pretrained = --arch multitask_pretrained --lr 3e-3 --batch-size 8
 
 loss_none = --consistency-weight 0
 loss_paper = --consistency paper --consistency-weight 1
@@ -33,14 +33,14 @@ $(WORK)/data/%/ctrlsum.json: $(WORK)/train.jsonl
 	ctrlsum prepare multitask --train $(WORK)/$*.jsonl $(tokens_$*) --max-text-tokens 100 \
 	    --max-summary-tokens 50 --destdir $(@D) --overwrite
 
-# Models: GENERATOR/SEED/LOSS. The paper's schedule is shrunk to fit one epoch.
+# Models: GENERATOR/SEED/LOSS. The paper's schedule is shrunk to fit half an epoch.
 $(WORK)/models/%/done: $(WORK)/data/$$(call part,1)/ctrlsum.json
 	@mkdir -p $(@D)
 	fairseq-train $(<D) $(FAIRSEQ) --task multitask_summarization --criterion consistency_coverage \
 	    $(model_$(call part,1)) $(loss_$(*F)) --seed $(call part,2) --task-weights category=0.3 \
-	    --schedule-alpha 0.05 --task-thresholds headline=0.1,summary=0.2 --optimizer adam \
-	    --batch-size $(batch_$(call part,1)) --lr-scheduler polynomial_decay --max-epoch 1 \
-	    --total-num-update $$(($(documents_$(call part,1)) / $(batch_$(call part,1)))) \
+	    --schedule-alpha 0.03 --task-thresholds headline=0.05,summary=0.1 --optimizer adam \
+	    --lr-scheduler polynomial_decay --max-update $(updates_$(call part,1)) \
+	    --total-num-update $(updates_$(call part,1)) \
 	    --autocast-bf16 --disable-validation $(SAVE_MODEL)
 $(WORK)/models/%/folder/ctrlsum.json: $(WORK)/models/%/done
 	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --beam 4 --no-repeat-ngram-size 3 \

@@ -62,7 +62,7 @@ def test_the_trial_trains_each_model_once_and_chooses_together_on_top(tmp_path):
         form = "--consistency-weight 0" if loss == "none" else f"--consistency {loss}"
         assert all(part in line for part in (f"--arch multitask_{kind}", f"--seed {seed}", form))
     runs = [line for line in lines if line.startswith("ctrlsum summarize")]
-    assert len(runs) == 2 * 2 * 5
+    assert len(runs) == 2 * 2 * 4
     for line in runs:
         model, together = re.search(r"/outputs/([\w/]+)(\+together)?\.jsonl", line).groups()
         assert f"/models/{model}/folder" in line and ("--consistent" in line) == bool(together)
