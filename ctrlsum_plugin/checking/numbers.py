@@ -89,7 +89,7 @@ def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
             first, value = first - 2, value / 2
         elif _keys(tokens, after, after + 3) == "and a half":
             after, value = after + 3, value + 0.5
-        values = (value,)
+        values: tuple[float, ...] = (value,)
         if scale := _SCALES.get(_key(tokens, after)):
             is_money = _key(tokens, first - 1) in ("$", "£", "€", "¥")
             is_unit = _key(tokens, after) in ("m", "k", "b") and not is_money

@@ -44,7 +44,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     tokenizer.enable_truncation(config.max_position_embeddings - config.pad_token_id - 1)
     (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
     next_step()
-    peaks = _Measuring(config, weights).peaks([tokenizer.encode(*two).ids for two in _CALIBRATION])
+    peaks = _Measuring(config, weights).over([tokenizer.encode(*two).ids for two in _CALIBRATION])
     next_step()
     bert = Bert(config, weights, peaks)
     logits = bert.op("Gather", _logits(bert, weights), [labels[v] for v in VERDICTS], axis=2)
@@ -69,7 +69,7 @@ class _Measuring(Bert):
         super().__init__(config, weights, {})
         self._largest: dict[str, str] = {}
 
-    def peaks(self, texts: list[list[int]]) -> dict[str, NDArray]:
+    def over(self, texts: list[list[int]]) -> dict[str, NDArray]:
         self.first_state("ids")
         session = open_session(self.serialized(_INPUTS, list(self._largest.values())))
         runs = [session.run(None, {"ids": np.array([ids], np.int64)}) for ids in texts]
