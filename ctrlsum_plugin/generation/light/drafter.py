@@ -31,6 +31,8 @@ class Int8Drafter:
         if config.train_backbone:
             raise Unsupported("its whole backbone was tuned")
         self._config, self._codec = config, codec
+        # It reads the tokenizer, so a wrong one is refused before the long download and conversion.
+        self._starts_word = codec.starts_word
         self._backbone = open_backbone(codec.backbone, codec.revision)
         self._adapters, self._countdowns, self._heads = {}, {}, {}
         for name in codec.outputs:
@@ -108,7 +110,7 @@ class Int8Drafter:
         def step(documents: NDArray, parents: NDArray, tokens: NDArray) -> NDArray:
             if tokens.size:
                 embedded = embed(tokens[..., -1])
-                begun = 1 + codec.starts_word[tokens[..., 1:]].sum(axis=2)
+                begun = 1 + self._starts_word[tokens[..., 1:]].sum(axis=2)
             else:
                 *before, embedded = (embed(np.full_like(parents, i)) for i in codec.prompt)
                 for earlier in before:
