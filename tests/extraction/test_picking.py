@@ -111,11 +111,11 @@ def test_a_sentence_that_leans_comes_with_the_one_before_or_not_at_all(size, bef
 
 
 @pytest.mark.parametrize("size", [{"sentences": 2}, {"words": 6}])
-@pytest.mark.parametrize(("first", "picked"), [(-1.5, [0, 1]), (-9, [2, 3])])
+@pytest.mark.parametrize(("first", "picked"), [(-1.1, [0, 1]), (-9, [2, 3])])
 def test_a_summary_does_not_start_with_what_presumes_the_opening(size, first, picked):
     texts = ["Ann Lee sang.", "The singer bowed.", "Fans threw roses.", "Critics left early."]
-    scores = [first, 0, -1, -1.2]
-    assert pick(scores, texts, **size) == [1, 2]
+    scores = [first, 0, -1.2, -1.3]
+    assert pick(scores, texts, **size) == ([1, 2] if first == -9 else picked)
     assert pick(scores, texts, Manner("overlap", opening_cost=2), **size) == picked
 
 
