@@ -1,8 +1,8 @@
 """From a document's candidates to its outputs."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.checking.checker import Checker, Source
@@ -15,7 +15,7 @@ from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.briefs import Brief
 from ctrlsum_plugin.inference.writing.choosing import Classify, choose
 from ctrlsum_plugin.inference.writing.order import Length, Order, Style
-from ctrlsum_plugin.inference.writing.promise import kept_line, kept_summary
+from ctrlsum_plugin.inference.writing.promise import Promise
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
@@ -47,37 +47,27 @@ class Editor:
         self, document: Document, brief: Brief, parts: Sequence[Part], notes: list[str]
     ) -> Summary:
         source = self.checker.source(document) if self.order.consistent else None
-        best: dict[str, Any] = {name: [] if name == "summary" else "" for name in self.outputs}
+        lines = {name: "" for name in self.outputs if name != "summary"}
+        sentences: list[str] = []
         probability = None
-        for number, part in enumerate(parts):
-            length = brief.length
-            if length:
-                # What one part leaves unused goes to the next.
-                due = math.ceil(length.amount * (number + 1) / len(parts))
-                length = length._replace(
-                    amount=due - lengths.size_of(best.get("summary", []), length)
-                )
+        for number, part in enumerate(parts, start=1):
+            length = brief.length and _due(brief.length, number / len(parts), sentences)
             chosen = self._choose(self._whole(part, brief, length, notes), brief, source)
             if "category" in chosen:
                 probability = math.exp(chosen["category"].score)
-            if summary := chosen.pop("summary", None):
-                best["summary"] += self._more(best["summary"], summary, length, source, notes)
-            best |= {name: joined(candidate.text) for name, candidate in chosen.items()}
-        if source:
-            for name in (name for name in best if name not in (*LABELS, "summary")):
-                words = self.order.headline_words if name == "headline" else None
-                best[name] = kept_line(name, best[name], words, source, notes)
-        if brief.length and lengths.size_of(best["summary"], brief.length) > brief.length.amount:
+            texts = self._kept(chosen, source and Promise(source, part.text, notes))
+            sentences += _more(sentences, texts.pop("summary", []), length)
+            lines |= texts
+        if brief.length and lengths.size_of(sentences, brief.length) > brief.length.amount:
             notes.append(TOO_LONG)
-        support = source and source.supports(best.get("headline"), best.get("summary"))
+        summary = sentences if "summary" in self.outputs else None
+        support = source and source.supports(lines.get("headline"), summary)
         notes += source.notes if source else []
         notes += _weaknesses(support or {}) if parts else [NO_TEXT]
-        sentences = best.pop("summary", None)
-        others = {key: best.pop(key) for key in [*best] if key not in vars(Summary)}
-        result = Summary(sentences, **best, notes=list(dict.fromkeys(notes)), other_outputs=others)
-        if not (source or self.style.brief_words):
-            return result
-        return replace(result, category_probability=probability, support=support)
+        fields: dict[str, Any] = {key: lines.pop(key) for key in [*lines] if key in vars(Summary)}
+        if source or self.style.brief_words:
+            fields |= {"category_probability": probability, "support": support}
+        return Summary(summary, **fields, notes=list(dict.fromkeys(notes)), other_outputs=lines)
 
     def _whole(
         self, part: Part, brief: Brief, length: Length | None, notes: list[str]
@@ -113,21 +103,29 @@ class Editor:
             return choose(found, source, self.checker, self.classify, brief.gist)
         return {name: candidates[0] for name, candidates in found.items() if candidates}
 
-    def _more(
-        self,
-        earlier: Sequence[str],
-        summary: Candidate,
-        length: Length | None,
-        source: Source | None,
-        notes: list[str],
-    ) -> list[str]:
-        """What a part adds to the summary."""
-        sentences = split_sentences(summary.text)
-        if source:
-            sentences = kept_summary(sentences, source, notes)
-        sentences = lengths.within([one for one in sentences if one not in earlier], length)
-        is_over = length and lengths.size_of(sentences, length) > length.amount
-        return [] if earlier and is_over else sentences
+    def _kept(self, chosen: Mapping[str, Candidate], promise: Promise | None) -> dict[str, Any]:
+        texts: dict[str, Any] = {name: candidate.text for name, candidate in chosen.items()}
+        for name, text in texts.items():
+            if promise and name == "summary":
+                texts[name] = promise.summary(text)
+            elif promise and name not in LABELS:
+                words = self.order.headline_words if name == "headline" else None
+                texts[name] = promise.line(name, joined(text), words)
+            elif name != "summary":
+                texts[name] = joined(text)
+        return texts
+
+
+def _due(length: Length, share: float, written: Sequence[str]) -> Length:
+    """What one part leaves unused goes to the next."""
+    return length._replace(amount=round(length.amount * share) - lengths.size_of(written, length))
+
+
+def _more(written: Sequence[str], new: Sequence[str], length: Length | None) -> list[str]:
+    """What a part adds to the summary. Only the first may overrun."""
+    sentences = lengths.within([one for one in new if one not in written], length)
+    is_over = length and lengths.size_of(sentences, length) > length.amount
+    return [] if written and is_over else sentences
 
 
 def _longest(part: Part, output: str) -> int:

@@ -9,6 +9,7 @@ from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing.order import Length
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
+from ctrlsum_plugin.text.words import words as words_of
 
 _TOKENS_A_WORD = 1.3
 _LONG_SENTENCE = 64
@@ -19,6 +20,8 @@ _MOST_OF_SOURCE = 0.4
 _ROUNDING = 16
 # What a candidate pays, in log-probability a token, for missing its length by the whole of it.
 _SHORT_SUMMARY_COST, _WRONG_HEADLINE_COST = 1.0, 1.0
+# And for each long word that a headline says again: "Robustness against adversarial adversaries".
+_REPEAT_COST, _STEM = 0.2, 6
 
 _ENDS_PHRASE = re.compile(r"[^\W\d][,;:]$|[.!?]['\"’”]$")
 _CLAUSE = (
@@ -71,8 +74,10 @@ def whole_headlines(candidates: Sequence[Candidate], longest: int, words: int) -
         text = whole_phrase(joined(candidate.text), words, _was_stopped(candidate, longest))
         # One word in five either way is "about".
         miss = max(abs(count_words(text) / words - 1) - 0.2, 0)
+        stems = [word[:_STEM] for word in words_of(text) if len(word) >= _STEM]
+        repeats = len(stems) - len(set(stems))
         if text:
-            score = candidate.score - _WRONG_HEADLINE_COST * miss
+            score = candidate.score - _WRONG_HEADLINE_COST * miss - _REPEAT_COST * repeats
             trimmed.append(candidate._replace(text=text, score=score))
     return _ranked(trimmed)
 

@@ -1,0 +1,199 @@
+"""What stands around a generator, shown with one whose candidates are known."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scripted import ARTICLE, COST, HEADLINE, STYLE, VOTE, writer_of
+
+import ctrlsum_plugin
+import toys
+from ctrlsum_plugin import InputError
+from ctrlsum_plugin.generation.search import Candidate
+from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named
+from ctrlsum_plugin.inference.writing.lengths import whole_phrase
+from ctrlsum_plugin.inference.writing.order import Style
+from ctrlsum_plugin.text.sentences import split_sentences
+
+WRONG_COST = COST.replace("4", "7")
+
+
+def echo(source):
+    return [split_sentences(source)]
+
+
+def report(sentences):
+    """Each sentence has words of its own, and its number."""
+    words = toys.WORDS
+    return " ".join(
+        f"Item {n} {' '.join(words[(n * (k + 3) + k * k) % len(words)] for k in range(10))}."
+        for n in range(sentences)
+    )
+
+
+def test_the_brief_is_the_selectors_pick_and_each_sentence_has_its_evidence():
+    writer = writer_of()
+    result = writer.summarize(ARTICLE)
+    assert writer.drafter.calls[0][0] == [ctrlsum_plugin.load().summarize(ARTICLE, words=120).text]
+    assert (result.headline, result.sentences, result.notes) == (HEADLINE, [COST, VOTE], [])
+    assert result.category_probability == pytest.approx(math.exp(-0.01))
+    evidence = [[ARTICLE[a:b] for a, b in one["offsets"]] for one in result.support["summary"]]
+    assert evidence == [[COST], [VOTE]]
+
+
+def test_a_code_and_a_topic_reach_the_selector():
+    class Selector:
+        def summarize(self, document, **options):
+            self.options = options
+            return ctrlsum_plugin.Summary([VOTE], notes=["off topic"])
+
+    writer = replace(writer_of(summary=echo), selector=Selector())
+    result = writer.summarize(ARTICLE, control="0,1,1", about="the vote")
+    assert (result.sentences, result.notes) == ([VOTE], ["off topic"])
+    assert {"control": "diversity,position", "about": "the vote"}.items() <= (
+        writer.selector.options.items()
+    )
+
+
+def test_a_long_document_is_covered_whole_at_a_bounded_cost():
+    writer = writer_of(summary=echo)
+    result = writer.summarize(report(1000), consistent=False)
+    read = [text for texts, _ in writer.drafter.calls for text in texts]
+    assert sum(len(text.split()) for text in read) <= 3 * STYLE.brief_words
+    numbers = [int(sentence.split()[1]) for sentence in result.sentences]
+    assert numbers == sorted(numbers) and numbers[0] < 333 and numbers[-1] > 500
+    assert sum("headline" in searches for _, searches in writer.drafter.calls) == 1
+
+
+def test_batches_are_sorted_by_length_and_results_are_not():
+    writer = writer_of(Style(), batch_size=2, headline=lambda source: [source])
+    texts = ["a b c d", "a", "a b c", "a b"]
+    assert [one.headline for one in writer.summarize(texts)] == texts
+    assert [batch for batch, _ in writer.drafter.calls] == [["a", "a b"], ["a b c", "a b c d"]]
+
+
+@given(st.integers(1, 230))
+def test_a_summary_is_whole_sentences_within_its_words(words):
+    result = writer_of(summary=echo).summarize(ARTICLE, words=words, consistent=False)
+    assert result.sentences and set(result.sentences) <= set(split_sentences(ARTICLE))
+    is_over = len(result.text.split()) > words
+    assert is_over == any("longer" in note for note in result.notes)
+    assert not is_over or len(result.sentences) == 1
+
+
+def test_sentences_and_ratio_set_the_length_too():
+    assert writer_of().summarize(ARTICLE, sentences=1).sentences == [COST]
+    assert writer_of().summarize(ARTICLE, ratio=0.1).sentences == [COST]
+
+
+def test_what_the_search_stopped_is_not_printed():
+    stopped = Candidate([COST, "The county will vote in"], -0.1, [-0.1] * 101)
+    assert writer_of(summary=[stopped]).summarize(ARTICLE).sentences == [COST]
+    result = writer_of(summary=[stopped._replace(text=["The county will"])]).summarize(ARTICLE)
+    assert result.sentences[0] in ARTICLE and result.sentences[0].endswith(".")
+    assert "own words" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "is_unfinished", "wanted"),
+    [
+        ("Town stays dry in the storm", 5, False, "Town stays dry in the storm"),
+        ("Town stays dry after its marsh breaks the highest waves", 4, False, "Town stays dry"),
+        ("Town stays dry, and the marsh is praised by all", 3, False, "Town stays dry"),
+        (
+            "Mayor says 'we won, at last' as the tide falls back",
+            4,
+            False,
+            "Mayor says 'we won, at last'",
+        ),
+        ("Town stays dry in the", 5, True, "Town stays dry"),
+        ("The highest ever spring", 4, True, ""),
+    ],
+)
+def test_a_headline_ends_on_a_whole_phrase(text, words, is_unfinished, wanted):
+    assert whole_phrase(text, words, is_unfinished) == wanted
+
+
+def test_a_candidate_with_a_number_or_name_that_the_source_lacks_is_passed_over():
+    writer = writer_of(
+        headline=[HEADLINE.replace("Saltwick", "Whitby"), HEADLINE], summary=[[WRONG_COST], [VOTE]]
+    )
+    result, plain = writer.summarize(ARTICLE), writer.summarize(ARTICLE, consistent=False)
+    assert (result.headline, result.sentences, result.notes) == (HEADLINE, [VOTE], [])
+    assert ("Whitby" in plain.headline, plain.sentences, plain.support) == (
+        True,
+        [WRONG_COST],
+        None,
+    )
+
+
+def test_where_none_passes_the_sources_own_words_stand_in():
+    writer = writer_of(
+        headline=["County will vote in March on whether to flood more sites"],
+        summary=[[WRONG_COST, VOTE, "Then Zanzibar applauded."]],
+    )
+    result = writer.summarize(ARTICLE)
+    assert (result.headline, result.sentences[:2]) == (VOTE[:-1], [COST, VOTE])
+    assert result.sentences[2] in split_sentences(ARTICLE)
+    assert sum("own words" in note for note in result.notes) == 2
+
+
+def test_a_headline_with_nothing_of_the_text_gives_way_and_one_that_repeats_itself_loses():
+    result = writer_of(headline=["peace and harmony abound"]).summarize(ARTICLE)
+    assert result.headline in ARTICLE and "nothing of the text" in result.notes[0]
+    twice = HEADLINE.replace("the highest", "highest highest")
+    assert (
+        writer_of(headline=[twice, HEADLINE]).summarize(ARTICLE, consistent=False).headline
+        == HEADLINE
+    )
+
+
+def test_a_weak_sentence_is_noted():
+    result = writer_of(summary=[[COST, "The farmers sang and danced all week."]]).summarize(ARTICLE)
+    assert ["sentence 2" in note for note in result.notes] == [True]
+
+
+def test_nothing_is_written_for_an_empty_text_and_a_short_one_comes_back():
+    writer = writer_of()
+    for empty in writer.summarize(["", " \n"]):
+        assert (empty.category, empty.headline, empty.sentences) == ("", "", [])
+        assert (empty.category_probability, empty.notes) == (None, ["the document has no text"])
+    assert writer.drafter.calls == []
+    short = writer.summarize("It rained. We stayed in.")
+    assert (short.headline, short.text) == ("It rained. We stayed in", "It rained. We stayed in.")
+    assert ["too short" in note for note in short.notes] == [True]
+    assert writer.summarize("...").sentences == ["..."]
+
+
+def test_another_language_gets_a_warning():
+    text = "Die Stadt blieb am Sonntag trocken, obwohl die Flut so hoch war wie seit Jahren nicht."
+    assert any("'de'" in note for note in writer_of().summarize(text).notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"beam": 0}, "--beam must be 1 or more"),
+        ({"headline_words": 0}, "--headline-words must be 1 or more"),
+        ({"words": 5, "ratio": 0.5}, "only one of"),
+        ({"per_section": True}, "takes no per_section"),
+        ({"about": "birds"}, "export it with --brief-words"),
+    ],
+)
+def test_a_wrong_option_is_named(options, message):
+    with pytest.raises(InputError, match=message):
+        writer_of(Style()).summarize(ARTICLE, **options)
+
+
+def test_a_selector_refuses_a_generators_options():
+    with pytest.raises(InputError, match="takes no beam"):
+        ctrlsum_plugin.load().summarize(ARTICLE, beam=2)
+
+
+def test_a_folder_called_writer_wins(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert folder_named("writer") == BUNDLED / "writer"
+    (tmp_path / "writer").mkdir()
+    assert folder_named("writer").resolve() == tmp_path / "writer"
