@@ -1,6 +1,7 @@
 """BERT, and the models that differ from it only in their positions, as a graph."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,13 @@ def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, 
 
 class Bert(Graph):
     def __init__(
-        self, config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray]
+        self,
+        config: Any,
+        weights: Mapping[str, NDArray],
+        peaks: Mapping[str, NDArray],
+        path: Path | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(path)
         self._config, self._weights, self._peaks = config, weights, peaks
 
     def embeddings(self, ids: str) -> str:

@@ -1,17 +1,16 @@
 """From a Hugging Face folder to the files that `Int8Backbone` runs, a weight at a time."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.download import weight_files
 from ctrlsum_plugin.backends.int8.backbone.families import FAMILIES
 from ctrlsum_plugin.backends.int8.backbone.runtime import (
     DECODER,
@@ -24,6 +23,7 @@ from ctrlsum_plugin.backends.int8.backbone.runtime import (
 )
 from ctrlsum_plugin.backends.int8.backbone.transformer import Transformer
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
+from ctrlsum_plugin.backends.int8.weights import Weights
 from ctrlsum_plugin.core.errors import InputError, one_line
 
 # Outliers sit in the same few units whatever the text, so a little text finds them.
@@ -45,7 +45,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
         config = json.loads((source / "config.json").read_bytes())
         if (kind := config.get("model_type")) not in FAMILIES:
             raise Unsupported(f"it is of type {kind}, not {' or '.join(FAMILIES)}")
-        weights = _Weights(source)
+        weights = Weights(source, "model.")
     except (OSError, ValueError, SafetensorError) as error:
         if not any(source.glob("*.safetensors")):
             raise Unsupported("its weights are not in safetensors") from error
@@ -108,30 +108,3 @@ class _Watched(NamedTuple):
         for name in reversed(self.names):
             self.peaks[name] = np.maximum(outputs.pop(), self.peaks.get(name, 0))
         return outputs
-
-
-class _Weights(Mapping[str, NDArray]):
-    """In float32, and without the `model.` that some files put before a name."""
-
-    def __init__(self, source: Path) -> None:
-        self._places = {}
-        for path in map(source.joinpath, weight_files(source)):
-            with safe_open(path, "numpy") as file:
-                names = file.keys()
-            self._places |= {name.removeprefix("model."): (path, name) for name in names}
-
-    def __getitem__(self, key: str) -> NDArray:
-        path, name = self._places[key]
-        # Left open, all that was ever read of the file would count as memory in use.
-        with safe_open(path, "numpy") as file:
-            weight: NDArray = file.get_tensor(name).astype(np.float32, copy=False)
-        return weight
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._places
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
-    def __len__(self) -> int:
-        return len(self._places)

@@ -3,19 +3,19 @@
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.download import weight_files
 from ctrlsum_plugin.backends.int8.bert import Bert, check_supported
 from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER, Unsupported
 from ctrlsum_plugin.backends.int8.entailment.runtime import VERDICTS
 from ctrlsum_plugin.backends.int8.session import open_session
+from ctrlsum_plugin.backends.int8.weights import Weights
 
 _INPUTS = {"ids": (np.int64, 2)}
 # As an encoder's, its outliers sit in the same few units whatever the text.
@@ -31,11 +31,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     source = Path(name)
     config = SimpleNamespace(**json.loads((source / "config.json").read_bytes()))
     check_supported(config)
-    weights = {
-        key.removeprefix("roberta."): value.astype(np.float32, copy=False)
-        for file in weight_files(source)
-        for key, value in load_file(source / file).items()
-    }
+    weights = Weights(source, "roberta.")
     labels = {label.lower(): int(row) for row, label in getattr(config, "id2label", {}).items()}
     if "classifier.out_proj.weight" not in weights or labels.keys() != set(VERDICTS):
         raise Unsupported(f"it is no RoBERTa with the labels {', '.join(VERDICTS)}")
@@ -44,7 +40,10 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     tokenizer.enable_truncation(config.max_position_embeddings - config.pad_token_id - 1)
     (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
     next_step()
-    peaks = _Measuring(config, weights).over([tokenizer.encode(*two).ids for two in _CALIBRATION])
+    # Built in memory, the float graph would be held four times over, beside a loaded writer.
+    with TemporaryDirectory(dir=folder) as scratch:
+        measuring = _Measuring(config, weights, Path(scratch, GRAPH))
+        peaks = measuring.over([tokenizer.encode(*two).ids for two in _CALIBRATION])
     next_step()
     bert = Bert(config, weights, peaks)
     logits = bert.op("Gather", _logits(bert, weights), [labels[v] for v in VERDICTS], axis=2)
@@ -65,13 +64,14 @@ def _logits(bert: Bert, weights: Mapping[str, NDArray]) -> str:
 class _Measuring(Bert):
     """The model in float, which tells how large the inputs of its linear layers get."""
 
-    def __init__(self, config: Any, weights: Mapping[str, NDArray]) -> None:
-        super().__init__(config, weights, {})
+    def __init__(self, config: Any, weights: Mapping[str, NDArray], path: Path) -> None:
+        super().__init__(config, weights, {}, path)
         self._largest: dict[str, str] = {}
 
     def over(self, texts: list[list[int]]) -> dict[str, NDArray]:
         self.first_state("ids")
-        session = open_session(self.serialized(_INPUTS, list(self._largest.values())))
+        self.save(_INPUTS, list(self._largest.values()))
+        session = open_session(str(self._path))
         runs = [session.run(None, {"ids": np.array([ids], np.int64)}) for ids in texts]
         return {name: np.max(found, 0) for name, *found in zip(self._largest, *runs, strict=True)}
 

@@ -1,0 +1,37 @@
+"""A Hugging Face model's weights, read one at a time and with no torch."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+from ctrlsum_plugin.backends.download import weight_files
+
+
+class Weights(Mapping[str, NDArray]):
+    """In float32, and without the `prefix` that some files put before a name."""
+
+    def __init__(self, source: Path, prefix: str) -> None:
+        self._places = {}
+        for path in map(source.joinpath, weight_files(source)):
+            with safe_open(path, "numpy") as file:
+                names = file.keys()
+            self._places |= {name.removeprefix(prefix): (path, name) for name in names}
+
+    def __getitem__(self, key: str) -> NDArray:
+        path, name = self._places[key]
+        # Left open, all that was ever read of the file would count as memory in use.
+        with safe_open(path, "numpy") as file:
+            weight: NDArray = file.get_tensor(name).astype(np.float32, copy=False)
+        return weight
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
