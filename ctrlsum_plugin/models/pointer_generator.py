@@ -35,5 +35,6 @@ class MultitaskModel(Model):
         return MultitaskPointerGenerator(cfg, task.codec)
 
     def read_embedding(self, path: Path, codec: WordCodec) -> None:
-        found = fill_embedding(self.network.embedding.weight.data, codec.vocabulary, path)
+        network: Any = self.network
+        found = fill_embedding(network.embedding.weight.data, codec.vocabulary, path)
         logger.info(f"found {found} of {len(codec.words)} words in {path}")

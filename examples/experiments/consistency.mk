@@ -32,7 +32,7 @@ endif
 .PHONY: all variants schedule coverage seeds search losses
 all: variants schedule coverage seeds search losses
 variants schedule coverage losses: %: $(WORK)/report/%.text
-seeds: $(SEEDS:%=$(WORK)/report/seed-%.text) $(WORK)/report/consistency.png
+seeds: $(SEEDS:%=$(WORK)/report/seed-%.text)
 search: $(WORK)/report/search.text $(WORK)/report/choice.text
 
 include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
@@ -97,7 +97,5 @@ $(WORK)/report/search.%: $(call systems,1/valid,schedule $(SEARCH))
 
 $(WORK)/report/choice.text: $(WORK)/report/search.json
 	python $(HERE)choice.py $< $(SAVE)
-$(WORK)/report/consistency.png: $(SEEDS:%=$(WORK)/report/seed-%.json)
-	python $(HERE)plots.py changes $@ $^
 $(WORK)/report/losses.text: $(SEEDS:%=$(WORK)/joint/paper-loss/%/done)
 	grep -Ho '"train_consistency_loss": "[^"]*"' $(^:done=log) $(SAVE)

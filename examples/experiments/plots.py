@@ -1,4 +1,4 @@
-"""Draw one of the three plots of docs/results.md."""
+"""Draw one of the two plots of docs/results.md."""
 
 import argparse
 import json
@@ -8,14 +8,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 _PLOTTED_POINTS = 1_500
-_MEASURES = {
-    "headline R-1": ("headline", "rouge1"),
-    "summary R-1": ("summary", "rouge1"),
-    "accuracy": ("category", "accuracy"),
-    "headline in summary": ("consistency_proxies", "headline_in_summary"),
-    "category fits headline": ("consistency_proxies", "category_fits_headline"),
-    "category fits summary": ("consistency_proxies", "category_fits_summary"),
-}
 
 
 def positions(report: Path) -> Figure:
@@ -51,30 +43,9 @@ def clusters(report: Path, latents: Path) -> Figure:
     return figure
 
 
-def changes(*reports: Path) -> Figure:
-    """Each system less the first, in the JSON of `ctrlsum evaluate` for each seed."""
-    series = {}
-    for report in reports:
-        (_, baseline), *systems = json.loads(report.read_bytes()).items()
-        for name, scores in systems:
-            gaps = [scores[part][key] - baseline[part][key] for part, key in _MEASURES.values()]
-            series[f"{name}, {report.stem}"] = gaps
-    figure = Figure((7.5, 2 + 0.8 * len(series)), layout="constrained")
-    axes, height = figure.add_subplot(xlabel="change, in points"), 0.8 / len(series)
-    for number, (name, gaps) in enumerate(series.items()):
-        places = np.arange(len(gaps)) + (number + 0.5) * height - 0.4
-        axes.bar_label(axes.barh(places, gaps, height, label=name), fmt="%.1f", padding=2, size=7)
-    axes.set_yticks(range(len(_MEASURES)), list(_MEASURES))
-    axes.invert_yaxis()
-    axes.axvline(0, color="black", linewidth=0.6)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    figure.suptitle("Against the schedule alone, on test")
-    return figure
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("plot", choices=("positions", "clusters", "changes"))
+    parser.add_argument("plot", choices=("positions", "clusters"))
     parser.add_argument("png", type=Path)
     parser.add_argument("inputs", type=Path, nargs="+")
     args = parser.parse_args()

@@ -2,7 +2,9 @@
 
 import argparse
 import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 COLUMNS = {
     "Headline R-1": ("headline", "rouge1"),
@@ -14,14 +16,14 @@ COLUMNS = {
 }
 
 
-def cell(section, name):
+def cell(section: Mapping[str, Any], name: str) -> str:
     low, high = section["intervals"][name]
     figure = f"{section[name]:.1f}"
     is_significant = section.get("p_values", {}).get(name, 1) < 0.05
     return f"{f'**{figure}**' if is_significant else figure} ±{(high - low) / 2:.1f}"
 
 
-def rows(reports):
+def rows(reports: Sequence[Path]) -> Iterator[list[str]]:
     """Each report is GENERATOR/SEED.json, from `ctrlsum evaluate`."""
     yield ["Generator, seed", "Method", *COLUMNS]
     yield ["---"] * (2 + len(COLUMNS))

@@ -6,6 +6,7 @@ import random
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from ctrlsum_plugin.core.document import json_line
 from ctrlsum_plugin.text.sentences import split_sentences
@@ -23,8 +24,10 @@ WORD = re.compile(r"\w+(?:['’]\w+)*")
 CONTRACTIONS = "he's she's there's that's they're I'm can't don't doesn't didn't won't isn't wasn't"
 SHORT_HEADLINE = 11
 
+Record = dict[str, Any]
 
-def excerpt(text, words):
+
+def excerpt(text: str, words: float) -> str:
     """The first sentences that reach so many words."""
     kept = []
     for sentence in (s for line in text.splitlines() for s in split_sentences(line)):
@@ -34,14 +37,14 @@ def excerpt(text, words):
     return " ".join(kept)
 
 
-def mended(headline, text):
+def mended(headline: str, text: str) -> str:
     """The Daily Mail's headlines have lost their apostrophes, and shout a word now and then."""
     own = set(WORD.findall(text))
     spelt = {re.sub("['’]", "", word): word.replace("’", "'") for word in sorted(own)}
     spelt |= {word.replace("'", ""): word for word in CONTRACTIONS.split()}
     names = {re.sub("['’]s$", "", word) for word in own if word[0].isupper()}
 
-    def mend(match):
+    def mend(match: re.Match[str]) -> str:
         word = match[0]
         if word in own or "'" in word:
             return word
@@ -53,7 +56,7 @@ def mended(headline, text):
     return " ".join(WORD.sub(mend, headline).split())
 
 
-def is_grounded(headline, text):
+def is_grounded(headline: str, text: str) -> bool:
     """A headline that says what its text does not would teach the writer to make things up."""
     starts = {word[:4] for word in re.findall(r"\w+", text.lower())}
     found = {word: word[:4] in starts for word in re.findall(r"\w+", headline.lower())}
@@ -61,13 +64,13 @@ def is_grounded(headline, text):
     return has_numbers and sum(found.values()) >= 0.6 * len(found)
 
 
-def runs_on(headline, text):
+def runs_on(headline: str, text: str) -> bool:
     """Whether it opens with a quotation or a column's name, whose punctuation is lost."""
     first = headline.split()[:2]
     return " ".join(first).isupper() or any(mark + " ".join(first) in text for mark in "'‘")
 
 
-def excerpts(records, count, shortest):
+def excerpts(records: list[Record], count: int, shortest: int) -> list[Record]:
     """`count` documents, cut to lengths up to a brief's. Short headlines go first: the writer's
     default is shorter than most of the Daily Mail's."""
     rng, kept = random.Random(1), []
@@ -82,7 +85,7 @@ def excerpts(records, count, shortest):
     return sorted(kept, key=lambda record: record["id"] not in first)[:count]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--excerpts", type=int, metavar="N", help="only N documents, cut short")

@@ -114,14 +114,13 @@ def test_consistency(tmp_path):
     settings = ["TRAIN=16", "TEST=4", "EPOCHS=2", "SEEDS=1", "CHOSEN=", "COVERAGE_START=1", flags]
     settings += ["length_headline=--max-len-b 5", "length_summary=--max-len-b 5"]
     make = Make("consistency", tmp_path, *settings)
-    targets = [make.report / "consistency.png", "losses", tmp_path / "joint/coverage/1/done"]
+    targets = [make.report / "seed-1.json", "losses", tmp_path / "joint/coverage/1/done"]
     targets += [tmp_path / "outputs/separate/1/valid/category.log"]
     assert make.run(*targets) == 0
     assert not make.plan(*targets)
 
     tested = make.scores("seed-1")["paper-loss"]
     assert (tested["baseline"], tested["summary"]["documents"]) == ("schedule", 4)
-    assert make.plots() == {"consistency"}
     assert len((make.report / "losses.text").read_text().splitlines()) == 2
     runs = [make.epochs(f"joint/{name}/1") for name in ("schedule", "paper-loss", "coverage")]
     assert [epochs[-1]["num_updates"] for epochs in runs] == [4, 4, 4]

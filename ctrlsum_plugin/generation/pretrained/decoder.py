@@ -69,7 +69,7 @@ class AdaptedDecoder:
         own = {layer for layer in self._decoder.modules() if isinstance(layer, nn.Linear)} - shared
         adapted = [path for path, layer in model.named_modules() if layer in own]
         for name in outputs:
-            config = LoraConfig(r=rank, lora_alpha=alpha, target_modules=adapted)
+            config = LoraConfig(r=rank, lora_alpha=alpha, target_modules=adapted)  # type: ignore[arg-type]
             inject_adapter_in_model(config, model, name)
             # Or peft would warn that the model has adapters already.
             del model.peft_config
