@@ -31,18 +31,22 @@ WORKS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--corpus", type=Path, required=True, help="holds {train,valid,test}.jsonl[.xz]")
+    add("--corpus", type=Path, help="holds {train,valid,test}.jsonl[.xz]; gpu can make one up")
     add("--workdir", type=Path, required=True, help="keeps data, peers and logs between runs")
     add("--only", nargs="+", choices=WORKS, default=list(WORKS)[:-1], help="default: all but gpu")
     add("--articles", type=int, default=400, help="sizes the first four, and writer (default: 400)")
+    add("--rehearse", action="store_true", help="run gpu on any device, too small to mean anything")
     args = parser.parse_args()
-    bench = Bench(args.corpus.resolve(), args.workdir.resolve(), args.articles)
+    if not args.corpus and args.only != ["gpu"]:
+        parser.error("--corpus is needed, except with --only gpu")
+    corpus = args.corpus and args.corpus.resolve()
+    bench = Bench(corpus, args.workdir.resolve(), args.articles, args.rehearse)
     print(
         f"{os.cpu_count()} cores ({', '.join(instructions())}), {bench.gpu_name() or 'no GPU'}",
         end=", ",
     )
-    print(f"Python {platform.python_version()}, torch {version('torch')}", end=", ")
-    print(f"onnxruntime {version('onnxruntime')}")
+    print(f"Python {platform.python_version()}, torch {version('torch')}", end="")
+    print("" if args.only == ["gpu"] else f", onnxruntime {version('onnxruntime')}")
     for name in args.only:
         print(f"\n## {name}\n")
         for number, row in enumerate(WORKS[name](bench)):

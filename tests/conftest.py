@@ -4,11 +4,11 @@ from functools import partial
 # Test processes run side by side, and their matrices are tiny.
 os.environ["OMP_NUM_THREADS"] = "1"
 
-import backbones
 import pytest
 import torch
 from hypothesis import settings
 
+import backbones
 import commands
 import toys
 from commands import run, write_jsonl
@@ -21,6 +21,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only tests that start no command")
+    parser.addoption("--rehearse", action="store_true", help="run the GPU tests that a CPU can")
 
 
 def pytest_configure(config):
@@ -30,7 +31,9 @@ def pytest_configure(config):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+    marker = item.get_closest_marker("gpu")
+    is_rehearsed = marker and marker.kwargs.get("rehearsed") and item.config.getoption("rehearse")
+    if marker and not is_rehearsed and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import ctrlsum_plugin
+from benchmarks.made_up import made_up_records
 from ctrlsum_plugin.core.document import joined, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import read_corpus
@@ -60,8 +61,11 @@ class Run:
 class Bench:
     """Commands run in `workdir`, and name their files from there."""
 
-    def __init__(self, corpus: Path, workdir: Path, articles: int) -> None:
+    def __init__(
+        self, corpus: Path | None, workdir: Path, articles: int, rehearsal: bool = False
+    ) -> None:
         self.corpus, self.workdir, self.articles = corpus, workdir, articles
+        self.rehearsal = rehearsal
         workdir.mkdir(parents=True, exist_ok=True)
 
     def run(self, command: str, **environment: str) -> Run:
@@ -96,6 +100,9 @@ class Bench:
         return product
 
     def records(self, split: str, count: int | None = None) -> Iterator[dict[str, Any]]:
+        if self.corpus is None:
+            yield from islice(made_up_records(split), count)
+            return
         if not (paths := sorted(self.corpus.glob(f"{split}.jsonl*"))):
             raise InputError(f"{self.corpus}: has no {split}.jsonl; add it")
         for document in islice(filter(lambda d: joined(d.text), read_corpus(paths[0])), count):

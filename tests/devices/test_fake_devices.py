@@ -7,13 +7,13 @@ ones do. Autograd needs a real CUDA device, so the backward pass runs on a fake 
 from contextlib import contextmanager
 from dataclasses import replace
 
-import backbones
 import numpy as np
 import pytest
 import torch
 from torch._subclasses import FakeTensor, FakeTensorMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+import backbones
 import toys
 from ctrlsum_plugin.backends import torch_encoder
 from ctrlsum_plugin.backends.engines import open_encoder
@@ -179,8 +179,17 @@ def test_the_encoder_stays_on_a_fake_gpu(encoder, pooling, monkeypatch):
     assert [(part.device, len(part)) for part in found] == [(GPU, 2), (GPU, 3)]
 
 
-@pytest.mark.parametrize("name", GENERATORS)
-def test_search_stays_on_a_fake_gpu_as_documents_leave(build, name, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "strategy", "prefixes"),
+    [
+        *((name, beam.PLAIN, ()) for name in GENERATORS),
+        (GENERATORS[0], beam.Strategy(groups=2, diversity=0.5, aligned=True), [[4], [], [5]]),
+        (GENERATORS[0], beam.Strategy(draw=lambda probabilities: probabilities.argmax(2)), ()),
+    ],
+)
+def test_search_stays_on_a_fake_gpu_as_documents_leave(
+    build, name, strategy, prefixes, monkeypatch
+):
     network, batch, _ = build(name, whole_prompt=True)
     config, sizes = SearchConfig(2, max_len_b=2, no_repeat_ngram_size=2), []
     # Where values are needed, there are none: say that one document goes on, and rank nothing.
@@ -199,7 +208,7 @@ def test_search_stays_on_a_fake_gpu_as_documents_leave(build, name, monkeypatch)
         decoding = placed(network.eval(), GPU).start(source, lengths, {"summary": config})[
             "summary"
         ]
-        beam.beam_search(decoding._replace(step=step), [4, 0, 7], config, source.device)
+        beam.beam_search(decoding._replace(step=step), [4, 0, 7], config, GPU, strategy, prefixes)
     assert sizes == [3, 3, 1]
 
 

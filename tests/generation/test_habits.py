@@ -7,10 +7,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-import backbones
 import pytest
 import torch
 
+import backbones
 import toys
 from commands import Result, refusal, run, write_jsonl
 from ctrlsum_plugin.core.errors import InputError

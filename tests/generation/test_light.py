@@ -6,7 +6,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import backbones
 import numpy as np
 import pytest
 import torch
@@ -14,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
+import backbones
 import ctrlsum_plugin
 from commands import ROOT, write_jsonl
 from ctrlsum_plugin.core.config import config_from

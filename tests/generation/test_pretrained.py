@@ -4,7 +4,6 @@ import json
 import shutil
 from dataclasses import replace
 
-import backbones
 import numpy as np
 import pytest
 import torch
@@ -14,6 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 from transformers import AutoModelForSeq2SeqLM
 
+import backbones
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS

@@ -3,11 +3,11 @@
 import json
 import shutil
 
-import backbones
 import pytest
 import torch
 from safetensors.torch import load_file
 
+import backbones
 import toys
 from commands import refusal, run
 from ctrlsum_plugin.generation.search import SearchConfig

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 import torch
 
+import backbones
 import toys
-from commands import run
+from commands import run, write_jsonl
+from ctrlsum_plugin.backends.hardware import pick_device
+from ctrlsum_plugin.backends.lstm import Lstm
 from ctrlsum_plugin.extraction.store import ExtractiveFolder
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
-pytestmark = [pytest.mark.gpu, pytest.mark.fairseq]
+pytestmark = [pytest.mark.gpu(rehearsed=True), pytest.mark.fairseq]
 
 
 def test_prepare(tmp_path, stories, encoder):
@@ -22,15 +25,23 @@ def test_prepare(tmp_path, stories, encoder):
 
 @pytest.mark.parametrize(
     ("data", "flags"),
-    [("stories", toys.SELECTOR), ("stories", toys.AUTOENCODER), ("visits", toys.WRITER)],
-    ids=["selector", "autoencoder", "writer"],
+    [
+        ("stories", toys.SELECTOR),
+        ("stories", f"{toys.SELECTOR} --arch feature_selector --criterion selection_soft_bce"),
+        ("stories", f"{toys.SELECTOR} --arch term_selector --criterion term_bce --word-dropout 0"),
+        ("stories", toys.AUTOENCODER),
+        ("visits", toys.WRITER),
+    ],
+    ids=["selector", "features", "terms", "autoencoder", "writer"],
 )
 def test_training(request, tmp_path, data, flags):
     command = f"fairseq-train {request.getfixturevalue(data)} {flags} --dropout 0 --max-update 3"
     weights = []
     for name, flag in (("gpu", "--distributed-world-size 1"), ("cpu", "--cpu")):
         log = run(f"{command} --adam-eps 1e-2 --save-dir {tmp_path}/{name} {flag}")
-        assert ("CUDA enviroments" in log.err + log.out) == (name == "gpu")
+        assert ("CUDA enviroments" in log.err + log.out) == (
+            name == "gpu" and torch.cuda.is_available()
+        )
         weights.append(read_checkpoint(tmp_path / name / "checkpoint_last.pt").weights)
     torch.testing.assert_close(*weights, rtol=0, atol=1e-3)
 
@@ -55,3 +66,33 @@ def test_generate_and_summarize(request, tmp_path, data, model, task):
     flags = f"--model {tmp_path}/m --precision fp32 --format jsonl"
     records = run(f"ctrlsum summarize {data}/test.jsonl {flags}")
     assert dict(enumerate(" ".join(item["summary"]) for item in records.json_lines())) == wanted
+
+
+@pytest.mark.parametrize("family", backbones.FAMILIES)
+def test_a_pretrained_generator(tmp_path, family):
+    backbone = backbones.save_backbone(tmp_path / "backbone", family)
+    splits = (
+        f"--{x} {write_jsonl(tmp_path / f'{x}.jsonl', y)}" for x, y in backbones.TRIPS.items()
+    )
+    run(
+        f"ctrlsum prepare multitask {' '.join(splits)} --backbone {backbone} --destdir {tmp_path}/d"
+    )
+    flags = "--no-schedule --lr 1e-2 --max-epoch 2 --autocast-bf16 --distributed-world-size 1"
+    log = run(f"fairseq-train {tmp_path}/d {backbones.MODEL} {flags} --save-dir {tmp_path}")
+    first, last = log.logged("valid")
+    assert last["loss"] < first["loss"]
+    command = (
+        f"fairseq-generate {tmp_path}/d --task multitask_summarization --max-len-b 12 "
+        f"--path {tmp_path}/checkpoint_last.pt"
+    )
+    found, wanted = (run(f"{command} {flag}").lines("D") for flag in ("", "--cpu"))
+    assert len(found.items() & wanted.items()) >= 18
+
+
+@torch.no_grad()
+def test_an_lstm_over_more_steps_than_cudnn_takes():
+    lstm, inputs, device = Lstm(8, 8), torch.randn(1, 70_000, 8), pick_device()
+    wanted, _ = lstm(inputs)
+    # TF32 would miss by about 1e-4.
+    found, _ = lstm.to(device)(inputs.to(device))
+    torch.testing.assert_close(found.cpu(), wanted, atol=1e-5, rtol=0)

@@ -61,7 +61,10 @@ def test_two_ranks_give_the_weights_of_one_with_update_freq_2(tmp_path, command)
     "precision",
     [
         "--autocast-bf16",
-        *(pytest.param(flag, marks=pytest.mark.gpu) for flag in ("--fp16", "--amp")),
+        *(
+            pytest.param(flag, marks=pytest.mark.gpu)
+            for flag in ("--fp16", "--memory-efficient-fp16", "--amp")
+        ),
     ],
 )
 def test_the_loss_falls_in_half_precision(tmp_path, command, precision):

@@ -34,6 +34,8 @@ def giga_operations(config: Mapping[str, Any], sizes: Any) -> float:
 
 def main() -> None:
     began = time.perf_counter()
+    import torch
+
     from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
     from ctrlsum_plugin.cli.main import main as ctrlsum
 
@@ -53,6 +55,7 @@ def main() -> None:
     TorchEncoder._run = timed  # type: ignore[assignment]
     ctrlsum(["prepare", "extractive", *sys.argv[1:]])
     figures["rest"] = time.perf_counter() - began - figures["start"] - figures["encoding"]
+    figures["memory"] = torch.cuda.max_memory_allocated() if torch.cuda.is_available() else 0
     figures["peak"] = best_product(models[0].device, models[0].dtype)
     print(*(f"{name}={value}" for name, value in figures.items()))
 
