@@ -24,6 +24,8 @@ from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
 SEARCHES = {"The writer, plain beam search": False, "The writer": True}
+SAMPLES = {"cnndm-cased": 77, "dailymail-2020": 128, "scitldr": 100, "newts": 120}
+CATEGORY_SAMPLE = 128
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Run:
     def documents(self, corpus: str, count: int | None = None) -> list[Document]:
         """The corpora are shuffled, so their first documents are a fair sample."""
         documents = list(
-            islice(read(self.data / corpus / f"{self.split}.jsonl"), self.most or count)
+            islice(read(self.data / corpus / f"{self.split}.jsonl"), self.most or count or SAMPLES[corpus])
         )
         print(f"\n`{corpus}`, {self.split}, {len(documents)} documents\n")
         return documents
@@ -92,7 +94,7 @@ def summary(run: Run) -> None:
 
 def headline(run: Run) -> None:
     """One length for all: the references' mean."""
-    documents = run.documents("dailymail-2020", 150)
+    documents = run.documents("dailymail-2020")
     words = round(np.mean([count_words(joined(one.references["headline"])) for one in documents]))
     systems = openings(documents, words)
     for name, consistent in SEARCHES.items():
@@ -102,8 +104,8 @@ def headline(run: Run) -> None:
 
 
 def title(run: Run) -> None:
-    documents = run.documents("scitldr", 100)
-    titles = [one.headline or "" for one in run.write(documents, "headline")]
+    documents = run.documents("scitldr")
+    titles = [one.headline or "" for one in run.write(documents)]
     print_rouge(openings(documents, 10) | {"The writer": titles}, documents, "headline")
 
 
@@ -118,7 +120,7 @@ def category(run: Run) -> None:
             [CATEGORIES.get(n, n) for n in names]
         )
 
-    documents = run.documents("dailymail-2020", 600)
+    documents = run.documents("dailymail-2020", CATEGORY_SAMPLE)
     texts, wanted = columns(documents)
     ours = 100 * (
         wanted == [one.category for one in run.write(documents, "category", consistent=False)]
@@ -132,7 +134,7 @@ def category(run: Run) -> None:
 
 def topics(run: Run) -> None:
     """Each article stands twice running, and intervals draw the two together. A tie counts half."""
-    documents = run.documents("newts", 200)
+    documents = run.documents("newts")
     own = [one.references["summary"] for one in documents]
     other = [own[number ^ 1] for number in range(len(own))]
     print_row("System", "Nearer its own topic's summary, %", "R-1", is_header=True)
@@ -153,7 +155,7 @@ def topics(run: Run) -> None:
 
 def promise(run: Run) -> None:
     """The checker chose these outputs, so a plain search, which knows nothing of it, counts too."""
-    documents = run.documents("cnndm-cased") + run.documents("dailymail-2020", 150)
+    documents = [one for corpus in SAMPLES if corpus != "newts" for one in run.documents(corpus)]
     columns = "With a number or name not in the source", "By plain search", "Falling back, %"
     print_row("System", *columns, is_header=True)
     for name, consistent in SEARCHES.items():
@@ -171,7 +173,7 @@ def promise(run: Run) -> None:
 
 def support(run: Run) -> None:
     """The judge reads the brief, which is all of the article that the headline was written from."""
-    documents, kept = run.documents("dailymail-2020", 150), Kept(run.work / "judge.jsonl")
+    documents, kept = run.documents("dailymail-2020"), Kept(run.work / "judge.jsonl")
     briefs = [run.writer.brief(one).parts[0] for one in documents]
     systems = {
         name: [one.headline or "" for one in run.write(documents, consistent=consistent)]
