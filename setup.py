@@ -35,7 +35,7 @@ setup(
         "numpy>=2.2.6",
         "onnx>=1.23",
         "onnxruntime>=1.23",
-        "peft>=0.22",
+        "peft>=0.21.3",
         "platformdirs>=4.12.4",
         "pycld2>=0.42",
         "pypdfium2>=5.16",
