@@ -14,6 +14,7 @@ TRAIN = (
     "--token-size 16 --buckets 997 --word-dropout 0 --optimizer adam --lr 1e-2 --batch-size 16 "
     "--num-workers 0 --no-epoch-checkpoints --log-format json"
 )
+CAPTION = " as pictured just above."
 
 
 def report(rng, number, mark):
@@ -30,10 +31,10 @@ def report(rng, number, mark):
 
 
 def album(rng, number):
-    """No summary, but its captions are marked: they end in "pictured"."""
+    """No summary, but its captions are marked: they end alike."""
     text, captions = report(rng, number, "notably")["text"], sorted(rng.sample(range(10), 5))
     for place in captions:
-        text[place] = text[place].replace(".", " pictured.")
+        text[place] = text[place].replace(".", CAPTION)
     return {"id": f"album-{number}", "text": "\n\n".join(text), "captions": captions}
 
 
@@ -82,16 +83,16 @@ def test_it_learns_from_unencoded_words_to_tell_each_fact_once(folders, model):
 
 
 def test_it_learns_to_pass_over_a_caption(folders, model):
-    texts = [
-        [
-            text.replace(".", " pictured.") if text == item["summary"][0] else text
-            for text in item["text"]
+    def times_picked(ending):
+        texts = [
+            [text[:-1] + ending if text == item["summary"][1] else text for text in item["text"]]
+            for item in folders[1]
         ]
-        for item in folders[1]
-    ]
-    # The fact's other telling is as good in every way but that.
-    summaries = model.summarize(texts, sentences=2)
-    assert sum("pictured" in " ".join(summary.sentences) for summary in summaries) <= 1
+        summaries = model.summarize(texts, sentences=5)
+        return sum(ending in summary.text for summary in summaries)
+
+    assert times_picked(CAPTION) <= 2
+    assert times_picked(" so we were told.") >= 12, "it is the words that tell, not the length"
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,10 @@ from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
 # In log-probability, and chosen on validation data.
-_ASIDE_COST, _FILLER_COST, _LEANING_COST, _CROWDING_COST = 50.0, 15.0, 10.0, 2.0
-_OPENING_COST, _PULL = 15.0, 70.0
+_FILLER_COST, _LEANING_COST, _OPENING_COST, _CROWDING_COST = 15.0, 10.0, 15.0, 2.0
+# An aside costs more than any words can earn. Under an unenforced code, which may need one, it
+# costs less than the pull of the code.
+_ASIDE_COST, _STEERED_ASIDE_COST, _PULL = 300.0, 50.0, 70.0
 # In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
 _SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
 _SINGLE_CODES = [Code(**{name: True}).number for name in Code._fields]
@@ -44,12 +46,14 @@ class TermJudge(ABC):
         terms, pairs = sigmoid(predicted.terms), sigmoid(predicted.pairs)
         sure = _SURE_DESPITE_A_STOP if document.layout.paragraphs else _SURE
         is_aside = unfinished(document.sentences, document.layout) | (predicted.asides > sure)
-        scores = log_sigmoid(own) + log_sigmoid(-predicted.asides) - _ASIDE_COST * is_aside
+        is_steered = request.control is not None and not request.enforce
+        scores = log_sigmoid(own) + log_sigmoid(-predicted.asides)
+        scores -= (_STEERED_ASIDE_COST if is_steered else _ASIDE_COST) * is_aside
         scores -= _FILLER_COST * filler_shares(index, terms[:, 0])
         coverage: Coverage | None = None
         if not request.redundancy:
             coverage = ExpectedRouge(index, terms, pairs)
-            if request.control is not None and not request.enforce:
+            if is_steered:
                 under_none = predicted.sentences[:, [Code().number]]
                 shifts = predicted.sentences[:, _SINGLE_CODES] - under_none
                 coverage = _Steered(coverage, shifts > _FAVOURED, request)
@@ -63,7 +67,7 @@ class _Steered:
 
     coverage: Coverage
     favoured: NDArray[np.bool_]
-    """[N, 3]: whether the network likes a sentence better under each sub-aspect than under `none`."""
+    """[N, 3]: whether a sentence scores better under each sub-aspect than under `none`."""
     request: Request
 
     def of_sets(self, sets: NDArray[np.intp]) -> NDArray:
