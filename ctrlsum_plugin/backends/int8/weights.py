@@ -14,7 +14,7 @@ class Weights(Mapping[str, NDArray]):
     """In float32, and without the `prefix` that some files put before a name."""
 
     def __init__(self, source: Path, prefix: str) -> None:
-        self._places = {}
+        self._places: dict[str, tuple[Path, str]] = {}
         for path in map(source.joinpath, weight_files(source)):
             with safe_open(path, "numpy") as file:
                 names = file.keys()

@@ -70,7 +70,7 @@ def _continuations(
         repeats = (grams[..., :-1] == grams[:, :, -1:, 1:]).all(axis=-1)
         np.put_along_axis(probabilities, np.where(repeats, grams[..., -1], end), 0, axis=2)
     # For a beam of any usual size, this is several times as fast as a partition.
-    rows, beams = np.indices(tokens.shape[:2], sparse=True)
+    rows, beams = np.arange(len(tokens))[:, None], np.arange(config.beam)
     for rank in range(config.beam):
         words[..., rank] = best = probabilities.argmax(axis=2)
         chances[..., rank] = probabilities[rows, beams, best]
