@@ -54,7 +54,9 @@ class Decoder(nn.Module):
         previous = nn.functional.pad(target[:, :-1], (1, 0), value=EOS)
         return self.predict(memory, self.gru(self.embed(previous))[0])
 
-    def step(self, memory: Memory, hidden: Tensor, previous: Tensor) -> tuple[Tensor, ...]:
+    def step(
+        self, memory: Memory, hidden: Tensor, previous: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """`hidden` is [B, K, H], and `previous` [B, K]."""
         _, after = self.gru(self.embed(previous.reshape(-1, 1)), hidden.flatten(0, 1)[None])
         probabilities, scores = self.predict(memory, after.view_as(hidden))
