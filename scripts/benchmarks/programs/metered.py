@@ -37,7 +37,8 @@ def now() -> float:
 
 def metered(step: Callable[..., Any], size_of: Callable[..., int], warm_up: int) -> Any:
     """The first call is counted. Those after `warm_up` are timed, with all that lies between."""
-    ends, sizes, arithmetic = [], [], Arithmetic()
+    ends: list[float] = []
+    sizes, arithmetic = [], Arithmetic()
 
     def call(*args: Any, **kwargs: Any) -> Any:
         sizes.append(size_of(*args))
