@@ -41,8 +41,9 @@ def add_hardware(parser: argparse.ArgumentParser) -> None:
         "--precision",
         choices=("auto", "int8", "fp32", "bf16"),
         default="auto",
-        help="of the sentence encoder; auto takes int8 on a CPU for the bundled selector and any "
-        "trained on int8, and otherwise bf16 where the hardware has it",
+        help="of the sentence encoder or a writer's backbone; auto takes int8 on a CPU for a "
+        "backbone, the bundled selector and any trained on int8, and otherwise bf16 where the "
+        "hardware has it",
     )
 
 

@@ -36,6 +36,8 @@ class Request:
             )
         if not isinstance(self.about, str):
             raise InputError(f"about must be a string such as 'the budget', not {self.about!r}")
+        if any("\ud800" <= character <= "\udfff" for character in self.about):
+            raise InputError("--about holds bytes that are not text; give it in UTF-8")
         if self.redundancy not in ("", *REDUNDANCY):
             raise InputError(f"--redundancy must be one of {', '.join(REDUNDANCY)}")
 

@@ -175,6 +175,15 @@ def test_bad_arguments_raise_input_error(model, arguments):
         model.summarize(**{"text_or_texts": ARTICLE} | arguments)
 
 
+def test_a_topic_that_is_not_text_is_refused(model):
+    with pytest.raises(InputError, match="UTF-8"):
+        model.summarize(ARTICLE, about=b"caf\xe9".decode(errors="surrogateescape"))
+
+
+def test_an_endless_budget_gives_the_whole_text(model):
+    assert model.summarize(ARTICLE, words=sys.maxsize).text.split() == ARTICLE.split()
+
+
 def test_a_length_may_come_from_numpy(model):
     assert len(model.summarize(ARTICLE, sentences=np.int64(2)).sentences) == 2
 

@@ -29,6 +29,8 @@ def pick_words(pool: Pool, budget: int, focused: bool = False) -> list[int]:
         return []
     if sizes[ranked].min() > budget:
         return [int(ranked[sizes[ranked].argmin()])]
+    # More room than this changes no pick, and `_can_total` takes a bit for each word of it.
+    budget = min(budget, 2 * int(sizes.sum()))
     pool = pool.rescored(np.where(sizes <= budget, pool.scores, -np.inf), pool.code)
     picked = _fill(pool.rescored(pool.scores, None), [], budget, focused)
     if pool.misses(picked) and (seed := _seed(pool, budget, len(picked))):

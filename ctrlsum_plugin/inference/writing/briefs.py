@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import Document, joined, without_captions
+from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writing.order import Length, Order
 from ctrlsum_plugin.text.sentences import split_document
@@ -34,6 +35,8 @@ class Brief(NamedTuple):
     """The summary, if none need be written."""
     gist: str = ""
     """What the summary should resemble: the topic, or else the selector's own summary."""
+    speakers: list[str | None] | None = None
+    """Of each sentence of `ready`, in a transcript."""
 
 
 def opening(document: Document, order: Order) -> Brief:
@@ -47,8 +50,8 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     if not brief.parts:
         return brief
     size, length = count_words(brief.whole), brief.length
-    if ready := _if_short(document, size, length):
-        return brief._replace(length=None, notes=[TOO_SHORT], ready=ready)
+    if short := _if_short(document, brief, size):
+        return short
     is_steered = request.control is not None or bool(document.about or request.about)
     if length:
         count = math.ceil(min(length.words, size) / _WRITTEN_A_PART)
@@ -76,13 +79,23 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     return Brief(brief.whole, parts or brief.parts, length, notes, gist=gist)
 
 
-def _if_short(document: Document, size: int, length: Length | None) -> list[str] | None:
-    """Its sentences, if they are within the length."""
-    if length and length.in_sentences:
-        sentences = split_document(document).sentences
-        return sentences if len(sentences) <= length.amount else None
-    fits = size <= (length.amount if length else SHORT_WORDS)
-    return split_document(document).sentences if fits else None
+def _if_short(document: Document, brief: Brief, size: int) -> Brief | None:
+    """With its prose as the summary, if that is within the length."""
+    length = brief.length or Length(SHORT_WORDS)
+    if size > length.amount and not length.in_sentences:
+        return None
+    sentences, spans, _ = split_document(document)
+    layout = layout_of(document, spans)
+    kept = [n for n, sentence in enumerate(sentences) if sentence.strip()]
+    kept = [n for n in kept if not (layout.captions and layout.captions[n])] or kept
+    if not kept or (length.in_sentences and len(kept) > length.amount):
+        return None
+    return brief._replace(
+        length=None,
+        notes=[TOO_SHORT],
+        ready=[sentences[n] for n in kept],
+        speakers=[layout.speakers[n] or None for n in kept] if layout.speakers else None,
+    )
 
 
 def _even_runs(sentences: Sequence[str], count: int) -> list[tuple[int, int]]:

@@ -56,7 +56,8 @@ class Editor:
             if "category" in chosen:
                 probability = math.exp(chosen["category"].score)
             texts = self._kept(chosen, source and Promise(source, part.text, notes))
-            sentences += _more(sentences, texts.pop("summary", []), length)
+            written = texts.pop("summary", [])
+            sentences += brief.ready or _more(sentences, written, length)
             lines |= texts
         if brief.length and lengths.size_of(sentences, brief.length) > brief.length.amount:
             notes.append(TOO_LONG)
@@ -65,6 +66,7 @@ class Editor:
         notes += source.notes if source else []
         notes += _weaknesses(support or {}) if parts else [NO_TEXT]
         fields: dict[str, Any] = {key: lines.pop(key) for key in [*lines] if key in vars(Summary)}
+        fields["speakers"] = brief.speakers if summary else None
         if source or self.style.brief_words:
             fields |= {"category_probability": probability, "support": support}
         return Summary(summary, **fields, notes=list(dict.fromkeys(notes)), other_outputs=lines)
@@ -84,8 +86,10 @@ class Editor:
                 own = split_sentences(" ".join(part.text.split()))[:3]
                 found["summary"] = [Candidate(lengths.within(own, length), 0.0, ())]
                 notes.append(UNFINISHED.format("sentence"))
-        if brief.ready and words and "headline" in found and count_words(part.text) <= words:
-            found["headline"] = [Candidate(" ".join(part.text.split()).removesuffix("."), 0.0, ())]
+        is_tiny = self.style.brief_words and words and count_words(brief.whole) <= words
+        if is_tiny and "headline" in found:
+            own_words = " ".join(brief.whole.split()).removesuffix(".")
+            found["headline"] = [Candidate(own_words, 0.0, ())]
         elif words and "headline" in found:
             found["headline"] = lengths.whole_headlines(
                 found["headline"], _longest(part, "headline"), words

@@ -11,6 +11,7 @@ from scripted import ARTICLE, COST, HEADLINE, STYLE, VOTE, writer_of
 import ctrlsum_plugin
 import toys
 from ctrlsum_plugin import InputError
+from ctrlsum_plugin.core.document import Document, Marked
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named
 from ctrlsum_plugin.inference.writing.lengths import whole_phrase
@@ -165,6 +166,29 @@ def test_nothing_is_written_for_an_empty_text_and_a_short_one_comes_back():
     assert (short.headline, short.text) == ("It rained. We stayed in", "It rained. We stayed in.")
     assert ["too short" in note for note in short.notes] == [True]
     assert writer.summarize("...").sentences == ["..."]
+
+
+def test_a_text_no_longer_than_a_headline_is_its_own_whatever_the_summarys_length():
+    writer = writer_of(headline=["It rained a lot"], summary=echo)
+    assert writer.summarize("It rained. We left.", ratio=0.1).headline == "It rained. We left"
+
+
+def test_a_short_transcript_keeps_its_speakers_and_every_turn():
+    turns = (Marked(5, 9, "Ann"), Marked(15, 18, "Bob"), Marked(24, 28, "Ann"))
+    talk = Document("", "Ann: Yes.\nBob: No.\nAnn: Yes.", {}, "", speakers=turns)
+    result = writer_of().summarize(talk)
+    assert (result.sentences, result.speakers) == (["Yes.", "No.", "Yes."], ["Ann", "Bob", "Ann"])
+
+
+@pytest.mark.parametrize("length", [{}, {"words": 14}, {"sentences": 1}])
+def test_a_short_text_comes_back_without_its_caption(length):
+    document = Document("", f"{COST}\n\n{VOTE}", {}, "", captions=(Marked(0, len(COST), None),))
+    result = writer_of().summarize(document, **length)
+    assert result.sentences == [VOTE] and "too short" in result.notes[0]
+
+
+def test_the_bundled_adapters_are_under_15_mb():
+    assert 0 < sum(path.stat().st_size for path in (BUNDLED / "writer").iterdir()) < 15_000_000
 
 
 def test_another_language_gets_a_warning():
