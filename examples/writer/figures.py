@@ -5,7 +5,7 @@ What the models give is kept in WORK. Empty that folder when the writer changes.
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -61,7 +61,7 @@ def print_row(*cells: str, is_header: bool = False) -> None:
 
 
 def print_rouge(
-    systems: dict[str, Sequence[Passage]], documents: list[Document], field: str
+    systems: Mapping[str, Sequence[Passage]], documents: list[Document], field: str
 ) -> None:
     print_row("System", "R-1", "R-2", "R-L", "R-1 ahead of the first row", "Words", is_header=True)
     references, first = [split_sentences(one.references[field]) for one in documents], None

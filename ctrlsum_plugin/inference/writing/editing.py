@@ -55,7 +55,7 @@ class Editor:
             chosen = self._choose(self._whole(part, brief, length, notes), brief, source)
             if "category" in chosen:
                 probability = math.exp(chosen["category"].score)
-            texts = self._kept(chosen, source and Promise(source, part.text, notes))
+            texts = self._kept(chosen, Promise(source, part.text, notes) if source else None)
             written = texts.pop("summary", [])
             sentences += brief.ready or _more(sentences, written, length)
             lines |= texts
