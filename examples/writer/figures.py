@@ -39,7 +39,10 @@ class Run:
     def documents(self, corpus: str, count: int | None = None) -> list[Document]:
         """The corpora are shuffled, so their first documents are a fair sample."""
         documents = list(
-            islice(read(self.data / corpus / f"{self.split}.jsonl"), self.most or count or SAMPLES[corpus])
+            islice(
+                read(self.data / corpus / f"{self.split}.jsonl"),
+                self.most or count or SAMPLES[corpus],
+            )
         )
         print(f"\n`{corpus}`, {self.split}, {len(documents)} documents\n")
         return documents
