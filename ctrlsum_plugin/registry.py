@@ -38,5 +38,6 @@ def _mend_fairseq() -> None:
     compat.resume_with_the_same_batches()
     compat.save_checkpoints_whole()
     compat.settle_devices_first()
+    compat.tell_tasks_of_checkpoints()
     compat.unscale_amp_gradients_once()
     compat.end_commands_cleanly()

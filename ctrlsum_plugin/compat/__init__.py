@@ -6,6 +6,7 @@ from ctrlsum_plugin.compat.checkpoints import (
     checkpoints_to_load,
     refuse_fairseq_architectures,
     save_checkpoints_whole,
+    tell_tasks_of_checkpoints,
 )
 from ctrlsum_plugin.compat.console import end_commands_cleanly, restore_logging
 from ctrlsum_plugin.compat.devices import settle_devices_first
@@ -36,6 +37,7 @@ __all__ = [
     "save_checkpoints_whole",
     "settle_devices_first",
     "stepped_parameters",
+    "tell_tasks_of_checkpoints",
     "touch",
     "unscale_amp_gradients_once",
     "unwrapped",

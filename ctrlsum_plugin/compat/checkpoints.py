@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq import checkpoint_utils, models
+from fairseq import checkpoint_utils, models, tasks
 from fairseq.file_io import PathManager
 
 from ctrlsum_plugin.core.errors import InputError, full_disk_named
@@ -44,6 +44,28 @@ def refuse_fairseq_architectures() -> None:
         return previous(cfg, task, *args, **kwargs)
 
     models.build_model = build_model
+
+
+def tell_tasks_of_checkpoints() -> None:
+    """Only the fork tells a task that its settings are a checkpoint's. Untold, ours would take
+    fairseq-validate for fairseq-generate, and leave out labels that a criterion needs."""
+    previous = checkpoint_utils.load_model_ensemble_and_task
+
+    def load(*args: Any, **kwargs: Any) -> Any:
+        untold = tasks.setup_task
+
+        def setup_task(cfg: Any, **options: Any) -> Any:
+            if hasattr(tasks.TASK_REGISTRY.get(getattr(cfg, "_name", None)), "trained_on"):
+                options["from_checkpoint"] = True
+            return untold(cfg, **options)
+
+        tasks.setup_task = setup_task
+        try:
+            return previous(*args, **kwargs)
+        finally:
+            tasks.setup_task = untold
+
+    checkpoint_utils.load_model_ensemble_and_task = load
 
 
 def checkpoints_to_load(run: Any) -> list[Path]:

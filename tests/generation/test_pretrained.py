@@ -178,6 +178,15 @@ def test_an_unfit_backbone_is_refused(codecs, tmp_path):
         BackboneCodec.of_backbone(str(folder), OUTPUTS, CLASSES, DEFAULT_LIMITS)
 
 
+def test_an_output_longer_than_the_backbones_positions_is_refused(codecs):
+    codec = codecs["bart"]
+    network, example = disturbed(codec), codec.encode("Ada", {})
+    network.backbone.config.max_position_embeddings = 6
+    search = SearchConfig(beam=1, min_len=8, max_len_b=8)
+    with pytest.raises(InputError, match="room for 6 tokens"):
+        write_outputs(network, codec, [example], {"summary": search})
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_bag_ranks_classes_as_a_plain_svm_does(classes):
     rng = np.random.default_rng(0)

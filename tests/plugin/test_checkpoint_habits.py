@@ -70,6 +70,16 @@ def test_validate_repeats_the_last_validation(stories, selector):
     assert found["loss"] == pytest.approx(wanted["loss"], abs=2e-4)
 
 
+def test_validate_gives_a_term_selector_the_labels_of_its_words(tmp_path, stories):
+    flags = f"{stories} --task conditional_extraction --batch-size 7 --log-format json"
+    trained = run(
+        f"fairseq-train {flags} --arch term_selector --criterion term_bce --hidden-size 8 "
+        f"--buckets 97 --optimizer adam --max-update 1 --num-workers 0 --save-dir {tmp_path}"
+    )
+    (found,) = run(f"fairseq-validate {flags} --path {tmp_path}/checkpoint_last.pt").logged("valid")
+    assert found["loss"] == pytest.approx(trained.logged("valid")[-1]["loss"], rel=1e-3)
+
+
 def test_a_preset_is_exported_without_its_plugin(tmp_path, stories, selector):
     (tmp_path / "presets").mkdir()
     (tmp_path / "presets/__init__.py").write_text(PRESET)

@@ -102,6 +102,9 @@ class AdaptedDecoder:
         """
         self._activate(output)
         documents, beams, steps = ids.shape
+        room = getattr(self._model.config, "max_position_embeddings", None)
+        if room and past and past[0][0].size(3) + steps > room:
+            raise InputError(f"this backbone has room for {room} tokens; ask for a shorter output")
         own = _cache([(key.flatten(0, 1), value.flatten(0, 1)) for key, value in past])
         cross = _cache([(self._heads(key), self._heads(value)) for key, value in encoded.pairs])
         padding = (~encoded.mask[:, None, None] * MASKED).to(encoded.states.dtype)
