@@ -25,7 +25,7 @@ from ctrlsum_plugin.text.words import count_words
 
 SEARCHES = {"The writer, plain beam search": False, "The writer": True}
 SAMPLES = {"cnndm-cased": 77, "dailymail-2020": 128, "scitldr": 100, "newts": 120}
-CATEGORY_SAMPLE = 128
+JUDGED = 64
 
 
 @dataclass
@@ -123,7 +123,7 @@ def category(run: Run) -> None:
             [CATEGORIES.get(n, n) for n in names]
         )
 
-    documents = run.documents("dailymail-2020", CATEGORY_SAMPLE)
+    documents = run.documents("dailymail-2020")
     texts, wanted = columns(documents)
     ours = 100 * (
         wanted == [one.category for one in run.write(documents, "category", consistent=False)]
@@ -176,7 +176,7 @@ def promise(run: Run) -> None:
 
 def support(run: Run) -> None:
     """The judge reads the brief, which is all of the article that the headline was written from."""
-    documents, kept = run.documents("dailymail-2020"), Kept(run.work / "judge.jsonl")
+    documents, kept = run.documents("dailymail-2020", JUDGED), Kept(run.work / "judge.jsonl")
     briefs = [run.writer.brief(one).parts[0] for one in documents]
     systems = {
         name: [one.headline or "" for one in run.write(documents, consistent=consistent)]
