@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.errors import InputError, full_disk_named
 from ctrlsum_plugin.storage.workspace import Workspace
 
 MANIFEST = "ctrlsum.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PROGRESS = "progress.json"
 """An unfinished folder that holds this file is kept, for the next run to go on with."""
 SPLIT_PREFIX = r"(train|valid|test)\."

@@ -34,7 +34,9 @@ def run(command):
 
 def prepare(kind, corpora, documents, flags=""):
     train = write_jsonl(Path("train.jsonl"), corpora["train"][:documents])
-    test = write_jsonl(Path("test.jsonl"), corpora["test"][:2])
+    first, second = corpora["test"][:2]
+    structure = {"title": "Bar", "sections": [[0, "Bas"]], "language": "en"}
+    test = write_jsonl(Path("test.jsonl"), [first, second | structure])
     run(f"ctrlsum prepare {kind} --train {train} --test {test} --destdir out/{kind} {flags}")
 
 

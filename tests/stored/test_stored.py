@@ -7,16 +7,23 @@ import json
 from pathlib import Path
 
 import pytest
-from stored.usage import EXPORTED, TRAINING, checkpoint_outputs, model_outputs, train_command
+from stored.usage import checkpoint_outputs, model_outputs, train_command
 
 from commands import run
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 from ctrlsum_plugin.storage.folders import FORMAT_VERSION
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format-{}".format)
-def root(request):
-    return Path(__file__).with_name(f"format-{request.param}")
+def stored(kind):
+    """Each architecture of which each version holds a checkpoint, or a model folder."""
+    versions = range(1, FORMAT_VERSION + 1)
+    roots = [Path(__file__).with_name(f"format-{version}") for version in versions]
+    cases = [
+        pytest.param(root, arch, id=f"{root.name}-{arch}")
+        for root in roots
+        for arch in json.loads((root / "expected.json").read_text())[kind]
+    ]
+    return pytest.mark.parametrize(("root", "arch"), cases)
 
 
 def check(found, root, kind, arch):
@@ -26,18 +33,18 @@ def check(found, root, kind, arch):
 
 
 @pytest.mark.fairseq
-@pytest.mark.parametrize("arch", TRAINING)
+@stored("checkpoints")
 def test_a_checkpoint_and_its_prepared_folder(root, arch):
     check(checkpoint_outputs(root, arch), root, "checkpoints", arch)
 
 
-@pytest.mark.parametrize("arch", EXPORTED)
+@stored("models")
 def test_a_model_folder(root, arch):
     check(model_outputs(root, arch), root, "models", arch)
 
 
 @pytest.mark.fairseq
-@pytest.mark.parametrize("arch", TRAINING)
+@stored("checkpoints")
 def test_training_goes_on_from_a_checkpoint(tmp_path, root, arch):
     path = root / f"checkpoints/{arch}.pt"
     # fairseq makes one update before it looks at --max-update.

@@ -13,6 +13,11 @@ _SELECTOR = "--task conditional_extraction --hidden-size 4 --layers 1"
 TRAINING = {
     "bilstm_selector": ("extractive", f"{_SELECTOR} --criterion selection_bce --labels relabelled"),
     "feature_selector": ("extractive", f"{_SELECTOR} --criterion selection_soft_bce"),
+    "term_selector": (
+        "extractive",
+        "--task conditional_extraction --criterion term_bce --hidden-size 4 --token-size 4 "
+        "--buckets 32",
+    ),
     "adversarial_autoencoder": (
         "extractive",
         "--task subaspect_autoencoding --criterion adversarial_mse --hidden-size 8 --latent-size 2",
@@ -25,7 +30,7 @@ TRAINING = {
 }
 EXPORTED = [name for name in TRAINING if name != "adversarial_autoencoder"]
 WITH_ENCODER = "feature_selector"
-"""This model folder holds the encoder. The other selector's only names it."""
+"""This model folder holds the encoder. The other selectors' only name it."""
 
 
 def train_command(root, arch):
@@ -59,7 +64,8 @@ def model_outputs(root, arch):
     """What a model folder gives for the same documents."""
     data, _ = TRAINING[arch]
     lines = (root / data / "test.jsonl").read_text(encoding="utf-8").splitlines()
-    encoder = str(root / f"models/{WITH_ENCODER}/encoder") if arch == "bilstm_selector" else None
+    borrows = data == "extractive" and arch != WITH_ENCODER
+    encoder = str(root / f"models/{WITH_ENCODER}/encoder") if borrows else None
     model = ctrlsum_plugin.load(root / "models" / arch, encoder=encoder, cpu=True, precision="fp32")
     control = "importance" if data == "extractive" else None
     summaries = model.summarize([json.loads(line)["text"] for line in lines], control)
