@@ -22,6 +22,7 @@ from stored.usage import (
     train_command,
 )
 
+import backbones
 import toys
 from commands import ROOT, USER_DIR, write_jsonl
 from ctrlsum_plugin.storage.folders import FORMAT_VERSION
@@ -32,12 +33,14 @@ def run(command):
     subprocess.run([Path(sys.executable).with_name(name), *arguments], check=True)
 
 
-def prepare(kind, corpora, documents, flags=""):
+def prepare(name, kind, corpora, documents, flags=""):
     train = write_jsonl(Path("train.jsonl"), corpora["train"][:documents])
     first, second = corpora["test"][:2]
     structure = {"title": "Bar", "sections": [[0, "Bas"]], "language": "en"}
     test = write_jsonl(Path("test.jsonl"), [first, second | structure])
-    run(f"ctrlsum prepare {kind} --train {train} --test {test} --destdir out/{kind} {flags}")
+    run(f"ctrlsum prepare {kind} --train {train} --test {test} --destdir out/{name} {flags}")
+    manifest = Path(f"out/{name}/ctrlsum.json")
+    manifest.write_text(manifest.read_text().replace(f"{Path.cwd()}/", ""))
 
 
 def train(arch, updates):
@@ -51,15 +54,16 @@ def make_files():
     Path(USER_DIR.name).symlink_to(USER_DIR)
     Path("out/checkpoints").mkdir(parents=True)
     toys.save_encoder(Path("toy-encoder"), seed=0)
-    prepare("extractive", toys.STORIES, 6, "--encoder toy-encoder --cpu --precision fp32")
-    prepare("multitask", toys.VISITS, 24)
-    manifest = Path("out/extractive/ctrlsum.json")
-    manifest.write_text(manifest.read_text().replace(f"{Path.cwd()}/", ""))
+    shutil.copytree(backbones.save_backbone(Path("toy-backbone"), "t5"), "out/toy-backbone")
+    encoding = "--encoder toy-encoder --cpu --precision fp32"
+    prepare("extractive", "extractive", toys.STORIES, 6, encoding)
+    prepare("multitask", "multitask", toys.VISITS, 24)
+    prepare("pretrained", "multitask", backbones.TRIPS, 24, "--backbone toy-backbone")
 
     train("adversarial_autoencoder", 10)
     run("ctrlsum relabel out/extractive --autoencoder out/checkpoints/adversarial_autoencoder.pt")
     for arch in EXPORTED:
-        train(arch, 200 if TRAINING[arch][0] == "multitask" else 10)
+        train(arch, 10 if TRAINING[arch][0] == "extractive" else 200)
         flags = "--with-encoder" if arch == WITH_ENCODER else ""
         run(f"ctrlsum export out/checkpoints/{arch}.pt out/models/{arch} {flags}")
 
@@ -75,7 +79,7 @@ def main():
             for place in (tempfile.gettempdir(), ROOT, sys.prefix):
                 assert os.fsencode(place) not in path.read_bytes(), f"{path} names {place}"
         shutil.copytree("out", root)
-        os.chdir(ROOT)
+        os.chdir(root)
     expected = {
         "checkpoints": {arch: checkpoint_outputs(root, arch) for arch in TRAINING},
         "models": {arch: model_outputs(root, arch) for arch in EXPORTED},

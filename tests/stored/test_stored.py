@@ -26,6 +26,12 @@ def stored(kind):
     return pytest.mark.parametrize(("root", "arch"), cases)
 
 
+@pytest.fixture(autouse=True)
+def beside_the_backbone(monkeypatch, root):
+    """The files name it by a relative path."""
+    monkeypatch.chdir(root)
+
+
 def check(found, root, kind, arch):
     expected = json.loads((root / "expected.json").read_text())[kind][arch]
     assert found["exact"] == expected["exact"]

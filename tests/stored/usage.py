@@ -27,6 +27,11 @@ TRAINING = {
         "--task multitask_summarization --criterion consistency_coverage --no-schedule "
         "--embedding-size 6 --hidden-size 6 --attention-size 4 --dropout 0",
     ),
+    "multitask_pretrained": (
+        "pretrained",
+        "--task multitask_summarization --criterion consistency_coverage --no-schedule "
+        "--rank 2 --bag-share 0.25",
+    ),
 }
 EXPORTED = [name for name in TRAINING if name != "adversarial_autoencoder"]
 WITH_ENCODER = "feature_selector"
