@@ -29,7 +29,8 @@ _NEAR = 6
 
 # Tokenized corpora write "13, 500" and "1. 7".
 _SPACED_NUMBER = re.compile(r"\b\d{1,3}(?:\. \d+|(?:,? \d{3}\b)+) ?[a-z]*")
-_CLOCK = re.compile(r"\b([0-2]?\d)[:.]([0-5]\d)(?!\d)")
+# With a full stop it needs its am or pm, or "2.15 per cent" would vouch for 15.
+_CLOCK = re.compile(r"\b([0-2]?\d)(?::|\.(?=\d\d ?[ap]\.?m\b))([0-5]\d)(?!\d)", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"\b(?:\d{4}-(\d\d)-(\d\d)|(\d\d?)/(\d\d?)/\d\d(?:\d\d)?)\b")
 
 

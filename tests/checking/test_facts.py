@@ -79,6 +79,10 @@ def test_what_is_lacking_is_given_as_written(claim, lacking):
     assert missing(SOURCE, claim) == lacking
 
 
+def test_a_decimal_is_no_time_and_does_not_vouch_for_its_parts():
+    assert missing("Prices rose by 2.15 per cent.", "Prices rose by 15 per cent.") == ["15"]
+
+
 def test_a_tokenized_source_in_lower_case():
     source = ["about 13, 500 fans saw smith in london on may 3 .", "he earns $ 1. 7 million ."]
     assert missing(source, "Smith, who earns $1.7m, drew 13,500 to London on May 3.") == []
