@@ -18,7 +18,7 @@ class Summary:
     offsets: list[tuple[int, int]] | None = None
     """`text[start:end]` is each picked sentence; a list of sentences is joined by spaces."""
     scores: list[float] | None = None
-    """The selector's probability for each picked sentence."""
+    """The selector's probability for each pick, lowered for what it takes for filler."""
     category: str | None = None
     keyphrase: str | None = None
     headline: str | None = None

@@ -191,6 +191,13 @@ def test_an_ensemble_averages_every_chance_and_takes_no_other_architecture():
         ensemble([Sure(0.9), torch.nn.Linear(1, 1)])
 
 
+def test_words_are_left_unfilled_sooner_than_filled_with_a_caption():
+    prose = [" ".join(toys.WORDS[6 * i : 6 * i + 6]) + "." for i in range(5)]
+    document = document_of([*prose, "The new mast"], paragraphs=list(range(6)))
+    # One sentence has 6 words of the 9, and only the caption would fit beside it.
+    assert extract(Fixed(), [document], Request(words=9))[0].indices == [0]
+
+
 def test_a_gain_counts_small_words_for_less():
     gains = knowing(TermIndex(["the", "roof"]), "roof the").gains([], np.arange(2))
     assert gains[0] == pytest.approx(0.4 * gains[1])

@@ -32,7 +32,10 @@ def pick_words(pool: Pool, budget: int, focused: bool = False) -> list[int]:
     # More room than this changes no pick, and `_can_total` takes a bit for each word of it.
     budget = min(budget, 2 * int(sizes.sum()))
     pool = pool.rescored(np.where(sizes <= budget, pool.scores, -np.inf), pool.code)
-    picked = _fill(pool.rescored(pool.scores, None), [], budget, focused)
+    is_prose = pool.scores > pool.manner.aside_score
+    has_enough = not focused and sizes[is_prose].sum() >= budget
+    scores = np.where(is_prose, pool.scores, -np.inf) if has_enough else pool.scores
+    picked = _fill(pool.rescored(scores, None), [], budget, focused)
     if pool.misses(picked) and (seed := _seed(pool, budget, len(picked))):
         if pool.code == Code():
             # The more sentences a summary has, the more of them count as central.

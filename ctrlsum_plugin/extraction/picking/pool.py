@@ -47,6 +47,8 @@ class Manner:
     coverage: Coverage | None = None
     opening_cost: float = 0.0
     """Paid by a summary that starts with a sentence which takes something as known."""
+    aside_score: float = -np.inf
+    """A sentence scored no higher is no prose, and does not serve to fill a number of words."""
 
     @property
     def follows_scores(self) -> bool:

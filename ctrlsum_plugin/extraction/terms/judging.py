@@ -57,7 +57,9 @@ class TermJudge(ABC):
                 under_none = predicted.sentences[:, [Code().number]]
                 shifts = predicted.sentences[:, _SINGLE_CODES] - under_none
                 coverage = _Steered(coverage, shifts > _FAVOURED, request)
-        return scores, Manner("coverage", _LEANING_COST, _CROWDING_COST, coverage, _OPENING_COST)
+        return scores, Manner(
+            "coverage", _LEANING_COST, _CROWDING_COST, coverage, _OPENING_COST, -_ASIDE_COST
+        )
 
 
 @dataclass(frozen=True)
