@@ -1,0 +1,57 @@
+"""A trained generator's style, precision and `--consistent`, through the commands."""
+
+from types import SimpleNamespace
+
+import pytest
+from scripted import ARTICLE, COST, VOTE, Scripted
+
+import backbones
+import toys
+from commands import run, write_jsonl
+from ctrlsum_plugin.generation.codec import Example
+from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.tasks.consistent import chosen_first
+
+pytestmark = pytest.mark.fairseq
+
+
+def test_a_folder_with_a_style_writes_as_the_writer_does(tmp_path, adapted_bart):
+    style = "--brief-words 40 --headline-words 5 --consistent --language en"
+    run(f"ctrlsum export {adapted_bart.checkpoint} {tmp_path}/m {style} --max-len-b summary=20")
+    trips = backbones.TRIPS["test"][:4]
+    corpus = write_jsonl(tmp_path / "c.jsonl", [*trips, {"text": ""}])
+    command = f"ctrlsum summarize {corpus} --model {tmp_path}/m --format jsonl"
+    for flags, words in {"": 5, "--precision bf16 --headline-words 3 --beam 2": 3}.items():
+        *records, empty = run(f"{command} {flags}").json_lines()
+        for record, trip in zip(records, trips, strict=True):
+            assert record["category"] == trip["category"] and record["category_probability"] > 0.5
+            assert record["headline"].split()[:3] == trip["headline"].split()[:3]
+            assert abs(len(record["headline"].split()) - words) <= 1
+            assert record["summary"] == [trip["text"]]
+            assert record["support"]["summary"][0]["offsets"] == [[0, len(trip["text"])]]
+        assert (empty["headline"], empty["summary"]) == ("", [])
+
+
+def test_fairseq_generate_chooses_as_summarize_does(tmp_path, visits, writer):
+    run(f"ctrlsum export {writer[0]} {tmp_path}/m --min-len headline=5,summary=5")
+    corpus = write_jsonl(tmp_path / "c.jsonl", toys.VISITS["test"])
+    ours = run(f"ctrlsum summarize {corpus} --model {tmp_path}/m --consistent --format jsonl")
+    theirs = f"fairseq-generate {visits} --task multitask_summarization --path {writer[0]}"
+    theirs += " --output-field headline --min-len 5"
+    chosen = run(f"{theirs} --consistent").lines("D")
+    # Only `summarize` falls back on the text's own words.
+    kept = {
+        number: record["headline"]
+        for number, record in enumerate(ours.json_lines())
+        if "own words" not in str(record.get("notes"))
+    }
+    assert len(kept) > 10 and kept.items() <= chosen.items()
+
+
+def test_the_chosen_candidate_leads_the_n_best():
+    wrong = COST.replace("4", "7")
+    drafter = Scripted({"summary": [[wrong], [VOTE], [COST]]})
+    codec = SimpleNamespace(outputs=["summary"], decode=lambda *_: ARTICLE)
+    examples, search = [Example([], [])], SearchConfig(beam=3, nbest=2)
+    (ranked,) = chosen_first(drafter.draft, codec, examples, "summary", search)
+    assert [one.text for one in ranked] == [[VOTE], [wrong]]
