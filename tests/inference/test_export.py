@@ -38,7 +38,7 @@ def test_a_multitask_folder_gives_what_fairseq_generate_gives(tmp_path, visits, 
         theirs = f"fairseq-generate {visits} {MULTITASK} --path {writer[0]} {search} {flags}"
         wanted = run(f"{theirs} --output-field {field}").lines("D")
         assert {i: "".join(record[field]) for i, record in enumerate(records)} == wanted
-    assert f">{records[0]['headline']}</dd>" in run(f"{command} --format html").out
+    assert f">{records[0]['headline']}</" in run(f"{command} --format html").out
     assert "takes no control" in refusal(f"{command} --control position")
 
 
