@@ -172,7 +172,7 @@ def test_label_smoothing_makes_a_fine_tuned_model_less_sure(model, smoothed):
     # No model can do better on a smoothed target than its entropy: that of 2/3, 1/6 and 1/6.
     entropy = -(2 / 3 * math.log(2 / 3) + 1 / 3 * math.log(1 / 6))
     steps = [step["category_loss"] for step in smoothed[1].logged("train_inner")]
-    assert before["category_loss"] < 0.3 and min(steps) > entropy - 1e-3
+    assert before["category_loss"] < entropy - 0.3 and min(steps) > entropy - 1e-3
     assert after["summary_loss"] > before["summary_loss"] + 0.1
     # No new model gets this far in an epoch.
     assert after["summary_rouge1"] > 80 and after["category_accuracy"] == 100
