@@ -174,8 +174,10 @@ def test_label_smoothing_makes_a_fine_tuned_model_less_sure(model, smoothed):
     steps = [step["category_loss"] for step in smoothed[1].logged("train_inner")]
     assert before["category_loss"] < entropy - 0.3 and min(steps) > entropy - 1e-3
     assert after["summary_loss"] > before["summary_loss"] + 0.1
+    # Less sure, but better than a guess. Its accuracy would hang on classes that it barely parts.
+    assert before["category_loss"] + 0.1 < after["category_loss"] < math.log(3)
     # No new model gets this far in an epoch.
-    assert after["summary_rouge1"] > 80 and after["category_accuracy"] == 100
+    assert after["summary_rouge1"] > 80 and after["headline_rouge1"] > 80
 
 
 def test_fine_tuning_takes_other_outputs_and_categories(tmp_path, model, elsewhere):
