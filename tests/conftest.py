@@ -48,6 +48,12 @@ def entailer(tmp_path_factory):
     os.environ["CTRLSUM_CHECKER"] = str(made_once(tmp_path_factory, "entailer", save_entailer))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """Tiny models' conversions would pile up in the user's own."""
+    os.environ["CTRLSUM_CACHE"] = str(made_once(tmp_path_factory, "cache", str))
+
+
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return made_once(tmp_path_factory, "encoder", partial(toys.save_encoder, seed=0))
