@@ -4,7 +4,7 @@ import pytest
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
-from ctrlsum_plugin.extraction.terms.leaning import leans, presumes
+from ctrlsum_plugin.extraction.terms.leaning import leans, presuming
 from ctrlsum_plugin.text.sentences import split_document
 
 
@@ -46,6 +46,10 @@ def test_a_list_of_sentences_has_no_layout_to_store():
         "It sank in May.",
         "This makes imports slower.",
         "'We will appeal,' she said.",
+        "'We don't mean to stop.",
+        "“We won.”",
+        "A win would mean a lot to us.'",
+        "`` we will appeal . ''",
     ],
 )
 def test_leans(sentence):
@@ -62,6 +66,9 @@ def test_leans(sentence):
         "So far, nine ships have docked.",
         "As a result of the flood, the school closed.",
         "'We will appeal,' the mayor said.",
+        "Ann Lee said: 'We will appeal.'",
+        "`` we will appeal , '' the mayor said .",
+        "'Harbour' is a film.",
     ],
 )
 def test_stands_alone(sentence):
@@ -69,5 +76,10 @@ def test_stands_alone(sentence):
 
 
 def test_a_sentence_presumes_what_it_names_with_the_or_a_pronoun():
-    assert all(map(presumes, ["The actor left.", "On Friday, the actor left.", "In her view, no."]))
-    assert not any(map(presumes, ["Theo left.", "An actor left.", "Ann Lee, the actor, left."]))
+    assert all(presuming(["The actor left.", "On Friday, the actor left.", "In her view, no."]))
+    assert not any(presuming(["Theo left.", "An actor left.", "Ann Lee, the actor, left."]))
+
+
+def test_a_part_of_a_name_presumes_the_whole():
+    texts = ["Lee sang.", "Yesterday Ann Lee won.", "Lee bowed.", "Ms Lee left.", "Ann Lee wept."]
+    assert presuming([*texts, "Yesterday it rained."]) == [False, False, True, True, False, False]

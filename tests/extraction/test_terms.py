@@ -211,3 +211,30 @@ def test_vectors_reach_only_the_scores_of_codes():
     np.testing.assert_equal(one.terms, other.terms)
     np.testing.assert_equal(one.sentences[:, -1], other.sentences[:, -1])
     assert not np.allclose(one.sentences[:, :-1], other.sentences[:, :-1])
+
+
+def test_a_scrap_gives_way_to_a_whole_sentence():
+    texts = [" ".join(toys.WORDS[10 * i : 10 * i + 10]) + "." for i in range(6)]
+    assert extract(Fixed(), [document_of(texts)], Request())[0].indices == [0, 1, 2]
+    texts[1] = "More to follow."
+    assert extract(Fixed(), [document_of(texts)], Request())[0].indices == [0, 2, 3]
+
+
+class Drawn(TermJudge):
+    def __init__(self, seed):
+        self.seed = seed
+
+    def predict(self, document, index, k):
+        draw = np.random.default_rng(self.seed).normal
+        terms, pairs = draw(-2, 2, (len(index.terms), MOST_USES)), draw(size=len(index.pair_firsts))
+        return Prediction(draw(size=(len(document), 9)), np.full(len(document), -9.0), terms, pairs)
+
+
+def test_with_no_code_the_picks_are_the_same_whatever_the_vectors():
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        texts = [" ".join(rng.choice(toys.WORDS, rng.integers(8, 20))) + "." for _ in range(40)]
+        both = (rng.normal(size=(40, 4)), np.zeros((40, 1)))
+        documents = [replace(annotate(texts, v.astype(np.float16)), sentences=texts) for v in both]
+        encoded, blank = extract(Drawn(seed), documents, Request())
+        assert encoded.indices == blank.indices

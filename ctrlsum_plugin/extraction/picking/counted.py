@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.codes import Code, shortfall
+from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.picking.draft import Draft
 from ctrlsum_plugin.extraction.picking.parts import parts_of
 from ctrlsum_plugin.extraction.picking.pool import SHORTFALL_COST, Indices, Pool
@@ -49,6 +50,8 @@ def _grow(pool: Pool, picked: list[int], part: Indices, count: int, k: int) -> l
 
 def _best(pool: Pool, k: int, overall: int, each: int) -> Indices:
     ranked = pool.ranked
+    if not pool.manner.seeks_aspects:
+        return np.union1d(ranked[:overall], ranked[ranked < LEAD_SENTENCES])
     return ranked[best_of_each_kind(pool.scores[ranked], pool.members(ranked, k), overall, each)]
 
 

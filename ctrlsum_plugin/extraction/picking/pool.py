@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.extraction.codes import Code, shortfall
 from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.leaning import leans, presumes
+from ctrlsum_plugin.extraction.terms.leaning import leans, presuming
 from ctrlsum_plugin.text.words import count_words, ngrams, words
 
 Indices = NDArray[np.intp]
@@ -23,6 +23,7 @@ SHORTFALL_COST = 1e6
 _OVERLAP_COST = 2.0
 # Most spoken sentences open with "so" or "and", and stand alone all the same.
 _SPOKEN_LEANING = 0.25
+_NO_SCRAP = 10
 
 
 class Coverage(Protocol):
@@ -49,6 +50,11 @@ class Manner:
     """Paid by a summary that starts with a sentence which takes something as known."""
     aside_score: float = -np.inf
     """A sentence scored no higher is no prose, and does not serve to fill a number of words."""
+    scrap_cost: float = 0.0
+    """Paid by a pick for each word that it has under ten."""
+    seeks_aspects: bool = True
+    """Whether each sub-aspect's best sentences are tried, besides the best of all. Without them,
+    the picks are the same whether or not the document has vectors."""
 
     @property
     def follows_scores(self) -> bool:
@@ -81,8 +87,10 @@ class Pool:
         near to it as the document allows."""
         span = slice(start, start + len(scores))
         self.scores, self.manner, self.code = scores.astype(np.float64), manner, code
-        self.ranked = best_first(self.scores)
         self.sentences = document.sentences[span]
+        if manner.scrap_cost:
+            self.scores -= manner.scrap_cost * (_NO_SCRAP - self.sizes).clip(min=0)
+        self.ranked = best_first(self.scores)
         self.sections = np.array(document.layout.sections[span] or [0] * len(scores))
         self._start, self._rows = start, document.rows[span]
         self._spoken = bool(document.layout.speakers)
@@ -110,7 +118,7 @@ class Pool:
     def opening(self) -> NDArray:
         """[N]: what each sentence pays if it is the summary's first."""
         cost = 0.0 if self._spoken else self.manner.opening_cost
-        costs = np.array([cost if cost and presumes(text) else 0.0 for text in self.sentences])
+        costs = cost * np.array(presuming(self.sentences) if cost else [0] * len(self.sentences))
         costs[:1] = 0
         return costs
 

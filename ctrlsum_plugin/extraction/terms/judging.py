@@ -18,7 +18,9 @@ from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
 # In log-probability, and chosen on validation data.
-_FILLER_COST, _LEANING_COST, _OPENING_COST, _CROWDING_COST = 15.0, 10.0, 15.0, 2.0
+_FILLER_COST, _LEANING_COST, _OPENING_COST, _CROWDING_COST = 15.0, 10.0, 40.0, 2.0
+# Where two picks say all, a scrap would make a cheap third.
+_SCRAP_COST = 3.0
 # An aside costs more than any words can earn. Under an unenforced code, which may need one, it
 # costs less than the pull of the code.
 _ASIDE_COST, _STEERED_ASIDE_COST, _PULL = 300.0, 50.0, 70.0
@@ -58,7 +60,14 @@ class TermJudge(ABC):
                 shifts = predicted.sentences[:, _SINGLE_CODES] - under_none
                 coverage = _Steered(coverage, shifts > _FAVOURED, request)
         return scores, Manner(
-            "coverage", _LEANING_COST, _CROWDING_COST, coverage, _OPENING_COST, -_ASIDE_COST
+            "coverage",
+            _LEANING_COST,
+            _CROWDING_COST,
+            coverage,
+            _OPENING_COST,
+            -_ASIDE_COST,
+            _SCRAP_COST,
+            seeks_aspects=request.control is not None,
         )
 
 
