@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 WEIGHTS = Path(__file__).parent / "fitted/weights.json"
 NOT_ENGLISH = "the checker's model reads only English, so support rests on word overlap alone"
 _MOST_VERDICTS = 1 << 16
+_ENTAILED, _CONTRADICTED = 0, 2
 
 Features = dict[str, float]
 
@@ -129,13 +130,21 @@ class Source:
         return float(reading.is_copied) if reading.is_copied or not reading.evidence else None
 
     def features(self, claims: Sequence[str]) -> list[Features]:
-        """Those of overlap, and the model's verdict on each claim with its evidence."""
-        premises = (" ".join(self._split.sentences[at] for at in self._evidence(c)) for c in claims)
-        pairs = [(_for_model(p), _for_model(c)) for p, c in zip(premises, claims, strict=True)]
-        return [
-            _with_verdict(self._read(claim).features, verdict)
-            for claim, verdict in zip(claims, self._checker.verdicts(pairs), strict=True)
+        """Those of overlap, and the model's verdicts on each claim: by all of its evidence, and
+        by the nearest sentence alone."""
+        pairs = [
+            (_for_model(premise), _for_model(claim))
+            for claim in claims
+            for premise in (self._premise(claim), self.nearest(claim))
         ]
+        verdicts = self._checker.verdicts(pairs)
+        return [
+            _with_verdicts(self._read(claim).features, *both)
+            for claim, *both in zip(claims, verdicts[::2], verdicts[1::2], strict=True)
+        ]
+
+    def _premise(self, claim: str) -> str:
+        return " ".join(self._split.sentences[at] for at in self._evidence(claim))
 
     def _evidence(self, claim: str) -> list[int]:
         return sorted(self._read(claim).evidence)
@@ -151,14 +160,21 @@ def _for_model(text: str) -> str:
     return unicodedata.normalize("NFC", on_one_line(text))
 
 
-def _with_verdict(overlap: Features, verdict: Sequence[float]) -> Features:
-    entailed, neither, contradicted = map(math.exp, verdict)
+def _with_verdicts(
+    overlap: Features, by_all: Sequence[float], by_nearest: Sequence[float]
+) -> Features:
     return overlap | {
-        "entailed": math.log(entailed / (neither + contradicted)),
-        "contradicted": math.log(contradicted / (neither + entailed)),
-        # Copying counts only where the model agrees: a swapped name leaves the rest copied.
-        "copied_and_entailed": overlap["triples"] ** 2 * entailed,
+        "entailed": _log_odds(by_all, _ENTAILED),
+        "contradicted": _log_odds(by_all, _CONTRADICTED),
+        # Copying counts only where the nearest sentence agrees. Pieces of two sentences, wrongly
+        # joined, look true beside both but not beside one.
+        "copied_and_contradicted": overlap["triples"] ** 2 * _log_odds(by_nearest, _CONTRADICTED),
     }
+
+
+def _log_odds(verdict: Sequence[float], which: int) -> float:
+    others = (math.exp(log) for at, log in enumerate(verdict) if at != which)
+    return verdict[which] - math.log(sum(others))
 
 
 @cache

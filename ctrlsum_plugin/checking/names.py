@@ -95,6 +95,8 @@ class KnownNames:
                 known.update([right] if self._is_short_form(second, first) else ())
                 if right == left + 1 and self._is_mixed(first, second):
                     mixed.update((left, right))
+                if right == left + 1 and not is_titled and self._is_made_a_name(first, second):
+                    mixed.update({right} - known)
         for index, token in enumerate(tokens):
             is_known = index not in mixed and (index in known or self._has(token))
             if not is_known and self._is_name(tokens, index, is_titled):
@@ -123,6 +125,11 @@ class KnownNames:
                 run[-1] == second and len(run) > 1 and not is_common(run[-2]) for run in seconds
             )
         )
+
+    def _is_made_a_name(self, name: str, word: str) -> bool:
+        """Whether the source has a name's last word only as a plain one: "the city" does not
+        vouch for "Harwick City"."""
+        return self._is_cased and not is_common(name) and is_common(word) and word not in self._runs
 
     def _is_name(self, tokens: Sequence[Token], index: int, is_titled: bool) -> bool:
         text, key = tokens[index][:2]

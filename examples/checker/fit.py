@@ -22,7 +22,10 @@ CASES = Path(__file__).parent / "cases.jsonl"
 PARTS = ("cnndm", "xsum")
 USED = {
     "overlap": ("missing", "negated", "swapped", "words", "triples"),
-    "entailment": ("missing", "swapped", "entailed", "contradicted", "copied_and_entailed"),
+    "entailment": (
+        *("missing", "swapped", "triples"),
+        *("entailed", "contradicted", "copied_and_contradicted"),
+    ),
 }
 COMPARED = {"the model alone": ("entailed", "contradicted")}
 

@@ -63,6 +63,7 @@ SOURCE = (
         ("Dan Okoro bought a farm.", []),
         ("Paul Lindqvist keeps sheep.", ["Paul"]),
         ("Daniel Lindqvist keeps sheep.", ["Daniel Lindqvist"]),
+        ("They bought Okoro Farm.", ["Farm"]),
         ("The farm is in Austria.", ["Austria"]),
         ("The farm is in the US.", ["US"]),
         ("It was sold by Mr Young to Ann Zorbek's son.", ["Young", "Ann Zorbek"]),

@@ -51,11 +51,26 @@ def test_an_accent_stored_apart_is_the_same_letter():
 def test_a_score_is_the_regression_worked_by_hand():
     """The tiny model always says 0.6, 0.3 and 0.1. Of four triples, the source has two."""
     weight = json.loads(WEIGHTS.read_bytes())["entailment"]
-    logit = weight["bias"] + weight["missing"] + weight["copied_and_entailed"] * 0.5**2 * 0.6
+    logit = weight["bias"] + weight["missing"] + weight["triples"] * 0.5
+    logit += weight["copied_and_contradicted"] * 0.5**2 * math.log(1 / 9)
     logit += weight["entailed"] * math.log(0.6 / 0.4) + weight["contradicted"] * math.log(1 / 9)
     (found,) = ctrlsum_plugin.check(TEXT, ["Rain kept the ferries near Oslo."])
     assert found["score"] == pytest.approx(1 / (1 + math.exp(-logit)), abs=1e-3)
     assert found["missing"] == ["Oslo"]
+
+
+def test_a_claim_of_two_sentences_is_also_judged_by_the_nearer_alone():
+    class Recording(Checker):
+        def verdicts(self, pairs):
+            self.pairs = pairs
+            return [[math.log(p) for p in each] for each in ((0.8, 0.1, 0.1), (0.1, 0.1, 0.8))]
+
+    checker, claim = Recording(), "Diego Alvar scored twice on Saturday."
+    (features,) = checker.source(TEXT).features([claim])
+    assert checker.pairs == [(" ".join(SENTENCES[::2]), claim), (SENTENCES[2], claim)]
+    assert features["entailed"] == pytest.approx(math.log(4))
+    # The source has two of its four triples.
+    assert features["copied_and_contradicted"] == pytest.approx(0.5**2 * math.log(4))
 
 
 def test_words_alone_notice_a_swap_and_a_negation():
