@@ -35,6 +35,8 @@ class Weights(NamedTuple):
     agreement: float = 0.1
     enough_agreement: float = 0.5
     gist: float = 1.0
+    consensus: float = 2.0
+    """For a line's likeness to its rivals: what most candidates say is seldom a slip."""
     category: float = 0.5
     """What the chosen texts' own category counts for, where the source's has 1."""
 
@@ -101,8 +103,12 @@ def _texts(
 
     def unchecked(name: str, candidate: Candidate) -> float:
         lacking = sum(bool(source.missing(claim)) for claim in claims_of(candidate))
-        likeness = _likeness(joined(candidate.text), gist) if name == "summary" else 0
-        return candidate.score + weights.gist * likeness - _LACKING_COST * lacking
+        text, rivals = joined(candidate.text), texts[name][:MOST_CANDIDATES]
+        if name == "summary":
+            gain = weights.gist * _likeness(text, gist)
+        else:
+            gain = weights.consensus * fmean(_likeness(text, joined(one.text)) for one in rivals)
+        return candidate.score + gain - _LACKING_COST * lacking
 
     own = {name: [unchecked(name, one) for one in texts[name][:MOST_CANDIDATES]] for name in texts}
     sets = [

@@ -81,3 +81,12 @@ def test_of_summaries_nearly_as_likely_the_one_most_like_the_gist_wins():
     table = Table(lambda key: 0.9)
     chosen = (choose(found, table, table, None, gist)["summary"].text for gist in ("", "Cats nap"))
     assert list(chosen) == [["dogs bark"], ["cats purr"]]
+
+
+@pytest.mark.parametrize(("behind", "wanted"), [(0.3, "dam bursts"), (0.4, "mayor quits")])
+def test_of_headlines_nearly_as_likely_the_one_most_like_the_others_wins(behind, wanted):
+    # Mean likenesses of 1/3 and 1/2, at a weight of 2, differ by 1/3.
+    scores = {"mayor quits": 0, "dam bursts": -behind, "dam fails": -1}
+    found = {"headline": [Candidate(text, score, []) for text, score in scores.items()]}
+    table = Table(lambda key: 0.9)
+    assert choose(found, table, table, None)["headline"].text == wanted
