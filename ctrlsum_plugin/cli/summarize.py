@@ -81,11 +81,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.codes import parse_control
     from ctrlsum_plugin.extraction.request import Request
+    from ctrlsum_plugin.inference.model_folder import writes
+    from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION
 
     if not args.files and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing to summarize; name a file, or pipe text in")
     # Mistakes are found before the seconds that loading a model takes.
     Request(parse_control(args.control or "any"), ratio=args.ratio)
+    if args.per_section and args.model and writes(args.model):
+        raise InputError(NO_PER_SECTION)
     columns, language = parse_columns(args.columns), language_code(args.language)
     for path in () if args.keep_going else args.files:
         check_path(path)

@@ -32,6 +32,11 @@ def model_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def writes(name: str) -> bool:
+    """It loads nothing, so it downloads nothing."""
+    return model_manifest(folder_named(name))["architecture"] not in SELECTORS
+
+
 def load_model(
     folder: Path, encoder: str | None, cpu: bool, precision: str, batch_size: int | None = None
 ) -> Summarizer:

@@ -15,6 +15,8 @@ from ctrlsum_plugin.text.language import language_code
 Text = str | list[str] | Document
 Texts = str | Document | Iterable[Text]
 
+NO_PER_SECTION = "a model that writes takes no per_section; leave that out"
+
 
 class Summarizer:
     """Made by `ctrlsum_plugin.load`."""

@@ -15,7 +15,7 @@ from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.generation.drafting import Drafter
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.page import writer_page
-from ctrlsum_plugin.inference.summarizer import Summarizer
+from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, Summarizer
 from ctrlsum_plugin.inference.writing import briefs
 from ctrlsum_plugin.inference.writing.editing import Editor, Part
 from ctrlsum_plugin.inference.writing.lengths import headline_search, summary_search
@@ -44,7 +44,7 @@ class Writer(Summarizer):
         **options: Any,
     ) -> Order:
         if options.get("per_section"):
-            raise InputError("a model that writes takes no per_section; leave that out")
+            raise InputError(NO_PER_SECTION)
         for name in ("control", "about"):
             if options.get(name) is not None and not self.selector:
                 raise InputError(

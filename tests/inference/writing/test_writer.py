@@ -11,6 +11,7 @@ from scripted import ARTICLE, COST, HEADLINE, STYLE, VOTE, writer_of
 import ctrlsum_plugin
 import toys
 from ctrlsum_plugin import InputError
+from ctrlsum_plugin.cli.main import main
 from ctrlsum_plugin.core.document import Document, Marked
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named
@@ -221,3 +222,11 @@ def test_a_folder_called_writer_wins(tmp_path, monkeypatch):
     assert folder_named("writer") == BUNDLED / "writer"
     (tmp_path / "writer").mkdir()
     assert folder_named("writer").resolve() == tmp_path / "writer"
+
+
+def test_per_section_is_refused_before_the_backbone_is_fetched(tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text(ARTICLE, encoding="utf-8")
+    monkeypatch.setattr("ctrlsum_plugin.cli.summarize.load", None)
+    arguments = ["summarize", str(tmp_path / "a.txt"), "--model", "writer", "--per-section"]
+    with pytest.raises(SystemExit, match="takes no per_section"):
+        main(arguments)
