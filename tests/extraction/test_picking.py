@@ -236,3 +236,9 @@ def test_a_topic_draws_a_long_summary_to_its_own_passage():
     assert found.log_probabilities == scores[found.indices].tolist() and not found.notes
     found = choose(document, scores, CAREFUL, Request(), Topic("x", np.eye(3)[2]))
     assert found.notes == [OFF_TOPIC] and found.indices == pick(scores, document, CAREFUL)
+
+
+@pytest.mark.parametrize(("first", "picked"), [(-1.9, [0, 1]), (-2.1, [1, 2])])
+def test_any_late_start_costs_a_tenth_of_one_that_presumes(first, picked):
+    texts = ["Rain fell hard.", "Roads were shut.", "Trains ran late."]
+    assert pick([first, 0, -1], texts, Manner("overlap", opening_cost=10), sentences=2) == picked

@@ -24,6 +24,8 @@ _OVERLAP_COST = 2.0
 # Most spoken sentences open with "so" or "and", and stand alone all the same.
 _SPOKEN_LEANING = 0.25
 _NO_SCRAP = 10
+# Of the cost of presuming. An article's later sentences presume things that no pattern shows.
+_ANY_LATE_START = 0.1
 
 
 class Coverage(Protocol):
@@ -117,10 +119,13 @@ class Pool:
     @cached_property
     def opening(self) -> NDArray:
         """[N]: what each sentence pays if it is the summary's first."""
-        cost = 0.0 if self._spoken else self.manner.opening_cost
-        costs = cost * np.array(presuming(self.sentences) if cost else [0] * len(self.sentences))
-        costs[:1] = 0
-        return costs
+        if self._spoken or not self.manner.opening_cost:
+            return np.zeros(len(self.sentences))
+        late = _ANY_LATE_START * (1 - longness(self.sizes.sum()))
+        costs = np.array(presuming(self.sentences)) + late
+        # The text's own start, after any captions, presumes nothing.
+        costs[: np.argmax(self.scores > self.manner.aside_score) + 1] = 0
+        return self.manner.opening_cost * costs
 
     def members(self, among: Indices | Sequence[int], k: int) -> NDArray[np.bool_]:
         """[among, 3]: the rows of `membership` for a summary of `k` sentences."""

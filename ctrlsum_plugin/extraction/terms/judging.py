@@ -20,7 +20,7 @@ from ctrlsum_plugin.extraction.terms.prediction import Prediction
 # In log-probability, and chosen on validation data.
 _FILLER_COST, _LEANING_COST, _OPENING_COST, _CROWDING_COST = 15.0, 10.0, 40.0, 2.0
 # Where two picks say all, a scrap would make a cheap third.
-_SCRAP_COST = 3.0
+_SCRAP_COST = 2.0
 # An aside costs more than any words can earn. Under an unenforced code, which may need one, it
 # costs less than the pull of the code.
 _ASIDE_COST, _STEERED_ASIDE_COST, _PULL = 300.0, 50.0, 70.0
