@@ -23,7 +23,7 @@ _FILLER_COST, _LEANING_COST, _OPENING_COST, _CROWDING_COST = 15.0, 10.0, 40.0, 2
 _SCRAP_COST = 2.0
 # An aside costs more than any words can earn. Under an unenforced code, which may need one, it
 # costs less than the pull of the code.
-_ASIDE_COST, _STEERED_ASIDE_COST, _PULL = 300.0, 50.0, 70.0
+_ASIDE_COST, _STEERED_ASIDE_COST, _PULL = 300.0, 50.0, 110.0
 # In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
 _SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
 _SINGLE_CODES = [Code(**{name: True}).number for name in Code._fields]
