@@ -4,10 +4,11 @@ What the models give is kept in WORK. Empty that folder when the writer changes.
 """
 
 import argparse
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,10 @@ from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
 SEARCHES = {"The writer, plain beam search": False, "The writer": True}
-SAMPLES = {"cnndm-cased": 77, "dailymail-2020": 128, "scitldr": 100, "newts": 120}
-JUDGED = 64
+SAMPLES = {"cnndm-cased": 154, "dailymail-2020": 500, "scitldr": 100, "newts": 400}
+PROMISED = 100
+"""Of each corpus but the last."""
+CASES = Path(__file__).parents[1] / "checker/cases.jsonl"
 
 
 @dataclass
@@ -99,11 +102,46 @@ def headline(run: Run) -> None:
     """One length for all: the references' mean."""
     documents = run.documents("dailymail-2020")
     words = round(np.mean([count_words(joined(one.references["headline"])) for one in documents]))
-    systems = openings(documents, words)
-    for name, consistent in SEARCHES.items():
-        results = run.write(documents, headline_words=words, consistent=consistent)
-        systems[name] = [one.headline or "" for one in results]
-    print_rouge(systems, documents, "headline")
+    written = {
+        name: [
+            one.headline or ""
+            for one in run.write(documents, headline_words=words, consistent=consistent)
+        ]
+        for name, consistent in SEARCHES.items()
+    }
+    print_rouge(openings(documents, words) | written, documents, "headline")
+    print()
+    print_rouge(written, documents, "headline")
+    print()
+    print_unsupported(run, documents, *written.values())
+
+
+def print_unsupported(
+    run: Run, documents: list[Document], plain: list[str], chosen: list[str]
+) -> None:
+    """The judge reads the brief, which is all of the article that the headline was written from.
+    The checker's model-written cases show how strict it is."""
+    briefs = [run.writer.brief(one).parts[0] for one in documents]
+    columns = {
+        "Unsupported, plain beam search, %": list(zip(briefs, plain, strict=True)),
+        "Chosen together, %": list(zip(briefs, chosen, strict=True)),
+        "True cases, %": [],
+        "False cases, %": [],
+    }
+    for case in map(json.loads, CASES.read_text(encoding="utf-8").splitlines()):
+        text = case.pop("text")
+        for kind, claims in case.items():
+            column = "True cases, %" if kind == "supported" else "False cases, %"
+            columns[column] += [(text, claim) for claim in claims]
+    kept = Kept(run.work / "judge.jsonl")
+    if pairs := [pair for pair in dict.fromkeys(chain(*columns.values())) if pair not in kept]:
+        from outside import entailments
+
+        for pair, is_entailed in zip(pairs, entailments(pairs), strict=True):
+            kept[pair] = is_entailed
+    shares = [np.array([100 * (not kept[pair]) for pair in own]) for own in columns.values()]
+    print_row(*columns, "Chosen less plain", is_header=True)
+    print_row(*map(mean, shares), mean(shares[1] - shares[0]))
 
 
 def title(run: Run) -> None:
@@ -158,7 +196,7 @@ def topics(run: Run) -> None:
 
 def promise(run: Run) -> None:
     """The checker chose these outputs, so a plain search, which knows nothing of it, counts too."""
-    documents = [one for corpus in SAMPLES if corpus != "newts" for one in run.documents(corpus)]
+    documents = [one for name in list(SAMPLES)[:-1] for one in run.documents(name, PROMISED)]
     columns = "With a number or name not in the source", "By plain search", "Falling back, %"
     print_row("System", *columns, is_header=True)
     for name, consistent in SEARCHES.items():
@@ -174,32 +212,8 @@ def promise(run: Run) -> None:
     print(f"\nWhat the plain search does not find, in the last row: {', '.join(unfound)}")
 
 
-def support(run: Run) -> None:
-    """The judge reads the brief, which is all of the article that the headline was written from."""
-    documents, kept = run.documents("dailymail-2020", JUDGED), Kept(run.work / "judge.jsonl")
-    briefs = [run.writer.brief(one).parts[0] for one in documents]
-    systems = {
-        name: [one.headline or "" for one in run.write(documents, consistent=consistent)]
-        for name, consistent in SEARCHES.items()
-    }
-    plain, chosen = (list(zip(briefs, own, strict=True)) for own in systems.values())
-    if pairs := [pair for pair in dict.fromkeys(plain + chosen) if pair not in kept]:
-        from outside import entailments
-
-        for pair, is_entailed in zip(pairs, entailments(pairs), strict=True):
-            kept[pair] = is_entailed
-    before, after = (np.array([100 * (not kept[pair]) for pair in own]) for own in (plain, chosen))
-    print_row(
-        "Unsupported, plain beam search, %", "Chosen together, %", "Difference", is_header=True
-    )
-    print_row(mean(before), mean(after), mean(after - before))
-    print()
-    print_rouge(dict(systems), documents, "headline")
-
-
 TABLES: dict[str, Callable[[Run], None]] = {
-    table.__name__: table
-    for table in (summary, headline, title, category, topics, promise, support)
+    table.__name__: table for table in (summary, headline, title, category, topics, promise)
 }
 
 

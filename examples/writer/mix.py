@@ -70,9 +70,8 @@ def runs_on(headline: str, text: str) -> bool:
     return " ".join(first).isupper() or any(mark + " ".join(first) in text for mark in "'‘")
 
 
-def excerpts(records: list[Record], count: int, shortest: int) -> list[Record]:
-    """`count` documents, cut to lengths up to a brief's. Short headlines go first: the writer's
-    default is shorter than most of the Daily Mail's."""
+def excerpts(records: list[Record], shortest: int) -> list[Record]:
+    """Those that can teach a headline, cut to lengths up to a brief's."""
     rng, kept = random.Random(1), []
     for record in records:
         text = excerpt(record["text"][:2500], rng.triangular(shortest, 220, shortest))
@@ -80,22 +79,30 @@ def excerpts(records: list[Record], count: int, shortest: int) -> list[Record]:
             record["headline"], record["text"]
         ):
             kept.append(record | {"text": text})
-    short = [r["id"] for r in kept if len(r["headline"].split()) <= SHORT_HEADLINE]
+    return kept
+
+
+def short_first(records: list[Record], count: int) -> list[Record]:
+    """Short headlines make up a third of the first `count`, if there are enough: the writer's
+    default is shorter than most of the Daily Mail's."""
+    short = [r["id"] for r in records if len(r["headline"].split()) <= SHORT_HEADLINE]
     first = set(short[: count // 3])
-    return sorted(kept, key=lambda record: record["id"] not in first)[:count]
+    return sorted(records, key=lambda record: record["id"] not in first)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--excerpts", type=int, metavar="N", help="only N documents, cut short")
+    parser.add_argument("--after", type=int, default=0, metavar="N", help="none of the first N")
     parser.add_argument("--shortest", type=int, default=50, help="an excerpt's fewest words")
     parser.add_argument("--mend", action="store_true", help="restore the headlines' spelling")
     args = parser.parse_args()
     with args.corpus.open(encoding="utf-8") as lines:
         records = list(map(json.loads, lines))
     if args.excerpts:
-        records = excerpts(records, args.excerpts, args.shortest)
+        records = short_first(excerpts(records, args.shortest), args.after or args.excerpts)
+        records = records[args.after : args.after + args.excerpts]
     for record in records:
         category = record.get("category")
         record["category"] = CATEGORIES.get(category, category)

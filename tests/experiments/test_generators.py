@@ -40,15 +40,20 @@ def test_only_headlines_that_their_text_bears_out_are_learnt():
         "a quotation that runs on": "A fine day Quill's boat won races",
     }
     records = [{"id": key, "text": TEXT, "headline": text} for key, text in headlines.items()]
-    assert [record["id"] for record in MIX["excerpts"](records, 4, 50)] == ["kept"]
+    assert [record["id"] for record in MIX["excerpts"](records, 50)] == ["kept"]
     assert MIX["excerpt"](TEXT, 5) == TEXT.removesuffix(" Bruno watched.")
 
 
-def test_the_writers_rate_decays_over_its_one_pass(tmp_path):
-    settings = [f"WORK={tmp_path}", "DAILYMAIL=100", "BBC=40", "SCITLDR=20"]
-    (train,) = [line for line in plan("writer/Makefile", *settings) if "fairseq-train" in line]
-    updates = re.search(r"--total-num-update (.*) --max-epoch 1 --batch-size 16 ", train)[1]
-    assert subprocess.check_output(["bash", "-c", f"echo {updates}"]) == b"10\n"
+def test_each_of_the_writers_rounds_decays_over_documents_of_its_own(tmp_path):
+    settings = [f"WORK={tmp_path}", "DAILYMAIL=100 260", "BBC=40 30", "SCITLDR=20 30"]
+    lines = plan("writer/Makefile", *settings)
+    first, second = (line for line in lines if "fairseq-train" in line)
+    for train, wanted in ((first, b"10\n"), (second, b"20\n")):
+        updates = re.search(r"--total-num-update (.*) --max-epoch 1 --batch-size 16 ", train)[1]
+        assert subprocess.check_output(["bash", "-c", f"echo {updates}"]) == wanted
+    assert f"--finetune-from-model {tmp_path}/model-1" in second and "finetune" not in first
+    mixes = set(re.findall(r"--excerpts (\d+) --after (\d+) --mend", " ".join(lines)))
+    assert mixes == {("100", "0"), ("260", "100")}
 
 
 def test_the_trial_trains_each_model_once_and_chooses_together_on_top(tmp_path):
