@@ -61,6 +61,8 @@ class KnownNames:
         self._acronyms = {key for text, key in written if text.isupper()}
         self._runs: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
         """The runs of words with capitals that each word stands in."""
+        self._near: set[tuple[str, str]] = set()
+        """Each run's last word, with each word just before the run or after it."""
         capitals, in_lower_case, names = 0, 0, lexicon().names
         for tokens in sentences:
             in_lower_case += sum(token.key in names and token.text.islower() for token in tokens)
@@ -70,6 +72,8 @@ class KnownNames:
                 keys.update(initials for initials, _ in _initials(tokens, run))
                 # "Ji-sung" is also "Jisung".
                 keys.update("".join(token.key for token in tokens[at : at + 2]) for at in run)
+                around = tokens[max(run[0] - 2, 0) : run[-1] + 2]
+                self._near.update((words[-1], token.key) for token in around)
                 for word in words:
                     self._runs[word].add(words)
         self._is_cased = capitals >= in_lower_case
@@ -95,7 +99,11 @@ class KnownNames:
                 known.update([right] if self._is_short_form(second, first) else ())
                 if right == left + 1 and self._is_mixed(first, second):
                     mixed.update((left, right))
-                if right == left + 1 and not is_titled and self._is_made_a_name(first, second):
+                if (
+                    left + 1 == right == run[-1]
+                    and not is_titled
+                    and self._is_made_a_name(first, second)
+                ):
                     mixed.update({right} - known)
         for index, token in enumerate(tokens):
             is_known = index not in mixed and (index in known or self._has(token))
@@ -127,9 +135,10 @@ class KnownNames:
         )
 
     def _is_made_a_name(self, name: str, word: str) -> bool:
-        """Whether the source has a name's last word only as a plain one: "the city" does not
-        vouch for "Harwick City"."""
-        return self._is_cased and not is_common(name) and is_common(word) and word not in self._runs
+        """Whether the source has a name's last word only as a plain one, away from the name. "The
+        city of Harwick" vouches for "Harwick City", but a "city" elsewhere does not."""
+        is_plain = is_common(word) and word not in self._runs and (name, word) not in self._near
+        return self._is_cased and is_plain and not is_common(name)
 
     def _is_name(self, tokens: Sequence[Token], index: int, is_titled: bool) -> bool:
         text, key = tokens[index][:2]

@@ -130,3 +130,16 @@ def test_numbers_are_equal_just_when_their_values_are(given_number, claimed):
     assert missing(f"It holds {given_number:,} books.", f"It holds {given_number} books.") == []
     lacking = missing(f"It holds {given_number} books.", f"It holds {claimed:,} books.")
     assert lacking == ([] if claimed == given_number else [f"{claimed:,}"])
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("A fire shut Harwick airport.", "A fire shut Harwick Airport."),
+        ("Floods hit Harwick's council.", "Floods hit Harwick Council."),
+        ("Floods hit the city of Harwick.", "Floods hit Harwick City."),
+        ("In Harwick, voters chose Jane Okoro as mayor.", "Harwick Mayor Jane Okoro won."),
+    ],
+)
+def test_a_plain_word_beside_a_name_may_take_a_capital(source, claim):
+    assert missing(source, claim) == []

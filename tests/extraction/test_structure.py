@@ -4,7 +4,7 @@ import pytest
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
-from ctrlsum_plugin.extraction.terms.leaning import leans, presuming
+from ctrlsum_plugin.extraction.terms.leaning import needs_context, presuming
 from ctrlsum_plugin.text.sentences import split_document
 
 
@@ -53,7 +53,7 @@ def test_a_list_of_sentences_has_no_layout_to_store():
     ],
 )
 def test_leans(sentence):
-    assert leans(sentence)
+    assert needs_context(sentence)
 
 
 @pytest.mark.parametrize(
@@ -69,10 +69,17 @@ def test_leans(sentence):
         "Ann Lee said: 'We will appeal.'",
         "`` we will appeal , '' the mayor said .",
         "'Harbour' is a film.",
+        '"We will appeal", the mayor said.',
+        '"Harbour"—her first film—won.',
+        'Ann Lee said:"We will appeal."',
+        'the mayor said : " we will appeal . "',
+        "'90s fashion is back.",
+        "`pip install` fetches the package.",
+        "“我们会上诉，”市长说。",
     ],
 )
 def test_stands_alone(sentence):
-    assert not leans(sentence)
+    assert not needs_context(sentence)
 
 
 def test_a_sentence_presumes_what_it_names_with_the_or_a_pronoun():
@@ -80,6 +87,7 @@ def test_a_sentence_presumes_what_it_names_with_the_or_a_pronoun():
     assert not any(presuming(["Theo left.", "An actor left.", "Ann Lee, the actor, left."]))
 
 
-def test_a_part_of_a_name_presumes_the_whole():
+def test_a_surname_presumes_the_whole():
     texts = ["Lee sang.", "Yesterday Ann Lee won.", "Lee bowed.", "Ms Lee left.", "Ann Lee wept."]
     assert presuming([*texts, "Yesterday it rained."]) == [False, False, True, True, False, False]
+    assert not any(presuming(["Rain hit New York.", "New rules start today."]))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.extraction.codes import Code, shortfall
 from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.leaning import leans, presuming
+from ctrlsum_plugin.extraction.terms.leaning import needs_context, presuming
 from ctrlsum_plugin.text.words import count_words, ngrams, words
 
 Indices = NDArray[np.intp]
@@ -112,7 +112,7 @@ class Pool:
     def leaning(self) -> NDArray:
         """[N]: what each sentence pays if the one before it is not picked."""
         cost = self.manner.leaning_cost * (_SPOKEN_LEANING if self._spoken else 1)
-        costs = np.array([cost if cost and leans(text) else 0.0 for text in self.sentences])
+        costs = np.array([cost if cost and needs_context(text) else 0.0 for text in self.sentences])
         costs[:1] = 0
         return costs
 

@@ -33,30 +33,32 @@ _KNOWN_ALREADY = re.compile(
     r"\W*(?:(?:on|in|at|with|when|as|after|last) (?:\w+ ?, )?)?(?:the|he|she|they|his|her|their)\b",
     re.IGNORECASE,
 )
-# Quoted words with no speaker: a quotation that nothing follows, or the end of a longer one.
 # Tokenized text has ` and '' for its marks, and sets 's apart.
-_OPENS = r"(?<!\S)(?:['\"‘“](?=\S)(?!['s]\W|'$)|`)"
-_GOES_ON = r"(?:[.,!?] ?['\"’”]+|\S['\"’”]| '') \W*\w"
-_ONLY_QUOTED = re.compile(rf"{_OPENS}(?!.*{_GOES_ON})|(?!.*{_OPENS}).*[.!?] ?['\"’”]+$")
-_FULL_NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+")
+_OPENS = r"(?<![^\s:—–(])(?:['\"‘“](?=[A-Za-z])(?!s\b)|`+ |\" (?=\w))"
+_GOES_ON = r"(?:\S['\"’”](?!\w)|[.,!?] ['\"]| '')\W{0,8}\w"
+# A quotation that nothing follows, or the end of a longer one.
+_ONLY_QUOTED = re.compile(rf"{_OPENS}(?!.*{_GOES_ON})|(?!.*{_OPENS}).*[.!?] ?['\"’”]{{1,3}}$")
+_SURNAME = re.compile(r"\b[A-Z][a-z]+ ([A-Z][a-z]+)\b(?! [A-Z])")
 _LONE_CAPITAL = re.compile(r"(?:M[rs]s?\.? )?([A-Z][a-z]+)\b(?! [A-Z])")
 
 
 def presuming(sentences: Sequence[str]) -> list[bool]:
     """Whether each speaks of something as already known, and so makes a poor start. So does one
-    that opens with a part of a name which was given whole before."""
+    that opens with the last word of a name which was given whole before."""
     found, named = [], set[str]()
     for sentence in sentences:
         lone = _LONE_CAPITAL.match(sentence)
-        is_short_name = bool(lone and lone[1] in named)
-        found.append(is_short_name or bool(_KNOWN_ALREADY.match(sentence)) or leans(sentence))
-        for name in _FULL_NAME.finditer(sentence):
-            # A sentence's first word has a capital whatever it is.
-            named.update(name[0].split()[not name.start() :])
+        is_known = (lone and lone[1] in named) or _KNOWN_ALREADY.match(sentence)
+        found.append(bool(is_known) or needs_context(sentence))
+        named.update(_SURNAME.findall(sentence))
     return found
 
 
+def needs_context(sentence: str) -> bool:
+    """Whether it leans, or is quoted words with no speaker."""
+    return leans(sentence) or bool(_ONLY_QUOTED.match(sentence))
+
+
 def leans(sentence: str) -> bool:
-    return bool(
-        _OPENER.match(sentence) or _UNNAMED.search(sentence) or _ONLY_QUOTED.match(sentence)
-    )
+    """Trained networks take this as an input, so it must not change."""
+    return bool(_OPENER.match(sentence) or _UNNAMED.search(sentence))
