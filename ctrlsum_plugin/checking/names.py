@@ -62,7 +62,7 @@ class KnownNames:
         self._runs: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
         """The runs of words with capitals that each word stands in."""
         self._near: set[tuple[str, str]] = set()
-        """Each run's last word, with each word just before the run or after it."""
+        """Each word with a capital, with each of the few around it."""
         capitals, in_lower_case, names = 0, 0, lexicon().names
         for tokens in sentences:
             in_lower_case += sum(token.key in names and token.text.islower() for token in tokens)
@@ -72,8 +72,9 @@ class KnownNames:
                 keys.update(initials for initials, _ in _initials(tokens, run))
                 # "Ji-sung" is also "Jisung".
                 keys.update("".join(token.key for token in tokens[at : at + 2]) for at in run)
-                around = tokens[max(run[0] - 2, 0) : run[-1] + 2]
-                self._near.update((words[-1], token.key) for token in around)
+                for at in run:
+                    around = tokens[max(at - 3, 0) : at + 3]
+                    self._near.update((tokens[at].key, token.key) for token in around)
                 for word in words:
                     self._runs[word].add(words)
         self._is_cased = capitals >= in_lower_case
@@ -135,10 +136,10 @@ class KnownNames:
         )
 
     def _is_made_a_name(self, name: str, word: str) -> bool:
-        """Whether the source has a name's last word only as a plain one, away from the name. "The
-        city of Harwick" vouches for "Harwick City", but a "city" elsewhere does not."""
-        is_plain = is_common(word) and word not in self._runs and (name, word) not in self._near
-        return self._is_cased and is_plain and not is_common(name)
+        """Whether a common word ends a name that the source never has it beside. "The city of
+        Harwick" vouches for "Harwick City", but "Stanmoor City" does not."""
+        is_apart = name in self._runs and (name, word) not in self._near
+        return self._is_cased and is_apart and is_common(word) and not is_common(name)
 
     def _is_name(self, tokens: Sequence[Token], index: int, is_titled: bool) -> bool:
         text, key = tokens[index][:2]

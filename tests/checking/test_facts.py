@@ -143,3 +143,8 @@ def test_numbers_are_equal_just_when_their_values_are(given_number, claimed):
 )
 def test_a_plain_word_beside_a_name_may_take_a_capital(source, claim):
     assert missing(source, claim) == []
+
+
+def test_one_names_last_word_does_not_vouch_for_anothers():
+    source = "Stanmoor City lost their last game of the season, away to Harwick."
+    assert missing(source, "Harwick City beat Stanmoor City.") == ["City"]
