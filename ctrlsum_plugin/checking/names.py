@@ -164,8 +164,10 @@ def _is_titled(tokens: Sequence[Token]) -> bool:
     """Whether it gives nearly every word a capital, so that a capital tells nothing."""
     lower = sum(token.text.islower() and token.key not in _SMALL for token in tokens)
     marked = sum(token.text.istitle() and token.key in lexicon().common for token in tokens)
-    # "Mother-of-three" has a word in lower case even in a title.
-    return lower <= min(marked // 3, 2)
+    # "Mother-of-three" has a word in lower case even in a title. But with a full stop, it is a
+    # sentence full of names.
+    is_sentence = bool(tokens) and tokens[-1].text == "."
+    return lower <= (0 if is_sentence else min(marked // 3, 2))
 
 
 def _runs(tokens: Sequence[Token]) -> Iterator[list[int]]:

@@ -148,3 +148,8 @@ def test_a_plain_word_beside_a_name_may_take_a_capital(source, claim):
 def test_one_names_last_word_does_not_vouch_for_anothers():
     source = "Stanmoor City lost their last game of the season, away to Harwick."
     assert missing(source, "Harwick City beat Stanmoor City.") == ["City"]
+
+
+def test_a_sentence_full_of_names_is_not_taken_for_a_title():
+    source = "On Saturday, Harwick will host Stanmoor at the Liberty Stadium."
+    assert missing(source, "Harwick City host Stanmoor at the Liberty Stadium.") == ["City"]
