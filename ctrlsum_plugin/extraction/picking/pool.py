@@ -109,10 +109,14 @@ class Pool:
         return np.array([count_words(text) for text in self.sentences], dtype=np.int64)
 
     @cached_property
+    def _needs_context(self) -> NDArray[np.bool_]:
+        return np.array(list(map(needs_context, self.sentences)), bool)
+
+    @cached_property
     def leaning(self) -> NDArray:
         """[N]: what each sentence pays if the one before it is not picked."""
         cost = self.manner.leaning_cost * (_SPOKEN_LEANING if self._spoken else 1)
-        costs = np.array([cost if cost and needs_context(text) else 0.0 for text in self.sentences])
+        costs = float(cost) * self._needs_context if cost else np.zeros(len(self.sentences))
         costs[:1] = 0
         return costs
 
@@ -122,7 +126,7 @@ class Pool:
         if self._spoken or not self.manner.opening_cost:
             return np.zeros(len(self.sentences))
         late = _ANY_LATE_START * (1 - longness(self.sizes.sum()))
-        costs = np.array(presuming(self.sentences)) + late
+        costs = (np.array(presuming(self.sentences), bool) | self._needs_context) + late
         # The text's own start, after any captions, presumes nothing.
         costs[: np.argmax(self.scores > self.manner.aside_score) + 1] = 0
         return self.manner.opening_cost * costs

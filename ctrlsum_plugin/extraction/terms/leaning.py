@@ -49,7 +49,7 @@ def presuming(sentences: Sequence[str]) -> list[bool]:
     for sentence in sentences:
         lone = _LONE_CAPITAL.match(sentence)
         is_known = (lone and lone[1] in named) or _KNOWN_ALREADY.match(sentence)
-        found.append(bool(is_known) or needs_context(sentence))
+        found.append(bool(is_known))
         named.update(_SURNAME.findall(sentence))
     return found
 
