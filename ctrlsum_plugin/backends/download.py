@@ -5,9 +5,11 @@ The Hub's own client throws away a download that fails, which is too dear for a 
 
 import json
 import logging
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -62,14 +64,17 @@ def _metadata(name: str, commit: str | None, file: str) -> Any:
 
 def _lacking(name: str, folder: Path, files: list[str]) -> dict[str, Any]:
     """The Hub's facts about each of these files that is yet to be downloaded."""
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError
 
     lacking = {}
     for file in files:
         try:
             if not (folder / file).is_file():
                 lacking[file] = _metadata(name, folder.name, file)
-        except EntryNotFoundError:
+        except HfHubHTTPError as error:
+            # By its status, since a mirror may not send the Hub's own code for a missing file.
+            if error.response.status_code != HTTPStatus.NOT_FOUND:
+                raise
             if file not in (*_OPTIONAL, _SHARDS):
                 raise InputError(
                     f"'{name}' has no {file}; load it with transformers, `save_pretrained` the "
@@ -133,7 +138,7 @@ def _failure_named(name: str) -> Iterator[None]:
         ) from error
     # The Hub's versions raise the errors of different HTTP libraries.
     except Exception as error:
-        cause = one_line(error).split(". ")[0] or type(error).__name__
+        cause = re.split(r"\. | For more", one_line(error))[0] or type(error).__name__
         raise InputError(
             f"cannot download '{name}' ({cause}); check the network and the disk, and run this "
             "again: it goes on where it stopped"

@@ -23,7 +23,7 @@ class Hub(BaseHTTPRequestHandler):
         whole = hub.files.get(hub.requests[-1][1]) if self.path.startswith(f"/{NAME}/") else None
         start = int((self.headers["Range"] or "0").removeprefix("bytes=").rstrip("-"))
         self.send_response(404 if whole is None else 206 if start else 200)
-        if whole is None:
+        if whole is None and hub.has_error_codes:
             lacks = "EntryNotFound" if self.path.startswith(f"/{NAME}/") else "RepoNotFound"
             self.send_header("X-Error-Code", lacks)
         self.send_header("X-Repo-Commit", COMMIT)
@@ -42,7 +42,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Hub)
-    server.requests, server.spoil = [], bytes
+    server.requests, server.spoil, server.has_error_codes = [], bytes, True
     server.files = {"config.json": b"{}", "tokenizer.json": b"[]", "model.safetensors": WEIGHTS}
     address = f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address)
@@ -73,6 +73,11 @@ def test_its_size_is_stated_and_then_no_request_is_made(hub, capsys):
 def test_a_tokenizer_comes_without_the_weights(hub):
     folder = fetch(NAME, weights=False)
     assert sorted(path.name for path in folder.iterdir()) == ["config.json", "tokenizer.json"]
+    assert downloaded() == WEIGHTS
+
+
+def test_a_mirror_that_sends_a_bare_404_for_an_optional_file_will_do(hub):
+    hub.has_error_codes = False
     assert downloaded() == WEIGHTS
 
 
