@@ -25,7 +25,9 @@ class Batch:
         on_error = self._report if self._keep_going else None
         try:
             for corpus in self._corpora:
-                yield from read_corpus(corpus, positions=positions, on_error=on_error)
+                yield from read_corpus(
+                    corpus, references=False, positions=positions, on_error=on_error
+                )
         except InputError as error:
             self._fatal = error
 

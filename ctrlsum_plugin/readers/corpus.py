@@ -45,13 +45,15 @@ def read_corpus(
     corpus: CorpusFile | Path,
     *,
     need_text: bool = True,
+    references: bool = True,
     positions: Iterator[int] | None = None,
     on_error: Callable[[InputError], object] | None = None,
 ) -> Iterator[Document]:
     """Stream a corpus. A document with no `id` gets its position: from 0, or from `positions`.
 
     With `on_error`, each bad file or record is handed to it, and the stream goes on. A bad record
-    keeps its position, so that mending it changes no other id.
+    keeps its position, so that mending it changes no other id. Without `references`, their
+    columns may hold anything.
     """
     if not isinstance(corpus, CorpusFile):
         corpus = CorpusFile(corpus)
@@ -62,6 +64,7 @@ def read_corpus(
         position = str(next(positions))
         try:
             values, place, _ = good(record)
+            values = values if references else {**values, **dict.fromkeys(OUTPUT_FIELDS)}
             # Where ids are stated, a bare number could be another record's.
             may_clash = "id" in values or position in taken
             document = document_from(values, place, f"#{position}" if may_clash else position)
@@ -170,7 +173,7 @@ def _label(record: Mapping[str, Any], field: str, place: str) -> str:
     if value is None:
         return ""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f"{place}: '{field}' must be a string or a number")
+        raise InputError(f"{place}: '{field}' must be a string or a number; convert or rename it")
     # Spreadsheets and data frames turn 7 into 7.0.
     label = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     label = without_surrogates(label)

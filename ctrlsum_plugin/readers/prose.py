@@ -6,6 +6,7 @@ from typing import Any
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.core.limits import check_length
+from ctrlsum_plugin.readers.apparatus import apparatus
 from ctrlsum_plugin.text.wrapping import LIST_ITEM
 
 BREAK = "\n\n"
@@ -14,6 +15,7 @@ CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([
 """How a numbered caption opens."""
 
 _STOP = re.compile(r"""[.!?…。！？।؟۔։።។။]["'”’»«“)\]」』）]*(\[\d+\])*$""")
+_CITED = re.compile(r"([a-z]{3}|\D[.,;:)”’]|\d{4}\.)$")
 _HEADING_WORDS = 12
 _HEADING_WIDTH = 80
 _LONGEST_HEADING = 250
@@ -78,6 +80,10 @@ class Prose:
                 title, sections = title or first.heading, sections[title in ("", first.heading) :]
         ranks = {level: n for n, level in enumerate(sorted({each.level for each in sections}), 1)}
         marks: dict[str, Any] = {name: tuple(known) for name, known in self._marks.items()}
+        asides = {
+            mark.start: mark for mark in (*marks.get("captions", ()), *apparatus(text, sections))
+        }
+        marks["captions"] = tuple(asides[start] for start in sorted(asides))
         return Document(
             id=self._place,
             text=text,
@@ -94,6 +100,14 @@ class Prose:
 def spaced(text: str) -> str:
     """With single spaces, and without the marks that only show where a word may break."""
     return " ".join(text.replace("\xad", "").replace("\u200b", "").split())
+
+
+def raised(text: str, before: str) -> str:
+    """A superscript as plain text: a power gets its sign, and the marks of citations go."""
+    if before[-1:].isdigit() and re.fullmatch(r"[-−–]?\d+", text):
+        return "^" + text
+    is_mark = _CITED.search(before[-5:]) and re.fullmatch(r"[\d,–-][\d,–\s-]*", text)
+    return text[len(text.rstrip()) :] if is_mark else text
 
 
 def ends_sentence(text: str) -> bool:

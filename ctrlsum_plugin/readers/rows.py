@@ -15,6 +15,7 @@ from ctrlsum_plugin.readers.lines import TextFile
 DELIMITERS = ",;\t|"
 
 _RETRIES_A_LINE = 3
+_LINES_OF_A_CELL = 1000
 
 
 class Header(NamedTuple):
@@ -118,11 +119,24 @@ class Rows:
             self._retries += len(rest)
             self._again.extendleft(reversed(rest))
             del self._taken[1:]
+        elif rest:
+            last += self._take_rest_of_cell()
         extent = f" (it runs to line {last})" * (len(self._taken) > 1)
         return InputError(
             f"{place}: a quoted cell is not closed where it ends{extent}; "
             'put the whole cell in quotes, and write each " inside it twice'
         )
+
+    def _take_rest_of_cell(self) -> int:
+        """After a stray quote inside a cell of several lines, those left are no rows."""
+        count, closing = 0, re.compile(rf'"({re.escape(self._header.delimiter)}\S|\s*$)')
+        while count < _LINES_OF_A_CELL and not closing.search(self._taken[-1]):
+            if (line := self._next_line()) is None or self._parts_cells(line):
+                self._again.extendleft(filter(None, [line]))
+                break
+            self._taken.append(line)
+            count += 1
+        return count
 
 
 def _counts_on(own: str, others: list[str]) -> bool:

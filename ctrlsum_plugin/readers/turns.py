@@ -5,12 +5,20 @@ from collections import Counter
 from typing import NamedTuple
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
-_LABEL = re.compile(
-    rf"""^[^\S\n]{{0,20}} (?:[\[(]? (?P<before>{_CLOCK}) [\])]? [ \t-]{{1,3}})?
-    (?P<name> [^\W\d_] [^\n:：()\[\]"“!?;=<>]{{0,49}}? (?:[ ]?\((?!\d)[^\n:]{{1,150}}\))? )
-    (?:[ ]?[\[(] (?P<after>{_CLOCK}) [\])])? [ ]? (?: :(?=\s) | ： ) \s*""",
-    re.MULTILINE | re.VERBOSE,
-)
+# A chat gives the time of day, which is no place in a recording.
+_WHEN = rf"[\d./-]{{6,10}},?[ ]{_CLOCK}(?:\s?[APap][Mm])?|{_CLOCK}\s?[APap][Mm]"
+_NAME = r"""[^\W\d_] [^\n:：()\[\]"“!?;=<>]{0,49}? (?:[ ]?\((?!\d)[^\n:]{1,150}\))?"""
+_LABELS = [
+    re.compile(rf"^[^\S\n]{{0,20}} {form} \s*", re.MULTILINE | re.VERBOSE)
+    for form in (
+        rf"""(?:[\[(]? (?:{_WHEN}|(?P<before>{_CLOCK})) [\])]? [ \t-]{{1,3}})? (?P<name>{_NAME})
+        (?:[ ]?[\[(] (?P<after>{_CLOCK}) [\])])? [ ]? (?: :(?=\s) | ： )""",
+        # Meeting programs give a name and a time on a line of their own.
+        rf"\[? (?P<name>{_NAME}) \]? [ \t]{{1,9}} (?P<after>{_CLOCK}) [ \t]{{0,9}} $",
+    )
+]
+# Minutes and manuals repeat these as a transcript does its names.
+_RUBRIC = re.compile(r"(?i)(action( item)?|decision|resolved|note|warning|tip|example|owner|due)s?")
 # Most lines of wrapped text end with no stop.
 _PARAGRAPH_END = re.compile(r"""[.!?。"'”] ?\n\s*|\n[^\S\n]*\n\s*""")
 _NAME_WORDS = 6
@@ -26,13 +34,17 @@ class Turn(NamedTuple):
     """In seconds, where the label has a clock time."""
 
 
-def find_turns(text: str, share: float = 0.4) -> list[Turn]:
+def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
     """The turns of a transcript. Other text has none, though a line may open with `Note:`.
 
-    Speakers must come back, and their labels must open this share of the paragraphs.
+    It has at least that many speakers, who come back, and whose labels open this share of the
+    paragraphs.
     """
-    labels = [label for label in _LABEL.finditer(text) if _is_name(label["name"])]
-    if not _is_conversation(text, labels, share):
+    found = (
+        [label for label in form.finditer(text) if _is_name(label["name"])] for form in _LABELS
+    )
+    labels = max(found, key=len)
+    if not _is_conversation(text, labels, share, speakers):
         return []
     ends = [label.start() for label in labels[1:]] + [len(text)]
     return [
@@ -41,7 +53,9 @@ def find_turns(text: str, share: float = 0.4) -> list[Turn]:
             label.start(),
             label.end(),
             label.end() + len(text[label.end() : end].rstrip()),
-            seconds(clock) if (clock := label["before"] or label["after"]) else None,
+            seconds(clock)
+            if (clock := label.groupdict().get("before") or label["after"])
+            else None,
         )
         for label, end in zip(labels, ends, strict=True)
     ]
@@ -57,12 +71,14 @@ def _is_name(label: str) -> bool:
     """`The Chair` and `van Dijk` are names, and `She said` is not."""
     words = label.partition("(")[0].split()
     is_phrase = len(words) > 1 and words[-1].islower() and not words[0].islower()
-    return len(words) <= (2 if is_phrase or label.islower() else _NAME_WORDS)
+    is_short = len(words) <= (2 if is_phrase or label.islower() else _NAME_WORDS)
+    return is_short and not _RUBRIC.fullmatch(label)
 
 
-def _is_conversation(text: str, labels: list[re.Match[str]], share: float) -> bool:
+def _is_conversation(text: str, labels: list[re.Match[str]], share: float, speakers: int) -> bool:
     counts = Counter(label["name"] for label in labels)
     returning = sum(count for count in counts.values() if count > 1)
-    if len(counts) < 2 or 2 * returning < len(labels):
+    if len(counts) < speakers or 2 * returning < len(labels):
         return False
-    return returning >= share * (len(_PARAGRAPH_END.findall(text.strip())) + 1)
+    in_labels = sum(len(_PARAGRAPH_END.findall(label[0])) for label in labels)
+    return returning >= share * (len(_PARAGRAPH_END.findall(text.strip())) + 1 - in_labels)

@@ -79,7 +79,8 @@ def _unlabelled(document: Document, text: str) -> Iterator[Span]:
     for turn in document.speakers:
         line = max(end, text.rfind("\n", end, end + len(text[end : turn.start].rstrip())) + 1)
         label = text[line : turn.start].rstrip()
-        is_label = label.endswith((":", "：")) or label == turn.value
+        is_name = label.strip("[] \t:.,0123456789") == turn.value.rstrip(" .0123456789")
+        is_label = is_name or label.endswith((":", "："))
         yield end, line if is_label else turn.start
         yield turn.start, turn.end
         end = turn.end

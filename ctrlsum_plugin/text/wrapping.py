@@ -9,6 +9,7 @@ _STOPS = ".!?'\"’”。！？」』"
 _STOP = re.compile(r"[.!?](?!\w)|[。！？]")
 _LINE_BREAK = re.compile(r"\n")
 _WRAPPED_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[ \t]*[-*•] )|[.:]\r?\n(?=[ \t]*\d\d?[.)] )")
+_BROKEN_WORD = re.compile(r"\w- (?!(and|or|to) )\w")
 _NARROWEST = 25
 
 
@@ -56,7 +57,9 @@ def _joint(line: str, following: str, full: float) -> str:
     is_item = LIST_ITEM.match(following) and (had_room or line[-1] in _STOPS + ":")
     if is_item or (had_room and not following[0].islower()):
         return "\n\n"
-    return space_between(line, following)
+    return (
+        "" if _BROKEN_WORD.match(f"{line[-2:]} {following[:4]}") else space_between(line, following)
+    )
 
 
 def space_between(left: str, right: str) -> str:

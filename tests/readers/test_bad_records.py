@@ -70,6 +70,10 @@ FILES = {
         'id,text\n1,"A.\nThen, b.\nA "c" d."\n2,B.\n',
         [f":2: {OPEN_QUOTE} (it runs to line 4)", "B."],
     ),
+    "rest.csv": (
+        'id,text\n1,"A.\nA "b" c.\nThen, d."\n2,B.\n',
+        [f":2: {OPEN_QUOTE} (it runs to line 4)", "B."],
+    ),
     "inches.csv": ('id,text\n1,"A, a.\n2,B.\n3,27"\n4,D.', [":2: a quoted", "B.", '27"', "D."]),
     "counted.csv": ('id,text\n1,"A.\n2,B, b.\n3,27"\n', [":2: a quoted", ":3: 3 cell(s)", '27"']),
     "first.csv": ('text;id\n"A.;1\nIt is 27";2\nC.;3', [":2: a quoted", 'It is 27"', "C."]),
@@ -156,3 +160,9 @@ def test_parquet_dates_and_decimals_are_strings_at_any_depth(save, ctrlsum):
 def test_half_an_emoji_in_an_id_costs_no_summary(document):
     found = document("c.jsonl", json.dumps({"id": "a\ud83d", "text": "It rained."}))
     assert found.id == "a\ufffd" and "half of a character" in found.notes[0]
+
+
+def test_a_reference_that_summarize_does_not_use_may_hold_anything(save, ctrlsum, refusal):
+    save("c.jsonl", '{"text": "It left.", "category": ["a", "b"], "summary": {"short": "x"}}')
+    assert "It left." in ctrlsum("summarize c.jsonl")
+    assert "must be a string" in refusal("c.jsonl")

@@ -16,6 +16,7 @@ from ctrlsum_plugin.core.document import (
     json_line,
 )
 from ctrlsum_plugin.readers.corpus import document_from, read_corpus
+from ctrlsum_plugin.text.sentences import split_document
 
 TEXT = "Rain fell.\n\nThe quay in May\n\n\nBoats stayed in."
 TALK = "Ann: Shall we start?\n\nDr. Lee (Chair): Yes. One thing: be brief.\n\nAnn: Good."
@@ -77,18 +78,35 @@ def test_turns_are_marked_less_their_labels(text):
     ]
 
 
-@pytest.mark.parametrize("label", ["[{time}] {name}: ", "{name} ({time}):\n", "{time} {name}: "])
+@pytest.mark.parametrize(
+    "label",
+    [
+        "[{time}] {name}: ",
+        "{name} ({time}):\n",
+        "{time} {name}: ",
+        "{name}   {time}\n",
+        "[{name}] {time}\n\n",
+    ],
+)
 def test_a_turn_lasts_until_the_next(label):
     said = [("00:05", "Ann"), ("01:10", "Bo"), ("1:00:00", "Ann")]
     found = document(text="".join(label.format(time=t, name=n) + "Yes.\n" for t, n in said))
     assert [mark.value for mark in found.speakers] == ["Ann", "Bo", "Ann"]
     assert [mark.value for mark in found.times] == [(5, 70), (70, 3600), (3600, 3600)]
+    assert split_document(found).sentences == ["Yes."] * 3
+
+
+@pytest.mark.parametrize("when", ["[10:02 AM] ", "12/03/2024, 10:02 - ", "[3/12/24, 9:02:11 pm] "])
+def test_a_chats_time_of_day_is_part_of_its_label(when):
+    found = document(text="".join(f"{when}{name}: Yes.\n" for name in ("Ann", "Bo", "Ann")))
+    assert ([mark.value for mark in found.speakers], found.times) == (["Ann", "Bo", "Ann"], ())
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "Note: it rained.\n\nNote: it stopped.",
+        "Decision: close it.\nAction: tell them.\n\nDecision: hire two.\nAction: advertise.",
         "From: Ann\nTo: Bo\nSubject: Boats\n\nThey are in.",
         "Note: one.\n\nWarning: two.\n\nNote: three." + "\n\nIt rained." * 9,
     ],

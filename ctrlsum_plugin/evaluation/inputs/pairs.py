@@ -24,7 +24,7 @@ def with_sources(path: Path, corpus: CorpusFile) -> list[tuple[Document, Output]
         if output.fields.keys().isdisjoint(("summary", "headline")):
             raise InputError(f"{output.place}: no 'summary' and no 'headline' to check; add one")
     outputs = by_id(content, "keep one output a document")
-    sources = by_id(read_corpus(corpus), "give each document its own id")
+    sources = by_id(read_corpus(corpus, references=False), "give each document its own id")
     faults = []
     if stray := [name for name in outputs if name not in sources]:
         faults.append(f"not in {corpus}: {_named(stray)}")

@@ -29,6 +29,10 @@ READERS = (
     Reader("rst", ".rst .rest"),
     Reader("pdf", ".pdf", r"\s*%PDF-\d\.\d *[\r\n%]"),
     Reader("word", ".docx", r"(?s)PK\x03\x04.*word/document"),
-    Reader("subtitles", ".srt .vtt", r"WEBVTT\s[^>]{0,9999}-->|\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->"),
+    Reader(
+        "subtitles",
+        ".srt .vtt",
+        r"WEBVTT\s[^>]{0,9999}-->|\s*(\d+\s+\d+:|\[(\d+:)?)\d\d:\d\d[,.]\d+ *-->",
+    ),
 )
 BY_SUFFIX = {suffix: reader for reader in READERS for suffix in reader.suffixes.split()}

@@ -13,7 +13,7 @@ import lxml.html
 from lxml import etree
 
 from ctrlsum_plugin.core.limits import check_marks, too_deep
-from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data, spaced
+from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data, raised, spaced
 from ctrlsum_plugin.text.wrapping import unwrapped
 
 # Unclosed tags make a page deeper than it looks. Even so, news pages stay below 50.
@@ -159,6 +159,12 @@ def _gather(element: Any, setting: _Setting, runs: list[_Run | None]) -> None:
         setting.is_caption or bool(is_caption),
         setting.is_item or tag in ("li", "dd"),
     )
+    if tag == "sup" and runs and (last := runs[-1]):
+        text = element.text_content()
+        if (plain := raised(text, last.text)) != text:
+            # A linked number is a footnote's, whatever stands before it.
+            runs[-1] = last._replace(text=last.text + plain * (element.find(".//a") is None))
+            return
     if tag == "br" or element.text:
         runs.append(_Run(_LINE_END if tag == "br" else element.text, setting, (element, "text")))
     for child in element:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
@@ -27,8 +28,16 @@ _FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL
 # YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
 _KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
 _SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
-_BOX_MARK = re.compile(r"^(\[![A-Za-z]+\]|:::.*)", re.MULTILINE)
-"""What opens or closes a boxed note on GitHub and in Docusaurus."""
+_BOX_MARK = re.compile(r"^(\[![A-Za-z]+\]|:::.*|import .* from ['\"].*)", re.MULTILINE)
+"""What opens or closes a boxed note on GitHub and in Docusaurus, or brings in a component."""
+_TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
+"""MkDocs indents a tab's prose as it does a note's."""
+_SITE_MARK = re.compile(
+    r"\{\{[<%][^{}]*\}\}|\{[%#][^{}]*\}|!\[\[[^][]*\]\]|\[\[(?:[^][|]*\|)?([^][]*)\]\]"
+)
+"""A template's tag, a heading's id, or a wiki's link, of which the words stay."""
+# A sentence runs over a line break before a small letter, or after a long line with no stop.
+_HARD_BREAK = re.compile(r"(?<!.{40}[\w,])\n\n(?![a-z])")
 _MARKS = (*"*_[<>`|~", "- ", "+ ")
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1})
@@ -36,6 +45,8 @@ _PARSER = (
     .use(footnote_plugin, move_to_end=False)
     .use(tasklists_plugin)
     .use(admon_plugin)
+    .use(dollarmath_plugin, allow_blank_lines=False)
+    .disable("math_inline")
 )
 
 
@@ -49,7 +60,7 @@ def read(source: Source) -> Prose:
     settings, text = _front_matter(text)
     prose.title = settings.get("title", "")
     prose.language = language_code(settings.get("lang") or settings.get("language", ""))
-    tokens = _PARSER.parse(text)
+    tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text))
     for index, token in enumerate(tokens):
         # The parser drops what lies deeper, and says nothing.
         if token.level >= MAX_NESTING:
@@ -70,7 +81,8 @@ def read(source: Source) -> Prose:
 def _write_paragraph(lines: str, prose: Prose) -> None:
     """To Markdown, a transcript with no blank line between its turns is one paragraph."""
     for start, end in pairwise([0, *(turn.label for turn in find_turns(lines)), len(lines)]):
-        prose.paragraph(lines[start:end])
+        for part in _HARD_BREAK.split(lines[start:end]):
+            prose.paragraph(part)
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
@@ -90,6 +102,8 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
 
 def _inline_text(token: Token) -> str:
     is_tag = token.type == "html_inline"
-    if token.type.endswith("break") or (is_tag and token.content.lower().startswith("<br")):
-        return "\n"
-    return token.content if token.type in ("text", "code_inline") else ""
+    if token.type == "hardbreak" or (is_tag and token.content.lower().startswith("<br")):
+        return "\n\n"
+    if token.type == "text":
+        return _SITE_MARK.sub(r"\1", token.content)
+    return {"softbreak": "\n", "code_inline": token.content}.get(token.type, "")

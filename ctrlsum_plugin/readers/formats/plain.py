@@ -9,14 +9,15 @@ from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
 
-_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
+# A rule, or what marks a quoted line in a mail.
+_MARK = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$|^>[> ]*(?= |$)", re.MULTILINE)
 _LINE = re.compile(r"\S(?:.*\S)?")
 
 
 def read(source: Source) -> Prose:
     text = source.file.text()
     check_sentences(text, source.name)
-    text = _RULE.sub(lambda rule: " " * len(rule[0]), text)
+    text = _MARK.sub(lambda mark: " " * len(mark[0]), text)
     prose = Prose(source.name)
     if turns := find_turns(text):
         prose.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")

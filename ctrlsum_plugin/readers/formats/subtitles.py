@@ -20,7 +20,9 @@ _TIMING = re.compile(rf"{_CLOCK} *--> *{_CLOCK}(?![\d:,.])")
 _BROKEN_TIMING = re.compile(r"\d[\d:,. ]*-+>|\d+:\d\d:\d\d[,.]\d+ ")
 _VOICE = re.compile(r"<v(?:\.[\w.-]{0,80})? ([^<>]{1,80})>")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
-_SOUND = re.compile(r"\[[^\[\]]{0,60}\]|^\([^()]{0,60}\)$|[♪♫]")
+_SOUND = re.compile(r"\[[^\[\]]{0,60}\]|^\([^()]{0,60}\)$|^\([A-Z ]{3,60}\)|[♪♫]", re.MULTILINE)
+_TRANSCRIBED = re.compile(r"^\[([\d:.]{5,13} --> [\d:.]{5,13})\]", re.MULTILINE)
+"""Speech recognizers print a cue's times and its words on one line."""
 _NEW_VOICE = re.compile(r"(?:>>+|[-–—](?!\d)) *")
 _PAUSE_SECONDS = 2
 
@@ -34,7 +36,7 @@ class _Line(NamedTuple):
 
 def read(source: Source) -> Prose:
     """A paragraph ends where another voice starts, or at a pause after a sentence."""
-    text = source.file.text()
+    text = _TRANSCRIBED.sub(r"\1\n", source.file.text())
     check_sentences(text, source.name)
     prose = Prose(source.name)
     if language := re.search(r"(?m)^Language: *(\S+)", text.partition("-->")[0]):
@@ -90,7 +92,7 @@ def _lines(cues: list[webvtt.Caption]) -> Iterator[_Line]:
     for cue in cues:
         time, voice = (seconds(cue.start), seconds(cue.end)), ""
         lines = []
-        for raw in cue.lines:
+        for raw in _SOUND.sub("", "\n".join(cue.lines)).split("\n"):
             # Splitting gives text, voice, text, ...
             for index, part in enumerate(_VOICE.split(raw)):
                 if index % 2:
@@ -119,7 +121,7 @@ def _unseen(lines: list[str], shown: list[str]) -> list[str]:
 def _with_labelled_voices(lines: list[_Line]) -> Iterator[_Line]:
     """Meeting programs write `Ann: words` in a cue. Her turn lasts until the next label."""
     text = "\n".join(line.text for line in lines)
-    turns = {turn.label: turn for turn in find_turns(text, share=0.1)}
+    turns = {turn.label: turn for turn in find_turns(text, share=0.1, speakers=1)}
     offset, voice = 0, ""
     for line in lines:
         turn = turns.get(offset)

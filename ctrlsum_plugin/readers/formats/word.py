@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import docx
@@ -26,6 +27,7 @@ from ctrlsum_plugin.readers.prose import (
     Prose,
     is_data,
     may_be_heading,
+    raised,
     spaced,
     unmarked_headings,
 )
@@ -67,7 +69,7 @@ def read(source: Source) -> Prose:
         line = lineage(_setting(element, "w:pPr/w:pStyle"))
         names = [(_setting(style, "w:name") or "").lower() for style in line] or [""]
         runs = [(run, text) for run in _runs(element) if (text := _text(run))]
-        text = "".join(text for _, text in runs)
+        text = _joined(runs)
         if "title" in names[:1] and not prose.title:
             prose.title = text
         elif text.strip() and not _NO_PROSE.match(names[0]):
@@ -144,11 +146,19 @@ def _runs(parent: Any) -> Iterator[Any]:
     """Also those inside links, fields and insertions, which python-docx's own text leaves out."""
     for child in parent:
         if child.tag in _RUNS:
-            if not _is_on(child, "w:rPr/w:vanish"):
+            if not any(_is_on(child, f"w:rPr/w:{name}") for name in ("vanish", "strike")):
                 yield child
                 yield from (run for base in child.iter(qn("w:rubyBase")) for run in _runs(base))
         elif child.tag not in _UNREAD:
             yield from _runs(child)
+
+
+def _joined(runs: list[tuple[Any, str]]) -> str:
+    parts = [""]
+    for height, group in groupby(runs, lambda run: _setting(run[0], "w:rPr/w:vertAlign")):
+        text = "".join(text for _, text in group)
+        parts.append(raised(text, parts[-1]) if height == "superscript" else text)
+    return "".join(parts)
 
 
 def _text(run: Any) -> str:

@@ -125,3 +125,43 @@ def test_a_transcript_in_markdown_has_speakers(document):
     found = document("a.md", "**Ann:** Ready\n**Bo:** No\n**Ann:** Now?\n**Bo:** Yes")
     turns = [(turn.value, found.text[turn.start : turn.end]) for turn in found.speakers]
     assert turns == [("Ann", "Ready"), ("Bo", "No"), ("Ann", "Now?"), ("Bo", "Yes")]
+
+
+@pytest.mark.parametrize(
+    ("written", "paragraphs"),
+    [
+        ('{{< figure src="a.png" >}}\n\nIt left. {% include a.html %}', ["It left."]),
+        (
+            "The [[Boats|ferry]] left [[Quay]] ![[a.png]] at `[[1]]`.",
+            ["The ferry left Quay at [[1]]."],
+        ),
+        ("import Tabs from '@theme/Tabs';\n\nIt left.", ["It left."]),
+        ("$$\nx = 2\n$$\n\nIt cost $5, not $6.", ["It cost $5, not $6."]),
+        ('=== "By sea"\n\n    Take the ferry.', ["Take the ferry."]),
+        ("Date: Monday  \nPresent: Ann  \nand Bo", ["Date: Monday", "Present: Ann and Bo"]),
+    ],
+)
+def test_the_markdown_of_site_builders_gives_its_words(document, written, paragraphs):
+    assert document("a.md", written).text.split("\n\n") == paragraphs
+
+
+def test_a_mails_quoted_lines_and_a_word_broken_at_its_hyphen_are_joined(document):
+    found = document("a.txt", "> It made its long-\n> awaited trip with pre-\n> and post-war maps.")
+    assert found.text == "It made its long-awaited trip with pre- and post-war maps."
+
+
+def test_copyright_licence_and_references_are_set_aside_but_talk_of_them_is_not(document):
+    parts = [
+        ("# Boats\n\nCopyright © 2020 The Quay", True),
+        ("Permission is granted to copy this.", True),
+        ("It left in 1961.", False),
+        ("You need a licence to sail it. " * 9, False),
+        ("## References\n\nA reference points to a boat.", False),
+        ("Lee A. Boats. 1999.", True),
+        ("## GNU Free Documentation License\n\nAnyone may copy it.", True),
+        ("### Revisions\n\nThere may be others.", True),
+        ("## Afterword\n\nIt came back in 1962.", False),
+    ]
+    found = document("a.md", "\n\n".join(text for text, _ in parts))
+    asides = [found.text[mark.start : mark.end] for mark in found.captions]
+    assert asides == [text.rpartition("\n")[2] for text, is_aside in parts if is_aside]

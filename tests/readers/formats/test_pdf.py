@@ -136,3 +136,23 @@ def test_a_stream_that_expands_without_end_is_stopped(refusal):
         b"trailer<</Root 1 0 R>>"
     ) % (len(stream), stream)
     assert "expands past the limit of 515 MB" in refusal("a.pdf", content)
+
+
+def test_the_numbers_of_lines_are_left_out(document):
+    numbers = column([str(n) for n in range(7, 15)], x=30)
+    lines = sorted(numbers + column(LEFT + RIGHT), key=lambda line: line[1])
+    assert document("a.pdf", drawn(lines)).text == " ".join(LEFT + RIGHT)
+
+
+def test_a_sentence_in_a_tables_row_is_read_without_its_neighbours(document):
+    row = [(60, 300, "Fares"), (150, 300, "They will not rise this year."), (450, 300, "Ann Lee")]
+    found = document("a.pdf", drawn([*column(LEFT + RIGHT), *row]))
+    assert found.text.split("\n\n")[1:] == ["They will not rise this year."]
+
+
+def test_raised_citations_go_and_a_power_gets_its_sign(document):
+    from reportlab.platypus import Paragraph, SimpleDocTemplate
+
+    content, text = io.BytesIO(), "It left.<sup>1,2</sup> It had 10<sup>6</sup> rivets, not 106."
+    SimpleDocTemplate(content).build([Paragraph(text)])
+    assert document("a.pdf", content.getvalue()).text == "It left. It had 10^6 rivets, not 106."

@@ -77,3 +77,17 @@ def test_a_cue_is_never_lost_in_silence(refusal):
     broken = SRT.replace("03,000 -->", "03,000 ->")
     assert refusal("a.srt", broken).startswith("a.srt:7: cannot read the cue's times")
     assert refusal("a.srt", "It rained.").startswith("a.srt: holds no cue")
+
+
+def test_one_speakers_labels_and_sounds_over_two_lines_are_left_out(document):
+    cues = "Ann: (LAUGHS) It left", "[GULLS GO ON\nCRYING]", "Ann: at noon (GMT)."
+    found = document("a.vtt", vtt(*cues).replace("Ann: (LAUGHS)", "(LAUGHS) Ann:"))
+    assert turns(found) == [("Ann", "It left at noon (GMT).")]
+
+
+def test_a_recognizers_lines_are_cues(document):
+    found = document(
+        "a.txt", "[00:00.000 --> 00:04.000]  It left\n[00:04.000 --> 01:08.500]  at noon."
+    )
+    assert found.text == "It left at noon."
+    assert [mark.value for mark in found.times] == [(0, 4), (4, 68.5)]

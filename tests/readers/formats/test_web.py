@@ -125,3 +125,27 @@ def test_an_article_needs_no_full_stops(page, lines):
 def test_hidden_prose_draws_a_note(page):
     found = page(f"<article>{A}{B}{C}<div style='display: none'>{D}</div></article>")
     assert "of the page's prose is hidden" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (
+            "<p>It left.<sup><a href=#a>1</a>,<a href=#b>2</a></sup> It sank.<sup>3-5</sup></p>",
+            "It left. It sank.",
+        ),
+        ("<p>It had 10<sup>6</sup> rivets on 9 m<sup>2</sup>.</p>", "It had 10^6 rivets on 9 m2."),
+        (
+            "<div id=consent><p>You may withdraw it at any time.</p></div>",
+            "You may withdraw it at any time.",
+        ),
+        ("<p>More exactly: the fares rose by 20%</p>", "More exactly: the fares rose by 20%"),
+        (
+            "<aside><aside role=doc-footnote><p>It was built in 1961.</p></aside></aside>",
+            "It was built in 1961.",
+        ),
+    ],
+)
+def test_what_stands_inside_an_article_is_read_as_it_is_meant(page, written, read):
+    found = page(f"<article>{A}{B}{written}{C}{D}</article>")
+    assert found.text.split("\n\n") == [*PARAGRAPHS[:2], read, *PARAGRAPHS[2:]]

@@ -100,3 +100,11 @@ def test_a_sentence_keeps_its_formula_and_signs_and_runs_over_a_break(document):
     found = document("a.docx", saved.getvalue())
     assert found.text == "A film of 1/2 μm was measured on the hull of the ferry by Ann Lee."
     assert "embedded document was not read" in found.notes[0]
+
+
+def test_raised_citations_and_struck_words_go_and_a_power_gets_its_sign(document):
+    up = '<w:vertAlign w:val="superscript"/>'
+    runs = [run("It left."), run("1,", up), run("2", up), run(" It had 10"), run("6", up)]
+    runs += [run(" bolts", "<w:strike/>"), run(" rivets on 9 m"), run("2", up), run(".")]
+    found = document("a.docx", with_body(f"<w:p>{''.join(runs)}</w:p>"))
+    assert found.text == "It left. It had 10^6 rivets on 9 m2."

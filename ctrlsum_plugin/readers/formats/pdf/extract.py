@@ -20,7 +20,10 @@ from pypdfium2 import raw
 # PDFium puts a sign of its own for a hyphen that ends a line, and no line break after it.
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 _LINE = re.compile(r"[^\s\x02\ufffe](?:[^\r\n\x02\ufffe]*[^\s\x02\ufffe])?[\x02\ufffe]?")
-_RAISED = re.compile(r"(?:(?<=[a-z]{3})|(?<=[^\d][.,;:)”’])|(?<=\d{4}\.)|^)\d{1,3}$")
+_CITING = re.compile(
+    r"(?:(?<=[a-z]{3})|(?<=[^\d][.,;:)”’])|(?<=\d{4}\.)|^)\d{1,3}(?:[,–-]\d{1,3}){0,9}$"
+)
+_POWER = re.compile(r"(?<=10)[-−–]?\d\d?\W?$")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi|[a-z]bx|cmb\d|T[BZ]\b")
 _MONO = re.compile(rb"(?i)mono|courier|consol|typewriter|monl|menlo|(cm|sf|ec|tx|t1x)(sl|i)?tt")
 _GAP = 0.7
@@ -53,8 +56,8 @@ class _Page:
         middle = 0.0
         for found in self._words():
             text, start = found[0], found.start()
-            mark = text[-1].isdigit() and _RAISED.search(text)
-            if mark and self._is_raised(start + mark.start()):
+            mark = text[-1].isdigit() and _CITING.search(text)
+            if mark and self._is_raised(start + mark.start(), after_digit=False):
                 text = text[: mark.start()]
             if not text:
                 continue
@@ -66,6 +69,9 @@ class _Page:
                 if gap > _GAP * height or abs((top + bottom) / 2 - middle) > _GAP * height:
                     yield from self._piece(words)
                     words = []
+            power = _POWER.search(text, len(text) - 4)
+            if power and self._is_raised(start + power.start(), after_digit=True):
+                text = f"{text[: power.start()]}^{power[0]}"
             words.append((text, start, left, right))
             middle = (last_top + last_bottom) / 2
         yield from self._piece(words)
@@ -114,7 +120,7 @@ class _Page:
             all(map(_MONO.search, fonts)),
         ]
 
-    def _is_raised(self, index: int) -> bool:
+    def _is_raised(self, index: int, after_digit: bool) -> bool:
         """Whether a number is smaller and higher than the text before it, as a footnote's is."""
         if not index:
             return False
@@ -124,7 +130,7 @@ class _Page:
         is_beside = abs(left - right) < bottom - top and high < bottom < low - (low - high) / 5
         is_power = chr(raw.FPDFText_GetUnicode(self._handle, before) % 128).isdigit()
         is_small = self._type_at(index)[0] < 0.85 * self._type_at(before)[0]
-        return is_beside and is_small and not is_power
+        return is_beside and is_small and is_power == after_digit
 
     def _edges(self, index: int) -> tuple[float, float, float, float]:
         box = self._box

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ctrlsum_plugin.readers.prose import ends_sentence
+from ctrlsum_plugin.readers.prose import ends_sentence, is_data
 
 _PAGE_NUMBER = re.compile(r"\W*((?i:page|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of) ?\d+)?\W*")
 _MARGIN = 0.16
 """The share of a page's height, at the top and at the foot, where running heads are sought."""
 _COLUMN_EMS = 8
 """The width of the narrowest column of prose."""
+_NUMBERED_LINES = 5
 
 
 @dataclass(slots=True)
@@ -43,7 +44,9 @@ def body_size(lines: Iterable[Line]) -> float:
 
 
 def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
-    """Less page numbers, and the rows at the top or the foot that return on other pages."""
+    """Less the numbers of pages and lines, and the rows at the top or the foot that return on
+    other pages."""
+    pages = list(map(_without_line_numbers, pages))
     body = body_size(line for page in pages for line in page)
     rows = [row for page in pages for row in _outer_rows(page, body)]
     heights = [round(row[0].baseline / 3) for row in rows]
@@ -59,6 +62,16 @@ def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
         if again or is_number or places[height] > max(2, len(pages) / 3):
             dropped.update(map(id, row))
     return [[line for line in page if id(line) not in dropped] for page in pages]
+
+
+def _without_line_numbers(page: list[Line]) -> list[Line]:
+    """They stand left of all the text, and count evenly."""
+    edge = min((line.left for line in page if not line.text.isdecimal()), default=0)
+    numbers = [line for line in page if line.right < edge and line.text.isdecimal()]
+    steps = {int(below.text[-9:]) - int(above.text[-9:]) for above, below in pairwise(numbers)}
+    if len(numbers) < _NUMBERED_LINES or len(steps) > 1:
+        return page
+    return [line for line in page if line.right >= edge or not line.text.isdecimal()]
 
 
 def _outer_rows(page: list[Line], body: float) -> Iterator[list[Line]]:
@@ -149,7 +162,24 @@ def _joined(pieces: list[Line], gutters: Iterable[float] = ()) -> list[Line]:
             column=row[0].column,
             is_mono=all(piece.is_mono for piece in row),
             is_bold=all(piece.is_bold for piece in row),
-            wide_gaps=sum(b.left - a.right > 2 * b.size for a, b in pairwise(row)),
+            wide_gaps=sum(_is_wide_gap(*pair) for pair in pairwise(row)),
         )
-        for row in rows
+        for row in map(_without_data, rows)
     ]
+
+
+def _without_data(row: list[Line]) -> list[Line]:
+    """Beside a table's cell that ends a sentence, less those that only name something."""
+    cuts = [n for n, pair in enumerate(pairwise(row), 1) if _is_wide_gap(*pair)]
+    if not cuts:
+        return row
+    cells = [row[start:end] for start, end in pairwise([0, *cuts, len(row)])]
+    texts = [" ".join(piece.text for piece in cell) for cell in cells]
+    if not any(ends_sentence(text) and not is_data(text) for text in texts):
+        return row
+    is_name = [text[0].isupper() and text[-1].isalnum() and text.count(" ") < 3 for text in texts]
+    return [piece for cell, skip in zip(cells, is_name, strict=True) if not skip for piece in cell]
+
+
+def _is_wide_gap(before: Line, after: Line) -> bool:
+    return after.left - before.right > 2 * after.size

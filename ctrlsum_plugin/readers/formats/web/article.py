@@ -55,7 +55,7 @@ def article_of(tree: Any, blocks: list[Block], notes: list[str]) -> list[Block]:
         for index, block in enumerate(blocks)
         if (block in chosen and (first < index < last or block in lines or not _is_label(block)))
         or (first - 3 < index < last and block.level)
-        or (first < index < last and (block.is_caption or block.is_prose))
+        or (first < index < last and (block.is_caption or block.is_prose or _is_listed(block)))
     ]
     headline = [block for block in blocks[:first] if block.level == 1][-1:]
     article = headline + [b for b in _without_stray_headings(tree, article) if b not in headline]
@@ -95,6 +95,12 @@ def _without_stray_headings(tree: Any, blocks: list[Block]) -> list[Block]:
             around = {block.element, *block.element.iterancestors()}
         kept.append(block)
     return kept[::-1]
+
+
+def _is_listed(block: Block) -> bool:
+    """An item of the writer's own list, or the line that leads into one."""
+    is_own = block.unlinked.count(" ") > 4 and len(block.unlinked) > len(block.text) / 2
+    return is_own and (block.is_item or block.text.endswith(":"))
 
 
 def _is_label(block: Block) -> bool:

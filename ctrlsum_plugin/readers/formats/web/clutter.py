@@ -64,10 +64,13 @@ def _is_furniture(element: Any) -> bool:
         return False
     if element.tag in _FURNITURE_TAGS or _is_hidden(element):
         # Sphinx puts footnotes and notes in asides.
-        return element.get("role") not in ("note", "doc-footnote")
+        return not element.xpath("(. | aside)[@role = 'note' or @role = 'doc-footnote']")
     # A manual's section has its heading as its id.
     is_section = element.tag == "section" and "class" not in element.attrib
     is_section = is_section or "section" in element.classes
+    # In a privacy policy, these are subjects.
+    if element.get("id") in ("cookies", "consent") and element.xpath("ancestor::article"):
+        del element.attrib["id"]
     is_box = element.tag in ("div", "section", "ul", "ol", "p", "blockquote", "figure", "form")
     is_named = _FURNITURE_NAME.search(names) or _FURNITURE_NAME.fullmatch(element.get("id", ""))
     return bool(is_box and is_named and not is_section)
@@ -90,7 +93,9 @@ def without_signposts(blocks: list[Block]) -> list[Block]:
     def is_signpost(block: Block, following: Block | None) -> bool:
         is_label = len(block.text) < _LABEL_CHARACTERS and not ends_sentence(block.text)
         leads = is_label and not block.level and following is not None and is_link(following)
-        is_sentence = ends_sentence(block.text) and block.unlinked == block.text
+        # What a signpost points to is a link, or a title with its capital.
+        goes_on = ends_sentence(block.text) or block.text.partition(": ")[2][:1].islower()
+        is_sentence = goes_on and block.unlinked == block.text
         is_line = len(block.text) < _LINE_CHARACTERS and not is_sentence
         return is_link(block) or leads or (is_line and bool(_SIGNPOST.match(block.text)))
 

@@ -1,0 +1,29 @@
+"""What a publication has beside its matter: its copyright, its licence and its references."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ctrlsum_plugin.core.document import Marked, Section
+
+_PARAGRAPH = re.compile(r"\S(?:.*\S)?")
+_NOTICE = re.compile(r"(?i)(copyright\W{0,3}(©|\(c\)|c?\W{0,3}\d{4})|©)")
+_TERMS = re.compile(r"(?i)licen[cs]e|warrant|permission|copyright|rights reserved")
+_LICENCE = re.compile(r"(?i)(documentation|public|apache) licen[cs]e$")
+_REFERENCES = re.compile(r"(?i)[\dIVX. ]*(references|bibliography|works cited|literature cited)")
+_CITATION = re.compile(r"\b(19|20)\d\d[a-z]?\b|https?://|\bdoi\b")
+
+
+def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[None]]:
+    """Those paragraphs. A licence's terms count only after the notice or as an appendix, since a
+    text may be about licences; and a programmer's "References" cite nothing."""
+    starting = {section.start: section for section in sections}
+    in_notice, in_references, licence_level = False, False, 0
+    for paragraph in _PARAGRAPH.finditer(text):
+        if section := starting.get(paragraph.start()):
+            in_notice, in_references = False, bool(_REFERENCES.fullmatch(section.heading))
+            if not 0 < licence_level < section.level:
+                is_appended = paragraph.start() > len(text) / 2 and _LICENCE.search(section.heading)
+                licence_level = section.level if is_appended else 0
+        in_notice = bool(_NOTICE.match(paragraph[0]) or (in_notice and _TERMS.search(paragraph[0])))
+        if in_notice or licence_level or (in_references and _CITATION.search(paragraph[0])):
+            yield Marked(*paragraph.span(), None)
