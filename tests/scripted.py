@@ -23,16 +23,20 @@ class Scripted:
     outputs: dict
     limit: int = 512
     calls: list = field(default_factory=list)
+    redrafts: dict = field(default_factory=dict)
+    """What an output is when it is written again; by default, the same."""
 
     def count_tokens(self, text):
         return len(text.split())
 
     def draft(self, texts, searches, wholes=()):
         self.calls.append((texts, searches))
-        return {name: [self._candidates(name, text) for text in texts] for name in searches}
+        return {n: [self._candidates(self.outputs[n], text) for text in texts] for n in searches}
 
-    def _candidates(self, name, source):
-        texts = self.outputs[name]
+    def redraft(self, text, output, search):
+        return self._candidates((self.outputs | self.redrafts)[output], text)
+
+    def _candidates(self, texts, source):
         return [
             text if isinstance(text, Candidate) else Candidate(text, -0.01 * (rank + 1), [])
             for rank, text in enumerate(texts(source) if callable(texts) else texts)

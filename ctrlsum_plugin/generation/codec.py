@@ -64,6 +64,22 @@ class Codec(ABC):
         """For `Example.whole`; none if this kind of generator would not read them."""
         return []
 
+    def strangers(self, text: str) -> list[int]:
+        """The ids with a capital or a digit that the text lacks, in any letter case."""
+        spellings = self._spellings()
+        # A word that opens an output has no space before it, and may be cut into other tokens.
+        read = (i for part in (text, *text.split()) for i in self._source(part).source)
+        known = {spellings.get(i, "").casefold() for i in read}
+        return [
+            i
+            for i, token in spellings.items()
+            if any(c.isupper() or c.isdigit() for c in token) and token.casefold() not in known
+        ]
+
+    @abstractmethod
+    def _spellings(self) -> dict[int, str]:
+        """The text of each id, with no space around it."""
+
     @abstractmethod
     def _source(self, text: str) -> Example:
         """With no targets."""

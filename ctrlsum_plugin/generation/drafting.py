@@ -24,3 +24,6 @@ class Drafter(Protocol):
 
         `wholes` are the documents that the texts were picked from, which tell more of a label.
         """
+
+    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
+        """One output again, with no token of a name or a number that the text lacks."""

@@ -8,8 +8,8 @@ import torch
 
 from ctrlsum_plugin.generation.codec import Codec
 from ctrlsum_plugin.generation.drafting import Drafts
-from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.writing import write_outputs
+from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+from ctrlsum_plugin.generation.writing import Steering, write_outputs
 
 
 class NetworkDrafter:
@@ -31,3 +31,10 @@ class NetworkDrafter:
             examples[number] = replace(examples[number], whole=self._codec.whole_ids(whole))
         with self._precision:
             return write_outputs(self._network, self._codec, examples, searches)
+
+    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
+        example = self._codec.encode(text, {})
+        steering = Steering(banned=self._codec.strangers(text))
+        with self._precision:
+            found = write_outputs(self._network, self._codec, [example], {output: search}, steering)
+        return found[output][0]

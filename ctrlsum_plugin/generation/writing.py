@@ -19,12 +19,14 @@ _NOTHING = [Hypothesis([], 0.0, [])]
 
 
 class Steering(NamedTuple):
-    """What `fairseq-generate` can ask for beyond the search that a model folder stores."""
+    """What can be asked for beyond the search that a model folder stores."""
 
     strategy: Strategy = PLAIN
     prefix_size: int = 0
     """Tokens of its reference that each output starts with."""
     score_reference: bool = False
+    banned: Sequence[int] = ()
+    """Ids that are not to be written, beside those that the model never writes."""
 
 
 _UNSTEERED = Steering()
@@ -58,6 +60,7 @@ def write_outputs(
         given = [reference[:size] for reference in references]
         if isinstance(started, Decoding):
             decoding = attending_to_words(started, sources, device) if sources else started
+            decoding = decoding._replace(banned=[*decoding.banned, *steering.banned])
             words = (lengths - 1).tolist()
             found = beam_search(decoding, words, search, device, steering.strategy, given)
         else:

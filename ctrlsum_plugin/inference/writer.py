@@ -71,7 +71,8 @@ class Writer(Summarizer):
         self, documents: Iterable[Document], request: Order
     ) -> Iterator[tuple[Document, Summary]]:
         remaining = iter(documents)
-        editor = Editor(request, self.style, list(self.searches), self.checker, self._classify)
+        outputs, redraft = list(self.searches), self.drafter.redraft
+        editor = Editor(request, self.style, outputs, self.checker, self._classify, redraft)
         while window := list(islice(remaining, _BATCHES_SORTED * self.batch_size)):
             briefed = [self.brief(document, request) for document in window]
             parts = [self._parts(brief, request) for brief in briefed]

@@ -62,6 +62,9 @@ class KeptDrafter:
             for name in searches
         }
 
+    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
+        return self._drafter.redraft(text, output, search)
+
 
 def _digest(key: object) -> str:
     return hashlib.sha256(repr(key).encode()).hexdigest()[:20]

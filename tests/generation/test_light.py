@@ -100,6 +100,19 @@ def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
 
 
 @pytest.mark.fairseq
+def test_a_second_draft_keeps_the_texts_name_and_invents_none(adapted):
+    search, named = SEARCHES["headline"], backbones.TRIPS["test"][0]
+    name = named["headline"].split()[0]
+    nameless = named["text"].replace(f" {name}", "")
+    for each in drafters(adapted.model):
+        (first,) = each.draft([nameless], {"headline": search})["headline"]
+        assert first[0].text.startswith(backbones.NAMES)
+        again = " ".join(one.text for one in each.redraft(nameless, "headline", search))
+        assert again.strip() and not any(other in again for other in backbones.NAMES)
+        assert each.redraft(named["text"], "headline", search)[0].text.startswith(name)
+
+
+@pytest.mark.fairseq
 def test_batches_change_nothing(adapted, monkeypatch):
     light, _ = drafters(adapted.model)
     texts = [*TEXTS[:6], " ".join(TEXTS)]

@@ -11,3 +11,9 @@ def test_the_vocabulary_is_counted_on_what_the_model_reads(tmp_path):
     blank = WordCodec(["summary"], {}, {"text": 2, "summary": 2}, TokenizerSpec("space"), [])
     _, counts = learn_codec(CorpusFile(tmp_path / "train.jsonl"), blank, size=100)
     assert counts == [("ferry", 2), ("sails", 2)]
+
+
+def test_strangers_are_the_names_and_numbers_that_a_text_lacks_in_any_case():
+    words = ["Ann", "Bo", "The", "the", "met", "left", "7", "8", "x2"]
+    codec = WordCodec(["summary"], {}, {"text": 9}, TokenizerSpec("space"), words)
+    assert codec.decode("text", codec.strangers("Ann met the 7 Danes"), ()) == "Bo 8 x2"

@@ -67,11 +67,17 @@ class Int8Drafter:
             own = ([ids[i] for i in batch] for ids in (sources, bagged or sources))
             for name, found in self._search(searches, *own).items():
                 for i, ranked in zip(batch, found, strict=True):
-                    drafts[name][i] = [
-                        Candidate(self._codec.decode(name, h.ids, ()), h.score, h.log_probabilities)
-                        for h in ranked
-                    ]
+                    drafts[name][i] = self._candidates(name, ranked)
         return drafts
+
+    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
+        ids = self._codec.encode(text, {}).source
+        sources, banned = Sources(self._backbone, [ids]), self._codec.strangers(text)
+        return self._candidates(output, self._write(output, sources, [len(ids)], search, banned)[0])
+
+    def _candidates(self, name: str, ranked: Sequence[Hypothesis]) -> list[Candidate]:
+        decode = self._codec.decode
+        return [Candidate(decode(name, h.ids, ()), h.score, h.log_probabilities) for h in ranked]
 
     def _search(
         self,
@@ -101,7 +107,12 @@ class Int8Drafter:
         return [Hypothesis([label], score, [score]) for label, score in ranked]
 
     def _write(
-        self, name: str, sources: Sources, lengths: Sequence[int], search: SearchConfig
+        self,
+        name: str,
+        sources: Sources,
+        lengths: Sequence[int],
+        search: SearchConfig,
+        banned: Sequence[int] = (),
     ) -> list[list[Hypothesis]]:
         codec, embed = self._codec, self._backbone.embedded
         decoder = Decoder(self._backbone, sources, self._adapters[name], search.beam)
@@ -120,7 +131,7 @@ class Int8Drafter:
                 embedded += countdown[countdown_rows(search.words - begun)]
             return decoder.step(documents, parents, embedded)
 
-        return beam_search(step, lengths, search, codec.end, codec.banned)
+        return beam_search(step, lengths, search, codec.end, [*codec.banned, *banned])
 
 
 def _adapter_pairs(

@@ -33,6 +33,9 @@ class WordCodec(Codec):
     def count_tokens(self, text: str) -> int:
         return len(self.tokenizer.tokenize(text))
 
+    def _spellings(self) -> dict[int, str]:
+        return {self.vocabulary.id_of(word): word.lstrip("▁") for word in self.words}
+
     def _source(self, text: str) -> Example:
         tokens = self.tokenizer.tokenize(text)
         truncated = ["text"] * (len(tokens) > self.limits["text"])

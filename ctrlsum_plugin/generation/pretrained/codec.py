@@ -105,6 +105,10 @@ class BackboneCodec(Codec):
     def decode(self, output: str, ids: Sequence[int], unknown: Sequence[str]) -> Passage:
         return super().decode(output, ids[len(self.opening) * (output == "text") :], unknown)
 
+    def _spellings(self) -> dict[int, str]:
+        texts = self.tokenizer.decode_batch([[i] for i in range(self.tokenizer.get_vocab_size())])
+        return dict(enumerate(map(str.strip, texts)))
+
     def _ids(self, text: str) -> list[int]:
         # Summarizers were trained on running text, and read a line break as a rare word.
         ids: list[int] = self.tokenizer.encode(" ".join(text.split()), add_special_tokens=False).ids

@@ -1,7 +1,7 @@
 """From a document's candidates to its outputs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -42,6 +42,7 @@ class Editor:
     outputs: list[str]
     checker: Checker
     classify: Classify
+    redraft: Callable[[str, str, SearchConfig], list[Candidate]]
 
     def edit(
         self, document: Document, brief: Brief, parts: Sequence[Part], notes: list[str]
@@ -52,6 +53,7 @@ class Editor:
         probability = None
         for number, part in enumerate(parts, start=1):
             length = brief.length and _due(brief.length, number / len(parts), sentences)
+            part = self._redrafted(part, source) if source else part
             chosen = self._choose(self._whole(part, brief, length, notes), brief, source)
             if "category" in chosen:
                 probability = math.exp(chosen["category"].score)
@@ -70,6 +72,17 @@ class Editor:
         if source or self.style.brief_words:
             fields |= {"category_probability": probability, "support": support}
         return Summary(summary, **fields, notes=list(dict.fromkeys(notes)), other_outputs=lines)
+
+    def _redrafted(self, part: Part, source: Source) -> Part:
+        """A line is written again if all its candidates have what the source lacks. A summary is
+        not: a sentence of the source stands in well for one of its own."""
+        again = {
+            name: self.redraft(part.text, name, part.searches[name])
+            for name, found in part.candidates.items()
+            if name not in {"summary", *LABELS}
+            and all(source.missing(joined(one.text)) for one in found)
+        }
+        return part._replace(candidates=part.candidates | again)
 
     def _whole(
         self, part: Part, brief: Brief, length: Length | None, notes: list[str]

@@ -131,6 +131,16 @@ def test_a_candidate_with_a_number_or_name_that_the_source_lacks_is_passed_over(
     )
 
 
+def test_a_headline_is_written_again_only_if_no_candidate_passes():
+    wrong, again = HEADLINE.replace("Saltwick", "Whitby"), "Saltwick stayed dry on Sunday night"
+    for first, wanted in ([wrong], again), ([wrong, HEADLINE], HEADLINE):
+        writer = writer_of(headline=first)
+        writer.drafter.redrafts["headline"] = [again]
+        result = writer.summarize(ARTICLE)
+        assert (result.headline, result.notes) == (wanted, [])
+        assert writer.summarize(ARTICLE, consistent=False).headline == wrong
+
+
 def test_where_none_passes_the_sources_own_words_stand_in():
     writer = writer_of(
         headline=["County will vote in March on whether to flood more sites"],
