@@ -14,10 +14,17 @@ from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
-ENCODER = SimpleNamespace(
-    encode=lambda texts, as_queries: SimpleNamespace(vectors=np.ones((len(texts), 2)))
-)
 ACROSS = np.array([4, -3])
+
+
+def encoder_of(query, other):
+    """It gives every topic one vector, and every sentence another."""
+
+    def encode(texts, as_queries=False, keep_states=False):
+        return SimpleNamespace(vectors=np.array([query if as_queries else other] * len(texts)))
+
+    pieces = SimpleNamespace(ids=np.ones(1))
+    return SimpleNamespace(encode=encode, pieces=lambda _: pieces, unknown_id=0)
 
 
 def document_of(texts, **layout):
@@ -42,12 +49,23 @@ def bearing(topic, document):
 )
 def test_a_question_is_cut_down_to_its_subject_and_speakers(about, subject, speakers):
     document = document_of(["Yes."] * 4, speakers=["Ann Lee", "Bob Lee", "A", ""])
-    (topic,) = topics_of([document], about, ENCODER)
+    (topic,) = topics_of([document], about, encoder_of([1, 0], [0, 1]))
     assert (topic.subject, topic.speakers) == (subject, speakers)
 
 
 def test_with_no_topic_no_encoder_runs():
     assert topics_of([document_of(["Yes."])], " ", None) == [None]
+
+
+@pytest.mark.parametrize(
+    ("unrelated", "meaning"), [([7, 24], 0.6), ([3, 4], 0), ([8, 15], (0.6 - 8 / 17) / (9 / 17))]
+)
+def test_a_cosine_that_unrelated_sentences_reach_counts_as_none_if_it_is_high(unrelated, meaning):
+    document = document_of(["The roof leaks."])
+    (topic,) = topics_of([document], "tubas", encoder_of([1, 0], unrelated))
+    found = bearing(topic, document)
+    assert found.signals["meaning"] == pytest.approx([meaning], abs=1e-6)
+    assert found.is_found == (meaning > 0)
 
 
 def test_signals_by_hand():

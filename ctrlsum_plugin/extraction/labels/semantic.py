@@ -7,21 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder
+from ctrlsum_plugin.extraction.chance import HIGH_CHANCE, unrelated
 
 MIN_RECALL = 0.5
-# By chance alone, BERT-base recalls 0.42, MiniLM 0.12 and e5 over 0.6. From this on, MIN_RECALL
-# tells nothing, and a match must instead rise by a share of the way from chance to 1.
-_HIGH_CHANCE, _RISE = 0.45, 0.25
-_UNRELATED = (
-    "The council voted on Tuesday, after a long debate, to close the old bridge to lorries.",
-    "Whisk the eggs with a little sugar until they are pale, then fold in the flour.",
-    "She scored twice in the second half, and her team went top of the league.",
-    "Shares in the bank fell 4% when it warned that profits would be lower this year.",
-    "Astronomers have found a planet that circles its star once in nine hours.",
-    "Police are looking for a man who left a stolen van outside a school last night.",
-    "His first novel, written at 23, is about two brothers who inherit a farm.",
-    "Patients who took the drug slept better, but some of them complained of headaches.",
-)
+# Where chance is high, a match must instead rise by this share of the way from chance to 1.
+_RISE = 0.25
 # Reference tokens compared at a time, so that memory grows with the text alone.
 _BLOCK = 128
 
@@ -36,14 +26,12 @@ def semantic_oracle(
 
 def least_recall(encoder: SentenceEncoder) -> float:
     """Below this a match is weak, for this encoder."""
-    ids = encoder.pieces(_UNRELATED).ids
-    # Unknown words would all match each other.
-    if not len(ids) or np.mean(ids == encoder.unknown_id) > 0.1:
+    if not (encoding := unrelated(encoder)):
         return MIN_RECALL
-    every = slice(0, len(_UNRELATED))
-    table = np.array(list(recalls(encoder.encode(_UNRELATED, keep_states=True), every, every)))
+    every = slice(0, len(encoding.vectors))
+    table = np.array(list(recalls(encoding, every, every)))
     chance = float(table[~np.eye(len(table), dtype=bool)].mean())
-    return MIN_RECALL if chance < _HIGH_CHANCE else chance + _RISE * (1 - chance)
+    return MIN_RECALL if chance < HIGH_CHANCE else chance + _RISE * (1 - chance)
 
 
 def recalls(encoding: Encoding, source: slice, reference: slice) -> Iterator[NDArray]:

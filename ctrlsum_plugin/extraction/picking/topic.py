@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.extraction.chance import HIGH_CHANCE, unrelated
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 from ctrlsum_plugin.text.words import words
@@ -33,6 +34,8 @@ class Topic(NamedTuple):
     """What is asked, less the words of asking and the names of speakers."""
     vector: NDArray
     speakers: frozenset[str] = frozenset()
+    floor: float = 0.0
+    """The cosine that counts as none, for an encoder that finds all sentences alike."""
 
 
 def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) -> list[Topic | None]:
@@ -42,9 +45,22 @@ def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) ->
         for document in documents
     ]
     subjects = sorted({subject for subject, _ in asked if subject})
-    encoded = encoder.encode(subjects, as_queries=True).vectors if subjects else ()
-    vectors = dict(zip(subjects, encoded, strict=True))
-    return [Topic(text, vectors[text], named) if text else None for text, named in asked]
+    if not subjects:
+        return [None] * len(documents)
+    topics, others = {}, unrelated(encoder)
+    for subject, vector in zip(
+        subjects, encoder.encode(subjects, as_queries=True).vectors, strict=True
+    ):
+        chance = float(_cosines(others.vectors, vector).min()) if others else 0
+        topics[subject] = Topic(subject, vector, floor=chance if chance >= HIGH_CHANCE else 0)
+    return [topics[text]._replace(speakers=named) if text else None for text, named in asked]
+
+
+def _cosines(vectors: NDArray, vector: NDArray) -> NDArray:
+    vectors = vectors.astype(np.float32)
+    norms = np.linalg.norm(vectors, axis=1) * np.linalg.norm(vector)
+    cosines: NDArray = vectors @ vector / norms.clip(min=1e-6)
+    return cosines
 
 
 def _parsed(about: str, speakers: set[str]) -> tuple[str, frozenset[str]]:
@@ -78,9 +94,7 @@ class Bearing:
 
 def bearing_on(topic: Topic, document: EncodedDocument, index: TermIndex) -> Bearing:
     sizes = index.sizes.clip(min=1)
-    vectors = document.vectors.astype(np.float32)
-    norms = np.linalg.norm(vectors, axis=1) * np.linalg.norm(topic.vector)
-    cosine = vectors @ topic.vector / norms.clip(min=1e-6)
+    cosine = (_cosines(document.vectors, topic.vector) - topic.floor) / max(1 - topic.floor, 0.01)
     asked = set(stems(topic.subject))
     terms = sorted(index.terms[stem] for stem in asked if stem in index.terms)
     holds = _holders(index, terms)
