@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from ctrlsum_plugin.core.document import Marked, Section
 
 _PARAGRAPH = re.compile(r"\S(?:.*\S)?")
-_NOTICE = re.compile(r"(?i)(copyright\W{0,3}(©|\(c\)|c?\W{0,3}\d{4})|©)")
-_TERMS = re.compile(r"(?i)licen[cs]e|warrant|permission|copyright|rights reserved")
-_LICENCE = re.compile(r"(?i)(documentation|public|apache) licen[cs]e$")
+_NOTICE = re.compile(r"(?i)copyright\W{0,3}(©|\(c\)|c?\W{0,3}\d{4}(?!:))|©")
+_TERMS = re.compile(
+    r"(?i)permission is (hereby )?granted|rights reserved|without (any )?warranty|licensed under"
+    r"|(public|documentation) license"
+)
+_LICENCE = re.compile(r"(?i)(appendix )?(\S{1,4} )?(gnu [a-z ]+|apache) licen[cs]e")
 _REFERENCES = re.compile(r"(?i)[\dIVX. ]*(references|bibliography|works cited|literature cited)")
-_CITATION = re.compile(r"\b(19|20)\d\d[a-z]?\b|https?://|\bdoi\b")
+_CITATION = re.compile(r"\b(19|20)\d\d[a-z]?[).,;:]|https?://|\bdoi\b")
 
 
 def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[None]]:
@@ -22,7 +25,9 @@ def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[None]]:
         if section := starting.get(paragraph.start()):
             in_notice, in_references = False, bool(_REFERENCES.fullmatch(section.heading))
             if not 0 < licence_level < section.level:
-                is_appended = paragraph.start() > len(text) / 2 and _LICENCE.search(section.heading)
+                is_appended = paragraph.start() > len(text) / 2 and _LICENCE.fullmatch(
+                    section.heading
+                )
                 licence_level = section.level if is_appended else 0
         in_notice = bool(_NOTICE.match(paragraph[0]) or (in_notice and _TERMS.search(paragraph[0])))
         if in_notice or licence_level or (in_references and _CITATION.search(paragraph[0])):

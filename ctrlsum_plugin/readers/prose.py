@@ -106,8 +106,9 @@ def raised(text: str, before: str) -> str:
     """A superscript as plain text: a power gets its sign, and the marks of citations go."""
     if before[-1:].isdigit() and re.fullmatch(r"[-−–]?\d+", text):
         return "^" + text
-    is_mark = _CITED.search(before[-5:]) and re.fullmatch(r"[\d,–-][\d,–\s-]*", text)
-    return text[len(text.rstrip()) :] if is_mark else text
+    is_unit = text.strip() in ("2", "3") and (before[-1:].isalpha() or before.endswith(")"))
+    is_mark = _CITED.search(before[-5:]) and re.fullmatch(r"[\d,][\d,–\s-]*", text)
+    return text[len(text.rstrip()) :] if is_mark and not is_unit else text
 
 
 def ends_sentence(text: str) -> bool:

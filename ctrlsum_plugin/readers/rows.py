@@ -15,7 +15,7 @@ from ctrlsum_plugin.readers.lines import TextFile
 DELIMITERS = ",;\t|"
 
 _RETRIES_A_LINE = 3
-_LINES_OF_A_CELL = 1000
+_LINES_OF_A_CELL = 30
 
 
 class Header(NamedTuple):
@@ -34,7 +34,7 @@ class Rows:
         self._start = header.line
         self._again: deque[str] = deque()
         self._retries = 0
-        self._is_padded = False
+        self._is_padded = self._has_tight_cells = False
 
     def __iter__(self) -> Iterator[tuple[str, list[str] | InputError]]:
         for _, line in islice(self._lines, self._header.line - 1):
@@ -46,6 +46,7 @@ class Rows:
             place = f"{self._path}:{self._start}"
             if self._start == self._header.line:
                 self._is_padded = f"{self._header.delimiter} " in self._taken[0]
+                self._has_tight_cells = len(row or ()) > 1 and not self._is_padded
             if row is None or self._swallows_rows(row):
                 yield place, self._open_quote(place)
             # In a table of one column, `""` is an empty document.
@@ -119,7 +120,7 @@ class Rows:
             self._retries += len(rest)
             self._again.extendleft(reversed(rest))
             del self._taken[1:]
-        elif rest:
+        elif rest and self._has_tight_cells:
             last += self._take_rest_of_cell()
         extent = f" (it runs to line {last})" * (len(self._taken) > 1)
         return InputError(
@@ -128,15 +129,17 @@ class Rows:
         )
 
     def _take_rest_of_cell(self) -> int:
-        """After a stray quote inside a cell of several lines, those left are no rows."""
-        count, closing = 0, re.compile(rf'"({re.escape(self._header.delimiter)}\S|\s*$)')
-        while count < _LINES_OF_A_CELL and not closing.search(self._taken[-1]):
-            if (line := self._next_line()) is None or self._parts_cells(line):
-                self._again.extendleft(filter(None, [line]))
-                break
-            self._taken.append(line)
-            count += 1
-        return count
+        """After a stray quote inside a cell of several lines, those up to its end are no rows."""
+        closing = re.compile(rf'"({re.escape(self._header.delimiter)}\S|\s*$)')
+        rest, line = list[str](), self._taken[-1]
+        while not closing.search(line):
+            if (following := self._next_line()) is not None:
+                rest.append(line := following)
+            if following is None or len(rest) > _LINES_OF_A_CELL or self._parts_cells(line):
+                self._again.extendleft(reversed(rest))
+                return 0
+        self._taken += rest
+        return len(rest)
 
 
 def _counts_on(own: str, others: list[str]) -> bool:

@@ -2,23 +2,26 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 # A chat gives the time of day, which is no place in a recording.
-_WHEN = rf"[\d./-]{{6,10}},?[ ]{_CLOCK}(?:\s?[APap][Mm])?|{_CLOCK}\s?[APap][Mm]"
+_WHEN = rf"""(?:[\d./-]{{6,10}},?[ ]{_CLOCK}(?:\s?[APap][Mm])?(?=\]|[ ]-)|{_CLOCK}\s?[APap][Mm])"""
 _NAME = r"""[^\W\d_] [^\n:：()\[\]"“!?;=<>]{0,49}? (?:[ ]?\((?!\d)[^\n:]{1,150}\))?"""
-_LABELS = [
-    re.compile(rf"^[^\S\n]{{0,20}} {form} \s*", re.MULTILINE | re.VERBOSE)
-    for form in (
-        rf"""(?:[\[(]? (?:{_WHEN}|(?P<before>{_CLOCK})) [\])]? [ \t-]{{1,3}})? (?P<name>{_NAME})
-        (?:[ ]?[\[(] (?P<after>{_CLOCK}) [\])])? [ ]? (?: :(?=\s) | ： )""",
-        # Meeting programs give a name and a time on a line of their own.
-        rf"\[? (?P<name>{_NAME}) \]? [ \t]{{1,9}} (?P<after>{_CLOCK}) [ \t]{{0,9}} $",
-    )
-]
+_LABEL = re.compile(
+    rf"""^[^\S\n]{{0,20}} (?:[\[(]? (?:{_WHEN}|(?P<time>{_CLOCK})) [\])]? [ \t-]{{1,3}})?
+    (?P<name>{_NAME}) (?:[ ]?[\[(] (?P<after>{_CLOCK}) [\])])? [ ]? (?: :(?=\s) | ： ) \s*""",
+    re.MULTILINE | re.VERBOSE,
+)
+# Meeting programs give a name and a time on a line of their own.
+_HEADER = re.compile(
+    rf"""^[^\S\n]{{0,20}} \[? (?P<name>{_NAME}) \]? [ \t]{{1,9}}
+    (?P<time>{_CLOCK}) [ \t]{{0,9}} $ \s*""",
+    re.MULTILINE | re.VERBOSE,
+)
 # Minutes and manuals repeat these as a transcript does its names.
-_RUBRIC = re.compile(r"(?i)(action( item)?|decision|resolved|note|warning|tip|example|owner|due)s?")
+_RUBRIC = re.compile(r"(?i)(action( item)?|decision|resolved|note|warning|tip|example|due)s?")
 # Most lines of wrapped text end with no stop.
 _PARAGRAPH_END = re.compile(r"""[.!?。"'”] ?\n\s*|\n[^\S\n]*\n\s*""")
 _NAME_WORDS = 6
@@ -40,10 +43,8 @@ def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
     It has at least that many speakers, who come back, and whose labels open this share of the
     paragraphs.
     """
-    found = (
-        [label for label in form.finditer(text) if _is_name(label["name"])] for form in _LABELS
-    )
-    labels = max(found, key=len)
+    labels = [label for label in _LABEL.finditer(text) if _is_name(label["name"])]
+    labels = max(labels, _headers(text), key=len)
     if not _is_conversation(text, labels, share, speakers):
         return []
     ends = [label.start() for label in labels[1:]] + [len(text)]
@@ -53,9 +54,7 @@ def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
             label.start(),
             label.end(),
             label.end() + len(text[label.end() : end].rstrip()),
-            seconds(clock)
-            if (clock := label.groupdict().get("before") or label["after"])
-            else None,
+            seconds(clock) if (clock := label["time"] or label.groupdict().get("after")) else None,
         )
         for label, end in zip(labels, ends, strict=True)
     ]
@@ -65,6 +64,16 @@ def seconds(clock: str) -> float:
     """Read `1:02:03,5` or `02:03`."""
     parts = reversed(clock.replace(",", ".").split(":"))
     return round(sum(float(part) * 60**place for place, part in enumerate(parts)), 3)
+
+
+def _headers(text: str) -> list[re.Match[str]]:
+    """Unlike a timetable's lines or the numbers of verses, they have words between, and go on."""
+    found = [header for header in _HEADER.finditer(text) if _is_name(header["name"])]
+    goes_on = all(
+        one.end() < other.start() and seconds(one["time"]) <= seconds(other["time"])
+        for one, other in pairwise(found)
+    )
+    return found if goes_on else []
 
 
 def _is_name(label: str) -> bool:

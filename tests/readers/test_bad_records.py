@@ -74,6 +74,8 @@ FILES = {
         'id,text\n1,"A.\nA "b" c.\nThen, d."\n2,B.\n',
         [f":2: {OPEN_QUOTE} (it runs to line 4)", "B."],
     ),
+    "one.csv": ('text\n"A.\nA "b" c.\nB.\n"C."\n', [":2: a quoted", "B.", "C."]),
+    "signs.csv": ('id,text\n1,"A.\nA "b" c.\n2,$5.\n3,C.\n', [":2: a quoted", "$5.", "C."]),
     "inches.csv": ('id,text\n1,"A, a.\n2,B.\n3,27"\n4,D.', [":2: a quoted", "B.", '27"', "D."]),
     "counted.csv": ('id,text\n1,"A.\n2,B, b.\n3,27"\n', [":2: a quoted", ":3: 3 cell(s)", '27"']),
     "first.csv": ('text;id\n"A.;1\nIt is 27";2\nC.;3', [":2: a quoted", 'It is 27"', "C."]),

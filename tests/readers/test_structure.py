@@ -107,6 +107,9 @@ def test_a_chats_time_of_day_is_part_of_its_label(when):
     [
         "Note: it rained.\n\nNote: it stopped.",
         "Decision: close it.\nAction: tell them.\n\nDecision: hire two.\nAction: advertise.",
+        "Monday 9:00\nTuesday 10:00\nMonday 14:00\nTuesday 15:00",
+        "John 3:16\nOne.\nMark 8:28\nTwo.\nJohn 1:13\nThree.\nMark 9:10\nFour.",
+        "12/03/2024 10:02 ERROR: It fell.\n12/03/2024 10:03 INFO: It rose.\n" * 2,
         "From: Ann\nTo: Bo\nSubject: Boats\n\nThey are in.",
         "Note: one.\n\nWarning: two.\n\nNote: three." + "\n\nIt rained." * 9,
     ],

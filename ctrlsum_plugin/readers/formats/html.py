@@ -163,7 +163,8 @@ def _gather(element: Any, setting: _Setting, runs: list[_Run | None]) -> None:
         text = element.text_content()
         if (plain := raised(text, last.text)) != text:
             # A linked number is a footnote's, whatever stands before it.
-            runs[-1] = last._replace(text=last.text + plain * (element.find(".//a") is None))
+            is_linked = element.xpath(".//a[contains(@href, '#')]")
+            runs[-1] = last._replace(text=last.text + ("" if is_linked else plain))
             return
     if tag == "br" or element.text:
         runs.append(_Run(_LINE_END if tag == "br" else element.text, setting, (element, "text")))

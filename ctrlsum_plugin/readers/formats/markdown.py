@@ -6,7 +6,6 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
@@ -28,12 +27,15 @@ _FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL
 # YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
 _KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
 _SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
-_BOX_MARK = re.compile(r"^(\[![A-Za-z]+\]|:::.*|import .* from ['\"].*)", re.MULTILINE)
-"""What opens or closes a boxed note on GitHub and in Docusaurus, or brings in a component."""
+_BOX_MARK = re.compile(r"^(\[![A-Za-z]+\]|:::.*)", re.MULTILINE)
+"""What opens or closes a boxed note on GitHub and in Docusaurus."""
+_NO_PROSE = re.compile(r"""\$\$[^$]*\$\$|(import (\w+|\{[^{}]*\}) from ['"]\S+['"];?(\n|$))+""")
+"""A formula, or what brings in a component."""
 _TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
 """MkDocs indents a tab's prose as it does a note's."""
 _SITE_MARK = re.compile(
-    r"\{\{[<%][^{}]*\}\}|\{[%#][^{}]*\}|!\[\[[^][]*\]\]|\[\[(?:[^][|]*\|)?([^][]*)\]\]"
+    r"\{\{[<%][^{}]*\}\}|\{%[^{}]*%\}|\{#[\w-]+\}|!\[\[[^][]*\]\]"
+    r"|(?<!\w)\[\[(?=[^\W\d])(?:[^][|]*\|)?([^][]*)\]\]"
 )
 """A template's tag, a heading's id, or a wiki's link, of which the words stay."""
 # A sentence runs over a line break before a small letter, or after a long line with no stop.
@@ -45,8 +47,6 @@ _PARSER = (
     .use(footnote_plugin, move_to_end=False)
     .use(tasklists_plugin)
     .use(admon_plugin)
-    .use(dollarmath_plugin, allow_blank_lines=False)
-    .disable("math_inline")
 )
 
 
@@ -71,7 +71,7 @@ def read(source: Source) -> Prose:
             is_above_rule = token.markup == "-" and ends_sentence(words) and words[-1] != "?"
             if token.type == "heading_open" and not is_above_rule:
                 prose.heading(words, int(token.tag[1]))
-            elif not (token.tag == "td" and is_data(words)):
+            elif not (_NO_PROSE.fullmatch(words) or (token.tag == "td" and is_data(words))):
                 _write_paragraph(_BOX_MARK.sub("", words), prose)
         elif token.type == "html_block":
             write_blocks(blocks_of(parse_html(token.content, place)), prose)

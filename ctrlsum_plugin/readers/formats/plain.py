@@ -9,15 +9,17 @@ from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
 
-# A rule, or what marks a quoted line in a mail.
-_MARK = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$|^>[> ]*(?= |$)", re.MULTILINE)
+_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
+# A mail quotes several lines. Alone, or before a number, the sign may mean "more than".
+_QUOTED = re.compile(r"^>(?! ?[\d$£€]).*(\n>.*)+", re.MULTILINE)
+_QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
 _LINE = re.compile(r"\S(?:.*\S)?")
 
 
 def read(source: Source) -> Prose:
     text = source.file.text()
     check_sentences(text, source.name)
-    text = _MARK.sub(lambda mark: " " * len(mark[0]), text)
+    text = _QUOTED.sub(lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _RULE.sub(_blank, text))
     prose = Prose(source.name)
     if turns := find_turns(text):
         prose.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")
@@ -35,6 +37,10 @@ def read(source: Source) -> Prose:
             prose.add(line[0], re.sub(r"\S", " ", text[end : line.start()]), **marks)
             end = line.end()
     return prose
+
+
+def _blank(mark: re.Match[str]) -> str:
+    return " " * len(mark[0])
 
 
 def _stands_out(line: re.Match[str], following: re.Match[str]) -> bool:

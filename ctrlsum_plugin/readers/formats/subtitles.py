@@ -20,7 +20,8 @@ _TIMING = re.compile(rf"{_CLOCK} *--> *{_CLOCK}(?![\d:,.])")
 _BROKEN_TIMING = re.compile(r"\d[\d:,. ]*-+>|\d+:\d\d:\d\d[,.]\d+ ")
 _VOICE = re.compile(r"<v(?:\.[\w.-]{0,80})? ([^<>]{1,80})>")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
-_SOUND = re.compile(r"\[[^\[\]]{0,60}\]|^\([^()]{0,60}\)$|^\([A-Z ]{3,60}\)|[♪♫]", re.MULTILINE)
+_SOUND = re.compile(r"^\([^()]{0,60}\)$|[♪♫]")
+_SOUND_IN_CUE = re.compile(r"\[[^\[\]]{0,60}\]|^\([A-Z ]{3,60}\)(?= [A-Z])")
 _TRANSCRIBED = re.compile(r"^\[([\d:.]{5,13} --> [\d:.]{5,13})\]", re.MULTILINE)
 """Speech recognizers print a cue's times and its words on one line."""
 _NEW_VOICE = re.compile(r"(?:>>+|[-–—](?!\d)) *")
@@ -92,7 +93,7 @@ def _lines(cues: list[webvtt.Caption]) -> Iterator[_Line]:
     for cue in cues:
         time, voice = (seconds(cue.start), seconds(cue.end)), ""
         lines = []
-        for raw in _SOUND.sub("", "\n".join(cue.lines)).split("\n"):
+        for raw in _SOUND_IN_CUE.sub("", "\n".join(cue.lines)).split("\n"):
             # Splitting gives text, voice, text, ...
             for index, part in enumerate(_VOICE.split(raw)):
                 if index % 2:
@@ -121,7 +122,10 @@ def _unseen(lines: list[str], shown: list[str]) -> list[str]:
 def _with_labelled_voices(lines: list[_Line]) -> Iterator[_Line]:
     """Meeting programs write `Ann: words` in a cue. Her turn lasts until the next label."""
     text = "\n".join(line.text for line in lines)
-    turns = {turn.label: turn for turn in find_turns(text, share=0.1, speakers=1)}
+    found = find_turns(text, share=0.1, speakers=1)
+    # A lone speaker is named in every cue. "Myth:" opens only some.
+    is_rubric = len({turn.speaker for turn in found}) < 2 and len(found) < max(3, 0.8 * len(lines))
+    turns = {} if is_rubric else {turn.label: turn for turn in found}
     offset, voice = 0, ""
     for line in lines:
         turn = turns.get(offset)

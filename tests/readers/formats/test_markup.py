@@ -137,6 +137,11 @@ def test_a_transcript_in_markdown_has_speakers(document):
         ),
         ("import Tabs from '@theme/Tabs';\n\nIt left.", ["It left."]),
         ("$$\nx = 2\n$$\n\nIt cost $5, not $6.", ["It cost $5, not $6."]),
+        ("- $$ A cafe.\n- Dinner is $$", ["$$ A cafe.", "Dinner is $$"]),
+        (
+            'Shops\nimport grain from "here", at x[[1]].',
+            ['Shops import grain from "here", at x[[1]].'],
+        ),
         ('=== "By sea"\n\n    Take the ferry.', ["Take the ferry."]),
         ("Date: Monday  \nPresent: Ann  \nand Bo", ["Date: Monday", "Present: Ann and Bo"]),
     ],
@@ -150,11 +155,16 @@ def test_a_mails_quoted_lines_and_a_word_broken_at_its_hyphen_are_joined(documen
     assert found.text == "It made its long-awaited trip with pre- and post-war maps."
 
 
+def test_a_sign_of_more_than_stays(document):
+    text = "> 50 kg: take two.\n> 90 kg: take three.\n\n> half of them float."
+    assert document("a.txt", text).text == text
+
+
 def test_copyright_licence_and_references_are_set_aside_but_talk_of_them_is_not(document):
     parts = [
         ("# Boats\n\nCopyright © 2020 The Quay", True),
         ("Permission is granted to copy this.", True),
-        ("It left in 1961.", False),
+        ("Your warranty ends in 1961.", False),
         ("You need a licence to sail it. " * 9, False),
         ("## References\n\nA reference points to a boat.", False),
         ("Lee A. Boats. 1999.", True),

@@ -144,10 +144,16 @@ def test_the_numbers_of_lines_are_left_out(document):
     assert document("a.pdf", drawn(lines)).text == " ".join(LEFT + RIGHT)
 
 
-def test_a_sentence_in_a_tables_row_is_read_without_its_neighbours(document):
+def test_a_timelines_years_stay(document):
+    years = column([str(n) for n in range(2019, 2024)], x=20)
+    lines = sorted(years + column(["It grew by a third."] * 5), key=lambda line: line[1])
+    assert document("a.pdf", drawn(lines)).text.split()[::6] == [text for *_, text in years]
+
+
+def test_a_sentence_in_a_tables_row_is_read_without_the_name_after_it(document):
     row = [(60, 300, "Fares"), (150, 300, "They will not rise this year."), (450, 300, "Ann Lee")]
     found = document("a.pdf", drawn([*column(LEFT + RIGHT), *row]))
-    assert found.text.split("\n\n")[1:] == ["They will not rise this year."]
+    assert found.text.split("\n\n")[1:] == ["Fares They will not rise this year."]
 
 
 def test_raised_citations_go_and_a_power_gets_its_sign(document):

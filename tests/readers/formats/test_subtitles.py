@@ -80,9 +80,14 @@ def test_a_cue_is_never_lost_in_silence(refusal):
 
 
 def test_one_speakers_labels_and_sounds_over_two_lines_are_left_out(document):
-    cues = "Ann: (LAUGHS) It left", "[GULLS GO ON\nCRYING]", "Ann: at noon (GMT)."
-    found = document("a.vtt", vtt(*cues).replace("Ann: (LAUGHS)", "(LAUGHS) Ann:"))
-    assert turns(found) == [("Ann", "It left at noon (GMT).")]
+    cues = "(LAUGHS) Ann: It left", "[GULLS GO ON\nCRYING]", "Ann: at noon", "Ann: (GMT) today."
+    assert turns(document("a.vtt", vtt(*cues))) == [("Ann", "It left at noon (GMT) today.")]
+
+
+def test_a_rubric_is_no_speaker_and_words_in_brackets_are_no_sound(document):
+    cues = "Myth: it sank.", "The office\n(WHO) denies it", "(but not\nloudly).", "Myth: it flew."
+    found = document("a.vtt", vtt(*cues))
+    assert (found.text, found.speakers) == (" ".join(cues).replace("\n", " "), ())
 
 
 def test_a_recognizers_lines_are_cues(document):

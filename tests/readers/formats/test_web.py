@@ -139,6 +139,7 @@ def test_hidden_prose_draws_a_note(page):
             "<div id=consent><p>You may withdraw it at any time.</p></div>",
             "You may withdraw it at any time.",
         ),
+        ("<p>It had 4 miles<sup>2</sup> at 2 mol<sup>-1</sup>.</p>", "It had 4 miles2 at 2 mol-1."),
         ("<p>More exactly: the fares rose by 20%</p>", "More exactly: the fares rose by 20%"),
         (
             "<aside><aside role=doc-footnote><p>It was built in 1961.</p></aside></aside>",

@@ -10,6 +10,7 @@ from itertools import pairwise
 from ctrlsum_plugin.readers.prose import ends_sentence, is_data
 
 _PAGE_NUMBER = re.compile(r"\W*((?i:page|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of) ?\d+)?\W*")
+_YEAR = re.compile(r"(1[5-9]|20)\d\d")
 _MARGIN = 0.16
 """The share of a page's height, at the top and at the foot, where running heads are sought."""
 _COLUMN_EMS = 8
@@ -65,11 +66,11 @@ def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
 
 
 def _without_line_numbers(page: list[Line]) -> list[Line]:
-    """They stand left of all the text, and count evenly."""
+    """They stand left of all the text, and count evenly. So do a timeline's years."""
     edge = min((line.left for line in page if not line.text.isdecimal()), default=0)
     numbers = [line for line in page if line.right < edge and line.text.isdecimal()]
     steps = {int(below.text[-9:]) - int(above.text[-9:]) for above, below in pairwise(numbers)}
-    if len(numbers) < _NUMBERED_LINES or len(steps) > 1:
+    if len(numbers) < _NUMBERED_LINES or len(steps) > 1 or _YEAR.fullmatch(numbers[0].text):
         return page
     return [line for line in page if line.right >= edge or not line.text.isdecimal()]
 
@@ -169,16 +170,17 @@ def _joined(pieces: list[Line], gutters: Iterable[float] = ()) -> list[Line]:
 
 
 def _without_data(row: list[Line]) -> list[Line]:
-    """Beside a table's cell that ends a sentence, less those that only name something."""
-    cuts = [n for n, pair in enumerate(pairwise(row), 1) if _is_wide_gap(*pair)]
-    if not cuts:
+    """Less the name in a table's last cell, where a sentence stands before it. With it, the row
+    would end no sentence and be left out whole. A "No" there is no name, and may deny it."""
+    cuts = [0, *(n for n, pair in enumerate(pairwise(row), 1) if _is_wide_gap(*pair))]
+    if len(cuts) < 2:
         return row
-    cells = [row[start:end] for start, end in pairwise([0, *cuts, len(row)])]
-    texts = [" ".join(piece.text for piece in cell) for cell in cells]
-    if not any(ends_sentence(text) and not is_data(text) for text in texts):
-        return row
-    is_name = [text[0].isupper() and text[-1].isalnum() and text.count(" ") < 3 for text in texts]
-    return [piece for cell, skip in zip(cells, is_name, strict=True) if not skip for piece in cell]
+    before, last = (
+        " ".join(piece.text for piece in cell)
+        for cell in (row[cuts[-2] : cuts[-1]], row[cuts[-1] :])
+    )
+    is_name = last.istitle() and last.count(" ") < 3 and last not in ("Yes", "No")
+    return row[: cuts[-1]] if is_name and ends_sentence(before) and not is_data(before) else row
 
 
 def _is_wide_gap(before: Line, after: Line) -> bool:
