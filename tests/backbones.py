@@ -21,9 +21,13 @@ MODEL = (
 )
 TRAINING = (
     f"{MODEL} --no-schedule --task-weights category=1 --bag-share 0.25 --consistency normalized "
-    "--lr 1e-2 --lr-scheduler polynomial_decay --total-num-update 190 --max-update 190 "
-    "--validate-interval 10 --save-interval 10"
+    "--lr 1e-2 --lr-scheduler polynomial_decay --validate-interval 10 --save-interval 10"
 )
+# On BART's budget, what T5 learns hangs on the seed, and so on the processor's rounding.
+BUDGETS = {
+    "bart": "--total-num-update 190 --max-update 190",
+    "t5": "--total-num-update 380 --max-update 380 --clip-norm 1 --rank 32 --alpha 8",
+}
 
 
 class Adapted(NamedTuple):

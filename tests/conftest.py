@@ -111,7 +111,8 @@ def adapted_once(tmp_path_factory, family):
     def make(root):
         backbone = backbones.save_backbone(root / "backbone", family)
         data = prepare("multitask", backbones.TRIPS, f"--backbone {backbone}", root)
-        log = run(f"fairseq-train {data} {backbones.TRAINING} --save-dir {root}")
+        flags = f"{backbones.TRAINING} {backbones.BUDGETS[family]}"
+        log = run(f"fairseq-train {data} {flags} --save-dir {root}")
         checkpoint, model = root / "checkpoint_last.pt", root / "model"
         run(f"ctrlsum export {checkpoint} {model} --max-len-b headline=20,summary=20")
         return backbones.Adapted(backbone, data, checkpoint, log, model)

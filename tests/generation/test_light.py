@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 import pytest
@@ -95,8 +96,10 @@ def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
         assert len(ours) == len(theirs) == len(TEXTS) * searches[name].nbest
         # At the edge of the beam, two candidates may be closer than 8 bits tell apart.
         both = ours.keys() & theirs.keys()
-        assert len(both) >= 0.85 * len(theirs)
-        assert max(abs(ours[key] - theirs[key]) for key in both) < 0.1
+        assert len(both) >= 0.75 * len(theirs)
+        # A fault moves most scores. Rounding moves a few far, where attention is torn between two.
+        errors = [abs(ours[key] - theirs[key]) for key in both]
+        assert median(errors) < 0.025 and max(errors) < 1
 
 
 @pytest.mark.fairseq

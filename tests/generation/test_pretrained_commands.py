@@ -42,7 +42,7 @@ def test_generate_writes_the_summaries(adapted):
     log = run(f"fairseq-generate {adapted.data} {flags}")
     assert log.lines("S") == {i: document["text"] for i, document in enumerate(TEST)}
     # A decoder that ignored its source would get the name and the place in 1 of 12.
-    assert sum(log.lines("H")[i] == document["summary"] for i, document in enumerate(TEST)) >= 14
+    assert sum(log.lines("H")[i] == document["summary"] for i, document in enumerate(TEST)) >= 18
 
 
 def test_interactive_writes_a_headline(adapted_bart):
@@ -57,8 +57,7 @@ def test_an_exported_headline_has_about_the_words_asked_for(adapted):
         headlines = [text.split() for text in written(adapted.model, "headline", words=words)]
         assert all(abs(len(headline) - words) <= 1 for headline in headlines), headlines
         starts = [document["headline"].split()[:3] for document in TEST]
-        # By chance it would be 1 in 12, as above. Processors differ by a few in what is learnt.
-        assert sum(ours[:3] == start for ours, start in zip(headlines, starts, strict=True)) >= 14
+        assert sum(ours[:3] == start for ours, start in zip(headlines, starts, strict=True)) >= 18
 
 
 def test_a_checkpoint_holds_only_what_was_trained(adapted):
