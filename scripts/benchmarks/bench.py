@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import read_corpus
 
 Rows = Iterator[dict[str, Any]]
+_TURNS = 3
 MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 RECIPES = Path(__file__).resolve().parents[2] / "examples"
@@ -87,6 +89,12 @@ class Bench:
         if status:
             raise InputError(f"`{command}` failed; see {log}")
         return Run(seconds, usage.ru_maxrss // 1024, lines)
+
+    def medians(self, *commands: str) -> list[Run]:
+        """Taking turns spreads a busy moment over all, and the median drops a cold first run."""
+        turns = [[self.run(command) for command in commands] for _ in range(_TURNS)]
+        by_command = zip(*turns, strict=True)
+        return [sorted(runs, key=attrgetter("seconds"))[_TURNS // 2] for runs in by_command]
 
     def gpu_name(self) -> str:
         """Asked of another process, so that this one holds neither torch nor the device."""

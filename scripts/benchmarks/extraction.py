@@ -1,14 +1,13 @@
 """`ctrlsum summarize` and `ctrlsum prepare extractive`."""
 
 import json
-from operator import attrgetter, ne
+from operator import ne
 from typing import Any
 
 from benchmarks.bench import BERT, MINILM, PROGRAMS, Bench, Rows, Run, instructions
 from ctrlsum_plugin.backends.pretrained import local_folder
 from ctrlsum_plugin.core.document import joined
 
-TURNS = 3
 CONTROL = "--control importance"
 
 
@@ -29,12 +28,8 @@ def summarize(bench: Bench) -> Rows:
         "code in fp32": f"{coded} --precision fp32",
     }
     pairs = [("default", "peer"), ("code in int8", "peer"), ("code in int8", "code in fp32")]
-    # Taking turns spreads a busy moment over all, and the median drops a cold first run.
-    turns = [{name: bench.run(f"{c} {one}") for name, c in commands.items()} for _ in range(TURNS)]
-    runs = {
-        name: sorted((turn[name] for turn in turns), key=attrgetter("seconds"))[TURNS // 2]
-        for name in commands
-    }
+    medians = bench.medians(*(f"{command} {one}" for command in commands.values()))
+    runs = dict(zip(commands, medians, strict=True))
     for ours, other in pairs:
         yield beside(f"one article, {ours}", other, runs[other], runs[ours])
     peer = bench.run(f"{commands['peer']} {every}")

@@ -1,10 +1,9 @@
 """The bundled writer beside its own backbone under transformers, and what checking costs."""
 
 import json
-from operator import attrgetter
 
-from benchmarks.bench import PROGRAMS, Bench, Rows, Run
-from benchmarks.extraction import TURNS, beside
+from benchmarks.bench import PROGRAMS, Bench, Rows
+from benchmarks.extraction import beside
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.document import joined
 
@@ -21,10 +20,10 @@ def writer(bench: Bench) -> Rows:
     bench.run(f"{_WRITE} {one}")
     peer = f"python {PROGRAMS}/plain_bart.py {fetch(BACKBONE)}"
 
-    (ours,) = _medians(bench, f"{_WRITE} {one}")
+    (ours,) = bench.medians(f"{_WRITE} {one}")
     yield beside("one article", "transformers", bench.run(f"{peer} {one}"), ours)
     work = f"{len(texts)} articles"
-    ours, plain = _medians(bench, f"{_WRITE} {every}", f"{_WRITE} {every} --no-consistent")
+    ours, plain = bench.medians(f"{_WRITE} {every}", f"{_WRITE} {every} --no-consistent")
     yield beside(work, "transformers", bench.run(f"{peer} {every}"), ours)
     yield beside(f"{work}, chosen together", "--no-consistent", plain, ours)
 
@@ -32,13 +31,6 @@ def writer(bench: Bench) -> Rows:
     outputs = [{"id": record["id"], "summary": record["summary"][:3]} for record in written]
     check = f"ctrlsum check --format jsonl --sources {every} {bench.save('written', outputs)}"
     yield beside(f"check {len(texts)} summaries", "writing them", plain, bench.run(check))
-
-
-def _medians(bench: Bench, *commands: str) -> list[Run]:
-    """The commands take turns, so that a slow minute falls on all of them."""
-    turns = [[bench.run(command) for command in commands] for _ in range(TURNS)]
-    by_command = zip(*turns, strict=True)
-    return [sorted(runs, key=attrgetter("seconds"))[TURNS // 2] for runs in by_command]
 
 
 def fidelity(bench: Bench) -> Rows:
