@@ -31,6 +31,7 @@ BUDGETS = {
 
 
 class Adapted(NamedTuple):
+    family: str
     backbone: Path
     data: Path
     checkpoint: Path

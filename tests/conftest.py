@@ -115,6 +115,6 @@ def adapted_once(tmp_path_factory, family):
         log = run(f"fairseq-train {data} {flags} --save-dir {root}")
         checkpoint, model = root / "checkpoint_last.pt", root / "model"
         run(f"ctrlsum export {checkpoint} {model} --max-len-b headline=20,summary=20")
-        return backbones.Adapted(backbone, data, checkpoint, log, model)
+        return backbones.Adapted(family, backbone, data, checkpoint, log, model)
 
     return made_once(tmp_path_factory, f"adapted-{family}", make)

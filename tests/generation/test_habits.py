@@ -50,7 +50,7 @@ class Trained(NamedTuple):
 @pytest.fixture(scope="module", params=["multitask_pointer_generator", "multitask_pretrained"])
 def model(request, tmp_path_factory):
     if request.param == "multitask_pretrained":
-        _, *parts = request.getfixturevalue("adapted_bart")
+        _family, _backbone, *parts = request.getfixturevalue("adapted_bart")
         return Trained(request.param, backbones.TRIPS, *parts)
     data, (checkpoint, log) = map(request.getfixturevalue, ("visits", "writer"))
     folder = tmp_path_factory.mktemp("habits") / "model"

@@ -88,6 +88,8 @@ def drafters(model):
 def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
     searches = SEARCHES | {"headline": replace(SEARCHES["headline"], words=words)}
     found, expected = (each.draft(TEXTS, searches, wholes) for each in drafters(adapted.model))
+    # A fault moves most scores. In the tiny T5, rounding alone moves a few of them far.
+    shared, largest = {"bart": (0.85, 0.1), "t5": (0.75, 1)}[adapted.family]
     for name in searches:
         ours, theirs = (
             {(i, str(item.text)): item.score for i, own in enumerate(drafts[name]) for item in own}
@@ -96,10 +98,9 @@ def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
         assert len(ours) == len(theirs) == len(TEXTS) * searches[name].nbest
         # At the edge of the beam, two candidates may be closer than 8 bits tell apart.
         both = ours.keys() & theirs.keys()
-        assert len(both) >= 0.75 * len(theirs)
-        # A fault moves most scores. Rounding moves a few far, where attention is torn between two.
+        assert len(both) >= shared * len(theirs)
         errors = [abs(ours[key] - theirs[key]) for key in both]
-        assert median(errors) < 0.025 and max(errors) < 1
+        assert median(errors) < 0.025 and max(errors) < largest
 
 
 @pytest.mark.fairseq
