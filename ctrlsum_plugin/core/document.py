@@ -6,14 +6,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 SPLITS = ("train", "valid", "test")
-_MARKS = ("captions", "speakers", "pages", "times")
+_MARKS = ("kinds", "speakers", "pages", "times")
 
 Value = TypeVar("Value")
 Passage = str | list[str]
 """Running text, or text that is already split into sentences."""
+Kind = Literal["body", "sidebar", "table", "caption", "footnote", "heading", "code", "boilerplate"]
+"""What a stretch of text is. A selector takes the kinds in this order."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class Document:
     """File and line, for messages."""
     title: str = ""
     sections: tuple[Section, ...] = ()
-    captions: tuple[Marked[None], ...] = ()
+    kinds: tuple[Marked[Kind], ...] = ()
+    """Each paragraph that is not body text."""
     speakers: tuple[Marked[str], ...] = ()
     """Each turn's words. A label such as `Ann: ` may stand in the text just before them."""
     pages: tuple[Marked[int], ...] = ()
@@ -59,6 +62,12 @@ class Document:
     """The topic that its summary should keep to."""
     notes: tuple[str, ...] = ()
     """What the user should know of how it was read."""
+
+    @property
+    def captions(self) -> tuple[Marked[None], ...]:
+        """The captions, footnotes and boilerplate."""
+        marks = (m for m in self.kinds if m.value in ("caption", "footnote", "boilerplate"))
+        return tuple(Marked(mark.start, mark.end, None) for mark in marks)
 
 
 def marks_over(marks: Sequence[Marked[Value]], start: int, end: int) -> list[Value]:
@@ -102,7 +111,7 @@ def as_record(document: Document) -> dict[str, Any]:
 
 def without_captions(document: Document) -> Passage:
     """Its text less the captions and footnotes, unless it has nothing else."""
-    text, captions = joined(document.text), document.captions
+    text, captions = joined(document.text), document.kinds
     starts, ends = [0, *(mark.end for mark in captions)], [*(mark.start for mark in captions), None]
     prose = "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
     return prose if captions and prose.strip() else document.text

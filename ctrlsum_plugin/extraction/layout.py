@@ -35,7 +35,8 @@ def layout_of(document: Document, spans: Sequence[tuple[int, int]]) -> Layout:
     text = joined(document.text)
     starts = [section.start for section in document.sections]
     speakers = ["".join(marks_over(document.speakers, *span)[:1]) for span in spans]
-    captions = [bool(marks_over(document.captions, *span)) for span in spans]
+    marks = document.captions
+    captions = [bool(marks_over(marks, *span)) for span in spans]
     return Layout(
         paragraphs=_paragraphs(text, spans) if isinstance(document.text, str) else [],
         sections=[bisect_right(starts, start) - 1 for start, _ in spans] if starts else [],

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ctrlsum_plugin.core.document import Marked, Section
+from ctrlsum_plugin.core.document import Kind, Marked, Section
 
 _PARAGRAPH = re.compile(r"\S(?:.*\S)?")
 _NOTICE = re.compile(r"(?i)copyright\W{0,3}(©|\(c\)|c?\W{0,3}\d{4}(?!:))|©")
@@ -16,7 +16,7 @@ _REFERENCES = re.compile(r"(?i)[\dIVX. ]*(references|bibliography|works cited|li
 _CITATION = re.compile(r"\b(19|20)\d\d[a-z]?[).,;:]|https?://|\bdoi\b")
 
 
-def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[None]]:
+def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[Kind]]:
     """Those paragraphs. A licence's terms count only after the notice or as an appendix, since a
     text may be about licences; and a programmer's "References" cite nothing."""
     starting = {section.start: section for section in sections}
@@ -31,4 +31,4 @@ def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[None]]:
                 licence_level = section.level if is_appended else 0
         in_notice = bool(_NOTICE.match(paragraph[0]) or (in_notice and _TERMS.search(paragraph[0])))
         if in_notice or licence_level or (in_references and _CITATION.search(paragraph[0])):
-            yield Marked(*paragraph.span(), None)
+            yield Marked(*paragraph.span(), "boilerplate")

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, get_args
 
-from ctrlsum_plugin.core.document import Marked, Passage, Section
+from ctrlsum_plugin.core.document import Kind, Marked, Passage, Section
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.turns import find_turns
 
@@ -30,7 +30,7 @@ def structure_of(record: Mapping[str, Any], text: Passage, place: str) -> dict[s
         "about": lambda value: {"about": _line(value)},
         "language": lambda value: {"language": _language(value)},
         "sections": lambda value: {"sections": _sections(_parsed(value), _paragraphs(text))},
-        "captions": lambda value: {"captions": _captions(_parsed(value), _paragraphs(text))},
+        "captions": lambda value: {"kinds": _captions(_parsed(value), _paragraphs(text))},
         "structure": lambda value: _by_offsets(_parsed(value), len(lines)),
     }
     found: dict[str, Any] = {}
@@ -100,21 +100,23 @@ def _sections(entries: Any, paragraphs: Spans) -> tuple[Section, ...]:
     return tuple(sorted(sections, key=lambda section: section.start))
 
 
-def _captions(numbers: Any, paragraphs: Spans) -> tuple[Marked[None], ...]:
+def _captions(numbers: Any, paragraphs: Spans) -> tuple[Marked[Kind], ...]:
     spans = dict(enumerate(paragraphs))
-    return tuple(Marked(*spans[number], None) for number in sorted(set(numbers)))
+    return tuple(Marked(*spans[number], "caption") for number in sorted(set(numbers)))
 
 
 def _by_offsets(structure: Mapping[str, Any], length: int) -> dict[str, Any]:
     """Read what `core.document.as_record` writes."""
     values: dict[str, Callable[[Any], Any]] = {
-        "captions": lambda _: None,
+        "kinds": {None: "caption", **{kind: kind for kind in get_args(Kind)}}.__getitem__,
         "speakers": _line,
         "pages": int,
         "times": lambda span: (float(span[0]), float(span[1])),
     }
     found: dict[str, Any] = {}
     for name, entries in structure.items():
+        # Stored corpora also have the key `captions`, whose marks have no value.
+        name = "kinds" if name == "captions" else name
         if name == "notes":
             found[name], edges = tuple(map(_line, entries)), []
         elif name == "sections":

@@ -18,7 +18,7 @@ def test_each_sentence_gets_its_paragraph_section_speaker_and_caption():
         title="Numbers",
         sections=(Section("Later", 11, 2),),
         speakers=(Marked(16, 22, "Ann"),),
-        captions=(Marked(24, 28, None),),
+        kinds=(Marked(24, 28, "caption"),),
     )
     assert layout_of(document, split_document(document).spans) == Layout(
         paragraphs=[0, 0, 1, 2],

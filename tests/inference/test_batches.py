@@ -75,7 +75,7 @@ def test_an_error_spells_them_out_too(capsys):
 def test_a_writer_reads_no_caption_and_passes_on_notes():
     model = ctrlsum_plugin.load(STORED / "models/multitask_pointer_generator", cpu=True)
     prose, caption = "Mayor Bar went to the bank.", "The stadium, the stadium, the stadium.\n"
-    marked = (Marked(0, len(caption), None),)
-    pictured = Document("a", caption + prose, {}, "a", captions=marked, notes=("page 2 is a scan",))
+    marked = (Marked(0, len(caption), "caption"),)
+    pictured = Document("a", caption + prose, {}, "a", kinds=marked, notes=("page 2 is a scan",))
     plain, misled, found = model.summarize([prose, caption + prose, pictured])
     assert found == replace(plain, notes=["page 2 is a scan"]) and misled != plain

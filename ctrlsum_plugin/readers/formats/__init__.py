@@ -8,7 +8,7 @@ from ctrlsum_plugin.readers.source import Source
 
 class Reader(NamedTuple):
     module: str
-    """In this folder. Its `read(source)` returns a document's `Prose`, or yields records."""
+    """In this folder. Its `read(source)` returns a `DocumentBuilder`, or yields records."""
     suffixes: str
     signature: str = ""
     """A pattern for the file's opening, which tells the format whatever the file's name."""

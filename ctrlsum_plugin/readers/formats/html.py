@@ -13,7 +13,8 @@ import lxml.html
 from lxml import etree
 
 from ctrlsum_plugin.core.limits import check_marks, too_deep
-from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data, raised, spaced
+from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, is_data, spaced
+from ctrlsum_plugin.readers.notation import superscript
 from ctrlsum_plugin.text.wrapping import unwrapped
 
 # Unclosed tags make a page deeper than it looks. Even so, news pages stay below 50.
@@ -130,12 +131,17 @@ def characters_under(tree: Any, blocks: Iterable[Block]) -> Counter[Any]:
     return weights
 
 
-def write_blocks(blocks: Iterable[Block], prose: Prose) -> None:
+def append_html(markup: str, builder: DocumentBuilder, **marks: Any) -> None:
+    """Append all that a person sees of a fragment or a page, with no search for an article."""
+    write_blocks(blocks_of(parse_html(markup, builder.place)), builder, **marks)
+
+
+def write_blocks(blocks: Iterable[Block], builder: DocumentBuilder, **marks: Any) -> None:
     for block in blocks:
         if block.level:
-            prose.heading(block.text, block.level)
+            builder.heading(block.text, block.level)
         else:
-            prose.paragraph(block.text, is_caption=block.is_caption)
+            builder.paragraph(block.text, "caption" if block.is_caption else "body", **marks)
 
 
 def _gather(element: Any, setting: _Setting, runs: list[_Run | None]) -> None:
@@ -161,7 +167,7 @@ def _gather(element: Any, setting: _Setting, runs: list[_Run | None]) -> None:
     )
     if tag == "sup" and runs and (last := runs[-1]):
         text = element.text_content()
-        if (plain := raised(text, last.text)) != text:
+        if (plain := superscript(text, last.text)) != text:
             # A linked number is a footnote's, whatever stands before it.
             is_linked = element.xpath(".//a[contains(@href, '#')]")
             runs[-1] = last._replace(text=last.text + ("" if is_linked else plain))

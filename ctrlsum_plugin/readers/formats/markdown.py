@@ -17,8 +17,8 @@ from ctrlsum_plugin.core.limits import (
     check_sentences,
     too_deep,
 )
+from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, is_data
 from ctrlsum_plugin.readers.formats.html import blocks_of, parse_html, write_blocks
-from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 from ctrlsum_plugin.readers.turns import find_turns
@@ -50,16 +50,16 @@ _PARSER = (
 )
 
 
-def read(source: Source) -> Prose:
+def read(source: Source) -> DocumentBuilder:
     """Paragraphs, list items and quotations, under their headings."""
     text, place = source.file.text(), source.name
     check_length(len(text), place, MAX_MARKDOWN_CHARACTERS)
     check_sentences(text, place)
     check_marks(sum(map(text.count, _MARKS)), place)
-    prose = Prose(place)
+    builder = DocumentBuilder(place)
     settings, text = _front_matter(text)
-    prose.title = settings.get("title", "")
-    prose.language = language_code(settings.get("lang") or settings.get("language", ""))
+    builder.title = settings.get("title", "")
+    builder.language = language_code(settings.get("lang") or settings.get("language", ""))
     tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text))
     for index, token in enumerate(tokens):
         # The parser drops what lies deeper, and says nothing.
@@ -70,19 +70,19 @@ def read(source: Source) -> Prose:
             # A rule just under a paragraph makes a heading of it, which nobody means.
             is_above_rule = token.markup == "-" and ends_sentence(words) and words[-1] != "?"
             if token.type == "heading_open" and not is_above_rule:
-                prose.heading(words, int(token.tag[1]))
+                builder.heading(words, int(token.tag[1]))
             elif not (_NO_PROSE.fullmatch(words) or (token.tag == "td" and is_data(words))):
-                _write_paragraph(_BOX_MARK.sub("", words), prose)
+                _write_paragraph(_BOX_MARK.sub("", words), builder)
         elif token.type == "html_block":
-            write_blocks(blocks_of(parse_html(token.content, place)), prose)
-    return prose
+            write_blocks(blocks_of(parse_html(token.content, place)), builder)
+    return builder
 
 
-def _write_paragraph(lines: str, prose: Prose) -> None:
+def _write_paragraph(lines: str, builder: DocumentBuilder) -> None:
     """To Markdown, a transcript with no blank line between its turns is one paragraph."""
     for start, end in pairwise([0, *(turn.label for turn in find_turns(lines)), len(lines)]):
         for part in _HARD_BREAK.split(lines[start:end]):
-            prose.paragraph(part)
+            builder.paragraph(part)
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from ctrlsum_plugin.core.limits import check_sentences
-from ctrlsum_plugin.readers.prose import CAPTION, Prose, unmarked_headings
+from ctrlsum_plugin.readers.builder import CAPTION, DocumentBuilder, unmarked_headings
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
@@ -16,14 +16,14 @@ _QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
 _LINE = re.compile(r"\S(?:.*\S)?")
 
 
-def read(source: Source) -> Prose:
+def read(source: Source) -> DocumentBuilder:
     text = source.file.text()
     check_sentences(text, source.name)
     text = _QUOTED.sub(lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _RULE.sub(_blank, text))
-    prose = Prose(source.name)
+    builder = DocumentBuilder(source.name)
     if turns := find_turns(text):
-        prose.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")
-        return prose
+        builder.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")
+        return builder
     text = unwrapped(text)
     lines = list(_LINE.finditer(text))
     headings = unmarked_headings([line[0] for line in lines])
@@ -31,12 +31,12 @@ def read(source: Source) -> Prose:
     for index, line in enumerate(lines):
         if index in headings and _stands_out(line, lines[index + 1]):
             # The first line may be the title.
-            prose.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
+            builder.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
         else:
-            marks = {"captions": None} if CAPTION.match(line[0]) else {}
-            prose.add(line[0], re.sub(r"\S", " ", text[end : line.start()]), **marks)
+            joint = re.sub(r"\S", " ", text[end : line.start()])
+            builder.add(line[0], joint, "caption" if CAPTION.match(line[0]) else "body")
             end = line.end()
-    return prose
+    return builder
 
 
 def _blank(mark: re.Match[str]) -> str:

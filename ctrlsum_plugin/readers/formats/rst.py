@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.limits import (
     check_marks,
     too_deep,
 )
-from ctrlsum_plugin.readers.prose import Prose, ends_sentence, is_data, spaced
+from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, is_data, spaced
 from ctrlsum_plugin.readers.source import Source
 
 _DIRECTIVE = re.compile(r"( *)\.\. +([\w:.+-]+?) ?::(?: +(.*)|$)")
@@ -38,11 +38,11 @@ _SUBSTITUTE_CHARACTERS = 200
 _ERROR = utils.Reporter.ERROR_LEVEL
 
 
-def read(source: Source) -> Prose:
+def read(source: Source) -> DocumentBuilder:
     text, place = source.file.text(), source.name
     check_length(len(text), place, MAX_RST_CHARACTERS)
     check_marks(sum(map(text.count, "*`|_")), place)
-    prose = Prose(place)
+    builder = DocumentBuilder(place)
     settings = frontend.get_default_settings(Parser)
     settings.file_insertion_enabled = settings.raw_enabled = False
     settings.report_level = settings.halt_level = utils.Reporter.SEVERE_LEVEL + 1
@@ -50,17 +50,17 @@ def read(source: Source) -> Prose:
     tree = utils.new_document(place, settings)
     try:
         # With no transforms, so that no substitution is expanded within another.
-        Parser().parse(_ROLE.sub(_role_text, _without_extensions(text, prose.notes)), tree)
+        Parser().parse(_ROLE.sub(_role_text, _without_extensions(text, builder.notes)), tree)
     except RecursionError as error:
         raise too_deep(place) from error
-    prose.title = tree.get("title", "")
-    _write(tree, prose, 0, place)
+    builder.title = tree.get("title", "")
+    _write(tree, builder, 0, place)
     # docutils puts a block that it gives up on into its message.
     faults = [each for each in tree.findall(nodes.system_message) if each["level"] >= _ERROR]
     if lost := [each for each in faults if each.next_node(nodes.literal_block)]:
         opening = spaced(lost[0].next_node(nodes.literal_block).astext())[:40]
-        prose.notes.append(f"{len(lost)} malformed block(s) were not read, first {opening!r}")
-    return prose
+        builder.notes.append(f"{len(lost)} malformed block(s) were not read, first {opening!r}")
+    return builder
 
 
 def _without_extensions(text: str, notes: list[str]) -> str:
@@ -104,7 +104,7 @@ def _role_text(role: re.Match[str]) -> str:
     return "\\ " * (spare // 2) + escaped + "\u200b" * (spare % 2)
 
 
-def _write(parent: Any, prose: Prose, depth: int, place: str) -> None:
+def _write(parent: Any, builder: DocumentBuilder, depth: int, place: str) -> None:
     if depth > MAX_NESTING:
         raise too_deep(place)
     for node in parent.children:
@@ -112,16 +112,16 @@ def _write(parent: Any, prose: Prose, depth: int, place: str) -> None:
         if isinstance(node, _UNREAD) or (is_cell and is_data(node.astext())):
             continue
         if isinstance(node, nodes.title) and isinstance(parent, nodes.section):
-            prose.heading(_text(node), depth)
+            builder.heading(_text(node), depth)
         elif isinstance(node, nodes.caption) or (node.tagname, parent.tagname) == (
             "title",
             "table",
         ):
-            prose.paragraph(_text(node), is_caption=True)
+            builder.paragraph(_text(node), "caption")
         elif isinstance(node, nodes.paragraph | nodes.line):
-            prose.paragraph(_text(node))
+            builder.paragraph(_text(node))
         elif not isinstance(node, nodes.TextElement):
-            _write(node, prose, depth + 1, place)
+            _write(node, builder, depth + 1, place)
 
 
 def _text(node: Any) -> str:

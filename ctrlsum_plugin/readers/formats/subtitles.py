@@ -9,7 +9,7 @@ import webvtt
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import check_sentences
-from ctrlsum_plugin.readers.prose import BREAK, Prose, ends_sentence, spaced
+from ctrlsum_plugin.readers.builder import BREAK, DocumentBuilder, ends_sentence, spaced
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 from ctrlsum_plugin.readers.turns import find_turns, seconds
@@ -35,13 +35,13 @@ class _Line(NamedTuple):
     opens_turn: bool
 
 
-def read(source: Source) -> Prose:
+def read(source: Source) -> DocumentBuilder:
     """A paragraph ends where another voice starts, or at a pause after a sentence."""
     text = _TRANSCRIBED.sub(r"\1\n", source.file.text())
     check_sentences(text, source.name)
-    prose = Prose(source.name)
+    builder = DocumentBuilder(source.name)
     if language := re.search(r"(?m)^Language: *(\S+)", text.partition("-->")[0]):
-        prose.language = language_code(language[1])
+        builder.language = language_code(language[1])
     last = None
     for line in _with_labelled_voices(list(_lines(_cues(text, source.name)))):
         if last is None:
@@ -50,11 +50,11 @@ def read(source: Source) -> Prose:
             joint = BREAK
         else:
             joint = space_between(last.text, line.text)
-        prose.add(
+        builder.add(
             line.text, joint, times=line.time, **{"speakers": line.voice} if line.voice else {}
         )
         last = line
-    return prose
+    return builder
 
 
 def _follows_pause(line: _Line, last: _Line) -> bool:

@@ -23,14 +23,14 @@ from ctrlsum_plugin.core.limits import (
     too_deep,
     too_large,
 )
-from ctrlsum_plugin.readers.prose import (
-    Prose,
+from ctrlsum_plugin.readers.builder import (
+    DocumentBuilder,
     is_data,
     may_be_heading,
-    raised,
     spaced,
     unmarked_headings,
 )
+from ctrlsum_plugin.readers.notation import superscript
 from ctrlsum_plugin.readers.source import Source
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -48,7 +48,7 @@ _SENTENCE_BREAK = re.compile(r"(?<!.{40}[\w,])\n(?![a-z])")
 _BOLD_LEVEL = 10
 
 
-def read(source: Source) -> Prose:
+def read(source: Source) -> DocumentBuilder:
     document, footnotes = _opened(source.content(), source.name)
     styles = {style.get(qn("w:styleId")): style for style in document.styles.element}
 
@@ -61,17 +61,17 @@ def read(source: Source) -> Prose:
             style_id = _setting(found[-1], "w:basedOn")
         return found
 
-    prose = Prose(source.name)
+    builder = DocumentBuilder(source.name)
     if document.element.body.find(qn("w:altChunk")) is not None:
-        prose.notes.append("an embedded document was not read; save the file again in Word")
+        builder.notes.append("an embedded document was not read; save the file again in Word")
     entries = []
     for element, is_boxed in _paragraphs(document.element.body, False):
         line = lineage(_setting(element, "w:pPr/w:pStyle"))
         names = [(_setting(style, "w:name") or "").lower() for style in line] or [""]
         runs = [(run, text) for run in _runs(element) if (text := _text(run))]
         text = _joined(runs)
-        if "title" in names[:1] and not prose.title:
-            prose.title = text
+        if "title" in names[:1] and not builder.title:
+            builder.title = text
         elif text.strip() and not _NO_PROSE.match(names[0]):
             is_item = _inherited([element, *line], "w:pPr/w:numPr/w:numId") not in (None, "0")
             is_bold = all(_is_on(run, "w:rPr/w:b") or text.isspace() for run, text in runs)
@@ -83,13 +83,13 @@ def read(source: Source) -> Prose:
     unmarked = set() if has_headings else unmarked_headings([spaced(each[0]) for each in entries])
     for index, (text, level, is_caption, is_item) in enumerate(entries):
         if not is_caption and (level or (index in unmarked and not is_item)):
-            prose.heading(text, level or 1 + bool(index))
+            builder.heading(text, level or 1 + bool(index))
         else:
             for part in _SENTENCE_BREAK.split(text):
-                prose.paragraph(part, is_caption=is_caption)
+                builder.paragraph(part, "caption" if is_caption else "body")
     for element in footnotes:
-        prose.paragraph("".join(map(_text, _runs(element))), is_caption=True)
-    return prose
+        builder.paragraph("".join(map(_text, _runs(element))), "footnote")
+    return builder
 
 
 def _opened(content: bytes, place: str) -> tuple[Any, list[Any]]:
@@ -157,7 +157,7 @@ def _joined(runs: list[tuple[Any, str]]) -> str:
     parts = [""]
     for height, group in groupby(runs, lambda run: _setting(run[0], "w:rPr/w:vertAlign")):
         text = "".join(text for _, text in group)
-        parts.append(raised(text, parts[-1]) if height == "superscript" else text)
+        parts.append(superscript(text, parts[-1]) if height == "superscript" else text)
     return "".join(parts)
 
 

@@ -193,7 +193,7 @@ def test_a_short_transcript_keeps_its_speakers_and_every_turn():
 
 @pytest.mark.parametrize("length", [{}, {"words": 14}, {"sentences": 1}])
 def test_a_short_text_comes_back_without_its_caption(length):
-    document = Document("", f"{COST}\n\n{VOTE}", {}, "", captions=(Marked(0, len(COST), None),))
+    document = Document("", f"{COST}\n\n{VOTE}", {}, "", kinds=(Marked(0, len(COST), "caption"),))
     result = writer_of().summarize(document, **length)
     assert result.sentences == [VOTE] and "too short" in result.notes[0]
 

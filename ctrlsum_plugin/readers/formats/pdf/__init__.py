@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS, MAX_PAGES, check_length, pdf_allowance
+from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.pdf.layout import Line, in_reading_order, without_margins
 from ctrlsum_plugin.readers.formats.pdf.paragraphs import write_pages
-from ctrlsum_plugin.readers.prose import Prose
 from ctrlsum_plugin.readers.source import Source
 
 _REFUSALS = {
@@ -20,7 +20,7 @@ _REFUSALS = {
 _OCR = "run OCR on it first, as with OCRmyPDF"
 
 
-def read(source: Source) -> Prose:
+def read(source: Source) -> DocumentBuilder:
     pages, scanned = _extracted(source.content(), source.name)
     text = "".join(line.text for page in pages for line in page)
     # A scanner may stamp each page with a number.
@@ -28,13 +28,13 @@ def read(source: Source) -> Prose:
         raise InputError(f"{source.name}: scanned, with pictures in place of text; {_OCR}")
     if sum(map(str.isprintable, text[:100_000])) < 0.7 * len(text[:100_000]):
         raise InputError(f"{source.name}: its fonts do not say which letters they show; {_OCR}")
-    prose = Prose(source.name)
+    builder = DocumentBuilder(source.name)
     if scanned:
-        prose.notes.append(
+        builder.notes.append(
             f"{len(scanned)} page(s), first page {scanned[0]}, hold a picture and no text to read"
         )
-    write_pages(list(map(in_reading_order, without_margins(pages))), prose)
-    return prose
+    write_pages(list(map(in_reading_order, without_margins(pages))), builder)
+    return builder
 
 
 def _extracted(content: bytes, place: str) -> tuple[list[list[Line]], list[int]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ctrlsum_plugin.readers.prose import ends_sentence, is_data
+from ctrlsum_plugin.readers.builder import ends_sentence, is_data
 
 _PAGE_NUMBER = re.compile(r"\W*((?i:page|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of) ?\d+)?\W*")
 _YEAR = re.compile(r"(1[5-9]|20)\d\d")

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
-from ctrlsum_plugin.readers.formats.pdf.layout import Line, body_size
-from ctrlsum_plugin.readers.prose import (
+from ctrlsum_plugin.readers.builder import (
     BREAK,
     CAPTION,
-    Prose,
+    DocumentBuilder,
     ends_sentence,
     may_be_heading,
     unmarked_headings,
 )
+from ctrlsum_plugin.readers.formats.pdf.layout import Line, body_size
 from ctrlsum_plugin.text.wrapping import space_between
 
 _BULLET = re.compile(r"[•◦▪‣●○■\x7f\uf0a7\uf0b7] ?")
@@ -46,7 +47,7 @@ class _Block:
         return body_size(self.lines)
 
 
-def write_pages(pages: list[list[Line]], prose: Prose) -> None:
+def write_pages(pages: list[list[Line]], builder: DocumentBuilder) -> None:
     lines = [line for page in pages for line in page]
     body = body_size(lines)
     weights = Counter[str]()
@@ -65,9 +66,9 @@ def write_pages(pages: list[list[Line]], prose: Prose) -> None:
     held: list[_Block] = []
 
     def flush() -> None:
-        _write([line for block in paragraph for line in block.lines], words, prose)
+        _write([line for block in paragraph for line in block.lines], words, builder)
         for block in held:
-            _write(block.lines, words, prose, captions=None)
+            _write(block.lines, words, builder, kind="caption")
         paragraph.clear()
         held.clear()
 
@@ -81,7 +82,7 @@ def write_pages(pages: list[list[Line]], prose: Prose) -> None:
     for index, block in enumerate(blocks):
         if index in levels and not is_in_figure(index):
             flush()
-            prose.heading(block.text, levels[index])
+            builder.heading(block.text, levels[index])
         elif is_aside[index] or index in levels:
             held.append(block)
         else:
@@ -206,19 +207,19 @@ def _goes_on(block: _Block, following: _Block) -> bool:
     return is_turned and block.is_full and not following.is_indented
 
 
-def _write(lines: list[Line], words: Counter[str], prose: Prose, **marks: None) -> None:
+def _write(lines: list[Line], words: Counter[str], builder: DocumentBuilder, **marks: Any) -> None:
     texts = [
         " ".join(_UNPRINTABLE.sub(" ", _BULLET.sub("", line.text, 1)).split()) for line in lines
     ]
     kept = [(text, line.page) for text, line in zip(texts, lines, strict=True) if text]
-    joint = BREAK if prose else ""
+    joint = BREAK if builder else ""
     for (text, page), (following, _) in pairwise([*kept, ("", 0)]):
         before, joint = joint, space_between(text, following)
         if following and re.search(r"\S[-‐\xad—–/]$", text[-2:]):
             joint = ""
             if text[-1] in "-‐" and _is_one_word(text[:-1], following, words):
                 text = text[:-1]
-        prose.add(text.replace("\xad", ""), before, pages=page, **marks)
+        builder.add(text.replace("\xad", ""), before, pages=page, **marks)
 
 
 def _is_one_word(before: str, after: str, words: Counter[str]) -> bool:

@@ -5,6 +5,12 @@ import re
 from contextlib import suppress
 
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS, check_length
+from ctrlsum_plugin.readers.builder import (
+    DocumentBuilder,
+    may_be_heading,
+    spaced,
+    unmarked_headings,
+)
 from ctrlsum_plugin.readers.formats.html import blocks_of, open_up_prose, parse_html
 from ctrlsum_plugin.readers.formats.web.article import article_of
 from ctrlsum_plugin.readers.formats.web.clutter import (
@@ -13,12 +19,6 @@ from ctrlsum_plugin.readers.formats.web.clutter import (
     without_signposts,
 )
 from ctrlsum_plugin.readers.lines import TextFile
-from ctrlsum_plugin.readers.prose import (
-    Prose,
-    may_be_heading,
-    spaced,
-    unmarked_headings,
-)
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 
@@ -32,25 +32,25 @@ _SUPERSETS = {
 }
 
 
-def read(source: Source) -> Prose:
-    prose = Prose(source.name)
-    tree = parse_html(_decoded(source, prose.notes), source.name)
-    prose.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
+def read(source: Source) -> DocumentBuilder:
+    builder = DocumentBuilder(source.name)
+    tree = parse_html(_decoded(source, builder.notes), source.name)
+    builder.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
     name = spaced(tree.findtext(".//title") or "")
     open_up_prose(tree)
-    clear_furniture(tree, prose.notes)
-    article = without_echoes(article_of(tree, without_signposts(blocks_of(tree)), prose.notes))
-    prose.title = next((block.text for block in article[:3] if block.level == 1), name)
+    clear_furniture(tree, builder.notes)
+    article = without_echoes(article_of(tree, without_signposts(blocks_of(tree)), builder.notes))
+    builder.title = next((block.text for block in article[:3] if block.level == 1), name)
     has_headings = any(block.level > 1 for block in article)
     unmarked = set() if has_headings else unmarked_headings([block.text for block in article])
     for index, block in enumerate(article):
         is_bold_line = block.is_bold and may_be_heading(block.text.removesuffix("?"))
         is_free = not block.is_caption and not block.is_item
         if block.level or (is_free and (is_bold_line or index in unmarked)):
-            prose.heading(block.text, block.level or 7)
+            builder.heading(block.text, block.level or 7)
         else:
-            prose.paragraph(block.text, is_caption=block.is_caption)
-    return prose
+            builder.paragraph(block.text, "caption" if block.is_caption else "body")
+    return builder
 
 
 def _decoded(source: Source, notes: list[str]) -> str:

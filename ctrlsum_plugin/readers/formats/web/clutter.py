@@ -6,13 +6,13 @@ from typing import Any
 
 from lxml import etree
 
+from ctrlsum_plugin.readers.builder import (
+    ends_sentence,
+)
 from ctrlsum_plugin.readers.formats.html import (
     Block,
     blocks_of,
     characters_under,
-)
-from ctrlsum_plugin.readers.prose import (
-    ends_sentence,
 )
 
 _FURNITURE_TAGS = ("nav", "footer", "aside", "dialog", "noscript")

@@ -1,10 +1,12 @@
 """What the reader of a document fills in, piece by piece."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby, zip_longest
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, Marked, Section
+from ctrlsum_plugin.core.document import Document, Kind, Marked, Section
 from ctrlsum_plugin.core.limits import check_length
 from ctrlsum_plugin.readers.apparatus import apparatus
 from ctrlsum_plugin.text.wrapping import LIST_ITEM
@@ -15,20 +17,21 @@ CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([
 """How a numbered caption opens."""
 
 _STOP = re.compile(r"""[.!?…。！？।؟۔։።។။]["'”’»«“)\]」』）]*(\[\d+\])*$""")
-_CITED = re.compile(r"([a-z]{3}|\D[.,;:)”’]|\d{4}\.)$")
+_FIGURE = re.compile(r"\W{0,3}\d")
+_PROSE_CELL = 300
 _HEADING_WORDS = 12
 _HEADING_WIDTH = 80
 _LONGEST_HEADING = 250
 
 
-class Prose:
+class DocumentBuilder:
     """Paragraphs with a blank line between them, and what is known of each stretch."""
 
     def __init__(self, place: str) -> None:
         self.title = ""
         self.language = ""
         self.notes: list[str] = []
-        self._place = place
+        self.place = place
         self._pieces: list[str] = []
         self._length = 0
         self._sections: list[Section] = []
@@ -38,33 +41,49 @@ class Prose:
     def __len__(self) -> int:
         return self._length
 
-    def heading(self, text: str, level: int = 1) -> None:
-        """Start a section. Only the order of the levels counts."""
+    def heading(self, text: str, level: int = 1, *, guessed: bool = False, **marks: Any) -> None:
+        """Start a section. Only the order of the levels counts.
+
+        A line that only looks like a heading may be a statement, so it also stays in the text.
+        """
         if len(text := spaced(text)) > _LONGEST_HEADING:
-            self.paragraph(text)
+            self.paragraph(text, **marks)
         elif text:
             self._waiting.append((text, level))
+            if guessed:
+                self.paragraph(text, "heading", **marks)
 
-    def paragraph(self, text: str, *, is_caption: bool = False) -> None:
+    def paragraph(self, text: str, kind: Kind = "body", **marks: Any) -> None:
         if text := spaced(text):
-            marks = {"captions": None} if is_caption or CAPTION.match(text) else {}
-            self.add(text, BREAK if self._length else "", **marks)
+            kind = "caption" if kind == "body" and CAPTION.match(text) else kind
+            self.add(text, BREAK if self._length else "", kind, **marks)
 
-    def add(self, text: str, joint: str, **marks: Any) -> None:
-        """Append `joint` and `text` as they are. The keywords are fields of `Document`.
+    def table(
+        self, rows: Sequence[Sequence[str]], headers: int | None = None, **marks: Any
+    ) -> None:
+        """Write each row as one sentence: `Boat: Tern; Cost: 90 pounds`.
 
-        A mark grows while its value stays the same, but a caption is one paragraph.
+        `headers` counts the rows that name the columns, if the file says. A merged cell is given
+        in each place that it covers. A cell of several sentences or lines is also body text.
+        """
+        for text, is_prose in table_sentences(rows, headers):
+            self.paragraph(text, "body" if is_prose else "table", **marks)
+
+    def add(self, text: str, joint: str, kind: Kind = "body", **marks: Any) -> None:
+        """Append `joint` and `text` as they are. The keywords are `pages`, `times`, `speakers`.
+
+        A mark grows while its value stays the same, but that of a kind is one paragraph.
         """
         before, start = self._length, self._length + len(joint)
         self._length = start + len(text)
-        check_length(self._length, self._place)
+        check_length(self._length, self.place)
         self._pieces += (joint, text)
         self._sections += (Section(heading, start, level) for heading, level in self._waiting)
         self._waiting.clear()
-        for name, value in marks.items():
+        for name, value in (marks if kind == "body" else marks | {"kinds": kind}).items():
             known = self._marks.setdefault(name, [])
             grows = known and (known[-1].end, known[-1].value) == (before, value)
-            if grows and (name != "captions" or joint != BREAK):
+            if grows and (name != "kinds" or "\n" not in joint):
                 known[-1] = Marked(known[-1].start, self._length, value)
             else:
                 known.append(Marked(start, self._length, value))
@@ -80,15 +99,13 @@ class Prose:
                 title, sections = title or first.heading, sections[title in ("", first.heading) :]
         ranks = {level: n for n, level in enumerate(sorted({each.level for each in sections}), 1)}
         marks: dict[str, Any] = {name: tuple(known) for name, known in self._marks.items()}
-        asides = {
-            mark.start: mark for mark in (*marks.get("captions", ()), *apparatus(text, sections))
-        }
-        marks["captions"] = tuple(asides[start] for start in sorted(asides))
+        kinds = {mark.start: mark for mark in (*apparatus(text, sections), *marks.get("kinds", ()))}
+        marks["kinds"] = tuple(kinds[start] for start in sorted(kinds))
         return Document(
-            id=self._place,
+            id=self.place,
             text=text,
             references={},
-            place=self._place,
+            place=self.place,
             title=title,
             sections=tuple(replace(each, level=ranks[each.level]) for each in sections),
             language=self.language,
@@ -102,13 +119,35 @@ def spaced(text: str) -> str:
     return " ".join(text.replace("\xad", "").replace("\u200b", "").split())
 
 
-def raised(text: str, before: str) -> str:
-    """A superscript as plain text: a power gets its sign, and the marks of citations go."""
-    if before[-1:].isdigit() and re.fullmatch(r"[-−–]?\d+", text):
-        return "^" + text
-    is_unit = text.strip() in ("2", "3") and (before[-1:].isalpha() or before.endswith(")"))
-    is_mark = _CITED.search(before[-5:]) and re.fullmatch(r"[\d,][\d,–\s-]*", text)
-    return text[len(text.rstrip()) :] if is_mark and not is_unit else text
+def table_sentences(
+    rows: Sequence[Sequence[str]], headers: int | None
+) -> Iterator[tuple[str, bool]]:
+    """The text of each row, and whether it is prose that only stands in a table for its layout."""
+    rows = [row for row in rows if any(map(str.strip, row))]
+    if headers is None:
+        # Two columns are as often names and their values, unless numbers stand under words.
+        top = [cell for cell in rows[0] if cell.strip()] if len(rows) > 1 else []
+        has_figures = [all(_FIGURE.match(row[-1]) for row in part) for part in (rows[:1], rows[1:])]
+        is_wide = len(set(top)) > 2 or (top and (len(rows[0]) > 2 or has_figures == [False, True]))
+        headers = int(bool(is_wide) and all(map(is_data, top)))
+    headers = headers if headers < len(rows) else 0
+    columns = zip_longest(*rows[:headers], fillvalue="")
+    names = [spaced(" ".join(dict.fromkeys(column))).rstrip(":") for column in columns]
+    for row in rows[headers:]:
+        cells = [pair for pair, _ in groupby(zip_longest(names, row, fillvalue=""))]
+        cells = [(name, cell) for name, cell in cells if cell.strip()]
+        if len({cell for _, cell in cells}) == 1 and len(cells) > 1:
+            cells = [("", cells[0][1])]
+        if any(len(cell) > _PROSE_CELL for _, cell in cells) or not (names or cells[1:]):
+            labelled = (
+                f"{name}: {cell}" if name and is_data(cell) else cell for name, cell in cells
+            )
+            lines = (line for cell in labelled for line in cell.split("\n"))
+            yield from ((line, not is_data(line)) for line in lines)
+        elif len(cells) == 2 and not names and is_data(cells[0][1]):
+            yield f"{cells[0][1].rstrip(': ')}: {cells[1][1]}", False
+        else:
+            yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells), False
 
 
 def ends_sentence(text: str) -> bool:

@@ -1,0 +1,55 @@
+"""Superscripts, subscripts, fractions and roots on one line, so that no number changes.
+
+`before` and `after` are the text on either side, of which a few characters are enough.
+"""
+
+import re
+
+_SIMPLE = re.compile(r"[-−–+]?(\d+([.,]\d+)?|[^\W\d]+)|\d*[-−+]|\([^()]*\)")
+_CITATION = re.compile(r"\d{1,3}([,–-] ?\d{1,3})*,?|\[[^][]{1,24}\]|,")
+_ENDING = re.compile(r"(?i)st|nd|rd|th|[eè]re?|[eè]me|es?|m?me|lle|[oa]s?|tm|sm|[^\w+−-]+")
+# What a power can follow: a number that is no year, a symbol, a unit or a bracketed formula.
+_BASE = re.compile(
+    r"((?<!\d)(?!(1[5-9]|20)\d\d$)\d+|\([^()]*[-+−*/=^][^()]*(?<![a-z]{3})\)"
+    r"|(?<![^\W\d])(?!(i[fnst]|o[fnr]|a[nst]|[bhmw]e|[dgnst]o|u[ps]|by|U[KSN]|EU)$)[^\W\d]{1,2}"
+    r"|\b(sin|cos|tan|log|sec|mol|\w*met(re|er)s?|miles?|inch(es)?|f(oo|ee)t|yards?)|\d ?in)$"
+)
+
+
+def superscript(text: str, before: str, after: str = "") -> str:
+    """A power gets a caret, an ending such as `th` stays, and the mark of a citation goes."""
+    mark, before, space = text.strip(), before[-40:], text[len(text.rstrip()) :]
+    if after.startswith(("/", "⁄")) and mark.isdigit() and not before[-1:].isalpha():
+        return " " * before[-1:].isdigit() + text
+    if not mark or not before[-1:].strip() or _ENDING.fullmatch(mark.replace(",", "0")):
+        return text
+    if re.search(r"[$£€]\d[\d,]*$", before) and re.fullmatch(r"\d\d", mark):
+        return "." + text
+    if _CITATION.fullmatch(mark) and not (mark.isdigit() and _BASE.search(before)):
+        # Without its mark, a full stop between two numbers would become a decimal point.
+        return space or " " * after[:1].isalnum()
+    return f"^{_grouped(mark)}{space or ' ' * after[:1].isdigit()}"
+
+
+def subscript(text: str, before: str) -> str:
+    """`H2O` is written as chemists type it. Other subscripts get an underscore, as in `x_i`."""
+    mark, last = text.strip(), before[-1:]
+    if not mark or not (last.isalnum() or last == ")") or (mark.isdigit() and not last.isdigit()):
+        return text
+    return f"_{_grouped(mark)}{text[len(text.rstrip()) :]}"
+
+
+def fraction(numerator: str, denominator: str, before: str = "") -> str:
+    """`3/4` or `(a+b)/2`. A space parts it from a whole number before it."""
+    return f"{' ' * before[-1:].isalnum()}{_grouped(numerator)}/{_grouped(denominator)}"
+
+
+def root(radicand: str, degree: str = "") -> str:
+    """`√2`, `∛(x+1)` or `x^(1/5)`."""
+    sign = {"": "√", "2": "√", "3": "∛", "4": "∜"}.get(degree.strip())
+    return sign + _grouped(radicand) if sign else f" {_grouped(radicand)}^(1/{_grouped(degree)})"
+
+
+def _grouped(text: str) -> str:
+    text = text.strip()
+    return text if _SIMPLE.fullmatch(text) else f"({text})"
