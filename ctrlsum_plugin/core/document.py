@@ -16,6 +16,7 @@ Passage = str | list[str]
 """Running text, or text that is already split into sentences."""
 Kind = Literal["body", "sidebar", "table", "caption", "footnote", "heading", "code", "boilerplate"]
 """What a stretch of text is. A selector takes the kinds in this order."""
+PROSE = ("body", "sidebar")
 
 
 @dataclass(frozen=True)
@@ -109,12 +110,16 @@ def as_record(document: Document) -> dict[str, Any]:
     return {"id": document.id, "text": document.text, **document.references, **known}
 
 
-def without_captions(document: Document) -> Passage:
-    """Its text less the captions and footnotes, unless it has nothing else."""
-    text, captions = joined(document.text), document.kinds
-    starts, ends = [0, *(mark.end for mark in captions)], [*(mark.start for mark in captions), None]
-    prose = "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
-    return prose if captions and prose.strip() else document.text
+def prose_of(document: Document) -> Passage:
+    """Its body and sidebars. If it has none, then all but the boilerplate, or else everything."""
+    text = joined(document.text)
+    others = [mark for mark in document.kinds if mark.value not in PROSE]
+    for marks in (others, [mark for mark in others if mark.value == "boilerplate"]):
+        starts, ends = [0, *(mark.end for mark in marks)], [*(mark.start for mark in marks), None]
+        rest = "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
+        if marks and rest.strip():
+            return rest
+    return document.text
 
 
 def section_at(document: Document, offset: int) -> Section | None:

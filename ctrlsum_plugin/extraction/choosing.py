@@ -15,6 +15,7 @@ from ctrlsum_plugin.extraction.picking.focus import focused_on
 from ctrlsum_plugin.extraction.picking.pool import BLOCKED_COST, Manner, Pool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats
 from ctrlsum_plugin.extraction.picking.topic import Topic
+from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -23,6 +24,11 @@ from ctrlsum_plugin.text.words import count_words
 
 OFF_TOPIC = "nothing in the document bears on the topic, so this is a general summary"
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
+
+# A network scores a table's row as it would a stray caption, which would hide it from a topic.
+_NEUTRAL_SCORE = -8.0
+_RANK_COST = 0.3
+"""Under a topic, what a sentence pays for each kind of text that comes before its own."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +68,16 @@ def choose(
     """One document's extract, from the network's log-probabilities [N]."""
     if not len(document):
         return Extract([], [], [])
-    on_topic = topic and focused_on(topic, document, scores, manner)
+    ranks = ranks_of(document.layout.sentence_kinds(), document.sentences)
+    on_topic = topic and focused_on(
+        topic, document, np.where(ranks, _NEUTRAL_SCORE, scores), manner
+    )
     focused = on_topic is not None
     notes = [OFF_TOPIC] if topic and not focused else []
     values, manner = on_topic or (scores, manner)
     manner = replace(manner, redundancy=request.redundancy or manner.redundancy)
-    values, reworded = _eligible(document, values, manner, request)
+    values = np.where(ranks < 0, -np.inf, values - _RANK_COST * ranks * focused)
+    values = _eligible(document, values, ranks, manner, request)
     lengths = [len(document)]
     if request.per_section and document.layout.sections:
         lengths = [len(list(run)) for _, run in groupby(document.layout.sections)]
@@ -75,11 +85,16 @@ def choose(
         notes.append(NO_HEADINGS)
     indices, start = [], 0
     for length in lengths:
-        pool = Pool(document, values[start : start + length], manner, request.required, start)
+        span = slice(start, start + length)
+        part, sentences = values[span], document.sentences[span]
+        if request.per_section and (ranks[span] == 0).any() and not focused:
+            part = np.where(ranks[span] == 0, part, -np.inf)
+        elif not focused:
+            budget = _budget(sentences, request)
+            part = filled_up(part, ranks[span], sentences, request.sentences, budget)
+        pool = Pool(document, part, manner, request.required, start)
         indices += [start + index for index in _pick(pool, request, focused, notes)]
         start += length
-    if reworded and len(indices) == np.isfinite(values).sum():
-        notes.append(f"left out {reworded} sentence(s) that repeat a pick but for one word")
     return Extract(indices, scores[indices].tolist(), list(dict.fromkeys(notes)))
 
 
@@ -104,30 +119,20 @@ def _budget(sentences: Sequence[str], request: Request) -> int | None:
 
 
 def _eligible(
-    document: EncodedDocument, scores: NDArray, manner: Manner, request: Request
-) -> tuple[NDArray, int]:
-    """The scores, with minus infinity for blanks, for repeats, and for captions beside prose; and
-    how many of those repeats have one word for another.
-    """
+    document: EncodedDocument, scores: NDArray, ranks: NDArray, manner: Manner, request: Request
+) -> NDArray:
+    """The scores, with minus infinity for blanks and copies, and lowered for near copies."""
     sentences = document.sentences
     usable = np.isfinite(scores) & [bool(text.strip()) for text in sentences]
-    if document.layout.captions and (prose := usable & ~np.array(document.layout.captions)).any():
-        usable = prose
     values = np.where(usable, scores.astype(np.float64), -np.inf)
     if manner.redundancy == "none":
-        return values, 0
+        return values
     order = np.flatnonzero(usable)
-    if not _all_fit(sentences, request):
+    if not all_fit(sentences, request):
         # Of a sentence's copies, the best of those that do most for the code stays.
         lacks = shortfall(document.membership(request.sentences), request.required, 1)
         order = order[np.lexsort((-values[order], lacks[order]))]
-    repeats = find_repeats(sentences, order.tolist())
-    values[repeats.same + repeats.reworded] = -np.inf
-    values[repeats.renamed] -= BLOCKED_COST
-    return values, len(repeats.reworded)
-
-
-def _all_fit(sentences: Sequence[str], request: Request) -> bool:
-    if request.words is not None:
-        return request.words >= sum(map(count_words, sentences))
-    return request.sentences >= len(sentences) if request.ratio is None else request.ratio == 1
+    repeats = find_repeats(sentences, order[np.argsort(ranks[order], kind="stable")].tolist())
+    values[repeats.same] = -np.inf
+    values[repeats.similar] -= BLOCKED_COST
+    return values

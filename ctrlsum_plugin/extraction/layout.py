@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, joined, marks_over
+from ctrlsum_plugin.core.document import PROSE, Document, joined, marks_over
 from ctrlsum_plugin.text.wrapping import is_hard_wrapped
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The first four lists have an entry a sentence, or are empty where the document has none."""
+    """The first five lists have an entry a sentence, or are empty where the document has none."""
 
     paragraphs: list[int] = field(default_factory=list)
     """From 0. A text that came as a list of sentences has none."""
@@ -20,11 +20,17 @@ class Layout:
     """Into `headings`, or -1 before the first."""
     speakers: list[str] = field(default_factory=list)
     captions: list[bool] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)
+    """Of `core.document.Kind`."""
     headings: list[str] = field(default_factory=list)
     levels: list[int] = field(default_factory=list)
     """Of each heading."""
     title: str = ""
     about: str = ""
+
+    def sentence_kinds(self) -> list[str]:
+        """Some prepared folders have `captions` but no `kinds`."""
+        return self.kinds or ["caption" if is_caption else "body" for is_caption in self.captions]
 
     def stated(self) -> dict[str, Any]:
         """The fields that are not empty, as a prepared folder stores them."""
@@ -35,18 +41,24 @@ def layout_of(document: Document, spans: Sequence[tuple[int, int]]) -> Layout:
     text = joined(document.text)
     starts = [section.start for section in document.sections]
     speakers = ["".join(marks_over(document.speakers, *span)[:1]) for span in spans]
-    marks = document.captions
-    captions = [bool(marks_over(marks, *span)) for span in spans]
+    kinds = kinds_of(document, spans)
     return Layout(
         paragraphs=_paragraphs(text, spans) if isinstance(document.text, str) else [],
         sections=[bisect_right(starts, start) - 1 for start, _ in spans] if starts else [],
         speakers=speakers if any(speakers) else [],
-        captions=captions if any(captions) else [],
+        captions=[kind not in PROSE for kind in kinds] if set(kinds) - set(PROSE) else [],
+        kinds=kinds,
         headings=[section.heading for section in document.sections],
         levels=[section.level for section in document.sections],
         title=document.title,
         about=document.about,
     )
+
+
+def kinds_of(document: Document, spans: Sequence[tuple[int, int]]) -> list[str]:
+    """Each sentence's kind, or nothing if the document is all body text."""
+    marks = document.kinds
+    return ["".join(marks_over(marks, *span)[:1]) or "body" for span in spans] if marks else []
 
 
 def _paragraphs(text: str, spans: Sequence[tuple[int, int]]) -> list[int]:

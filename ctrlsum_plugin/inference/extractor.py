@@ -1,6 +1,7 @@
 """Summarize with a selector."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,9 +13,15 @@ from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, section_at
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.layout import kinds_of
 from ctrlsum_plugin.extraction.picking.topic import topics_of
-from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument, encode_documents
+from ctrlsum_plugin.extraction.preparation.encoding import (
+    SplitDocument,
+    encode_documents,
+    split_whole,
+)
 from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
+from ctrlsum_plugin.extraction.ranking import worth_reading
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.inference.page import Extracted, selector_page
@@ -63,14 +70,23 @@ class Extractor(Summarizer):
     def _extract_with(
         self, encoder: SentenceEncoder, documents: Iterable[Document], requests: Sequence[Request]
     ) -> Iterator[Extracted]:
-        stream = encode_documents(documents, encoder)
+        stream = encode_documents(documents, encoder, partial(_split_for, requests[0]))
         while batch := list(islice(stream, _BATCH)):
             encoded = [document for _, document in batch]
             topics = topics_of(encoded, requests[0].about, encoder)
             answers = [extract(self._network, encoded, request, topics) for request in requests]
             for (item, _), *extracts in zip(batch, *answers, strict=True):
                 summaries = [_summary(found, item, requests[0].per_section) for found in extracts]
-                yield Extracted(item.document, item.spans, summaries)
+                yield Extracted(item.document, item.all_spans, summaries)
+
+
+def _split_for(request: Request, document: Document) -> SplitDocument:
+    item = split_whole(document)
+    if not (kinds := kinds_of(document, item.spans)):
+        return item
+    kept = worth_reading(kinds, item.sentences, request, bool(request.about or document.about))
+    sentences, spans = [item.sentences[n] for n in kept], [item.spans[n] for n in kept]
+    return replace(item, sentences=sentences, spans=spans)
 
 
 def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
@@ -83,7 +99,7 @@ def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
     sections = [section_at(document, start) for start, _ in offsets]
     return Summary(
         sentences=[item.sentences[i] for i in found.indices],
-        indices=found.indices,
+        indices=[bisect_left(item.all_spans, span) for span in offsets],
         offsets=offsets,
         scores=list(map(math.exp, found.log_probabilities)),
         notes=[*document.notes, *(item.notes + found.notes if item.sentences else [NO_TEXT])],

@@ -1,11 +1,13 @@
 """Sentence splitting that keeps the writer's characters and their offsets."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document, joined, marks_over
 from ctrlsum_plugin.text.language import language_of
 from ctrlsum_plugin.text.pieces import piece_ends
 from ctrlsum_plugin.text.stops import Stops
@@ -27,15 +29,20 @@ class Split(NamedTuple):
 
 
 def split_document(document: Document) -> Split:
-    """What a summary can be picked from: no speakers' labels, and nothing endless."""
+    """What a summary can be picked from: no speakers' labels, and nothing endless.
+
+    A table's row is one sentence, and so is a block of code.
+    """
     text, notes = joined(document.text), []
     if not text.strip():
         spans = []
     elif isinstance(document.text, str):
-        whole = _spans(text, _unlabelled(document, text), document.language)
+        uncut = [(m.start, m.end) for m in document.kinds if m.value in ("table", "code")]
+        whole = _spans(text, _around(uncut, _unlabelled(document, text)), document.language)
         cut = [_cut(text, span, piece_ends(text[slice(*span)])) for span in whole]
-        spans = [piece for pieces in cut for piece in pieces]
-        if endless := sum(pieces[-1][1] - pieces[0][0] for pieces in cut if len(pieces) > 1):
+        spans = sorted([*uncut, *(piece for pieces in cut for piece in pieces)])
+        ends = [(pieces[0][0], pieces[-1][1]) for pieces in cut if len(pieces) > 1]
+        if endless := sum(b - a for a, b in ends if not marks_over(document.kinds, a, b)):
             notes.append(NO_ENDS.format("the" if endless > len(text) / 2 else "some of the"))
     else:
         starts = accumulate((len(sentence) + 1 for sentence in document.text), initial=0)
@@ -85,6 +92,16 @@ def _unlabelled(document: Document, text: str) -> Iterator[Span]:
         yield turn.start, turn.end
         end = turn.end
     yield end, len(text)
+
+
+def _around(holes: Sequence[Span], stretches: Iterable[Span]) -> Iterator[Span]:
+    """The stretches, less the holes."""
+    for start, end in stretches:
+        first = bisect_right(holes, start, key=itemgetter(1))
+        for hole in holes[first : bisect_left(holes, end, key=itemgetter(0))]:
+            yield start, max(start, hole[0])
+            start = min(hole[1], end)
+        yield start, end
 
 
 def _cut(text: str, span: Span, offsets: Iterable[int]) -> list[Span]:

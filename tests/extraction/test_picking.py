@@ -71,7 +71,7 @@ def test_repeats_and_blanks_are_not_picked(redundancy):
     ("old", "new", "same"),
     [
         *((".", "!", True), ("The mill", "the mill,", True), ("1,200", "1200", True)),
-        *(("did", "really did", True), ("sell", "ship", True), (" safe", "", True)),
+        *(("did", "hardly did", False), ("safe", "lethal", False), ("1,200", "<1,200", False)),
         *(("looms", "loom's", True), ("The", "4. The", True), ("May.", "May.[2]", True)),
         *(("1,200", "1,300", False), ("1,200", "1.200", False), ("1,200", "-1,200", False)),
         *(("two", "three", False), ("did", "did not", False), ("did", "didn't", False)),
@@ -79,27 +79,33 @@ def test_repeats_and_blanks_are_not_picked(redundancy):
         ("mill did sell 1,200 safe looms", "looms did sell 1,200 safe mill", False),
     ],
 )
-def test_a_repeat_may_differ_by_a_word_but_not_by_a_number_a_negation_or_a_name(old, new, same):
+def test_a_repeat_may_differ_in_punctuation_but_not_in_a_word_or_a_number(old, new, same):
     text = "The mill did sell 1,200 safe looms to two buyers in May."
     assert pick([-1, 0], [text, text.replace(old, new)], sentences=9) == ([0] if same else [0, 1])
 
 
-def test_a_whole_document_notes_a_sentence_left_out_for_one_swapped_word():
-    document = document_of([f"The water in the tank is {word}." for word in ("hot", "cold")])
-    found = choose(document, np.zeros(2), PLAIN, Request(sentences=9))
-    assert found.indices == [0] and found.notes[0].startswith("left out 1 sentence")
-
-
-def test_a_sentence_that_only_changes_a_name_comes_last():
+def test_a_sentence_that_only_changes_one_word_comes_last():
     texts = [f"The mill was sold to {name} last week." for name in ("Ash", "Elm")] + ["It shut."]
     assert pick([0, 0, -9], texts, sentences=2) == [0, 2]
 
 
 @pytest.mark.parametrize("size", [{"sentences": 9}, {"words": 99}, {"ratio": 1}])
-def test_a_whole_document_comes_back_in_order_less_repeats_and_captions(size):
-    document = document_of([*TEXTS[:3], TEXTS[0]], captions=[False, False, True, False])
+def test_a_whole_document_comes_back_in_order_less_repeats_and_boilerplate(size):
+    document = document_of([*TEXTS[:3], TEXTS[0]], kinds=["body", "table", "boilerplate", "body"])
     assert pick([-9, -1, 0, 0], document, CAREFUL, **size) == [0, 1]
-    assert pick([0, 0], document_of(TEXTS[2:], captions=[True, True]), **size) == [0, 1]
+    assert pick([0, 0], document_of(TEXTS[2:], kinds=["boilerplate"] * 2), **size) == [0, 1]
+
+
+@pytest.mark.parametrize(("count", "picked"), [(1, [3]), (2, [2, 3]), (3, [1, 2, 3])])
+@pytest.mark.parametrize("unit", ["sentences", "words"])
+def test_other_kinds_fill_up_a_summary_in_their_order_whatever_their_scores(unit, count, picked):
+    document = document_of(["a b", "c d", "e f", "g h"], kinds=["code", "table", "sidebar", "body"])
+    size = {unit: count * (2 if unit == "words" else 1)}
+    assert pick([0, -1, -2, -9], document, CAREFUL, **size) == picked
+
+
+def test_the_captions_of_a_stored_layout_come_after_the_body():
+    assert pick([0, -9], document_of(TEXTS[2:], captions=[True, False]), sentences=1) == [1]
 
 
 @pytest.mark.parametrize("size", [{"sentences": 2}, {"words": 6}])

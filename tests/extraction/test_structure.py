@@ -25,6 +25,7 @@ def test_each_sentence_gets_its_paragraph_section_speaker_and_caption():
         sections=[-1, -1, 0, 0],
         speakers=["", "", "Ann", ""],
         captions=[False, False, False, True],
+        kinds=["body", "body", "body", "caption"],
         headings=["Later"],
         levels=[2],
         title="Numbers",

@@ -8,10 +8,9 @@ from ctrlsum_plugin.text.words import words
 
 # In a shorter sentence, one word is much of what it says.
 _MIN_WORDS = 6
-_NUMBER = re.compile(r"(?:(?<!\w)[-−])?[$€£¥]?\d+(?:[.,]\d+)*%?")
+_NUMBER = re.compile(r"(?:[<>≤≥±^√] ?|(?<!\w)[-−+])?[$€£¥]?\d+(?:[.,/]\d+)*%?")
 # A list's number, a footnote's mark, and the comma of 1,200.
 _NOT_SAID = re.compile(r"^\d{1,3}[.)]\s|(?<=[\s.,])\[\d{1,3}\]|(?<=\d),(?=\d{3}\b)")
-_CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w*")
 # Negations ("t" is the end of "can't"), numbers, and words that turn a statement round.
 _DECISIVE_WORDS = """
     no not t never none nor neither nothing nobody nowhere cannot without hardly
@@ -33,33 +32,29 @@ class Repeats(NamedTuple):
     """Sentences by how they differ from an earlier one."""
 
     same: list[int]
-    """In punctuation, letter case, or a word more or less."""
-    reworded: list[int]
-    """In one word for another."""
-    renamed: list[int]
-    """In one name for another."""
+    """In punctuation or letter case alone."""
+    similar: list[int]
+    """In one word, which may be all that matters, as "safe" and "lethal" are."""
 
 
 def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> Repeats:
     """Earlier is by `order`. A sentence that differs in a number or a negation is no repeat."""
-    found = Repeats([], [], [])
-    seen: dict[int, tuple[int, list[str]]] = {}
+    found = Repeats([], [])
+    seen: dict[int, list[str]] = {}
     for index in order:
         text = _NOT_SAID.sub("", sentences[index])
         tokens = words(text) or [sentences[index].strip()]
         keys = list(_keys(text, tokens))
         changes = [
-            (other, changed)
-            for other, theirs in (seen[key] for key in keys if key in seen)
+            changed
+            for theirs in (seen[key] for key in keys if key in seen)
             if (changed := _changed_words(tokens, theirs)) is not None and not _negates(changed)
         ]
-        if any(len(changed) < 2 for _, changed in changes):
+        if [] in changes:
             found.same.append(index)
-        elif not all(_are_names(changed, text, sentences[other]) for other, changed in changes):
-            found.reworded.append(index)
         else:
-            found.renamed.extend([index] if changes else [])
-            seen.update(dict.fromkeys(keys, (index, tokens)))
+            found.similar.extend([index] if changes else [])
+            seen.update(dict.fromkeys(keys, tokens))
     return found
 
 
@@ -88,8 +83,3 @@ def _changed_words(one: Sequence[str], other: Sequence[str]) -> list[str] | None
 
 def _negates(changed: Sequence[str]) -> bool:
     return any(prefix + word in changed for word in changed for prefix in _NEGATING_PREFIXES)
-
-
-def _are_names(changed: Sequence[str], one: str, other: str) -> bool:
-    capitalised = words(" ".join(_CAPITALISED.findall(f"{one} {other}")))
-    return len(changed) == 2 and set(changed) <= set(capitalised)

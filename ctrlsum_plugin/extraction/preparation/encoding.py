@@ -1,6 +1,6 @@
 """Stream documents through the frozen encoder, many at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, starmap
@@ -27,22 +27,34 @@ class SplitDocument:
     spans: list[Span]
     notes: list[str]
     reference: list[str]
+    all_spans: list[Span]
+    """Of the document's sentences, of which the others may be only a part."""
 
 
+def split_whole(document: Document) -> SplitDocument:
+    reference = split_sentences(document.references.get("summary", ""), document.language)
+    split = split_document(document)
+    return SplitDocument(document, *split, reference, split.spans)
+
+
+Splitter = Callable[[Document], SplitDocument]
 EncodedChunk = Iterable[tuple[SplitDocument, EncodedDocument]]
 
 
 def encode_documents(
-    documents: Iterable[Document], encoder: SentenceEncoder
+    documents: Iterable[Document], encoder: SentenceEncoder, split: Splitter = split_whole
 ) -> Iterator[tuple[SplitDocument, EncodedDocument]]:
     """Each document with its vectors, sub-aspects and oracles, in order."""
     with annotator(0) as annotate_all:
         chunks = chunks_of(documents, encoder.device)
-        yield from chain.from_iterable(encode_chunks(chunks, encoder, annotate_all))
+        yield from chain.from_iterable(encode_chunks(chunks, encoder, annotate_all, split))
 
 
 def encode_chunks(
-    chunks: Iterable[Sequence[Document]], encoder: SentenceEncoder, annotate_all: Annotator
+    chunks: Iterable[Sequence[Document]],
+    encoder: SentenceEncoder,
+    annotate_all: Annotator,
+    split: Splitter = split_whole,
 ) -> Iterator[EncodedChunk]:
     """While a chunk is being encoded, the one before it is annotated and used."""
     least = cache(partial(least_recall, encoder))
@@ -55,19 +67,19 @@ def encode_chunks(
         references = [joined(item.reference) for item in chunk]
         return map(_with_text, chunk, annotate_all(sentences, vectors, references, matches))
 
-    results = starmap(annotated, _encodings(chunks, encoder))
+    results = starmap(annotated, _encodings(chunks, encoder, split))
     # A GPU would stand idle while the workers annotate, but for one more chunk in hand.
     return _one_ahead(results) if encoder.device == "cuda" else results
 
 
 def _encodings(
-    chunks: Iterable[Sequence[Document]], encoder: SentenceEncoder
+    chunks: Iterable[Sequence[Document]], encoder: SentenceEncoder, split: Splitter
 ) -> Iterator[tuple[list[SplitDocument], Encoding]]:
     """The next chunk is split while one is encoded, and is started before that one is yielded."""
     chunk: list[SplitDocument] = []
     wait = None
     for documents in chunks:
-        following = list(map(_split, documents))
+        following = list(map(split, documents))
         done = wait and (chunk, wait())
         chunk = following
         texts = [text for item in chunk for text in item.sentences + item.reference]
@@ -94,11 +106,6 @@ def _with_text(
 ) -> tuple[SplitDocument, EncodedDocument]:
     layout = layout_of(item.document, item.spans)
     return item, replace(encoded, sentences=item.sentences, layout=layout)
-
-
-def _split(document: Document) -> SplitDocument:
-    reference = split_sentences(document.references.get("summary", ""), document.language)
-    return SplitDocument(document, *split_document(document), reference)
 
 
 def _by_document(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ctrlsum_plugin.core.document import Document, as_record, joined, json_line, without_captions
+from ctrlsum_plugin.core.document import Document, as_record, joined, json_line, prose_of
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.codec import Codec, target_text
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
@@ -88,7 +88,7 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
     """Training skips what it cannot learn from. Other splits keep every document."""
     lacks = [_unusable(document, codec.outputs) for document in chunk]
     kept = [doc for doc, lack in zip(chunk, lacks, strict=True) if name != "train" or not lack]
-    examples = [codec.encode(without_captions(document), document.references) for document in kept]
+    examples = [codec.encode(prose_of(document), document.references) for document in kept]
     append_indexed(folder / f"{name}.text", [example.source for example in examples])
     for field in codec.outputs:
         targets = [example.targets.get(field, [ABSENT]) for example in examples]
@@ -112,7 +112,7 @@ def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Code
 def _texts(document: Document, outputs: list[str]) -> dict[str, str]:
     fields = [name for name in outputs if name in TEXTS and name in document.references]
     references = {name: target_text(document.references[name]) for name in fields}
-    return {"text": joined(without_captions(document)), **references}
+    return {"text": joined(prose_of(document)), **references}
 
 
 def _sentences(train: CorpusFile, codec: WordCodec) -> Iterator[str]:

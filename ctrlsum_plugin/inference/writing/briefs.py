@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from ctrlsum_plugin.core.document import Document, joined, without_captions
+from ctrlsum_plugin.core.document import PROSE, Document, joined, prose_of
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writing.order import Length, Order
@@ -41,7 +42,7 @@ class Brief(NamedTuple):
 
 def opening(document: Document, order: Order) -> Brief:
     """The whole text, of which a generator reads what it can."""
-    text = joined(without_captions(document))
+    text = joined(prose_of(document))
     return Brief(text, [text] if text.strip() else [], order.length_for(count_words(text)), [])
 
 
@@ -61,6 +62,7 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     words = count * words_a_part
     if is_steered:
         words = min(words, max(STEERED_WORDS, round(1.5 * length.words) if length else 0))
+    document = _for_prose(document)
     picks = selector.summarize(
         document,
         control=None if request.control is None else request.control.names,
@@ -79,6 +81,13 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     return Brief(brief.whole, parts or brief.parts, length, notes, gist=gist)
 
 
+def _for_prose(document: Document) -> Document:
+    """A generator cannot read rows or code, so where there is prose they count as boilerplate."""
+    kinds = (m if m.value in PROSE else replace(m, value="boilerplate") for m in document.kinds)
+    marked = replace(document, kinds=tuple(kinds))
+    return document if prose_of(marked) is document.text else marked
+
+
 def _if_short(document: Document, brief: Brief, size: int) -> Brief | None:
     """With its prose as the summary, if that is within the length."""
     length = brief.length or Length(SHORT_WORDS)
@@ -87,7 +96,9 @@ def _if_short(document: Document, brief: Brief, size: int) -> Brief | None:
     sentences, spans, _ = split_document(document)
     layout = layout_of(document, spans)
     kept = [n for n, sentence in enumerate(sentences) if sentence.strip()]
-    kept = [n for n in kept if not (layout.captions and layout.captions[n])] or kept
+    if kinds := layout.kinds:
+        prose = [n for n in kept if kinds[n] in PROSE]
+        kept = prose or [n for n in kept if kinds[n] != "boilerplate"] or kept
     if not kept or (length.in_sentences and len(kept) > length.amount):
         return None
     return brief._replace(
