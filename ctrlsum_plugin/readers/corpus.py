@@ -36,6 +36,8 @@ class CorpusFile:
     columns: Columns = dataclasses.field(default_factory=dict)
     language: str = ""
     """If given, that of every document, whatever it states."""
+    encoding: str = ""
+    """If given, that of every file of text, whatever it declares."""
 
     def __str__(self) -> str:
         return str(self.path)
@@ -110,18 +112,18 @@ def _records_and_errors(
     has_documents = is_folder and any(map(is_document_file, files))
     for path in files:
         try:
-            yield from _file_records(path, corpus.columns, need_text, extra, has_documents)
+            yield from _file_records(path, corpus, need_text, extra, has_documents)
         except InputError as error:
             yield error
 
 
 def _file_records(
-    path: Path, columns: Columns, need_text: bool, extra: str | None, may_be_index: bool
+    path: Path, corpus: CorpusFile, need_text: bool, extra: str | None, may_be_index: bool
 ) -> Iterator[Record | InputError]:
-    known = {extra: extra} if extra else {}
+    columns, known = corpus.columns, {extra: extra} if extra else {}
     known |= {field: field for field in FIELDS} | {name: field for field, name in columns.items()}
     text_name = columns.get("text", "text")
-    source, reader = open_source(path, known, text_name)
+    source, reader = open_source(path, known, text_name, corpus.encoding)
     if not reader.is_corpus:
         record = document_record(source, reader)
         yield record._replace(values=record.values | renamed(record.values, columns))

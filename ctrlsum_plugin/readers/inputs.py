@@ -51,14 +51,16 @@ def files_in(folder: Path) -> list[Path]:
     return readable
 
 
-def open_source(path: Path, known: Mapping[str, str], key: str) -> tuple[Source, Reader]:
+def open_source(
+    path: Path, known: Mapping[str, str], key: str, encoding: str = ""
+) -> tuple[Source, Reader]:
     """A file and its reader. A signature counts for more than the file's name.
 
     A table's header is told by the `known` names, which map to their fields. Where the file's
     name does not show it to be a table, its first line must hold `key`.
     """
     _check_suffix(path)
-    source = Source(path, known)
+    source = Source(path, known, encoding)
     named = BY_SUFFIX.get(source.suffix, _PLAIN)
     for reader in READERS:
         may_overrule = reader.is_corpus or not named.is_corpus
@@ -68,9 +70,11 @@ def open_source(path: Path, known: Mapping[str, str], key: str) -> tuple[Source,
     return source, _TABLE if is_table else named
 
 
-def open_input(path: Path, known: Mapping[str, str], key: str) -> Iterator[Record] | TextFile:
+def open_input(
+    path: Path, known: Mapping[str, str], key: str, encoding: str = ""
+) -> Iterator[Record] | TextFile:
     """A file's records or, if it is not made of records, its text."""
-    source, reader = open_source(path, known, key)
+    source, reader = open_source(path, known, key, encoding)
     return map(good, reader.read(source)) if reader.is_corpus else source.file
 
 

@@ -4,27 +4,33 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_BLANK_LINES, check_length
 from ctrlsum_plugin.core.notices import warn_once
-from ctrlsum_plugin.readers.blocks import BLOCK_BYTES, read_blocks
+from ctrlsum_plugin.readers.blocks import read_blocks
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp932")
-_ASCII = bytes(range(128))
+# Unicode and the code pages of Windows. With more to choose from, short texts are misread.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "cp949", "big5", "gb18030"),
+    *(f"cp{number}" for number in range(1250, 1258)),
+)
+_SAMPLE_BYTES = 2_000
+_MOST_STRAY_BYTES = 10
 _EMPTY_ROW = ' \t,;|"'
-_UNLIKE_UTF8 = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 class TextFile:
     """A file that is read once, after a look at its opening. `-` is stdin."""
 
-    def __init__(self, path: Path, blocks: Iterator[bytes] | None = None) -> None:
+    def __init__(
+        self, path: Path, blocks: Iterator[bytes] | None = None, encoding: str = ""
+    ) -> None:
         self.path = path
-        rest = _chunks(path, blocks or read_blocks(path))
+        rest = _chunks(path, blocks or read_blocks(path), encoding)
         self.opening = next(rest, "")
         """The first megabyte or so."""
         self.chunks = chain([self.opening], rest)
@@ -60,14 +66,17 @@ class TextFile:
             yield number + 1, unfinished
 
     def text(self) -> str:
-        """The whole text, less its last line ending."""
+        """The whole text, less its last line ending. A few stray bytes become U+FFFD."""
         text = ""
         for chunk in self.chunks:
             text += chunk
             check_length(len(text), str(self.path))
         if found := _NOT_TEXT.search(text):
             number = 1 + text.count("\n", 0, found.start())
-            raise _not_text(f"{self.path}:{number}")
+            if "\0" in text or any(islice(_NOT_TEXT.finditer(text), _MOST_STRAY_BYTES, None)):
+                raise _not_text(f"{self.path}:{number}")
+            warn_once(f"{self.path}:{number}: a byte that is not text was read as U+FFFD")
+            text = _NOT_TEXT.sub("\ufffd", text)
         return text.removesuffix("\n")
 
 
@@ -85,46 +94,49 @@ def check_text(text: str, place: str) -> None:
         raise _not_text(place)
 
 
+def decoded(content: bytes, place: str, encoding: str = "") -> str:
+    """Bytes in hand as text. One that does not fit the encoding becomes U+FFFD."""
+    return content.decode(encoding or _detected(content, place), "replace").removeprefix("\ufeff")
+
+
+def checked_encoding(name: str | None) -> str:
+    """The value of `--encoding`, or the empty string for none."""
+    try:
+        "".encode(name or "utf-8").decode(name or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise InputError(f"unknown encoding '{name}'; name one such as utf-8 or cp1251") from error
+    return name or ""
+
+
 def _not_text(place: str) -> InputError:
     return InputError(
-        f"{place}: holds bytes that are not text; save the file as UTF-8, with no NUL characters"
+        f"{place}: holds bytes that are not text; save the file as UTF-8, with no NUL "
+        "characters, or name its encoding with --encoding"
     )
 
 
-def _chunks(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
+def _chunks(path: Path, blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
+    first = next(blocks, b"")
+    encoding = encoding or _detected(first, str(path))
+    pieces = codecs.iterdecode(chain([first], blocks), encoding, "surrogateescape")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        yield from map(newlines.decode, _decoded(path, blocks))
+        yield newlines.decode(next(pieces, "").removeprefix("\ufeff"))
+        yield from map(newlines.decode, pieces)
     except UnicodeError as error:
-        raise InputError(f"{path}: damaged or cut short ({error}); copy it again") from error
+        raise InputError(f"{path}: not {encoding}, or cut short ({error}); check it") from error
     yield newlines.decode("", final=True)
 
 
-def _decoded(path: Path, blocks: Iterator[bytes]) -> Iterator[str]:
-    first = next(blocks, b"")
-    # An ASCII opening says nothing, and may pass for a picture's signature ("BMW ...").
-    sample = first.lstrip(_ASCII)
-    # Loading chardet's models takes a tenth of a whole `summarize`.
-    is_plain = not _UNLIKE_UTF8.search(sample.decode(errors="replace"))
-    encoding = "utf-8-sig" if is_plain else _guessed_encoding(path, sample)
-    return codecs.iterdecode(chain([first], blocks), encoding, "surrogateescape")
-
-
-def _guessed_encoding(path: Path, sample: bytes) -> str:
+def _detected(content: bytes, place: str) -> str:
     import chardet
 
-    guess = chardet.detect(sample, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS)
-    encoding = guess["encoding"]
-    if encoding is None:
-        raise _not_text(str(path))
-    if not encoding.lower().startswith("utf") and _is_mostly_utf8(sample):
-        encoding = "utf-8"
-    elif not encoding.lower().startswith("utf"):
-        warn_once(f"{path}: read as {encoding}; if letters look wrong, save it as UTF-8")
+    # chardet judges only the start of what it is given, and a stretch of ASCII tells it nothing.
+    starts = range(0, len(content), 100)
+    telling = (at for at in starts if not content[max(at - 100, 0) : at + 200].isascii())
+    sample = b"".join(content[at : at + 100] for at in telling)
+    guess = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    encoding = guess["encoding"] or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        warn_once(f"{place}: read as {encoding}; if letters look wrong, pass --encoding")
     return encoding
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """A line that was cut inside a character must not change how all the others are read."""
-    characters = re.sub("[\0-\x7f]+", "", sample.decode(errors="replace"))
-    return 4 * characters.count("\ufffd") < len(characters)

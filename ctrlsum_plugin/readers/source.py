@@ -18,8 +18,10 @@ _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
 class Source:
     """A file, decompressed. It may be a pipe, so take only one of `blocks`, `file`, `content`."""
 
-    def __init__(self, path: Path, known: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, known: Mapping[str, str], encoding: str = "") -> None:
         self.path = path
+        self.encoding = encoding
+        """The one that the user names, which counts for more than any that the file declares."""
         self.suffix = suffix_of(path)
         # A file's name need not be UTF-8, but what we print must be.
         name = os.fsencode(path).decode(errors="backslashreplace")
@@ -38,10 +40,12 @@ class Source:
 
     @cached_property
     def file(self) -> TextFile:
-        return TextFile(self.path, self.blocks)
+        return TextFile(self.path, self.blocks, self.encoding)
 
     def content(self, limit: int = MAX_FILE_BYTES) -> bytes:
         """All the bytes, for a format that cannot be read as a stream."""
+        if self.path.is_file() and self.path.stat().st_size > limit:
+            raise too_large(self.name, limit)
         content = io.BytesIO()
         for block in self.blocks:
             if content.tell() + len(block) > limit:
