@@ -1,10 +1,12 @@
 """Where a Hugging Face model's files are. If they are on this machine, no request is made."""
 
+import json
+import sys
 from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from ctrlsum_plugin.backends.download import download, is_whole
+from ctrlsum_plugin.backends.hub import download_file, unknown_model
 from ctrlsum_plugin.core.errors import InputError
 
 REVISIONS = {
@@ -17,6 +19,10 @@ REVISIONS = {
     ),
 }
 """Every model that we name. Any other is taken as it is when it is first downloaded."""
+
+_CONFIG, _TOKENIZER = "config.json", "tokenizer.json"
+_WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
+_OPTIONAL = ("generation_config.json", "tokenizer_config.json", _SHARDS)
 
 
 def local_folder(name: str, revision: str = "") -> Path | None:
@@ -48,7 +54,42 @@ def fetch(name: str, revision: str = "", weights: bool = True) -> Path:
     if folder and is_whole(folder, weights):
         return folder
     commit = folder.name if folder else revision or REVISIONS.get(name)
-    return download(name, commit, weights, _model_folder(name))
+    if (config := download_file(name, _CONFIG, commit)) is None:
+        raise unknown_model(name)
+    folder = config.parent
+    # The optional files come first, so that a folder which has the required ones has all.
+    for file in _OPTIONAL:
+        download_file(name, file, folder.name)
+    if weights:
+        print(f"ctrlsum: downloading {name}, once", file=sys.stderr)
+    for file in _required_files(folder, weights):
+        if not (folder / file).is_file() and not download_file(name, file, folder.name):
+            raise InputError(
+                f"'{name}' has no {file}; load it with transformers, `save_pretrained` the "
+                "model and its tokenizer, and name that folder"
+            )
+    return folder
+
+
+def is_snapshot(folder: Path) -> bool:
+    """Whether the folder is one revision of a model in Hugging Face's cache."""
+    return folder.resolve().parent.parent.parent == Path(HF_HUB_CACHE).resolve()
+
+
+def is_whole(folder: Path, weights: bool) -> bool:
+    return all((folder / file).is_file() for file in _required_files(folder, weights))
+
+
+def weight_files(folder: Path) -> list[str]:
+    """The names of a model's safetensors files, which may be shards."""
+    if (folder / _WEIGHTS).exists() or not (folder / _SHARDS).exists():
+        return [_WEIGHTS]
+    shards = json.loads((folder / _SHARDS).read_bytes())["weight_map"].values()
+    return sorted({Path(shard).name for shard in shards})
+
+
+def _required_files(folder: Path, weights: bool) -> list[str]:
+    return [_CONFIG, _TOKENIZER, *(weight_files(folder) if weights else ())]
 
 
 def _model_folder(name: str) -> Path:

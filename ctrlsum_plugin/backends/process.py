@@ -1,10 +1,32 @@
-"""Settings of the whole process, which only our own commands may change."""
+"""The cores that the process has, and its settings, which only our own commands may change."""
 
 import ctypes
+import math
+import os
 import platform
 import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+# A quota of CPU time and its period, in versions 2 and 1 of Linux's control groups.
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
+
+
+@cache
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that the process may run on, but no more than its container's CPU quota.
+
+    joblib knows this too, but importing it would add a tenth of a second to a summary.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for files in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / f).read_text() for f in files).split())
+            if quota > 0:
+                return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
 
 
 def reuse_freed_memory() -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ctrlsum_plugin.backends.hub import download_file
 from ctrlsum_plugin.backends.pretrained import REVISIONS, local_folder
 from ctrlsum_plugin.core.errors import InputError, one_line
 
@@ -120,18 +121,14 @@ def _settings(name: str, file: str) -> Any:
 
 def _fetched(name: str, file: str) -> Path | None:
     """The Hub's cache also remembers that a file does not exist, so each is asked for once."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     folder = local_folder(name)
     revision = folder.name if folder else REVISIONS.get(name)
     try:
         found = try_to_load_from_cache(name, file, revision=revision)
-        found = found or hf_hub_download(name, file, revision=revision)
-    except (OSError, ValueError) as error:
-        # A mirror's 404 arrives inside another error.
-        answers = (getattr(each, "response", None) for each in (error, error.__cause__))
-        if any(answer is not None and answer.status_code == 404 for answer in answers):
-            return None
-        raise ConnectionError(one_line(error).split(". ")[0]) from error
+        if found is None:
+            return download_file(name, file, revision)
+    except ValueError as error:
+        raise ConnectionError(one_line(error).split("; ")[0]) from error
     return Path(found) if isinstance(found, str) else None

@@ -1,7 +1,6 @@
 """The sentence encoder in torch: any Hugging Face model with a fast tokenizer, on any device."""
 
 import hashlib
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
@@ -18,6 +17,7 @@ from torch.nn.functional import normalize
 
 from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
 from ctrlsum_plugin.backends.hardware import pack_frozen_weights, pick_device, pick_dtype
+from ctrlsum_plugin.backends.hub import request
 from ctrlsum_plugin.backends.pretrained import REVISIONS, local_folder
 from ctrlsum_plugin.core.errors import InputError, one_line
 
@@ -145,7 +145,6 @@ def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any, Any]:
     """The tokenizer, the model, and the part of it that encodes."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         if Path(name).is_dir():
             return _from_pretrained(name, dtype)
@@ -154,7 +153,7 @@ def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any, Any]:
             # A download that was cut short goes on.
             with suppress(OSError, ValueError):
                 return _from_pretrained(str(folder), dtype)
-        return _from_pretrained(name, dtype, REVISIONS.get(name))
+        return request(name, lambda: _from_pretrained(name, dtype, REVISIONS.get(name)))
     except InputError:
         raise
     except (OSError, ValueError, SafetensorError) as error:

@@ -38,11 +38,27 @@ def vector(encoder):
     return model.encode(["bar bas bat."]).vectors.tolist()
 
 
-def test_it_is_converted_once_with_a_bar(encoder, conversions, capsys):
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_it_is_converted_once_with_a_bar_in_a_terminal(
+    encoder, conversions, capsys, monkeypatch, is_terminal
+):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     first = vector(encoder)
-    assert "to int8, once: 100%" in capsys.readouterr().err
+    assert ("to int8, once: 100%" in capsys.readouterr().err) == is_terminal
     assert vector(encoder) == first
     assert (len(conversions), capsys.readouterr().err) == (1, "")
+
+
+def test_a_file_added_to_a_snapshot_costs_no_conversion(
+    encoder, conversions, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(pretrained, "HF_HUB_CACHE", tmp_path / "hub")
+    snapshot = shutil.copytree(encoder, tmp_path / "hub/models--a--b/snapshots" / ("a" * 40))
+    first = vector(snapshot)
+    (snapshot / "merges.txt").write_text("#version: 0.2")
+    assert (vector(snapshot), len(conversions)) == (first, 1)
+    toys.save_encoder(snapshot, 5)
+    assert vector(snapshot) != first
 
 
 def test_runs_at_the_same_time_share_one_conversion(encoder, conversions):

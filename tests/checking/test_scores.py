@@ -8,9 +8,8 @@ import pytest
 
 import ctrlsum_plugin
 from commands import ROOT
-from ctrlsum_plugin.backends.download import is_whole
 from ctrlsum_plugin.backends.int8.entailment.runtime import MODEL
-from ctrlsum_plugin.backends.pretrained import local_folder
+from ctrlsum_plugin.backends.pretrained import is_whole, local_folder
 from ctrlsum_plugin.checking.checker import NOT_ENGLISH, WEIGHTS, Checker
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError

@@ -4,14 +4,13 @@ import hashlib
 import json
 import os
 import shutil
-import sys
 from importlib import import_module
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
-from ctrlsum_plugin.backends.pretrained import local_folder
+from ctrlsum_plugin.backends.pretrained import is_snapshot, local_folder
 from ctrlsum_plugin.core.errors import one_line
 from ctrlsum_plugin.storage.checksums import checksums
 
@@ -51,30 +50,32 @@ def _make(name: str, folder: Path, conversion: str, title: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     title = f"ctrlsum: converting {title} to int8, once"
-    # In a log, the bar waits for the first step: a download that fails then leaves one line.
-    delay = 0 if sys.stderr and sys.stderr.isatty() else 1e-3
     try:
-        with tqdm(desc=title, total=3, unit="step", mininterval=0, delay=delay) as bar:
+        with tqdm(desc=title, total=3, unit="step", mininterval=0, disable=None) as bar:
             import_module(f"{__package__}.{conversion}").convert(name, folder, bar.update)
         # Written last, so that a run which is killed leaves nothing that passes for whole.
-        Path(f"{folder}.json").write_bytes(_seal(name, folder))
+        seal = {"from": _file_stamps(local_folder(name)), "sha256": checksums(folder)}
+        Path(f"{folder}.json").write_text(json.dumps(seal), encoding="utf-8")
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
 
 
 def _is_sound(name: str, folder: Path) -> bool:
+    """Whether the folder is undamaged, and made from the model's files as they are now."""
     try:
-        return Path(f"{folder}.json").read_bytes() == _seal(name, folder)
-    except OSError:
+        seal = json.loads(Path(f"{folder}.json").read_bytes())
+        source = local_folder(name)
+        stamps = _file_stamps(source)
+        # Other programs add the files that they need to a snapshot, which changes no weight.
+        if source and is_snapshot(source):
+            stamps = {path: stamps.get(path, []) for path in seal["from"]}
+        return bool(seal == {"from": stamps, "sha256": checksums(folder)})
+    except (OSError, ValueError, KeyError):
         return False
 
 
-def _seal(name: str, folder: Path) -> bytes:
-    """What the folder was made from, and what it holds."""
-    source = local_folder(name)
-    files = {
-        path: path.stat() for path in sorted(source.iterdir() if source else ()) if path.is_file()
-    }
-    made_from = {str(path): [stat.st_size, stat.st_mtime_ns] for path, stat in files.items()}
-    return json.dumps({"from": made_from, "sha256": checksums(folder)}).encode()
+def _file_stamps(source: Path | None) -> dict[str, list[int]]:
+    """The size and time of change of each file."""
+    stats = {path: path.stat() for path in (source.iterdir() if source else ()) if path.is_file()}
+    return {str(path): [stat.st_size, stat.st_mtime_ns] for path, stat in stats.items()}

@@ -8,6 +8,8 @@ from concurrent.futures import Future, wait
 from threading import Thread
 from weakref import WeakSet
 
+from ctrlsum_plugin.backends.process import usable_cores
+
 
 class Job:
     """Calls `work` on each item, in the background.
@@ -62,4 +64,4 @@ def thread_count() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "")
     if asked.isdecimal() and int(asked):
         return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from ctrlsum_plugin.backends.download import weight_files
+from ctrlsum_plugin.backends.pretrained import weight_files
 
 
 class Weights(Mapping[str, NDArray]):

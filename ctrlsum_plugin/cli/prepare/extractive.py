@@ -1,8 +1,8 @@
 """Encode sentences, and find oracles and control codes, for the selector."""
 
 import argparse
-import os
 
+from ctrlsum_plugin.backends.process import usable_cores
 from ctrlsum_plugin.cli.options import (
     add_corpora,
     add_hardware,
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
             )
         # On a GPU the encoder leaves the CPU cores free for the rest of the work.
         on_gpu = encoder.device == "cuda"
-        workers = min(_MAX_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0
+        workers = min(_MAX_WORKERS, usable_cores() - 1) if on_gpu else 0
         splits = prepare_extractive(corpora, folder, shard, encoder, args.oracle, workers)
     for name, counts in splits.items():
         if counts:

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.download import is_whole
 from ctrlsum_plugin.backends.int8.cache import converted
 from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER, Unsupported
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job
-from ctrlsum_plugin.backends.pretrained import fetch
+from ctrlsum_plugin.backends.pretrained import fetch, is_whole
 from ctrlsum_plugin.core.errors import InputError
 
 MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
