@@ -1,10 +1,12 @@
 """Turn a checkpoint into a model folder, for `ctrlsum summarize --model` and Python."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_overwrite, positive_int
-from ctrlsum_plugin.core.outputs import OUTPUTS, parse_field_numbers
+from ctrlsum_plugin.core.outputs import parse_field_numbers
+from ctrlsum_plugin.generation.search import SearchConfig, default_search
 from ctrlsum_plugin.text.language import language_code
 
 
@@ -17,12 +19,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="copy in a selector's encoder from the Hub too, for use with no network",
     )
-    search = parser.add_argument_group("a multi-task model's search, as in fairseq-generate")
-    search.add_argument("--beam", default="5", help="for all outputs, or as headline=8,summary=4")
+    search = parser.add_argument_group("a multi-task model's search (default: that of validation)")
+    search.add_argument(
+        "--beam",
+        default="",
+        help="for all outputs, or as headline=8,summary=4 (default: 1, or 5 where the style "
+        "chooses among candidates)",
+    )
     search.add_argument("--lenpen", type=float, default=1.0)
-    search.add_argument("--no-repeat-ngram-size", type=positive_int, default=0, metavar="N")
+    search.add_argument(
+        "--no-repeat-ngram-size", type=_size, metavar="N", help="0 allows repeats (default: 3)"
+    )
     search.add_argument("--min-len", default="", help="for each output, as headline=12,summary=20")
-    search.add_argument("--max-len-b", default="", help="for each output (default: 200)")
+    search.add_argument(
+        "--max-len-b", default="", help="for each output (default: its limit in training)"
+    )
     style = parser.add_argument_group("its style: what `ctrlsum summarize` does with it, unasked")
     style.add_argument(
         "--brief-words",
@@ -37,34 +48,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctrlsum_plugin.generation.search import SearchConfig
     from ctrlsum_plugin.inference.export import export
     from ctrlsum_plugin.inference.model_folder import MODEL
     from ctrlsum_plugin.inference.writing.order import Style
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
 
-    beams = (
-        dict.fromkeys(OUTPUTS, float(args.beam))
-        if args.beam.isdecimal()
-        else parse_field_numbers(args.beam, "--beam")
-    )
-    shortest = parse_field_numbers(args.min_len, "--min-len")
-    longest = parse_field_numbers(args.max_len_b, "--max-len-b")
-    searches = {
-        name: SearchConfig(
-            beam=int(beams.get(name, SearchConfig.beam)),
-            lenpen=args.lenpen,
-            min_len=int(shortest.get(name, output.min_len)),
-            max_len_b=int(longest.get(name, output.max_len)),
-            no_repeat_ngram_size=args.no_repeat_ngram_size,
-        )
-        for name, output in OUTPUTS.items()
-    }
     style = Style(
         args.brief_words, args.headline_words, args.consistent, language_code(args.language)
     )
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
-        export(checkpoint, folder, searches, args.with_encoder, style)
+        export(checkpoint, folder, partial(_search, args), args.with_encoder, style)
     print(f"Wrote {args.folder}. Use it with `ctrlsum summarize --model`.")
+
+
+def _size(text: str) -> int:
+    return 0 if text == "0" else positive_int(text)
+
+
+def _search(args: argparse.Namespace, output: str, limit: int | None) -> SearchConfig:
+    beams = f"{output}={args.beam}" if args.beam.isdecimal() else args.beam
+    numbers = {
+        "beam": parse_field_numbers(beams, "--beam").get(output),
+        "min_len": parse_field_numbers(args.min_len, "--min-len").get(output),
+        "max_len_b": parse_field_numbers(args.max_len_b, "--max-len-b").get(output),
+        "no_repeat_ngram_size": args.no_repeat_ngram_size,
+    }
+    given = {name: int(number) for name, number in numbers.items() if number is not None}
+    chooses = bool(args.consistent or args.headline_words or args.brief_words)
+    return default_search(limit, {**given, "lenpen": args.lenpen}, needs_beam=chooses)

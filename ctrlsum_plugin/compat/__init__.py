@@ -10,7 +10,13 @@ from ctrlsum_plugin.compat.checkpoints import (
 )
 from ctrlsum_plugin.compat.console import end_commands_cleanly, restore_logging
 from ctrlsum_plugin.compat.devices import settle_devices_first
-from ctrlsum_plugin.compat.flags import refuse_ignored_generation_flags, refuse_tpu_bf16, run_config
+from ctrlsum_plugin.compat.flags import (
+    given_generation_flags,
+    note_generation_flags,
+    refuse_ignored_generation_flags,
+    refuse_tpu_bf16,
+    run_config,
+)
 from ctrlsum_plugin.compat.gradients import (
     keep_amp_scale_in_checkpoints,
     keep_fp16_gradients_apart,
@@ -25,9 +31,11 @@ __all__ = [
     "allow_safe_checkpoint_loading",
     "checkpoints_to_load",
     "end_commands_cleanly",
+    "given_generation_flags",
     "keep_amp_scale_in_checkpoints",
     "keep_fp16_gradients_apart",
     "mend_distributed_data_parallel",
+    "note_generation_flags",
     "refuse_fairseq_architectures",
     "refuse_ignored_generation_flags",
     "refuse_tpu_bf16",

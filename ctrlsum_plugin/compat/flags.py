@@ -1,5 +1,6 @@
 """A run's settings, and the flags that fairseq accepts but would mishandle."""
 
+import argparse
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,15 +22,35 @@ def refuse_tpu_bf16(run: Any) -> None:
         raise InputError("fairseq's --bf16 is for TPUs; use --autocast-bf16 on a CPU or GPU")
 
 
-def refuse_ignored_generation_flags(run: Any, task: str, honoured: Iterable[str]) -> None:
+class _NotedFlag(argparse._StoreAction):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        super().__call__(parser, namespace, values, option_string)
+        namespace.given_flags += f" {self.dest}"
+
+
+def note_generation_flags(parser: argparse.ArgumentParser) -> None:
+    """fairseq cannot tell `--beam 5` from no `--beam`, and our defaults are not its own. So each
+    generation flag on the command line adds its name to the task's `given_flags`."""
+    for action in parser._actions:
+        is_plain = type(action) is argparse._StoreAction
+        if is_plain and action.dest in GenerationConfig.__dataclass_fields__:
+            action.__class__ = _NotedFlag
+
+
+def given_generation_flags(flags: Any, noted: str = "") -> dict[str, Any]:
+    """Those that were `noted`, or that differ from fairseq's defaults."""
+    defaults = vars(GenerationConfig())
+    values = {name: getattr(flags, name, default) for name, default in defaults.items()}
+    return {
+        name: value
+        for name, value in values.items()
+        if name in noted.split() or value != defaults[name]
+    }
+
+
+def refuse_ignored_generation_flags(flags: Any, task: str, honoured: Iterable[str]) -> None:
     """fairseq accepts every generation flag, whether or not a task's generator reads it."""
-    defaults = GenerationConfig()
     allowed = {"_name", "no_seed_provided", *honoured}
-    changed = [
-        name
-        for name in GenerationConfig.__dataclass_fields__
-        if name not in allowed and getattr(run.generation, name) != getattr(defaults, name)
-    ]
-    if changed:
-        flags = ", ".join(f"--{name.replace('_', '-')}" for name in changed)
-        raise InputError(f"{task} does not support {flags}; leave that out")
+    if ignored := [name for name in given_generation_flags(flags) if name not in allowed]:
+        names = ", ".join(f"--{name.replace('_', '-')}" for name in ignored)
+        raise InputError(f"{task} does not support {names}; leave that out")

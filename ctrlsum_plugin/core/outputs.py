@@ -10,9 +10,6 @@ from ctrlsum_plugin.core.errors import InputError
 class _Defaults:
     weight: float = 1.0
     """lambda_const: of its loss, when it is trained beside others."""
-    min_len: int = 1
-    max_len: int = 200
-    """The bounds of an exported model's search, in tokens."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Text(_Defaults):
     """Words, written by a decoder of its own."""
 
     limit: int
-    """The most tokens of a reference that training reads."""
+    """The most tokens of a reference that training reads, and that a search writes by default."""
     coverage_weight: float = 0.2
     in_sentences: bool = False
 

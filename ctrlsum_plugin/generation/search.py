@@ -1,8 +1,8 @@
 """How outputs are searched for, and what a search finds. It needs no torch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
@@ -27,6 +27,22 @@ class SearchConfig:
             raise InputError(f"--nbest ({self.nbest}) must be from 1 to --beam ({self.beam})")
         if self.max_len_a == 0 and self.min_len > self.max_len_b:
             raise InputError(f"--min-len ({self.min_len}) is above --max-len-b ({self.max_len_b})")
+
+
+def default_search(
+    limit: int | None, given: Mapping[str, Any] | None = None, *, needs_beam: bool = False
+) -> SearchConfig:
+    """The search that validation scores, changed by the settings that are `given`.
+
+    It is greedy, repeats no trigram, and stops at `limit`, the most tokens that training read of
+    a reference; a label has none. Whatever needs several candidates gets fairseq's beam.
+    """
+    given = given or {}
+    is_greedy = limit and not needs_beam and given.get("nbest", 1) == 1
+    defaults = {"beam": 1 if is_greedy else SearchConfig.beam, "no_repeat_ngram_size": 3}
+    if limit and given.get("min_len", 0) < limit:
+        defaults["max_len_b"] = limit
+    return SearchConfig(**{**defaults, **given})
 
 
 class Hypothesis(NamedTuple):

@@ -110,7 +110,9 @@ class Writer(Summarizer):
     def _search(self, name: str, order: Order) -> SearchConfig:
         """All that a beam ends with are candidates."""
         search = self.searches[name]
-        beam = search.beam if name in LABELS else order.beam or search.beam
+        # A greedy search would leave nothing to choose among.
+        own = SearchConfig.beam if order.consistent and search.beam == 1 else search.beam
+        beam = search.beam if name in LABELS else order.beam or own
         return replace(search, beam=beam, nbest=beam)
 
     def _draft(self, parts: Sequence[Part]) -> None:

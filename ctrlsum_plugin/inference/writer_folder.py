@@ -30,6 +30,9 @@ logger = logging.getLogger(__name__)
 
 _MECAB = "mecab"
 
+SearchFor = Callable[[str, int | None], SearchConfig]
+"""Gives the search of an output, from its name and its limit in training."""
+
 
 def load_writer(
     folder: Path,
@@ -102,13 +105,11 @@ def _with_dictionary(codec: Codec, folder: Path) -> Codec:
     return codec
 
 
-def export_codec(
-    trained_on: dict[str, Any], folder: Path, searches: Mapping[str, SearchConfig]
-) -> dict[str, Any]:
+def export_codec(trained_on: dict[str, Any], folder: Path, search_for: SearchFor) -> dict[str, Any]:
     """The manifest's fields. A MeCab dictionary of the user's is copied in."""
     codec = load_codec(trained_on)
     if isinstance(codec, WordCodec) and codec.spec.mecab_dict:
         shutil.copytree(codec.spec.mecab_dict, folder / _MECAB)
         codec = replace(codec, spec=replace(codec.spec, mecab_dict=_MECAB))
-    search = {name: asdict(searches[name]) for name in codec.outputs}
+    search = {name: asdict(search_for(name, codec.limits.get(name))) for name in codec.outputs}
     return {"search": search, "codec": codec.to_dict()}

@@ -39,6 +39,8 @@ class TaskConfig(FairseqDataclass):
     autocast_bf16: bool = field(
         default=False, metadata={"help": "mixed precision with bfloat16, where the hardware has it"}
     )
+    # The parser fills this in; see `compat.note_generation_flags`.
+    given_flags: str = field(default="", metadata={"help": argparse.SUPPRESS})
 
 
 class Generated(NamedTuple):
@@ -71,6 +73,11 @@ class Task(FairseqTask):
         self._bf16 = cfg.autocast_bf16 and has_bf16(pick_device(self.run.common.cpu))
         if cfg.autocast_bf16 and not self._bf16:
             logger.warning("this hardware has no bf16, so --autocast-bf16 computes in fp32")
+
+    @classmethod
+    def add_args(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_args(parser)
+        compat.note_generation_flags(parser)
 
     @classmethod
     def setup_task(cls, cfg: TaskConfig, from_checkpoint: bool = False, **kwargs: Any) -> "Task":
@@ -217,7 +224,7 @@ class Task(FairseqTask):
                 log_mean(logging_outputs, name, key, f"count_{name}", digits=2)
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
-        compat.refuse_ignored_generation_flags(self.run, self.name, self.generation_flags)
+        compat.refuse_ignored_generation_flags(args, self.name, self.generation_flags)
         # fairseq-generate asks the generator for nothing but `eos`; the task does the work.
         return argparse.Namespace(eos=self.printing.eos())
 

@@ -14,7 +14,7 @@ from fairseq.tasks import register_task
 
 from ctrlsum_plugin import compat
 from ctrlsum_plugin.backends.process import reuse_freed_memory
-from ctrlsum_plugin.core.config import config_from, setting
+from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, parse_fields
 from ctrlsum_plugin.criterions.consistency_coverage import ConsistencyCoverage
@@ -25,7 +25,7 @@ from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Plan
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.schedule import Clock
-from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.search import default_search
 from ctrlsum_plugin.generation.store.codecs import load_codec, model_codec
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
@@ -35,7 +35,7 @@ from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Generated, Sample, Task, TaskConfig
 from ctrlsum_plugin.tasks.consistent import chosen_first
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
-from ctrlsum_plugin.tasks.searching import GENERATION_FLAGS, steering_from
+from ctrlsum_plugin.tasks.searching import GENERATION_FLAGS, search_from, steering_from
 
 _CLASSES = f"set of {' or '.join(label.plural for label in LABELS.values())}"
 
@@ -203,12 +203,8 @@ class MultitaskSummarizationTask(Task):
         ]
 
     def valid_scores(self, sample: Sample, model: Any) -> dict[str, Sequence[float]]:
-        """Accuracy and ROUGE from greedy search with no trigram repeated, and their mean."""
-        greedy = SearchConfig(beam=1, no_repeat_ngram_size=3)
-        searches = {
-            name: replace(greedy, max_len_b=self.codec.limits.get(name, 1))
-            for name in self.codec.outputs
-        }
+        """Accuracy and ROUGE under the default search, and their mean."""
+        searches = {name: default_search(self.codec.limits.get(name)) for name in self.outputs}
         outputs = write_outputs(generator_of(model), self.codec, sample["examples"], searches)
         scores: dict[str, Sequence[float]] = {}
         main_scores: list[float] = []
@@ -231,7 +227,7 @@ class MultitaskSummarizationTask(Task):
                 f"--output-field {field}: the model has no such output; "
                 f"use {', '.join(self.codec.outputs)}"
             )
-        self._field, self._search = field, config_from(SearchConfig, args)
+        self._field, self._search = field, search_from(args, self.cfg, self.codec.limits.get(field))
         self._steering = steering_from(args, field)
         if self.cfg.consistent and (args.prefix_size or args.score_reference):
             raise InputError(

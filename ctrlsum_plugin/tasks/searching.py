@@ -1,5 +1,6 @@
 """From the flags of `fairseq-generate` to a generator's search."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -9,18 +10,37 @@ from fairseq.dataclass.configs import GenerationConfig
 from fairseq.search import Sampling
 from torch import Tensor
 
+from ctrlsum_plugin import compat
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.beam import Strategy
-from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.search import SearchConfig, default_search
 from ctrlsum_plugin.generation.writing import Steering
 
+_SEARCH_FLAGS = [item.name for item in fields(SearchConfig)]
 GENERATION_FLAGS = (
-    *(item.name for item in fields(SearchConfig)),
+    *_SEARCH_FLAGS,
     *("sampling", "sampling_topk", "sampling_topp", "temperature"),
     *("diverse_beam_groups", "diverse_beam_strength"),
     *("prefix_size", "score_reference", "print_alignment"),
 )
+
+logger = logging.getLogger(__name__)
+
+
+def search_from(flags: Any, task: Any, limit: int | None) -> SearchConfig:
+    """The search of validation, but for the flags that were given. `task` is its settings."""
+    given = compat.given_generation_flags(flags, task.given_flags)
+    given = {name: given[name] for name in _SEARCH_FLAGS if name in given}
+    needs_beam = task.consistent or flags.diverse_beam_groups > 0
+    search = default_search(limit, given, needs_beam=needs_beam)
+    # fairseq has logged its own defaults, and names this beam beside the score.
+    flags.beam = search.beam
+    logger.info(
+        f"searching with --beam {search.beam} --no-repeat-ngram-size "
+        f"{search.no_repeat_ngram_size} --min-len {search.min_len} --max-len-b {search.max_len_b}"
+    )
+    return search
 
 
 def steering_from(flags: Any, output: str) -> Steering:

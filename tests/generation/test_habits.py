@@ -13,6 +13,7 @@ import torch
 import backbones
 import toys
 from commands import Result, refusal, run, write_jsonl
+from ctrlsum_plugin import load
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.store.codecs import load_codec
@@ -229,3 +230,21 @@ def test_flags_that_would_do_nothing_are_refused(flags, cause):
 
     with pytest.raises(InputError, match=cause):
         steering_from(GenerationConfig(**flags), "category")
+
+
+def test_the_default_search_is_the_one_that_was_validated(tmp_path, visits):
+    """After a few updates a model repeats itself, so any other search scores otherwise."""
+    flags = f"{toys.WRITER} --outputs summary --max-update 4 --save-dir {tmp_path}"
+    (valid,) = run(f"fairseq-train {visits} {flags}").logged("valid")
+    flags = f"{visits} {TASK} --path {tmp_path}/checkpoint_last.pt"
+    generate = f"fairseq-generate {flags} --gen-subset valid --scoring rouge"
+    default, repeating = run(generate), run(f"{generate} --no-repeat-ngram-size 0")
+    assert f"beam=1: ROUGE-1 = {valid['summary_rouge1']:.2f}" in default.out
+    assert repeating.lines("D") != default.lines("D")
+    typed = "".join(visit["text"] + "\n" for visit in toys.VISITS["valid"][:3])
+    assert (
+        run(f"fairseq-interactive {flags}", typed).lines("D").items() < default.lines("D").items()
+    )
+    run(f"ctrlsum export {tmp_path}/checkpoint_last.pt {tmp_path}/m")
+    summaries = load(tmp_path / "m").summarize([visit["text"] for visit in toys.VISITS["valid"]])
+    assert dict(enumerate(summary.text for summary in summaries)) == default.lines("D")

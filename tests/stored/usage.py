@@ -57,6 +57,8 @@ def checkpoint_outputs(root, arch):
         latents = oracle_latents(load_autoencoder(path, folder), split)
         return {"exact": split.relabelled_codes().tolist(), "close": latents.flatten().tolist()}
     task = " ".join(flags.split()[:2])
+    if "multitask" in task:
+        task += " --beam 5 --no-repeat-ngram-size 0 --max-len-b 200"
     result = run(f"fairseq-generate {root / data} {task} --path {path} --cpu --num-workers 0")
     scores = sorted(re.findall(r"^D-(\d+)\t(\S+)", result.out, re.M))
     return {
