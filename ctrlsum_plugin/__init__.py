@@ -66,17 +66,19 @@ def read(
     path: str | os.PathLike[str],
     *,
     columns: str | None = None,
+    encoding: str | None = None,
     on_error: Callable[[InputError], object] | None = None,
 ) -> Iterator[Document]:
     """The documents in a file or a folder, as `ctrlsum summarize` reads them.
 
-    `columns` is as `--columns`. A bad file or record raises `InputError`; or, with `on_error`, is
-    handed to that function and passed over.
+    `columns` and `encoding` are as `--columns` and `--encoding`. A bad file or record raises
+    `InputError`; or, with `on_error`, is handed to that function and passed over.
     """
     from ctrlsum_plugin.readers.columns import parse_columns
     from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 
-    return read_corpus(CorpusFile(Path(path), parse_columns(columns)), on_error=on_error)
+    corpus = CorpusFile(Path(path), parse_columns(columns), encoding=encoding or "")
+    return read_corpus(corpus, on_error=on_error)
 
 
 def register() -> None:

@@ -6,13 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctrlsum_plugin.cli.options import add_columns, add_language
+from ctrlsum_plugin.cli.options import add_columns, add_encoding, add_language, corpus_file
 from ctrlsum_plugin.core.document import Document, joined
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.terminal import printable
-from ctrlsum_plugin.readers.columns import parse_columns
-from ctrlsum_plugin.readers.corpus import CorpusFile
-from ctrlsum_plugin.text.language import language_code
 
 if TYPE_CHECKING:
     from ctrlsum_plugin.evaluation.inputs.outputs import Output
@@ -33,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="what was summarized: a corpus, a folder or one document",
     )
     add_columns(parser)
+    add_encoding(parser)
     add_language(parser)
     parser.add_argument("--format", choices=("text", "jsonl", "html"), default="text")
 
@@ -45,9 +43,9 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.inference.output import with_notes_logged
     from ctrlsum_plugin.inference.page import writer_page
 
-    sources = CorpusFile(args.sources, parse_columns(args.columns), language_code(args.language))
+    sources = corpus_file(args.sources, args, args.language)
     pairs = with_sources(args.outputs, sources)
-    results = _checked(tqdm(pairs, unit="doc", delay=5, mininterval=2))
+    results = _checked(tqdm(pairs, unit="doc", delay=5, mininterval=2, disable=None))
     if args.format == "html":
         pieces = writer_page(results, "Check")
     else:

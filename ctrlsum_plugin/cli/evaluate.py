@@ -4,14 +4,12 @@ import argparse
 import json
 from pathlib import Path
 
-from ctrlsum_plugin.cli.options import add_columns, positive_int
+from ctrlsum_plugin.cli.options import add_columns, add_encoding, corpus_file, positive_int
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.evaluation.metrics import METRICS
 from ctrlsum_plugin.evaluation.settings import Settings
-from ctrlsum_plugin.readers.columns import parse_columns
-from ctrlsum_plugin.readers.corpus import CorpusFile
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--references", type=Path, metavar="FILE", help="a corpus")
     add_columns(parser)
+    add_encoding(parser)
     parser.add_argument(
         "--data",
         type=Path,
@@ -76,8 +75,7 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.evaluation.reports.text import text_report
     from ctrlsum_plugin.evaluation.results import evaluate
 
-    columns = parse_columns(args.columns)
-    corpus, train = (path and CorpusFile(path, columns) for path in (args.references, args.train))
+    corpus, train = (path and corpus_file(path, args) for path in (args.references, args.train))
     settings = config_from(Settings, {**vars(args), "train": train})
     references, systems = load_systems(args.systems, corpus, args.data, args.split, args.field)
     results = evaluate(references, systems, settings)

@@ -56,6 +56,15 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding",
+        default="",
+        metavar="NAME",
+        help="of the documents' files, such as cp1251 (default: detected for each)",
+    )
+
+
 def add_language(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--language",
@@ -68,6 +77,7 @@ def add_corpora(parser: argparse.ArgumentParser) -> None:
     for split in SPLITS:
         parser.add_argument(f"--{split}", type=Path, metavar="FILE", help=f"the {split} corpus")
     add_columns(parser)
+    add_encoding(parser)
     parser.add_argument("--destdir", type=Path, required=True, help="the folder to write")
     add_overwrite(parser)
 
@@ -78,10 +88,12 @@ def given_corpora(args: argparse.Namespace, language: str | None = None) -> dict
         raise InputError("no corpus given; pass --train, --valid or --test")
     for path in corpora.values():
         refuse_pipe(path)
-    columns = parse_columns(args.columns)
-    return {
-        split: CorpusFile(path, columns, language_code(language)) for split, path in corpora.items()
-    }
+    return {split: corpus_file(path, args, language) for split, path in corpora.items()}
+
+
+def corpus_file(path: Path, args: argparse.Namespace, language: str | None = None) -> CorpusFile:
+    """A corpus, to be read as `--columns` and `--encoding` say."""
+    return CorpusFile(path, parse_columns(args.columns), language_code(language), args.encoding)
 
 
 def refuse_pipe(path: Path) -> None:

@@ -3,10 +3,14 @@
 import argparse
 from pathlib import Path
 
-from ctrlsum_plugin.cli.options import add_columns, add_overwrite, refuse_pipe
+from ctrlsum_plugin.cli.options import (
+    add_columns,
+    add_encoding,
+    add_overwrite,
+    corpus_file,
+    refuse_pipe,
+)
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.readers.columns import parse_columns
-from ctrlsum_plugin.readers.corpus import CorpusFile
 from ctrlsum_plugin.storage.splitting import Shares, split_corpus, split_files
 
 
@@ -17,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--group-by", metavar="FIELD", help="documents that agree on this field share a split"
     )
     add_columns(parser)
+    add_encoding(parser)
     add_shares(parser)
     add_overwrite(parser)
 
@@ -42,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             f"{args.destdir}: would become part of the corpus; name a folder outside it"
         )
-    corpus = CorpusFile(args.corpus, parse_columns(args.columns))
+    corpus = corpus_file(args.corpus, args)
     with split_files(args.destdir, overwrite=args.overwrite) as writer:
         groups = split_corpus(corpus, writer, args.group_by, shares, args.seed)
     for split, asked in shares.by_split().items():

@@ -8,14 +8,18 @@ from pathlib import Path
 
 from ctrlsum_plugin import load
 from ctrlsum_plugin.cli.batch import Batch
-from ctrlsum_plugin.cli.options import add_columns, add_hardware, add_language, positive_int
+from ctrlsum_plugin.cli.options import (
+    add_columns,
+    add_encoding,
+    add_hardware,
+    add_language,
+    corpus_file,
+    positive_int,
+)
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.terminal import printable
-from ctrlsum_plugin.readers.columns import parse_columns
-from ctrlsum_plugin.readers.corpus import CorpusFile
+from ctrlsum_plugin.core.terminal import printable, without_embeddings
 from ctrlsum_plugin.readers.inputs import check_path
-from ctrlsum_plugin.text.language import language_code
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,10 +28,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="FILE",
-        help="text, Markdown, reStructuredText, a web page, PDF, Word, subtitles, a corpus "
+        help="text, Markdown, a web page, PDF, an office document, e-mail, subtitles, a corpus "
         "or a folder (default: standard input)",
     )
     add_columns(parser)
+    add_encoding(parser)
     add_language(parser)
     parser.add_argument(
         "--control",
@@ -44,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--per-section", action="store_true", help="a summary of that length under each heading"
     )
     parser.add_argument(
-        "--about", metavar="TEXT", help="a topic or question, for documents with no `about` field"
+        "--about", metavar="TEXT", help="a topic or question (default: each record's `about` field)"
     )
     parser.add_argument(
         "--no-enforce",
@@ -90,10 +95,9 @@ def run(args: argparse.Namespace) -> None:
     Request(parse_control(args.control or "any"), ratio=args.ratio)
     if args.per_section and args.model and writes(args.model):
         raise InputError(NO_PER_SECTION)
-    columns, language = parse_columns(args.columns), language_code(args.language)
+    corpora = [corpus_file(path, args, args.language) for path in args.files or [Path("-")]]
     for path in () if args.keep_going else args.files:
         check_path(path)
-    corpora = [CorpusFile(path, columns, language) for path in args.files or [Path("-")]]
     batch = Batch(corpora, args.keep_going)
     stream = iter(batch)
     if first := next(stream, None):
@@ -116,7 +120,7 @@ def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> No
         precision=args.precision,
         batch_size=args.batch_size,
     )
-    documents = tqdm(stream, unit="doc", delay=5, mininterval=2)
+    documents = tqdm(stream, unit="doc", delay=5, mininterval=2, disable=None)
     options = {
         "control": args.control,
         "sentences": args.sentences,
@@ -134,5 +138,7 @@ def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> No
     else:
         layout = output.json_lines if args.format == "jsonl" else output.plain_text
         pieces = layout(output.with_notes_logged(model.stream(documents, **options)))
+    # JSON must keep every character, since offsets count them.
+    pieces = pieces if args.format == "jsonl" else map(without_embeddings, pieces)
     sys.stdout.writelines(map(printable, pieces))
     sys.stdout.flush()

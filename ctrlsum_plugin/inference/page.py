@@ -81,7 +81,7 @@ def _selected(found: Extracted, about: str) -> dict[str, Any]:
     return {
         "id": document.id,
         "title": document.title,
-        "about": document.about or about,
+        "about": about.strip() or document.about,
         "pieces": _pieces(document, found.spans),
         "picks": picks,
         "groups": [(key, list(run)) for key, run in groupby(ordered, itemgetter("section"))],

@@ -52,7 +52,7 @@ class Summarizer:
 
         `control` is as `--control`, and no preference by default. Give `sentences` (3 by default
         for a selector), `words`, or a `ratio` of the text's words; with `per_section` that is
-        each section's length. `about` is a topic to keep to, unless a document has its own. With
+        each section's length. `about` is a topic to keep to, in place of a document's own. With
         `enforce`, the picks meet the code wherever their document allows. `language`, such as
         "de", sets the rules for splitting sentences.
 

@@ -21,7 +21,7 @@ from ctrlsum_plugin.readers.inputs import (
     is_document_file,
     open_source,
 )
-from ctrlsum_plugin.readers.lines import check_text
+from ctrlsum_plugin.readers.lines import check_text, is_encoding
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
 from ctrlsum_plugin.readers.structure import structure_of, without_surrogates
 
@@ -38,6 +38,10 @@ class CorpusFile:
     """If given, that of every document, whatever it states."""
     encoding: str = ""
     """If given, that of every file of text, whatever it declares."""
+
+    def __post_init__(self) -> None:
+        if self.encoding and not is_encoding(self.encoding):
+            raise InputError(f"unknown encoding {self.encoding!r}; name one such as cp1251")
 
     def __str__(self) -> str:
         return str(self.path)

@@ -1,5 +1,6 @@
 """Which files a command is given, and which reader each one needs."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -40,7 +41,15 @@ def is_document_file(path: Path) -> bool:
 
 def files_in(folder: Path) -> list[Path]:
     """The files that can be read under a folder, in order of path."""
-    files = list(_walk(folder, 0))
+    files, root = list(_walk(folder, 0)), os.path.realpath(folder)
+    # A folder from someone else must not be able to bring the user's own files into a summary.
+    links = filter(Path.is_symlink, files)
+    if outward := {link for link in links if not Path(os.path.realpath(link)).is_relative_to(root)}:
+        warn_once(
+            f"{folder}: passed over {len(outward)} link(s) that lead out of the folder, "
+            f"as {min(outward)}; name a link itself to read it"
+        )
+    files = [path for path in files if path not in outward]
     readable = [path for path in files if suffix_of(path) in BY_SUFFIX and path.is_file()]
     if not readable:
         raise InputError(
@@ -70,11 +79,9 @@ def open_source(
     return source, _TABLE if is_table else named
 
 
-def open_input(
-    path: Path, known: Mapping[str, str], key: str, encoding: str = ""
-) -> Iterator[Record] | TextFile:
+def open_input(path: Path, known: Mapping[str, str], key: str) -> Iterator[Record] | TextFile:
     """A file's records or, if it is not made of records, its text."""
-    source, reader = open_source(path, known, key, encoding)
+    source, reader = open_source(path, known, key)
     return map(good, reader.read(source)) if reader.is_corpus else source.file
 
 

@@ -99,13 +99,12 @@ def decoded(content: bytes, place: str, encoding: str = "") -> str:
     return content.decode(encoding or _detected(content, place), "replace").removeprefix("\ufeff")
 
 
-def checked_encoding(name: str | None) -> str:
-    """The value of `--encoding`, or the empty string for none."""
+def is_encoding(name: str) -> bool:
+    """Python also has codecs that are for other things than text files, such as hex and idna."""
     try:
-        "".encode(name or "utf-8").decode(name or "utf-8")
-    except (LookupError, ValueError) as error:
-        raise InputError(f"unknown encoding '{name}'; name one such as utf-8 or cp1251") from error
-    return name or ""
+        return bool(b"\xff".decode(name, "replace")) and "escape" not in codecs.lookup(name).name
+    except (LookupError, ValueError, TypeError):
+        return False
 
 
 def _not_text(place: str) -> InputError:

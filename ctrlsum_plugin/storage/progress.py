@@ -59,7 +59,7 @@ class Progress:
         share, done = corpus.share(self._shard, self._device), _documents(self._splits[split])
         if done < len(share):
             rest = islice(read_corpus(corpus.file), share.start + done, share.stop)
-            with tqdm(rest, split, len(share), initial=done, unit="doc", mininterval=2) as shown:
+            with tqdm(rest, split, len(share), initial=done, unit="doc", disable=None) as shown:
                 yield from chunks_of(shown, self._device)
 
     def record(self, split: str, counts: Counts) -> None:

@@ -44,7 +44,7 @@ class ExtractionConfig(TaskConfig):
     control: str = setting("any", "names (importance,position), none, any, or bits (1,0,1)")
     enforce_control: bool = setting(False, "pick only summaries that meet the code, where one can")
     sentences: int = setting(DEFAULT_SENTENCES, "how many sentences a summary has")
-    about: str = setting("", "a topic or question to keep to, for documents with none of their own")
+    about: str = setting("", "a topic or question to keep to, in place of each document's own")
     redundancy: str = setting("", "trigram (blocking), overlap or none (default: the model's own)")
     encoder_precision: str = setting("auto", "int8, fp32, bf16 or auto, for fairseq-interactive")
 

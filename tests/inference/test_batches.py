@@ -12,8 +12,8 @@ import ctrlsum_plugin
 from ctrlsum_plugin.core.document import Document, Marked
 
 SUMMARIZE = f"summarize --model {STORED}/models/feature_selector --precision fp32"
-CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-STEERING = "The \x1b[2J ferry \x9b31m will run."
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+STEERING = "The \x1b[2J ferry \x9b31m will \u2067run\u2069 at \u202e01\u202c."
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +65,15 @@ def test_keep_going_succeeds_on_good_input(capsys):
 def test_control_characters_are_spelt_out(capsys, layout):
     _, out = failing(f"c.jsonl --keep-going --format {layout}", capsys)
     assert "\\u001b[2J ferry \\u009b31m" in out and not CONTROL.search(out)
+    assert ("will run at \\u202e01." in out) == (layout != "jsonl")
+
+
+def test_a_topic_that_is_asked_for_wins_over_a_records_own(capsys):
+    text = "The bridge closed in May. Otters live in the river."
+    Path("t.csv").write_text(f"text,about\n{text},Otters live in the river\n")
+    ctrlsum(f"{SUMMARIZE} t.csv --sentences 1")
+    ctrlsum(f"{SUMMARIZE} t.csv --sentences 1 --about 'The bridge closed in May'")
+    assert capsys.readouterr().out == "Otters live in the river.\nThe bridge closed in May.\n"
 
 
 def test_an_error_spells_them_out_too(capsys):

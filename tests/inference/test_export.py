@@ -87,5 +87,6 @@ def test_every_command_keeps_to_a_topic(tmp_path, encoder, selector):
     corpus = write_jsonl(tmp_path / "c.jsonl", [{"text": text, "about": own}, {"text": text}])
     run(f"ctrlsum prepare extractive --test {corpus} --destdir {tmp_path}/d --encoder {encoder}")
     flags = f"{tmp_path}/d {EXTRACTION} --path {selector[0]} --sentences 1 --about '{flagged}'"
-    assert run(f"fairseq-generate {flags}").lines("D") == {0: own, 1: flagged}
+    assert run(f"fairseq-generate {flags}").lines("D") == {0: flagged, 1: flagged}
+    assert run(f"fairseq-generate {flags.partition('--about')[0]}").lines("D")[0] == own
     assert run(f"fairseq-interactive {flags}", " ".join(text) + "\n").lines("D") == {0: flagged}

@@ -316,6 +316,18 @@ def test_a_folder_is_read_in_order_of_path(save, read, caplog):
     assert "passed over in/index.csv:2: no 'text' field" in caplog.text
 
 
+def test_a_link_that_leads_out_of_a_folder_is_counted_and_not_read(save, read, caplog):
+    save("in/a.txt", "Shared.")
+    save("inner/private.txt", "Private.")
+    Path("in/b.txt").symlink_to("a.txt")
+    Path("in/c.txt").symlink_to("../inner/private.txt")
+    Path("in/d.txt").symlink_to("c.txt")
+    Path("same").symlink_to("in")
+    assert [each["text"] for each in read("same")] == ["Shared.", "Shared."]
+    assert "same: passed over 2 link(s) that lead out of the folder, as same/c.txt" in caplog.text
+    assert read("in/c.txt")[0]["text"] == "Private."
+
+
 def test_a_folder_of_shards_is_one_corpus(save, read):
     save("in/0.parquet", PARQUET)
     save("in/1.csv", "text\nLast.\n")

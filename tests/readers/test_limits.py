@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import os
 import tracemalloc
 from pathlib import Path
 
@@ -55,6 +56,15 @@ def test_the_last_level_of_nesting_is_read(read, refusal):
 def test_the_last_sentence_of_a_list_is_read(read, refusal):
     assert len(read("c.jsonl", json.dumps({"text": ["a"] * 250_000}))[0]["text"]) == 250_000
     assert TOO_MANY_SENTENCES in refusal("c.jsonl", json.dumps({"text": ["a"] * 250_001}))
+
+
+def test_an_oversized_file_is_refused_before_it_is_loaded(save, refusal):
+    os.truncate(save("big.pdf", "%PDF-1.7\n"), 500_000_001)
+    tracemalloc.start()
+    message = refusal("big.pdf")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert "larger than the limit of 500 MB" in message and peak < 50e6
 
 
 def test_folders_nested_too_deep(save, refusal):

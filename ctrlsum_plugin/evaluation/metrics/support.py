@@ -43,7 +43,7 @@ class Support(Metric):
         )
         shares = defaultdict[str, list[float | None]](lambda: [None] * len(documents))
         title = f"checking {system.name or 'the references'}"
-        for at, document in enumerate(tqdm(documents, title, unit="doc", delay=5, mininterval=10)):
+        for at, document in enumerate(tqdm(documents, title, unit="doc", delay=5, disable=None)):
             for key, share in self._shares(document, summaries[at], headlines[at]).items():
                 shares[key][at] = 100 * share
         signature = f"checker:{self._checker.signature}"

@@ -39,9 +39,9 @@ class Topic(NamedTuple):
 
 
 def topics_of(documents: Sequence[EncodedDocument], about: str, encoder: Any) -> list[Topic | None]:
-    """Each document's own topic, or else `about`."""
+    """The topic `about` or, if that is blank, each document's own."""
     asked = [
-        _parsed(document.layout.about.strip() or about.strip(), set(document.layout.speakers))
+        _parsed(about.strip() or document.layout.about.strip(), set(document.layout.speakers))
         for document in documents
     ]
     subjects = sorted({subject for subject, _ in asked if subject})

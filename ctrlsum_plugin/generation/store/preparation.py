@@ -40,7 +40,7 @@ def learn_codec(
         blank = replace(blank, spec=replace(blank.spec, sentencepiece_model=model))
     counts: Counter[str] = Counter()
     generated: set[str] = set()
-    for document in tqdm(read_corpus(train), "vocabulary", unit="doc", mininterval=2):
+    for document in tqdm(read_corpus(train), "vocabulary", unit="doc", mininterval=2, disable=None):
         if _unusable(document, blank.outputs):
             continue
         tokens = {

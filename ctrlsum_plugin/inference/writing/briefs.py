@@ -75,7 +75,7 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     turns = list(zip(speakers, sentences, strict=True))
     parts = [_as_text(turns[start:end]) for start, end in _even_runs(sentences, count)]
     notes = [note for note in picks.notes if note not in document.notes]
-    gist = document.about or request.about
+    gist = request.about.strip() or document.about
     if not is_steered and count == 1:
         gist = selector.summarize(document).text
     return Brief(brief.whole, parts or brief.parts, length, notes, gist=gist)
