@@ -57,7 +57,6 @@ setup(
         "tqdm>=4.70",
         "trafilatura>=2.4",
         "transformers>=5.17,<6",
-        "webvtt-py>=0.6",
         "xopen>=2.1",
     ],
     extras_require={

@@ -38,9 +38,10 @@ def turns(found):
 @pytest.mark.parametrize("name", ["a.srt", "a.txt"])
 def test_a_sentence_spans_cues_and_keeps_their_times(document, name, content):
     found = document(name, content)
-    assert found.text == "The ferry made its last crossing. It carried 40"
+    assert found.text == "The ferry made its last crossing. It carried 40\n\n[gulls cry]"
+    assert [mark.value for mark in found.kinds] == ["boilerplate"]
     assert marks_over(found.times, 0, 33) == [(1, 2.5), (3, 4)]
-    assert found.times[-1].value == (3604, 3605)
+    assert found.times[-2].value == (3604, 3605)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_a_cue_is_never_lost_in_silence(refusal):
     assert refusal("a.srt", "It rained.").startswith("a.srt: holds no cue")
 
 
-def test_one_speakers_labels_and_sounds_over_two_lines_are_left_out(document):
+def test_one_speakers_labels_and_sounds_over_two_lines_are_not_her_words(document):
     cues = "(LAUGHS) Ann: It left", "[GULLS GO ON\nCRYING]", "Ann: at noon", "Ann: (GMT) today."
     assert turns(document("a.vtt", vtt(*cues))) == [("Ann", "It left at noon (GMT) today.")]
 
@@ -96,3 +97,54 @@ def test_a_recognizers_lines_are_cues(document):
     )
     assert found.text == "It left at noon."
     assert [mark.value for mark in found.times] == [(0, 4), (4, 68.5)]
+
+
+def srt(*cues):
+    timed = (f"{n}\n00:00:{n:02},000 --> 00:00:{n + 1:02},000\n{cue}" for n, cue in enumerate(cues))
+    return "\n\n".join(timed)
+
+
+@pytest.mark.parametrize("form", [srt, vtt])
+@pytest.mark.parametrize(
+    ("cues", "text"),
+    [
+        (["Give <5 mg if the weight is >20 kg."], "Give <5 mg if the weight is >20 kg."),
+        (["If a<b and c>d, ask <ann@example.org>."], "If a<b and c>d, ask <ann@example.org>."),
+        (['<font color="red">R&D</font> &lt;i&gt; x&not y.'], "R&D <i> x&not y."),
+        (["It holds 10<sup>6</sup> cells."], "It holds 10^6 cells."),
+        (["It has <s>not</s> passed."], "It has passed."),
+        (["He did [not] agree."], "He did [not] agree."),
+        (["He did", "[not]", "agree."], "He did [not] agree."),
+        (["It is over.", "[Not] all agreed."], "It is over. [Not] all agreed."),
+        (["HE DID\n[NOT] AGREE."], "HE DID [NOT] AGREE."),
+        (["so we", "[Music]", "left"], "so we left\n\n[Music]"),
+        (["It left. [laughs]", "It sank."], "It left. It sank.\n\n[laughs]"),
+        (["No.", "No.", "No. Not at that price."], "No. No. No. Not at that price."),
+        (["The\tbridge<br>will close."], "The bridge will close."),
+        (["It shuts\n\nin May.", "It rose 5 -> 7."], "It shuts in May. It rose 5 -> 7."),
+        (["NOTE the year:\n1984", "Then:\n\n2001"], "NOTE the year: 1984 Then: 2001"),
+    ],
+)
+def test_what_a_cue_says_is_read(document, form, cues, text):
+    assert document(f"a.{form.__name__}", form(*cues)).text == text
+
+
+def test_another_speakers_same_words_are_not_rolling_captions(document):
+    said = [("Bo", "I agree"), ("Cy", "I agree"), ("Di", "No"), ("Ed", "No thanks")]
+    assert turns(document("a.vtt", vtt(*(f"<v {who}>{words}" for who, words in said)))) == said
+
+
+def test_times_may_be_set_off_by_tabs(document):
+    content = "WEBVTT\n\n00:01.000\t-->\t00:02.000\nIt shuts.\n\n00:03.000 --> 00:04.000\nIt opens."
+    assert document("a.vtt", content).text == "It shuts. It opens."
+
+
+def test_what_a_style_hides_is_not_read(document):
+    style = "STYLE\n::cue(.draft) { visibility: hidden }\n\nNOTE"
+    cue = "It <c.red.draft>never</c> <c.red>sails</c>.\n\nNOTE Ask\nAnn."
+    assert document("a.vtt", vtt(cue).replace("NOTE", style, 1)).text == "It sails."
+
+
+def test_a_last_number_is_kept_where_cues_have_none(document):
+    content = "00:00:01,000 --> 00:00:02,000\nIt was\n1984\n\n00:00:02,000 --> 00:00:03,000\nagain."
+    assert document("a.srt", content).text == "It was 1984 again."
