@@ -31,6 +31,7 @@ def _mend_fairseq() -> None:
     from ctrlsum_plugin import compat
 
     compat.allow_safe_checkpoint_loading()
+    compat.guard_checkpoint_loading()
     compat.keep_amp_scale_in_checkpoints()
     compat.mend_distributed_data_parallel()
     compat.refuse_fairseq_architectures()
@@ -38,6 +39,5 @@ def _mend_fairseq() -> None:
     compat.resume_with_the_same_batches()
     compat.save_checkpoints_whole()
     compat.settle_devices_first()
-    compat.tell_tasks_of_checkpoints()
     compat.unscale_amp_gradients_once()
     compat.end_commands_cleanly()

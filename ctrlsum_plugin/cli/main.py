@@ -13,6 +13,7 @@ from importlib import import_module
 
 from ctrlsum_plugin import __version__
 from ctrlsum_plugin.cli.options import Parser
+from ctrlsum_plugin.cli.user_dir import add_user_dir, import_plugin
 from ctrlsum_plugin.core.errors import exit_cleanly
 from ctrlsum_plugin.core.terminal import printable
 
@@ -36,6 +37,7 @@ class _Notes(logging.Formatter):
 
 def main(argv: Sequence[str] | None = None) -> None:
     with exit_cleanly("ctrlsum"):
+        argv = import_plugin(argv)
         args = _parser().parse_args(argv)
         handler = logging.StreamHandler()
         handler.setFormatter(_Notes())
@@ -54,5 +56,6 @@ def _parser() -> argparse.ArgumentParser:
         module = import_module(f"ctrlsum_plugin.cli.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)
+        add_user_dir(command)
         command.set_defaults(run=module.run)
     return parser

@@ -4,9 +4,8 @@ from ctrlsum_plugin.compat.batches import resume_with_the_same_batches
 from ctrlsum_plugin.compat.checkpoints import (
     allow_safe_checkpoint_loading,
     checkpoints_to_load,
-    refuse_fairseq_architectures,
+    read_checkpoints_on_every_rank,
     save_checkpoints_whole,
-    tell_tasks_of_checkpoints,
 )
 from ctrlsum_plugin.compat.console import end_commands_cleanly, restore_logging
 from ctrlsum_plugin.compat.devices import settle_devices_first
@@ -26,16 +25,26 @@ from ctrlsum_plugin.compat.gradients import (
     unscale_amp_gradients_once,
     unwrapped,
 )
+from ctrlsum_plugin.compat.loading import (
+    guard_checkpoint_loading,
+    is_fairseqs,
+    read_own_checkpoint,
+    refuse_fairseq_architectures,
+)
 
 __all__ = [
     "allow_safe_checkpoint_loading",
     "checkpoints_to_load",
     "end_commands_cleanly",
     "given_generation_flags",
+    "guard_checkpoint_loading",
+    "is_fairseqs",
     "keep_amp_scale_in_checkpoints",
     "keep_fp16_gradients_apart",
     "mend_distributed_data_parallel",
     "note_generation_flags",
+    "read_checkpoints_on_every_rank",
+    "read_own_checkpoint",
     "refuse_fairseq_architectures",
     "refuse_ignored_generation_flags",
     "refuse_tpu_bf16",
@@ -45,7 +54,6 @@ __all__ = [
     "save_checkpoints_whole",
     "settle_devices_first",
     "stepped_parameters",
-    "tell_tasks_of_checkpoints",
     "touch",
     "unscale_amp_gradients_once",
     "unwrapped",

@@ -1,4 +1,4 @@
-"""Loading checkpoints safely, and saving them whole."""
+"""Finding and reading a run's checkpoints, and saving them whole."""
 
 import argparse
 import os
@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq import checkpoint_utils, models, tasks
+from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from ctrlsum_plugin.core.errors import InputError, full_disk_named
+from ctrlsum_plugin.core.errors import full_disk_named
 from ctrlsum_plugin.storage.drafts import draft_of
 
 
@@ -19,53 +19,10 @@ def allow_safe_checkpoint_loading() -> None:
     torch.serialization.add_safe_globals([argparse.Namespace])
 
 
-def refuse_fairseq_architectures() -> None:
-    """fairseq builds whichever architecture a checkpoint names, and several of its own pass their
-    settings to `eval`: a checkpoint could run code with no pickle. None suits our tasks anyway;
-    fairseq's own tasks are left as they are."""
-    previous = models.build_model
-
-    def build_model(cfg: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
-        if hasattr(task, "trained_on"):
-            name = getattr(cfg, "_name", None) or getattr(cfg, "arch", None)
-            kind = models.ARCH_MODEL_REGISTRY.get(name)
-            if kind is None:
-                raise InputError(f"--arch {name} is unknown; pass the --user-dir that defines it")
-            if kind.__module__.startswith("fairseq."):
-                ours = [
-                    other
-                    for other, model in models.MODEL_REGISTRY.items()
-                    if getattr(model, "task_name", None) == task.name
-                ]
-                raise InputError(
-                    f"--arch {name} is fairseq's own, and cannot read the batches of --task "
-                    f"{task.name}; use {' or '.join(ours)}, or see docs/extending.md"
-                )
-        return previous(cfg, task, *args, **kwargs)
-
-    models.build_model = build_model
-
-
-def tell_tasks_of_checkpoints() -> None:
-    """Only the fork tells a task that its settings are a checkpoint's. Untold, ours would take
-    fairseq-validate for fairseq-generate, and leave out labels that a criterion needs."""
-    previous = checkpoint_utils.load_model_ensemble_and_task
-
-    def load(*args: Any, **kwargs: Any) -> Any:
-        untold = tasks.setup_task
-
-        def setup_task(cfg: Any, **options: Any) -> Any:
-            if hasattr(tasks.TASK_REGISTRY.get(getattr(cfg, "_name", None)), "trained_on"):
-                options["from_checkpoint"] = True
-            return untold(cfg, **options)
-
-        tasks.setup_task = setup_task
-        try:
-            return previous(*args, **kwargs)
-        finally:
-            tasks.setup_task = untold
-
-    checkpoint_utils.load_model_ensemble_and_task = load
+def read_checkpoints_on_every_rank(run: Any) -> None:
+    """By default rank 0 sends the others a pickle of it, with classes that torch refuses to load.
+    fairseq needs the file on every rank even then."""
+    run.checkpoint.load_checkpoint_on_all_dp_ranks = True
 
 
 def checkpoints_to_load(run: Any) -> list[Path]:

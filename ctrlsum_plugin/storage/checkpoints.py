@@ -63,6 +63,7 @@ def checkpoint_of(state: Any, path: Path) -> Checkpoint:
     try:
         ours = state.get("task_state")[STATE_KEY]
         check_version(ours["format_version"], path)
+        _require_one_task(state, ours["task"], path)
         model = state["cfg"]["model"]
         settings = vars(model) if isinstance(model, argparse.Namespace) else model
         return Checkpoint(path, ours["task"], ours["trained_on"], settings, state["model"])
@@ -70,6 +71,18 @@ def checkpoint_of(state: Any, path: Path) -> Checkpoint:
         raise InputError(
             f"{path}: not a ctrlsum checkpoint; give one trained with this plugin"
         ) from error
+
+
+def _require_one_task(state: Any, task: str, path: Path) -> None:
+    """fairseq builds the task that the settings name, and prefers an older form of them."""
+    if state.get("args") is not None:
+        raise TypeError("settings in the older form")
+    settings = state["cfg"]["task"]
+    if (named := settings.get("task", settings["_name"])) != task or settings["_name"] != task:
+        raise InputError(
+            f"{path}: names the task '{named}' in its settings, but was trained for {task}; "
+            "it is not loaded"
+        )
 
 
 def _unlisted(kind: type) -> list[Any]:

@@ -21,7 +21,7 @@ from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import log_mean
 from ctrlsum_plugin.generation.search import Candidate
-from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint, read_checkpoint
+from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint
 from ctrlsum_plugin.storage.folders import FORMAT_VERSION, manifest_faults_named
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.finetuning import inherit_settings, inherit_weights, take_starting_folder
@@ -67,6 +67,7 @@ class Task(FairseqTask):
         self.printing = PrintingDictionary()
         compat.refuse_tpu_bf16(self.run)
         compat.keep_fp16_gradients_apart(self.run)
+        compat.read_checkpoints_on_every_rank(self.run)
         if cfg.autocast_bf16 and (self.run.common.fp16 or self.run.common.amp):
             raise InputError("--autocast-bf16 cannot be combined with --fp16 or --amp; choose one")
         # Without the instructions, a CPU's LSTM kernel fails and all else is slower.
@@ -86,15 +87,17 @@ class Task(FairseqTask):
         has_path = bool(task.run.common_eval.path)
         task.is_generating = has_path and not from_checkpoint
         task.is_training = not (has_path or from_checkpoint)
+        if task.is_generating:
+            # Before fairseq loads an --lm-path, with whatever task that file names.
+            flags = task.run.generation
+            compat.refuse_ignored_generation_flags(flags, cls.name, cls.generation_flags)
         if task.is_training and (start := take_starting_folder(task.run.checkpoint)):
             start.require_task(cls.name)
             with manifest_faults_named(start.path):
                 task.start = task.inherit(start)
         if has_path or not from_checkpoint:
             for path in compat.checkpoints_to_load(task.run):
-                checkpoint = read_checkpoint(path)
-                checkpoint.require_task(cls.name)
-                task.check_checkpoint(checkpoint)
+                task.check_checkpoint(compat.read_own_checkpoint(path, cls.name))
         return task
 
     def trained_on(self) -> dict[str, Any]:
@@ -132,7 +135,9 @@ class Task(FairseqTask):
             self.run.checkpoint.maximize_best_checkpoint_metric = True
         elif not metric.endswith("loss"):
             self._refuse_metric(metric, ["loss"])
-        if CRITERION_REGISTRY[cfg._name].__module__.startswith("fairseq."):
+        if cfg._name not in CRITERION_REGISTRY:
+            raise InputError(f"--criterion {cfg._name} is unknown; pass the --user-dir that has it")
+        if compat.is_fairseqs(CRITERION_REGISTRY[cfg._name]):
             raise InputError(
                 f"--task {self.name} needs --criterion {self.criterion_name}; "
                 f"fairseq's own {cfg._name} cannot read its batches"

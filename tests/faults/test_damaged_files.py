@@ -247,7 +247,7 @@ def test_a_checkpoints_settings_are_not_evaluated(tmp_path, state):
         **{"tokens_per_sample": 1, "max_target_positions": 1, "add_bos_token": False, "tpu": False},
     }
     torch.save(state, tmp_path / "c.pt")
-    assert "--arch transformer_lm is fairseq's own" in refusal(f"{GENERATE} {tmp_path}/c.pt")
+    assert "names the model 'transformer_lm'" in refusal(f"{GENERATE} {tmp_path}/c.pt")
     assert not (tmp_path / "ran").exists()
 
 

@@ -39,21 +39,36 @@ def test_a_resumed_run_reaches_the_weights_of_an_unbroken_one(tmp_path, command)
     )
 
 
+def on_two_ranks(command):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"tcp://127.0.0.1:{free.getsockname()[1]}"
+    command += (
+        " --distributed-backend gloo --ddp-backend legacy_ddp --distributed-no-spawn "
+        f"--distributed-world-size 2 --distributed-init-method {address}"
+    )
+    ranks = [start(f"{command} --distributed-rank {rank}") for rank in (0, 1)]
+    for result in [finish(rank) for rank in ranks]:
+        assert result.status == 0, result.err[-3000:]
+
+
 def test_two_ranks_give_the_weights_of_one_with_update_freq_2(tmp_path, command):
     # Adam divides by the gradient's size, which would blow up rounding noise in tiny ones.
     command += " --cpu --dropout 0 --max-epoch 1 --adam-eps 1e-4"
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"tcp://127.0.0.1:{free.getsockname()[1]}"
-    together = (
-        f"{command} --save-dir {tmp_path}/two --distributed-backend gloo --ddp-backend legacy_ddp "
-        f"--distributed-no-spawn --distributed-world-size 2 --distributed-init-method {address}"
-    )
-    for rank in [start(f"{together} --distributed-rank {rank}") for rank in (0, 1)]:
-        result = finish(rank)
-        assert result.status == 0, result.err[-3000:]
+    on_two_ranks(f"{command} --save-dir {tmp_path}/two")
     run(f"{command} --save-dir {tmp_path}/one --update-freq 2")
     torch.testing.assert_close(
         weights(tmp_path / "two"), weights(tmp_path / "one"), rtol=0, atol=1e-5
+    )
+
+
+def test_two_ranks_fine_tune_from_a_checkpoint_and_resume(tmp_path, visits, writer):
+    command = f"fairseq-train {visits} {toys.WRITER} --finetune-from-model {writer[0]} --cpu"
+    command += " --adam-eps 1e-4 --disable-validation --valid-subset test"
+    for updates in (2, 4):
+        on_two_ranks(f"{command} --max-update {updates} --save-dir {tmp_path}/two")
+    run(f"{command} --max-update 4 --save-dir {tmp_path}/one --update-freq 2")
+    torch.testing.assert_close(
+        weights(tmp_path / "two"), weights(tmp_path / "one"), rtol=0, atol=1e-4
     )
 
 
