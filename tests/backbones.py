@@ -89,6 +89,8 @@ def save_backbone(folder, family):
     # Large enough that the frozen last layer can be sure of a token, and that in the encoder's
     # states a token stands out from its place.
     model.get_input_embeddings().weight.data *= 4 if family == "bart" else 3
+    if family == "bart":
+        model.generation_config.forced_bos_token_id = 0
     model.save_pretrained(folder)
     tokenizer.save(str(folder / "tokenizer.json"))
     return folder

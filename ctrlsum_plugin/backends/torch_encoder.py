@@ -42,8 +42,6 @@ class TorchEncoder(SentenceEncoder):
         tokenizer = deepcopy(self._tokenizer.backend_tokenizer)
         tokenizer.enable_truncation(_window(self._tokenizer, self.model.config))
         tokenizer.no_padding()
-        # Fused attention pays on long inputs of one shape. Sentences are short, and vary.
-        self.model.set_attn_implementation("eager")
         super().__init__(
             name=name,
             dimension=_state_size(name, self.model),
@@ -169,7 +167,15 @@ def _from_pretrained(
 ) -> tuple[Any, Any, Any]:
     options = {"revision": revision, "trust_remote_code": False}
     whole, report = transformers.AutoModel.from_pretrained(
-        name, dtype=dtype, output_loading_info=True, ignore_mismatched_sizes=True, **options
+        name,
+        dtype=dtype,
+        # Fused attention pays on long inputs of one shape; sentences are short, and vary. And the
+        # config's own choice of these two could name a kernel, to be fetched and run.
+        attn_implementation="eager",
+        experts_implementation="eager",
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,
+        **options,
     )
     # A T5 that was saved as an encoder alone denies having two parts.
     model = whole.get_encoder() if hasattr(whole, "decoder") else whole

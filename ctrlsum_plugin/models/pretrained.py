@@ -1,7 +1,7 @@
 """`--arch multitask_pretrained`."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +37,12 @@ class PretrainedModel(Model):
         from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
 
         _check(cfg, task)
-        if cfg.backbone and not task.is_generating:
+        if cfg.backbone and task.is_training:
             task.codec = _on_backbone(task.codec, cfg.backbone)
         network = MultitaskPretrained(config_from(PretrainedConfig, cfg), task.codec)
+        # Otherwise these are the settings of the run that made a checkpoint.
+        if task.run.common.amp and (task.is_training or task.is_generating):
+            _require_fp16(network)
         # Fine-tuning keeps a model's bags, which have seen more, unless given data for them.
         has_bags = task.start and any(".bag." in name for name in task.start.weights)
         if cfg.bag_share and task.is_training and (cfg.bag_data or not has_bags):
@@ -48,6 +51,11 @@ class PretrainedModel(Model):
         if task.cfg.autocast_bf16 and has_bf16(device):
             network.keep_frozen_in_bf16(device)
         return network
+
+    def half(self) -> Any:
+        """Every command does this for --fp16."""
+        _require_fp16(self.network)
+        return super().half()
 
     def read_embedding(self, path: Path, codec: BackboneCodec) -> None:
         raise InputError("--embedding-file: a backbone has its own embedding; leave it out")
@@ -68,10 +76,18 @@ def _check(cfg: PretrainedFlags, task: Any) -> None:
         raise InputError("--untuned names every output, which leaves nothing to train")
 
 
+def _require_fp16(network: Any) -> None:
+    if "t5" in network.backbone.config.model_type:
+        raise InputError(
+            f"{network.codec.backbone}: a T5 overflows to NaN in fp16, so --fp16 and --amp are not "
+            "supported; use --autocast-bf16 or neither"
+        )
+
+
 def _on_backbone(codec: BackboneCodec, name: str) -> BackboneCodec:
     """The checkpoint's codec names the backbone that was trained on."""
     other = BackboneCodec.of_backbone(name, codec.outputs, codec.classes, codec.limits)
-    if replace(other, backbone=codec.backbone, revision=codec.revision) != codec:
+    if (other.digest, other.opening, other.end) != (codec.digest, codec.opening, codec.end):
         raise InputError(
             f"--backbone {name}: tokenizes otherwise than {codec.backbone}; "
             "prepare the folder with it"

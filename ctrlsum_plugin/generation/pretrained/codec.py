@@ -38,7 +38,7 @@ class BackboneCodec(Codec):
     opening: list[int]
     """What stands before a source's tokens."""
     prompt: list[int]
-    """What a decoder reads before it writes."""
+    """What a decoder reads before it writes: its start, and any first token that it is forced."""
     end: int
     banned: list[int]
     """Ids that are never written."""
@@ -67,10 +67,13 @@ class BackboneCodec(Codec):
         longest = max(limits, key=limits.__getitem__)
         if limits[longest] > room:
             raise InputError(f"--max-{longest}-tokens: {name} has room for at most {room}")
-        # BART's targets began as its sources did, with <s>.
-        prompt = [start, *leading]
+        forced = config.get("forced_bos_token_id")
+        prompt = [start] if forced is None else [start, forced]
+        # A BART that is not forced to begin with <s> may have learnt to write it.
+        allowed = {end, *(leading if forced is None else ())}
         added, rows = tokenizer.get_added_tokens_decoder(), config["vocab_size"]
-        banned = [i for i, token in added.items() if token.special and i != end and i < rows]
+        banned = [i for i, token in added.items() if token.special and i < rows]
+        banned = [i for i in banned if i not in allowed]
         banned += range(tokenizer.get_vocab_size(), rows)
         place = (str(folder.resolve()), "") if Path(name).is_dir() else (name, folder.name)
         return cls(outputs, classes, limits, *place, digest, opening, prompt, end, sorted(banned))

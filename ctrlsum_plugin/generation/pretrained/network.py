@@ -186,7 +186,12 @@ def _load_backbone(codec: BackboneCodec) -> Any:
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         model, found = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            folder,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            # The library's own choice. A config's could name a kernel, to be fetched and run.
+            attn_implementation=None,
+            output_loading_info=True,
         )
     except (OSError, RuntimeError, ValueError, SafetensorError) as error:
         raise InputError(
