@@ -23,6 +23,7 @@ setup(
         # outdated pins, and then fail, or replace conda's torch with a CUDA build.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         "chardet>=7.7",
+        "cssselect2>=0.10",
         "docutils>=0.23",
         "filelock>=3.20",
         "huggingface-hub>=1.33",
@@ -52,11 +53,13 @@ setup(
         "sentencex>=1.0.32",
         "text2num>=3.1",
         "threadpoolctl>=3.8",
+        "tinycss2>=1.5",
         "tokenizers>=0.23",
         "torch>=2.10",
         "tqdm>=4.70",
         "trafilatura>=2.4",
         "transformers>=5.17,<6",
+        "webencodings>=0.5",
         "xopen>=2.1",
     ],
     extras_require={

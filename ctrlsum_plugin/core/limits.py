@@ -20,6 +20,8 @@ MAX_MARKS = 200_000
 """HTML tags, or Markdown's asterisks, brackets and the like."""
 MAX_WORD_TAGS = 2_000_000
 """A page takes up to a thousand."""
+MAX_CELLS = 1_000_000
+"""In a table, with a merged cell counted in each place that it covers."""
 MAX_EXPANSION = 100
 """Text compresses about fourfold."""
 EXPANSION_WINDOW = 64 << 20

@@ -1,14 +1,13 @@
 """What the reader of a document fills in, piece by piece."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, zip_longest
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, Kind, Marked, Section
+from ctrlsum_plugin.core.document import Document, Kind, Marked, Section, marks_over
 from ctrlsum_plugin.core.limits import check_length
 from ctrlsum_plugin.readers.apparatus import apparatus
+from ctrlsum_plugin.readers.tables import Rows, row_sentences
 from ctrlsum_plugin.text.wrapping import LIST_ITEM
 
 BREAK = "\n\n"
@@ -16,9 +15,8 @@ _CELL_CHARACTERS = 80
 CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) ")
 """How a numbered caption opens."""
 
+UNSEEN = re.compile(".[\u0335\u0336]|[\xad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
 _STOP = re.compile(r"""[.!?…。！？।؟۔։።។။]["'”’»«“)\]」』）]*(\[\d+\])*$""")
-_FIGURE = re.compile(r"\W{0,3}\d")
-_PROSE_CELL = 300
 _HEADING_WORDS = 12
 _HEADING_WIDTH = 80
 _LONGEST_HEADING = 250
@@ -58,15 +56,13 @@ class DocumentBuilder:
             kind = "caption" if kind == "body" and CAPTION.match(text) else kind
             self.add(text, BREAK if self._length else "", kind, **marks)
 
-    def table(
-        self, rows: Sequence[Sequence[str]], headers: int | None = None, **marks: Any
-    ) -> None:
+    def table(self, rows: Rows, headers: int | None = None, **marks: Any) -> None:
         """Write each row as one sentence: `Boat: Tern; Cost: 90 pounds`.
 
         `headers` counts the rows that name the columns, if the file says. A merged cell is given
-        in each place that it covers. A cell of several sentences or lines is also body text.
+        in each place that it covers. A long cell is body text.
         """
-        for text, is_prose in table_sentences(rows, headers):
+        for text, is_prose in row_sentences(rows, headers):
             self.paragraph(text, "body" if is_prose else "table", **marks)
 
     def add(self, text: str, joint: str, kind: Kind = "body", **marks: Any) -> None:
@@ -99,8 +95,9 @@ class DocumentBuilder:
                 title, sections = title or first.heading, sections[title in ("", first.heading) :]
         ranks = {level: n for n, level in enumerate(sorted({each.level for each in sections}), 1)}
         marks: dict[str, Any] = {name: tuple(known) for name, known in self._marks.items()}
-        kinds = {mark.start: mark for mark in (*apparatus(text, sections), *marks.get("kinds", ()))}
-        marks["kinds"] = tuple(kinds[start] for start in sorted(kinds))
+        notices = list(apparatus(text, sections))
+        others = [m for m in marks.get("kinds", ()) if not marks_over(notices, m.start, m.end)]
+        marks["kinds"] = tuple(sorted(notices + others, key=lambda mark: mark.start))
         return Document(
             id=self.place,
             text=text,
@@ -115,39 +112,8 @@ class DocumentBuilder:
 
 
 def spaced(text: str) -> str:
-    """With single spaces, and without the marks that only show where a word may break."""
-    return " ".join(text.replace("\xad", "").replace("\u200b", "").split())
-
-
-def table_sentences(
-    rows: Sequence[Sequence[str]], headers: int | None
-) -> Iterator[tuple[str, bool]]:
-    """The text of each row, and whether it is prose that only stands in a table for its layout."""
-    rows = [row for row in rows if any(map(str.strip, row))]
-    if headers is None:
-        # Two columns are as often names and their values, unless numbers stand under words.
-        top = [cell for cell in rows[0] if cell.strip()] if len(rows) > 1 else []
-        has_figures = [all(_FIGURE.match(row[-1]) for row in part) for part in (rows[:1], rows[1:])]
-        is_wide = len(set(top)) > 2 or (top and (len(rows[0]) > 2 or has_figures == [False, True]))
-        headers = int(bool(is_wide) and all(map(is_data, top)))
-    headers = headers if headers < len(rows) else 0
-    columns = zip_longest(*rows[:headers], fillvalue="")
-    names = [spaced(" ".join(dict.fromkeys(column))).rstrip(":") for column in columns]
-    for row in rows[headers:]:
-        cells = [pair for pair, _ in groupby(zip_longest(names, row, fillvalue=""))]
-        cells = [(name, cell) for name, cell in cells if cell.strip()]
-        if len({cell for _, cell in cells}) == 1 and len(cells) > 1:
-            cells = [("", cells[0][1])]
-        if any(len(cell) > _PROSE_CELL for _, cell in cells) or not (names or cells[1:]):
-            labelled = (
-                f"{name}: {cell}" if name and is_data(cell) else cell for name, cell in cells
-            )
-            lines = (line for cell in labelled for line in cell.split("\n"))
-            yield from ((line, not is_data(line)) for line in lines)
-        elif len(cells) == 2 and not names and is_data(cells[0][1]):
-            yield f"{cells[0][1].rstrip(': ')}: {cells[1][1]}", False
-        else:
-            yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells), False
+    """With single spaces, and without struck letters or the characters that show nothing."""
+    return " ".join(UNSEEN.sub("", text).split())
 
 
 def ends_sentence(text: str) -> bool:

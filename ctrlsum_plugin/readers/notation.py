@@ -6,8 +6,12 @@
 import re
 
 _SIMPLE = re.compile(r"[-−–+]?(\d+([.,]\d+)?|[^\W\d]+)|\d*[-−+]|\([^()]*\)")
-_CITATION = re.compile(r"\d{1,3}([,–-] ?\d{1,3})*,?|\[[^][]{1,24}\]|,")
-_ENDING = re.compile(r"(?i)st|nd|rd|th|[eè]re?|[eè]me|es?|m?me|lle|[oa]s?|tm|sm|[^\w+−-]+")
+_CITATION = re.compile(r"\d{1,3}([,–-] ?\d{1,3})*,?|\(\d{1,3}\)|\[[^][]{1,24}\]|,")
+# The ending of an ordinal or an abbreviation, or a sign. A bar stands for where it is raised.
+_ENDING = re.compile(
+    r"(?i).*((?-i:[\dIVX.])\|(st|nd|rd|th|[eè]re?|[eè]me|es?|[oa]s?)|\|(m?me|lle|th|tm|sm|[^\w+−,-]+))"
+    r"|.*\b(n\|os?|m\|c|[ds]\|r|s\|te?)"
+)
 # What a power can follow: a number that is no year, a symbol, a unit or a bracketed formula.
 _BASE = re.compile(
     r"((?<!\d)(?!(1[5-9]|20)\d\d$)\d+|\([^()]*[-+−*/=^][^()]*(?<![a-z]{3})\)"
@@ -21,14 +25,17 @@ def superscript(text: str, before: str, after: str = "") -> str:
     mark, before, space = text.strip(), before[-40:], text[len(text.rstrip()) :]
     if after.startswith(("/", "⁄")) and mark.isdigit() and not before[-1:].isalpha():
         return " " * before[-1:].isdigit() + text
-    if not mark or not before[-1:].strip() or _ENDING.fullmatch(mark.replace(",", "0")):
+    if not mark or not before[-1:].strip() or _ENDING.fullmatch(f"{before[-2:]}|{mark}"):
         return text
     if re.search(r"[$£€]\d[\d,]*$", before) and re.fullmatch(r"\d\d", mark):
         return "." + text
-    if _CITATION.fullmatch(mark) and not (mark.isdigit() and _BASE.search(before)):
+    is_note = re.fullmatch(r"[a-z]|:[\d\s,–-]+", mark) and re.search(
+        r"[a-zA-Z]{3}$|[.,;%”\"]$", before
+    )
+    if (is_note or _CITATION.fullmatch(mark)) and not (mark.isdigit() and _BASE.search(before)):
         # Without its mark, a full stop between two numbers would become a decimal point.
         return space or " " * after[:1].isalnum()
-    return f"^{_grouped(mark)}{space or ' ' * after[:1].isdigit()}"
+    return f"^{grouped(mark)}{space or ' ' * after[:1].isdigit()}"
 
 
 def subscript(text: str, before: str) -> str:
@@ -36,20 +43,21 @@ def subscript(text: str, before: str) -> str:
     mark, last = text.strip(), before[-1:]
     if not mark or not (last.isalnum() or last == ")") or (mark.isdigit() and not last.isdigit()):
         return text
-    return f"_{_grouped(mark)}{text[len(text.rstrip()) :]}"
+    return f"_{grouped(mark)}{text[len(text.rstrip()) :]}"
 
 
 def fraction(numerator: str, denominator: str, before: str = "") -> str:
     """`3/4` or `(a+b)/2`. A space parts it from a whole number before it."""
-    return f"{' ' * before[-1:].isalnum()}{_grouped(numerator)}/{_grouped(denominator)}"
+    return f"{' ' * before[-1:].isalnum()}{grouped(numerator)}/{grouped(denominator)}"
 
 
 def root(radicand: str, degree: str = "") -> str:
     """`√2`, `∛(x+1)` or `x^(1/5)`."""
     sign = {"": "√", "2": "√", "3": "∛", "4": "∜"}.get(degree.strip())
-    return sign + _grouped(radicand) if sign else f" {_grouped(radicand)}^(1/{_grouped(degree)})"
+    return sign + grouped(radicand) if sign else f" {grouped(radicand)}^(1/{grouped(degree)})"
 
 
-def _grouped(text: str) -> str:
+def grouped(text: str) -> str:
+    """In brackets, unless it is one number or one word."""
     text = text.strip()
     return text if _SIMPLE.fullmatch(text) else f"({text})"

@@ -45,7 +45,7 @@ def test_wrapped_japanese_gains_no_spaces(text_of):
 
 def test_a_title_and_a_list_in_wrapped_text_stay_apart(text_of):
     text = text_of("a.txt", f"Last ferry\n{textwrap.fill(FIRST, 40)}\n- Cars\n- Vans")
-    assert text.lstrip() == f"{FIRST}\n\n- Cars\n\n- Vans"
+    assert text == f"Last ferry\n\n{FIRST}\n\n- Cars\n\n- Vans"
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_other_text_is_left_as_it_is(text_of, text):
     assert text_of("a.txt", text) == text
 
 
-def test_markdown_gives_its_prose(text_of):
+def test_markdown_gives_what_it_shows(text_of):
     source = """\
         ---
         title: Ferry
@@ -84,9 +84,11 @@ def test_markdown_gives_its_prose(text_of):
         """
     assert text_of("a.md", textwrap.dedent(source)).split("\n\n") == [
         "It made its last crossing on Monday & sank.",
-        "Cars",
+        'print("code")',
+        "☒ Cars",
         "Vans",
         "He keeps bees.",
+        "a: 1; b: 2",
         "Raw HTML.",
         "A note.",
     ]
@@ -97,20 +99,26 @@ def test_markdown_keeps_what_only_looks_like_a_tag(text_of):
 
 
 @pytest.mark.parametrize("name", ["page.html", "page.htm", "page.txt", "page"])
-def test_a_page_loses_its_navigation(text_of, name):
+def test_a_pages_navigation_comes_after_its_article(text_of, name):
     page = f"""<!DOCTYPE html><html><head><title>Ferry</title><script>var a = 1;</script></head>
         <body><nav><a href="/">Home</a> <a href="/sport">Sport</a></nav>
         <article><h1>Last ferry</h1><p>{FIRST.replace("ferry", "<a href='/f'>ferry</a>")}</p>
         <p>{SECOND}</p></article>
         <aside><p>Read more stories.</p></aside><footer><p>All rights reserved.</p></footer>"""
-    assert text_of(name, page) == STORY
+    assert (
+        text_of(name, page)
+        == f"{STORY}\n\nHome Sport\n\nRead more stories.\n\nAll rights reserved."
+    )
 
 
 @pytest.mark.parametrize(
     ("body", "text"),
     [
-        ("<nav>Home Sport</nav><p>Rain fell.</p><footer>Contact</footer>", "Rain fell."),
-        (f"<table><tr><td>Home</td><td>{FIRST}<br><br>{SECOND}</td></tr></table>", STORY),
+        (
+            "<nav>Home Sport</nav><p>Rain fell.</p><footer>Contact</footer>",
+            "Rain fell. Home Sport Contact",
+        ),
+        (f"<table><tr><td>Home</td><td>{FIRST}<br><br>{SECOND}</td></tr></table>", f"Home {STORY}"),
         ("<script>draw();</script>", ""),
         (f'<p>{FIRST}</p><div style="visibility: hidden"><p>Please wait.</p></div>', FIRST),
     ],

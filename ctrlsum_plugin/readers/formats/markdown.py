@@ -1,6 +1,7 @@
-"""The prose of a Markdown document."""
+"""Markdown, which is rendered to HTML and read as a browser would show it."""
 
 import re
+from html import escape
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
@@ -17,8 +18,8 @@ from ctrlsum_plugin.core.limits import (
     check_sentences,
     too_deep,
 )
-from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, is_data
-from ctrlsum_plugin.readers.formats.html import blocks_of, parse_html, write_blocks
+from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence
+from ctrlsum_plugin.readers.formats.html import append_html, without_comments
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 from ctrlsum_plugin.readers.turns import find_turns
@@ -27,31 +28,36 @@ _FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL
 # YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
 _KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
 _SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
-_BOX_MARK = re.compile(r"^(\[![A-Za-z]+\]|:::.*)", re.MULTILINE)
-"""What opens or closes a boxed note on GitHub and in Docusaurus."""
-_NO_PROSE = re.compile(r"""\$\$[^$]*\$\$|(import (\w+|\{[^{}]*\}) from ['"]\S+['"];?(\n|$))+""")
-"""A formula, or what brings in a component."""
 _TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
 """MkDocs indents a tab's prose as it does a note's."""
-_SITE_MARK = re.compile(
-    r"\{\{[<%][^{}]*\}\}|\{%[^{}]*%\}|\{#[\w-]+\}|!\[\[[^][]*\]\]"
-    r"|(?<!\w)\[\[(?=[^\W\d])(?:[^][|]*\|)?([^][]*)\]\]"
-)
-"""A template's tag, a heading's id, or a wiki's link, of which the words stay."""
-# A sentence runs over a line break before a small letter, or after a long line with no stop.
-_HARD_BREAK = re.compile(r"(?<!.{40}[\w,])\n\n(?![a-z])")
+_BARE_TAG = re.compile(r"(?i)<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt]|s|del|strike)>)([\w-]+)>")
+# The marks of other dialects and of site builders, each with the HTML that it stands for.
+_DIALECTS = {
+    r"^\[![A-Za-z]+\][+-]?|^:::.*|^import (\w+|\{[^{}]*\}) from \S+$": "",
+    r"\{\{(&lt;|%)[^{}]*\}\}|\{%[^{}]*%\}|\{#[\w-]+\}|!\[\[[^][]*\]\]": "",
+    r"(?<!\w)\[\[(?=[^\W\d])(?:[^][|]*\|)?([^][]*)\]\]|\{\+\+([^{}]*)\+\+\}": r"\1\2",
+    r"(?<=[\w)])\^([-−+]?[\w.,]+)\^": r"<sup>\1</sup>",
+    r"(?<=[^\W\d])~([a-z\d]+)~": r"<sub>\1</sub>",
+    r"(?<![\w~/])~(?=[^\s~])[^~]*(?<=[^\s~(/])~(?![\w~/])": "",
+}
+# Those of kramdown, CriticMarkup and Obsidian. Jupyter's `%%time` opens none.
+_COMMENTS = {
+    r"\{::comment\}": r"\{:/(?:comment)?\}",
+    r"\{--": r"--\}",
+    r"\{>>": r"<<\}",
+    r"(?<!\S)%%(?=\s|[^\n]{0,999}%%)": "%%",
+}
 _MARKS = (*"*_[<>`|~", "- ", "+ ")
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1})
     .enable(["table", "strikethrough"])
-    .use(footnote_plugin, move_to_end=False)
+    .use(footnote_plugin, inline=False)
     .use(tasklists_plugin)
     .use(admon_plugin)
 )
 
 
 def read(source: Source) -> DocumentBuilder:
-    """Paragraphs, list items and quotations, under their headings."""
     text, place = source.file.text(), source.name
     check_length(len(text), place, MAX_MARKDOWN_CHARACTERS)
     check_sentences(text, place)
@@ -60,29 +66,47 @@ def read(source: Source) -> DocumentBuilder:
     settings, text = _front_matter(text)
     builder.title = settings.get("title", "")
     builder.language = language_code(settings.get("lang") or settings.get("language", ""))
-    tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text))
-    for index, token in enumerate(tokens):
+    text = re.sub(r"\{~~[^{}~]*~>([^{}~]*)~~\}", r"\1", without_comments(text, _COMMENTS))
+    tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text), notes := {})
+    closed = set(re.findall(r"</([\w-]+)", text.lower()))
+    for before, token in pairwise([Token("", "", 0), *tokens]):
         # The parser drops what lies deeper, and says nothing.
         if token.level >= MAX_NESTING:
             raise too_deep(place)
-        if token.type in ("paragraph_open", "heading_open", "td_open"):
-            words = "".join(map(_inline_text, tokens[index + 1].children or ()))
-            # A rule just under a paragraph makes a heading of it, which nobody means.
-            is_above_rule = token.markup == "-" and ends_sentence(words) and words[-1] != "?"
-            if token.type == "heading_open" and not is_above_rule:
-                builder.heading(words, int(token.tag[1]))
-            elif not (_NO_PROSE.fullmatch(words) or (token.tag == "td" and is_data(words))):
-                _write_paragraph(_BOX_MARK.sub("", words), builder)
-        elif token.type == "html_block":
-            write_blocks(blocks_of(parse_html(token.content, place)), builder)
+        for each in (token, *(token.children or ())):
+            # In `List<String>`, a word that is never closed is no tag.
+            if each.type.startswith("html"):
+                each.content = _BARE_TAG.sub(
+                    lambda tag: tag[0] if tag[1].lower() in closed else escape(tag[0]), each.content
+                )
+        if token.type == "inline":
+            _adapt(token.children or [])
+        # A rule just under a paragraph makes a heading of it, which nobody means.
+        if before.markup == "-" and before.type == "heading_open" and token.content[-1] != "?":
+            before.tag = "p" if ends_sentence(token.content) else before.tag
+        elif re.fullmatch(r"\$\$[^$]*\$\$", token.content):
+            token.type = "code_block"
+    append_html(_PARSER.renderer.render(tokens, _PARSER.options, notes), builder, is_counted=True)
     return builder
 
 
-def _write_paragraph(lines: str, builder: DocumentBuilder) -> None:
-    """To Markdown, a transcript with no blank line between its turns is one paragraph."""
-    for start, end in pairwise([0, *(turn.label for turn in find_turns(lines)), len(lines)]):
-        for part in _HARD_BREAK.split(lines[start:end]):
-            builder.paragraph(part)
+def _adapt(tokens: list[Token]) -> None:
+    """Change a paragraph's tokens where plain CommonMark would misread it."""
+    lines = "".join("\n" if each.type.endswith("break") else each.content for each in tokens)
+    labels, at = {turn.label for turn in find_turns(lines)}, 0
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        at += 1 if token.type.endswith("break") else len(token.content)
+        sides = before and after and before.content[-1:] + after.content[:1]
+        if token.type == "text":
+            token.type, token.content = "html_inline", escape(token.content, quote=False)
+            for pattern, html in _DIALECTS.items():
+                token.content = re.sub(pattern, html, token.content)
+        elif token.type.endswith("break") and at in labels:
+            # To Markdown, a transcript with no blank line between its turns is one paragraph.
+            token.type, token.content = "html_inline", "<br><br>"
+        elif token.markup[:1] == "*" and re.fullmatch(r"[\w)]\d|\d[\w(]", sides or ""):
+            # The star of 5*3 multiplies.
+            token.type, token.content = "text", token.markup
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
@@ -98,12 +122,3 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
     if fenced[2].startswith("\n") and "title" not in dict(pairs):
         return {}, text
     return {key.lower(): value.strip(" \"'") for key, value in pairs}, text[fenced.end() :]
-
-
-def _inline_text(token: Token) -> str:
-    is_tag = token.type == "html_inline"
-    if token.type == "hardbreak" or (is_tag and token.content.lower().startswith("<br")):
-        return "\n\n"
-    if token.type == "text":
-        return _SITE_MARK.sub(r"\1", token.content)
-    return {"softbreak": "\n", "code_inline": token.content}.get(token.type, "")

@@ -3,8 +3,9 @@
 import re
 from itertools import pairwise
 
+from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.limits import check_sentences
-from ctrlsum_plugin.readers.builder import CAPTION, DocumentBuilder, unmarked_headings
+from ctrlsum_plugin.readers.builder import CAPTION, UNSEEN, DocumentBuilder, unmarked_headings
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
@@ -17,8 +18,9 @@ _LINE = re.compile(r"\S(?:.*\S)?")
 
 
 def read(source: Source) -> DocumentBuilder:
-    text = source.file.text()
+    text = UNSEEN.sub(_unseen, source.file.text())
     check_sentences(text, source.name)
+    underlined = {line.strip() for line, under in pairwise(text.split("\n")) if _RULE.match(under)}
     text = _QUOTED.sub(lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _RULE.sub(_blank, text))
     builder = DocumentBuilder(source.name)
     if turns := find_turns(text):
@@ -29,14 +31,22 @@ def read(source: Source) -> DocumentBuilder:
     headings = unmarked_headings([line[0] for line in lines])
     end = 0
     for index, line in enumerate(lines):
+        kind: Kind = "caption" if CAPTION.match(line[0]) else "body"
         if index in headings and _stands_out(line, lines[index + 1]):
             # The first line may be the title.
             builder.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
-        else:
-            joint = re.sub(r"\S", " ", text[end : line.start()])
-            builder.add(line[0], joint, "caption" if CAPTION.match(line[0]) else "body")
-            end = line.end()
+            # Unless it is underlined, it may as well be a statement with no full stop.
+            if line[0] in underlined:
+                continue
+            kind = "heading"
+        builder.add(line[0], re.sub(r"\S", " ", text[end : line.start()]), kind)
+        end = line.end()
     return builder
+
+
+def _unseen(found: re.Match[str]) -> str:
+    """Struck letters are blanked, which keeps the offsets. So is text in invisible tags."""
+    return _blank(found) if found[0][-1] in "\u0335\u0336" or found[0] > "\uffff" else found[0]
 
 
 def _blank(mark: re.Match[str]) -> str:

@@ -1,11 +1,13 @@
 """reStructuredText, with or without Sphinx's markup. No other file is ever opened."""
 
 import re
+import textwrap
 from typing import Any
 
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
+from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.limits import (
     MAX_NESTING,
     MAX_RST_CHARACTERS,
@@ -13,126 +15,182 @@ from ctrlsum_plugin.core.limits import (
     check_marks,
     too_deep,
 )
-from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, is_data, spaced
+from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, spaced
+from ctrlsum_plugin.readers.formats.html import append_html, without_comments
+from ctrlsum_plugin.readers.notation import subscript, superscript
 from ctrlsum_plugin.readers.source import Source
+from ctrlsum_plugin.readers.tables import spread
 
-_DIRECTIVE = re.compile(r"( *)\.\. +([\w:.+-]+?) ?::(?: +(.*)|$)")
-_OPTION = re.compile(r" +:[\w -]+:( |$)")
-_KEPT = {
-    *("note", "warning", "tip", "hint", "important", "caution", "danger", "attention", "error"),
-    *("admonition", "topic", "sidebar", "epigraph", "highlights", "compound", "container"),
-    *("table", "list-table", "title"),
+_DIRECTIVE = re.compile(r"\.\. +([\w:.+-]+?) ?::(.*(?:\n +\S.*)*)((?s:.*))")
+_ROLE = re.compile(r"(?s):([\w:.+-]+):`(.*)`|`(?P<text>.*)`:(?P<name>[\w:.+-]+):")
+_HIDDEN = re.compile(r"(?i)\b(strike\w*|struck|del|deleted|line-through|hidden|d-none)\b|^s$")
+# Sphinx's directives, by their whole names. The body of any other is read as prose.
+_UNSEEN = re.compile(r"todo(list)?|comment|toctree|index|meta|test(setup|cleanup)|ifconfig|role")
+_CODE = re.compile(
+    r"code(-block)?|sourcecode|doctest|test(code|output)|math|ipython|plot|jupyter-execute"
+    r"|graphviz|(di)?graph|uml|mermaid|productionlist|autosummary|console"
+)
+_KINDS: dict[Any, Kind] = {
+    nodes.FixedTextElement: "code",
+    nodes.caption | nodes.legend: "caption",
+    nodes.footnote: "footnote",
+    nodes.Admonition | nodes.sidebar: "sidebar",
+    nodes.title | nodes.subtitle | nodes.term | nodes.rubric | nodes.option_group: "heading",
+    nodes.decoration | nodes.citation: "boilerplate",
 }
-"""docutils reads these. Of the others, the body is prose unless the name is one of the next."""
-_NO_PROSE = re.compile(
-    r"code|include|raw|test|math|toc|contents|index|image|meta|csv|graph|uml|mermaid|ipython|plot"
-    r"|literal|production|highlight|autosummary|role|header|footer|pull-quote|tabularcolumns"
-)
-_ROLE = re.compile(r"(?<![\w`])(?::[\w.+-]{1,40}){1,3}:`([^`]{1,400})`(?!`)")
-_NAMED = re.compile(r":(pep|rfc):", re.IGNORECASE)
-_UNREAD = (
-    *(nodes.Invisible, nodes.system_message, nodes.FixedTextElement, nodes.thead),
-    *(nodes.footnote_reference, nodes.citation_reference, nodes.label),
-)
 _SUBSTITUTE_CHARACTERS = 200
-_ERROR = utils.Reporter.ERROR_LEVEL
 
 
 def read(source: Source) -> DocumentBuilder:
     text, place = source.file.text(), source.name
     check_length(len(text), place, MAX_RST_CHARACTERS)
     check_marks(sum(map(text.count, "*`|_")), place)
-    builder = DocumentBuilder(place)
-    settings = frontend.get_default_settings(Parser)
-    settings.file_insertion_enabled = settings.raw_enabled = False
-    settings.report_level = settings.halt_level = utils.Reporter.SEVERE_LEVEL + 1
-    settings.line_length_limit = 2 * MAX_RST_CHARACTERS
-    tree = utils.new_document(place, settings)
+    reader = _Reader(DocumentBuilder(place))
     try:
-        # With no transforms, so that no substitution is expanded within another.
-        Parser().parse(_ROLE.sub(_role_text, _without_extensions(text, builder.notes)), tree)
+        tree = reader.parse(without_comments(text))
+        reader.builder.title = tree.get("title", "")
+        reader.write(tree, "body", 0)
     except RecursionError as error:
         raise too_deep(place) from error
-    builder.title = tree.get("title", "")
-    _write(tree, builder, 0, place)
-    # docutils puts a block that it gives up on into its message.
-    faults = [each for each in tree.findall(nodes.system_message) if each["level"] >= _ERROR]
-    if lost := [each for each in faults if each.next_node(nodes.literal_block)]:
-        opening = spaced(lost[0].next_node(nodes.literal_block).astext())[:40]
-        builder.notes.append(f"{len(lost)} malformed block(s) were not read, first {opening!r}")
-    return builder
+    if reader.unread:
+        reader.builder.notes.append(f"{reader.unread} included file(s) were not read")
+    return reader.builder
 
 
-def _without_extensions(text: str, notes: list[str]) -> str:
-    """Make each unknown directive a comment; or, if its body is prose, an indented passage."""
-    lines = text.expandtabs().split("\n")
-    includes = 0
-    for index, line in enumerate(lines):
-        if not (found := _DIRECTIVE.match(line)):
-            continue
-        indent, name, argument = found.groups("")
-        includes += name == "include"
-        if name.lower() in _KEPT:
-            continue
-        if _NO_PROSE.search(name):
-            lines[index] = f"{indent}.. comment"
-            continue
-        # The first word of `versionadded` and its like is a number.
-        head = [re.sub(r"^\d\S*", "", argument)]
-        while index + len(head) < len(lines) and lines[index + len(head)].startswith(f"{indent} "):
-            head.append(lines[index + len(head)])
-        lines[index : index + len(head)] = [""] * len(head)
-        words = " ".join(each.strip() for each in head if not _OPTION.match(each)).strip()
-        # The head is most often a signature, but that of `seealso` is a sentence.
-        opening = f"{indent}   {words}" if ends_sentence(words) and name != "figure" else ""
-        start = ".. figure:: picture" if name == "figure" else ".."
-        lines[index] = f"{indent}{start}\n\n{opening}\n"
-    if includes:
-        notes.append(f"{includes} included file(s) were not read")
-    return "\n".join(lines)
+class _Reader:
+    def __init__(self, builder: DocumentBuilder) -> None:
+        self.builder = builder
+        self.unread = self._parsed = 0
+        self._substitutions: dict[str, Any] = {}
+        self._settings = settings = frontend.get_default_settings(Parser)
+        settings.file_insertion_enabled = False
+        settings.report_level = settings.halt_level = utils.Reporter.SEVERE_LEVEL + 1
+        settings.line_length_limit = 2 * MAX_RST_CHARACTERS
+        settings.syntax_highlight = "none"
 
+    def parse(self, text: str) -> Any:
+        """With no transforms, so that no substitution is expanded within another."""
+        # The body of a directive is parsed again for each one that it stands in.
+        self._parsed += len(text)
+        if self._parsed > 5 * MAX_RST_CHARACTERS:
+            raise RecursionError
+        tree = utils.new_document(self.builder.place, self._settings)
+        Parser().parse(text, tree)
+        self._substitutions |= tree.substitution_defs
+        return tree
 
-def _role_text(role: re.Match[str]) -> str:
-    """What Sphinx shows for a role, escaped so that it stays text."""
-    text = re.sub(r"(?<=\S)\s+<[^<>]+>$", "", role[1]).lstrip("!")
-    text = text.rpartition(".")[2].lstrip("~") if text.startswith("~") else text
-    named = _NAMED.match(role[0])
-    text = f"{named[1].upper()} {text}" if named and text.isdigit() else text
-    # A table's columns must stay where they are.
-    escaped = re.sub(r"([*|_\\])", r"\\\1", text)
-    spare = 0 if "\n" in role[0] else len(role[0]) - len(escaped)
-    return "\\ " * (spare // 2) + escaped + "\u200b" * (spare % 2)
+    def write(self, parent: Any, around: Kind, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise RecursionError
+        is_hidden = False
+        for node in parent.children:
+            # The directive `class` names the classes of what follows it.
+            follows, is_hidden = is_hidden, _hides_next(node)
+            kind = next((kind for types, kind in _KINDS.items() if isinstance(node, types)), around)
+            if follows or _is_unseen(node):
+                continue
+            if isinstance(node, nodes.system_message):
+                self._rejected(node, around, depth)
+            elif isinstance(node, nodes.raw):
+                append_html(node.astext() * ("html" in node["format"]), self.builder)
+            elif isinstance(node, nodes.title) and isinstance(parent, nodes.section):
+                self.builder.heading(self._text(node), depth)
+            elif isinstance(node, nodes.tgroup):
+                self._table(node)
+            elif isinstance(node, nodes.field) and not ends_sentence(node[1].astext()):
+                self.builder.table([list(map(self._text, node.children))])
+            elif isinstance(node, nodes.TextElement):
+                kind = "caption" if isinstance(parent, nodes.table) else kind
+                self.builder.paragraph(
+                    self._text(node), "heading" if node.tagname == "field_name" else kind
+                )
+            else:
+                self.write(node, kind, depth + 1)
 
-
-def _write(parent: Any, builder: DocumentBuilder, depth: int, place: str) -> None:
-    if depth > MAX_NESTING:
-        raise too_deep(place)
-    for node in parent.children:
-        is_cell = isinstance(node, nodes.entry | nodes.field_body)
-        if isinstance(node, _UNREAD) or (is_cell and is_data(node.astext())):
-            continue
-        if isinstance(node, nodes.title) and isinstance(parent, nodes.section):
-            builder.heading(_text(node), depth)
-        elif isinstance(node, nodes.caption) or (node.tagname, parent.tagname) == (
-            "title",
-            "table",
+    def _rejected(self, message: Any, kind: Kind, depth: int) -> None:
+        """docutils puts a block that it does not know, or gives up on, into its message."""
+        block = message.next_node(nodes.literal_block)
+        if not (found := _DIRECTIVE.match(block.astext() if block else "")):
+            if block and message["level"] >= utils.Reporter.ERROR_LEVEL:
+                self.builder.paragraph(block.astext(), "code")
+            return
+        name, body = found[1].lower(), textwrap.dedent(found[3])
+        head, *options = re.split(r"\n +(?=:[\w -]+:(?:\s|$))", found[2])
+        is_shown = name != "only" or re.search(r"\b(not|html|latex|epub|text|man)\b", head)
+        if name in ("include", "literalinclude") or re.search(":(file|url):", str(options)):
+            self.unread += 1
+        elif (
+            _UNSEEN.fullmatch(name) or not is_shown or _HIDDEN.search(_classes(name, head, options))
         ):
-            builder.paragraph(_text(node), "caption")
-        elif isinstance(node, nodes.paragraph | nodes.line):
-            builder.paragraph(_text(node))
-        elif not isinstance(node, nodes.TextElement):
-            _write(node, builder, depth + 1, place)
+            return
+        elif _CODE.fullmatch(name):
+            self.builder.paragraph(head * (name == "math") + body, "code")
+        else:
+            # The head is most often a signature or a setting, but that of `seealso` is a sentence.
+            if name.startswith(("version", "deprecated")):
+                head = re.sub(r"^\s*\d\S*", "", head)
+            if ends_sentence(head := spaced(head)):
+                body = f"{head}\n\n{body}"
+            elif not re.fullmatch("only|figure|image|rst-class|highlight|currentmodule", name):
+                self.builder.paragraph(head, "heading")
+            self.write(self.parse(body), "caption" if name == "figure" else kind, depth + 1)
+
+    def _table(self, group: Any) -> None:
+        rows = [row for part in group.children for row in part.children]
+        cells = [
+            [(self._text(e), 1 + e.get("morecols", 0), 1 + e.get("morerows", 0)) for e in row]
+            for row in rows
+        ]
+        headers = sum(isinstance(row.parent, nodes.thead) for row in rows)
+        self.builder.table(spread(cells, self.builder.place), headers or None)
+
+    def _text(self, parent: Any, substitutes: bool = True) -> str:
+        text = ""
+        for node in parent.children:
+            if isinstance(node, nodes.Text):
+                text += node.astext().replace("\n", " ")
+            elif _is_unseen(node) or isinstance(node, nodes.system_message | nodes.image):
+                text = text.removesuffix(" ") if node.tagname == "footnote_reference" else text
+            elif isinstance(node, nodes.substitution_reference):
+                meaning = self._substitutions.get(node["refname"], node)
+                fits = substitutes and len(meaning.astext()) < _SUBSTITUTE_CHARACTERS
+                text += self._text(meaning if fits else node, False)
+            else:
+                text += _inline(node, self._text(node, substitutes), text)
+        return text
 
 
-def _text(node: Any) -> str:
-    if isinstance(node, nodes.Text):
-        return node.astext()
-    if isinstance(node, nodes.substitution_reference):
-        meaning = node.document.substitution_defs.get(node["refname"], node).astext()
-        return meaning if len(meaning) < _SUBSTITUTE_CHARACTERS else node.astext()
-    if isinstance(node, nodes.footnote_reference):
-        return "\0"
+def _inline(node: Any, words: str, before: str) -> str:
+    if isinstance(node, nodes.superscript):
+        return superscript(words, before)
+    if isinstance(node, nodes.subscript):
+        return subscript(words, before)
+    if isinstance(node, nodes.raw):
+        return re.sub(r"<[^<>]*>", " ", words)
+    if isinstance(node, nodes.problematic) and (role := _ROLE.fullmatch(words)):
+        # One of Sphinx's roles shows its title, or else its target.
+        name, text = role[1] or role["name"], role[2] or role["text"] or ""
+        text = re.sub(r"\s<[^<>]*>$|^!", "", text)
+        text = text.rpartition(".")[2].lstrip("~") if text.startswith("~") else text
+        return "" if _HIDDEN.search(name) else text
     if isinstance(node, nodes.citation_reference):
-        return f"[{node.astext()}]"
-    # A footnote's mark takes the space before it along.
-    return re.sub(r"\s?\0", "", "".join(map(_text, node.children)))
+        return f"[{words}]"
+    return words if isinstance(node, nodes.Inline) else f"{words}\n"
+
+
+def _is_unseen(node: Any) -> bool:
+    is_mark = isinstance(node, nodes.Invisible | nodes.footnote_reference | nodes.label)
+    is_target = isinstance(node, nodes.target) and node.children
+    return (is_mark and not is_target) or any(map(_HIDDEN.search, node["classes"]))
+
+
+def _hides_next(node: Any) -> bool:
+    if isinstance(node, nodes.pending):
+        return any(map(_HIDDEN.search, node.details.get("class", ())))
+    found = node.tagname == "system_message" and re.search(r"rst-class::(.*)\s*$", node.astext())
+    return bool(found and _HIDDEN.search(found[1]))
+
+
+def _classes(name: str, head: str, options: list[str]) -> str:
+    named = (each for each in options if each.startswith((":class:", ":hidden:")))
+    return " ".join([head * (name == "rst-class"), *named])

@@ -7,6 +7,7 @@ import pytest
 
 import ctrlsum_plugin
 from commands import ROOT
+from ctrlsum_plugin.core.document import prose_of
 from ctrlsum_plugin.text.sentences import split_document, split_sentences
 
 SAVED = {
@@ -27,10 +28,15 @@ SENTENCES = split_sentences("\n\n".join(one_article.PARAGRAPHS))
 @pytest.mark.parametrize("name", SAVED)
 def test_one_article_gives_the_same_sentences_title_and_sections(document, name):
     found = document(name, SAVED[name]())
-    assert split_document(found).sentences == SENTENCES
+    assert split_sentences(prose_of(found)) == SENTENCES
     assert found.title == one_article.TITLE and not found.notes
     assert [
-        (each.heading, each.level, found.text[each.start :][:13]) for each in found.sections
+        (
+            each.heading,
+            each.level,
+            found.text[each.start :].removeprefix(each.heading).lstrip()[:13],
+        )
+        for each in found.sections
     ] == [
         ("The crossing", 1, "The old ferry"),
         ("What comes next", 1, "The council w"),

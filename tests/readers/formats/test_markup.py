@@ -2,6 +2,8 @@
 
 import pytest
 
+from ctrlsum_plugin.core.document import prose_of
+
 RST = """\
 Ferry
 =====
@@ -46,14 +48,18 @@ say [1]_. |name| sails::
 def test_sphinx_markup_gives_its_words(document):
     found = document("a.rst", RST)
     assert found.text.split("\n\n") == [
+        "Author: Nobody",
         "Call sail or Boat, as the guide and PEP 8 say. The Gull sails:",
+        "sail()",
+        "sail(port, speed)",
         "Leave the port.",
         "It may now be night.",
         "Mind the gap.",
         "The quay.",
+        "a: Two",
         "A note.",
     ]
-    assert found.title == "Ferry" and len(found.captions) == 1
+    assert found.title == "Ferry" and len(found.captions) == 2
 
 
 @pytest.mark.parametrize(
@@ -102,23 +108,22 @@ def test_front_matter_gives_the_title_and_language(document, matter):
     assert (found.title, found.language, found.text) == ("Rain", "de", "Boats stayed in.")
 
 
-def test_a_field_may_hold_prose_and_a_malformed_block_draws_a_note(document):
+def test_a_field_may_hold_prose_and_a_malformed_block_is_kept_as_code(document):
     found = document("a.rst", ":Date: May\n:Abstract: The ferry is late.\n\n+---+\n| Oars.\n+--+\n")
-    assert found.text == "The ferry is late."
-    assert found.notes == ("1 malformed block(s) were not read, first '+---+ | Oars. +--+'",)
+    assert found.text == "Date: May\n\nAbstract\n\nThe ferry is late.\n\n+---+ | Oars. +--+"
+    assert [mark.value for mark in found.kinds] == ["table", "heading", "code"]
 
 
 @pytest.mark.parametrize(
     "markdown",
     [
-        "| Day | What happened on that day? |\n|-|-|\n| Monday | The ferry is late. |",
         "!!! note\n\n    The ferry is late.",
         "> [!NOTE]\n> The ferry is late.",
         ":::tip Boats\nThe ferry is late.\n:::",
     ],
 )
-def test_a_sentence_in_a_markdown_table_or_box_is_read(document, markdown):
-    assert document("a.md", markdown).text == "The ferry is late."
+def test_a_sentence_in_a_markdown_box_is_read(document, markdown):
+    assert prose_of(document("a.md", markdown)).strip() == "The ferry is late."
 
 
 def test_a_transcript_in_markdown_has_speakers(document):
@@ -136,13 +141,13 @@ def test_a_transcript_in_markdown_has_speakers(document):
             ["The ferry left Quay at [[1]]."],
         ),
         ("import Tabs from '@theme/Tabs';\n\nIt left.", ["It left."]),
-        ("$$\nx = 2\n$$\n\nIt cost $5, not $6.", ["It cost $5, not $6."]),
+        ("$$\nx = 2\n$$\n\nIt cost $5, not $6.", ["$$ x = 2 $$", "It cost $5, not $6."]),
         ("- $$ A cafe.\n- Dinner is $$", ["$$ A cafe.", "Dinner is $$"]),
         (
             'Shops\nimport grain from "here", at x[[1]].',
             ['Shops import grain from "here", at x[[1]].'],
         ),
-        ('=== "By sea"\n\n    Take the ferry.', ["Take the ferry."]),
+        ('=== "By sea"\n\n    Take the ferry.', ["By sea", "Take the ferry."]),
         ("Date: Monday  \nPresent: Ann  \nand Bo", ["Date: Monday", "Present: Ann and Bo"]),
     ],
 )

@@ -1,8 +1,14 @@
 import pytest
 from one_article import PARAGRAPHS
 
+from ctrlsum_plugin.core.document import prose_of
+
 A, B, C, D = (f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
 OTHER = "<p>Anyone who has waited for that boat in the rain will be glad of the bridge, I say.</p>"
+
+
+def prose(document):
+    return list(filter(None, prose_of(document).split("\n\n")))
 
 
 @pytest.fixture
@@ -36,7 +42,7 @@ def test_inline_elements_keep_their_words(page, tag):
     ids=range(13),
 )
 def test_all_of_the_article_is_read_and_no_more(page, body):
-    assert page(body).text.split("\n\n") == PARAGRAPHS
+    assert prose(page(body)) == PARAGRAPHS
 
 
 @pytest.mark.parametrize(
@@ -54,7 +60,7 @@ def test_all_of_the_article_is_read_and_no_more(page, body):
     ids=range(8),
 )
 def test_clutter_in_an_article_is_left_out(page, clutter):
-    assert page(f"<article>{A}{B}{clutter}{C}{D}</article>").text.split("\n\n") == PARAGRAPHS
+    assert prose(page(f"<article>{A}{B}{clutter}{C}{D}</article>")) == PARAGRAPHS
 
 
 @pytest.mark.parametrize(
@@ -80,7 +86,7 @@ def test_captions_are_marked(page):
 
 def test_prose_that_is_left_out_draws_a_note(page):
     found = page(f"<article>{A}{B}{C}{D}</article><div><div><div>{OTHER * 8}</div></div></div>")
-    assert "Anyone" not in found.text and "of the page's prose was left out" in found.notes[0]
+    assert "Anyone" not in prose_of(found) and "of the page's prose was left out" in found.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +103,11 @@ def test_prose_that_is_left_out_draws_a_note(page):
         ('<meta charset="windows-1251">', "utf-8", "Паром ушёл."),
         ('<meta charset="windows-1251">', "utf-16", "Паром ушёл."),
         ('<meta charset="nonsense">', "utf-8", "It sailed."),
+        ('<meta charset="utf-8">', "cp1252", "It’s a café, Zoë."),
+        ('<!-- <meta charset="koi8-r"> --><meta charset="gb2312">', "gb18030", "船开了。"),
+        (f"<script>{'x = 1;' * 3000}</script><meta charset=latin2>", "iso-8859-2", "Łódź śpi."),
     ],
+    ids=range(10),
 )
 def test_the_declared_charset_holds_unless_the_page_is_unicode(
     document, declaration, encoding, text
@@ -119,7 +129,31 @@ def test_the_declared_charset_holds_unless_the_page_is_unicode(
 def test_an_article_needs_no_full_stops(page, lines):
     article = "".join(f"<p>{line}</p>" for line in lines)
     found = page(f"<article>{article}</article><footer>Copyright 2020.</footer>")
-    assert found.text.split("\n\n") == lines
+    assert prose(found) == lines
+
+
+@pytest.mark.parametrize("declaration", [b"", b"<meta charset=utf-8>"])
+def test_a_stray_byte_costs_one_character(document, declaration):
+    content = declaration + "<p>Zoë’s café costs ".encode() + b"\xa3 5.</p>"
+    assert document("a.html", content).text == "Zoë’s café costs \ufffd 5."
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (f"<article>{A}{B}<footer>{OTHER}</footer></article>", "sidebar"),
+        (f"<div>{A}<aside>{OTHER}</aside>{B}</div>", "sidebar"),
+        (f"<div role=alert>{OTHER}</div><article>{A}{B}</article>", "sidebar"),
+        (f"<article>{A}{B}</article><footer>{OTHER}</footer>", "boilerplate"),
+        (f"<aside>{OTHER}</aside>{A}{B}", "boilerplate"),
+        (f"<nav>{OTHER}</nav><nav><article>{A}{B}{C}{D * 9}</article>", "boilerplate"),
+    ],
+    ids=range(6),
+)
+def test_what_stands_beside_the_article_is_kept_with_its_kind(page, body, kind):
+    found = page(body)
+    [mark] = found.kinds
+    assert (f"<p>{found.text[mark.start : mark.end]}</p>", mark.value) == (OTHER, kind)
 
 
 def test_hidden_prose_draws_a_note(page):
@@ -134,12 +168,15 @@ def test_hidden_prose_draws_a_note(page):
             "<p>It left.<sup><a href=#a>1</a>,<a href=#b>2</a></sup> It sank.<sup>3-5</sup></p>",
             "It left. It sank.",
         ),
-        ("<p>It had 10<sup>6</sup> rivets on 9 m<sup>2</sup>.</p>", "It had 10^6 rivets on 9 m2."),
+        ("<p>It had 10<sup>6</sup> rivets on 9 m<sup>2</sup>.</p>", "It had 10^6 rivets on 9 m^2."),
         (
             "<div id=consent><p>You may withdraw it at any time.</p></div>",
             "You may withdraw it at any time.",
         ),
-        ("<p>It had 4 miles<sup>2</sup> at 2 mol<sup>-1</sup>.</p>", "It had 4 miles2 at 2 mol-1."),
+        (
+            "<p>It had 4 miles<sup>2</sup> at 2 mol<sup>-1</sup>.</p>",
+            "It had 4 miles^2 at 2 mol^-1.",
+        ),
         ("<p>More exactly: the fares rose by 20%</p>", "More exactly: the fares rose by 20%"),
         (
             "<aside><aside role=doc-footnote><p>It was built in 1961.</p></aside></aside>",

@@ -1,4 +1,4 @@
-"""Which of a page's blocks are its article.
+"""Which of a page's blocks are its article. The others are kept, as boilerplate.
 
 trafilatura chooses, but the text is taken from the page itself, since trafilatura deletes words
 from sentences. Where it stops at an article's first part, the other parts are added.
@@ -8,16 +8,13 @@ import logging
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from lxml import etree
 
-from ctrlsum_plugin.readers.formats.html import (
-    Block,
-    characters_under,
-)
+from ctrlsum_plugin.readers.builder import ends_sentence
+from ctrlsum_plugin.readers.formats.html import Block
 
 with warnings.catch_warnings():
     # Its downloader, which we never use, warns that SOCKS proxies need another package.
@@ -29,94 +26,190 @@ logging.getLogger("trafilatura").setLevel(logging.ERROR)
 
 # A letter that next to no page has, to number the blocks by.
 _TAG = "ǂ"
+_NAMES = {
+    kind: re.compile(rf"(?i)(?<![a-z])({names})(?![a-z])")
+    for kind, names in {
+        "boilerplate": r"pull-?_?(quote|out)|comments?|related|cookies?|consent|newsletter|promo"
+        r"|navigation|advert(isement)?|ads?|^nav|^dialog|^noscript",
+        "warning": "warning|caution|danger|alert|correction|note",
+        "sidebar": "complementary|contentinfo|sidebar|^aside|^footer",
+    }.items()
+}
+_BOXES = "div section ul ol p blockquote figure form nav footer aside dialog noscript"
+_SIGNPOST = re.compile(
+    r"(?i)\W*((read|see) (more|also|next)|also read|related( \w+)?|more( on this)?( \w+)?"
+    r"|recommended|continue reading|scroll down for \w+|advertisement)\s*([:|»›→…>–—-]|\W*$)"
+)
+_LINE_CHARACTERS = 200
 
 
-def article_of(tree: Any, blocks: list[Block], notes: list[str]) -> list[Block]:
-    """The chosen blocks, the prose that is placed as they are, and what stands in between."""
-    chosen = _chosen(tree, blocks)
-    prose = [block for block in blocks if block.is_prose]
-    places = Counter[str]()
+Lines = dict[Block, list[Any]]
+"""The elements around each block, from the innermost."""
+
+
+def mark_article(tree: Any, blocks: list[Block], notes: list[str]) -> None:
+    """Change the kinds of the blocks that are not the article's body. This spoils the tree."""
+    lines = {block: [block.element, *block.element.iterancestors()] for block in blocks}
+    boxes = _boxes(tree, list(filter(_is_prose, blocks)), lines)
+    alerts = set()
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        kinds = {boxes.get(element) for element in lines[block]}
+        alerts.update([block] * ("warning" in kinds))
+        if "boilerplate" in kinds or _is_signpost(block, following):
+            block.kind = "boilerplate"
+        elif kinds - {None} and block.kind in ("body", "sidebar"):
+            block.kind = "body" if kinds <= {"body", None} else "sidebar"
+    prose = [block for block in blocks if block.kind == "body" and _is_prose(block)]
+    places = {block: _place(line) for block, line in lines.items()}
+    chosen = _chosen(tree, blocks, [box for box in boxes if boxes[box] != "body"])
+    weights = Counter[str]()
     for block in chosen.intersection(prose):
-        places[_place(block)] += len(block.text)
-    least = places.total() / 5
-    chosen.update(block for block in prose if places[_place(block)] > least)
+        weights[places[block]] += len(block.text)
+    usual = {place for place, weight in weights.items() if weight > weights.total() / 5}
+    # Notes and verse have no stops, but they are placed as the prose is.
+    placed = {b for b in blocks if places[b] in usual and (_is_prose(b) or b.text.count(" ") > 5)}
+    chosen.update(placed.intersection(prose))
     whole = _weight(prose)
-    if _weight(chosen) < whole / 3:
+    if _weight([block for block in prose if block in chosen]) < whole / 3:
         notes.append("no part of the page stood out as its article, so all its prose was read")
         chosen.update(block for block in prose if not block.is_item)
-    inside = [index for index, block in enumerate(blocks) if block.is_prose and block in chosen]
-    if not inside:
-        return [block for block in blocks if block in chosen or not chosen]
-    first, last = inside[0], inside[-1]
-    # Notes and verse have no stops, but they are placed as the prose is.
-    lines = {b for b in chosen if b.text.count(" ") > 5 and places[_place(b)] > least}
-    article = [
-        block
-        for index, block in enumerate(blocks)
-        if (block in chosen and (first < index < last or block in lines or not _is_label(block)))
-        or (first - 3 < index < last and block.level)
-        or (first < index < last and (block.is_caption or block.is_prose or _is_listed(block)))
-    ]
-    headline = [block for block in blocks[:first] if block.level == 1][-1:]
-    article = headline + [b for b in _without_stray_headings(tree, article) if b not in headline]
-    if (lost := whole - _weight(article)) > whole / 3:
+    if core := [block for block in prose if block in chosen] or [b for b in blocks if b in chosen]:
+        _mark_around(core, chosen, placed if prose else chosen, alerts, lines)
+    if (lost := _weight([block for block in prose if block.kind != "body"])) > whole / 3:
         notes.append(f"{lost / whole:.0%} of the page's prose was left out as not of its article")
-    return article
+    _mark_stray_headings(lines)
+    _mark_pull_quotes([block for block in blocks if block.kind == "body" and not block.level])
 
 
-def _chosen(tree: Any, blocks: list[Block]) -> set[Block]:
-    """The blocks that trafilatura keeps. This spoils the tree's text."""
+def _mark_around(
+    core: list[Block], chosen: set[Block], placed: set[Block], alerts: set[Block], lines: Lines
+) -> None:
+    """What shares a box with the article's prose stays within a summary's reach."""
+    first, last = (list(lines).index(block) for block in (core[0], core[-1]))
+    shared = [each for each in lines[core[0]][1:] if each in lines[core[-1]]] or lines[core[0]]
+    box = next((each for each in shared if each.tag in ("article", "main")), shared[0])
+    for index, block in enumerate(lines):
+        is_between = first < index < last
+        is_inside = box in lines[block] and not (box.tag == "body" and block.kind == "sidebar")
+        is_near = is_between or (block.level and first - 3 < index < last)
+        is_said = _is_prose(block) or block.is_item or block.text.endswith(":")
+        if not (is_inside or is_near or block in alerts or block in chosen):
+            block.kind = "boilerplate"
+        elif block.kind == "body" and not (block.level or block.rows):
+            is_marked = is_between or is_said or block.is_bold or block in placed
+            if not (is_marked if block in chosen else is_between and is_said):
+                block.kind = "footnote" if _is_prose(block) else "heading"
+
+
+def _mark_stray_headings(lines: Lines) -> None:
+    """A heading must share its box with the text under it, as that of a video does not."""
+    texts = {b for b in lines if b.kind in ("body", "code") and not b.level}
+    filled = {each for b in lines if b in texts or b.kind == "caption" for each in lines[b]}
+    under: list[Any] = []
+    for block in reversed(lines):
+        if block in texts:
+            under = lines[block]
+        elif block.level > 1 and block.kind == "body":
+            is_stray = next((each for each in lines[block] if each in filled), None) not in under
+            block.kind = "heading" if is_stray else "body"
+
+
+def _is_prose(block: Block) -> bool:
+    """Thai and Lao have no stops."""
+    is_long = len(block.text) > (40 if "\u0e00" <= block.text[:1] <= "\u0eff" else _LINE_CHARACTERS)
+    is_unlinked = len(block.unlinked) > len(block.text) / 3 or (
+        block.unlinked.count(" ") > 2 and not block.is_item
+    )
+    is_text = (is_long or ends_sentence(block.text)) and not (block.level or block.rows)
+    return is_text and is_unlinked and block.kind not in ("caption", "code")
+
+
+def _boxes(tree: Any, prose: list[Block], lines: Lines) -> dict[Any, str]:
+    """The kind of each box whose name tells it. What holds most of the prose is the body."""
+    weights = Counter[Any]()
+    for block in prose:
+        weights.update(dict.fromkeys(lines[block], len(block.text)))
+    boxes = {}
+    for box in tree.iter(*_BOXES.split()):
+        names, name = f"{box.tag} {box.get('class', '')} {box.get('role', '')}", box.get("id", "")
+        # A section has its heading as its id, and "cookies" is a subject in a privacy policy.
+        is_section = "section" in (box.classes or [box.tag])
+        is_subject = name in ("cookies", "consent") and box.xpath("ancestor::article")
+        if is_section or is_subject or "related-work" in f"{names} {name}":
+            # trafilatura would take these for boilerplate too.
+            box.attrib.clear()
+            continue
+        for kind, pattern in _NAMES.items():
+            if pattern.search(names) or pattern.fullmatch(name):
+                # Readers' comments can outweigh an article, but they follow it.
+                share = 0.98 if "comments" in (*box.classes, name) else 0.5
+                least = _LINE_CHARACTERS * (box.tag == "footer" or kind == "warning")
+                boxes.setdefault(
+                    box, "body" if weights[box] > max(weights[tree] * share, least) else kind
+                )
+    return boxes
+
+
+def _chosen(tree: Any, blocks: list[Block], others: list[Any]) -> set[Block]:
+    """The blocks that trafilatura keeps, once the other boxes are emptied."""
     for number, block in enumerate(blocks):
-        element, attribute = block.opening
-        with suppress(ValueError):
-            setattr(element, attribute, f"{_TAG}{number}{_TAG}{getattr(element, attribute)}")
+        if block.opening and block.kind == "body":
+            with suppress(ValueError):
+                text = getattr(*block.opening) or ""
+                setattr(*block.opening, f"{_TAG}{number}{_TAG}{text}")
+    for box in others:
+        box.text = None
+        for child in list(box):
+            box.remove(child)
     for element in tree.iter(etree.Element):
         # One mangled tag would make trafilatura give up on the page.
-        if not element.tag.isalnum():
-            element.tag = "span"
+        if not element.tag.isalnum() or element.tag in ("aside", "footer", "noscript"):
+            element.tag = "div"
     etree.strip_tags(tree, "code", "time", "kbd", "samp", "tt", "var")
-    kept = set(
-        re.findall(rf"{_TAG}(\d+){_TAG}", trafilatura.extract(tree, include_comments=False) or "")
-    )
+    text = trafilatura.extract(tree, include_comments=False) or ""
+    kept = set(re.findall(rf"{_TAG}(\d+){_TAG}", text))
     return {block for number, block in enumerate(blocks) if str(number) in kept}
 
 
-def _without_stray_headings(tree: Any, blocks: list[Block]) -> list[Block]:
-    """A heading must share its box with the text under it, as that of a video does not."""
-    weights = characters_under(tree, (block for block in blocks if not block.level))
-    kept: list[Block] = []
-    around: set[Any] = set()
-    for block in reversed(blocks):
-        if block.level:
-            boxes = (each for each in block.element.iterancestors() if weights[each])
-            if next(boxes, None) not in around:
-                continue
-        elif not block.is_caption:
-            around = {block.element, *block.element.iterancestors()}
-        kept.append(block)
-    return kept[::-1]
+def _is_signpost(block: Block, following: Block | None) -> bool:
+    """Whether a line only leads elsewhere, as "Read more:" and the links under it do."""
+    is_label = len(block.text) < 30 and not ends_sentence(block.text) and block.kind == "body"
+    leads = is_label and not block.level and following is not None and _is_link(following)
+    # What a signpost points to is a link, or a title with its capital.
+    goes_on = ends_sentence(block.text) or block.text.partition(": ")[2][:1].islower()
+    is_line = len(block.text) < _LINE_CHARACTERS and not (goes_on and block.unlinked == block.text)
+    return _is_link(block) or leads or (is_line and bool(_SIGNPOST.match(block.text)))
 
 
-def _is_listed(block: Block) -> bool:
-    """An item of the writer's own list, or the line that leads into one."""
-    is_own = block.unlinked.count(" ") > 4 and len(block.unlinked) > len(block.text) / 2
-    return is_own and (block.is_item or block.text.endswith(":"))
+def _is_link(block: Block) -> bool:
+    label = block.unlinked.strip(" .-–—|•·»›→>")
+    is_label = not label or (label.endswith((":", "：")) and len(label) < 30)
+    is_menu = len(block.unlinked) < len(block.text) * 0.6 and not (block.is_item or block.rows)
+    is_menu = is_menu and not ends_sentence(block.text) and not block.text.endswith(":")
+    return not block.level and (is_label or is_menu) and block.unlinked != block.text
 
 
-def _is_label(block: Block) -> bool:
-    """Above or below an article, a line with no stop is a byline, a date or a button."""
-    is_marked = block.level or block.is_caption or block.is_item or block.is_bold
-    return not (is_marked or block.is_prose or block.text.endswith(":"))
+def _mark_pull_quotes(blocks: list[Block]) -> None:
+    """A pull quote is set apart, and its words stand in that order in a paragraph nearby."""
+    words = [re.findall(r"\w+", block.text.lower()) for block in blocks]
+    apart = [
+        bool(block.element.xpath("(. | ..)[self::blockquote or self::figure]") or block.is_bold)
+        or not (ends_sentence(block.text) or block.is_item)
+        for block in blocks
+    ]
+    for index, block in enumerate(blocks):
+        near = range(max(0, index - 20), min(len(blocks), index + 20))
+        others = (iter(words[other]) for other in near if not apart[other])
+        is_short = apart[index] and 3 < len(words[index]) < 70
+        if is_short and any(all(word in rest for word in words[index]) for rest in others):
+            block.kind = "boilerplate"
 
 
-def _place(block: Block) -> str:
+def _place(line: list[Any]) -> str:
     """The tags above a block, and the classes of the nearest two."""
-    line = [block.element, *block.element.iterancestors()]
-    return str(
-        [each.tag for each in line] + [each.get("class", "").split()[:1] for each in line[:2]]
-    )
+    return str([each.tag for each in line] + [e.get("class", "").split()[:1] for e in line[:2]])
 
 
-def _weight(blocks: Iterable[Block]) -> int:
+def _weight(blocks: list[Block]) -> int:
     """Lists do not count, since most are of other articles."""
-    return sum(len(block.text) for block in blocks if block.is_prose and not block.is_item)
+    return sum(len(block.text) for block in blocks if not block.is_item)

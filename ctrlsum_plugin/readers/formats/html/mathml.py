@@ -1,0 +1,44 @@
+"""A MathML formula on one line."""
+
+import re
+from typing import Any
+
+from ctrlsum_plugin.readers.notation import fraction, grouped, root, subscript
+
+_UNSEEN = ("annotation", "annotation-xml", "mphantom")
+_JOINTS = {"mtable": "; ", "mtr": " ", "mfenced": ","}
+
+
+def formula(element: Any) -> str:
+    """The element may be in any namespace."""
+    tag = str(element.tag).rpartition("}")[2].rpartition(":")[2]
+    if tag in _UNSEEN or "strike" in element.get("notation", ""):
+        return ""
+    parts = [formula(child) for child in element]
+    match tag, parts:
+        case "mfrac", [over, under]:
+            # With no bar, it is a binomial coefficient or a stack.
+            is_stack = re.fullmatch(r"0[a-z]*", element.get("linethickness", ""))
+            return f"{over}, {under}" if is_stack else fraction(over, under)
+        case "mroot", [radicand, degree]:
+            return root(radicand, degree)
+        case "msup" | "mover", [base, above]:
+            return _raised(grouped(base) if "/" in base else base, above)
+        case "msub" | "munder", [base, below]:
+            return base + (subscript(below, base) if base[-1:].isalnum() else f"_{grouped(below)}")
+        case "msubsup" | "munderover", [base, below, above]:
+            return _raised(f"{base}_{grouped(below)}", above)
+    text = re.sub("[\u2061-\u2064]", " ", (element.text or "").strip())
+    for part in filter(None, parts):
+        # Side by side, 2 and 3/4 must not become 23/4, nor x^2 and y become x^2y.
+        touches = part[0].isalnum() and re.search(r"(\d|[\^_/√]\w+)$", text[-20:])
+        is_apart = touches and (part[0].isdigit() or not touches[0].isdigit())
+        text += (_JOINTS.get(tag, " " * bool(is_apart)) if text else "") + part
+    if tag == "mfenced":
+        return element.get("open", "(") + text + element.get("close", ")")
+    return root(text) if tag == "msqrt" or element.get("notation") == "radical" else text
+
+
+def _raised(base: str, above: str) -> str:
+    """A prime, a degree or an accent needs no caret."""
+    return f"{base}^{grouped(above)}" if re.search(r"[\w∞+−-]", above) else base + above
