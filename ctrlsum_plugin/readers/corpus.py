@@ -2,27 +2,23 @@
 
 import dataclasses
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, Passage, folded, joined
+from ctrlsum_plugin.core.document import Document, Passage, as_record, folded, joined
 from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
+from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.columns import FIELDS, Columns, renamed
-from ctrlsum_plugin.readers.inputs import (
-    document_record,
-    files_in,
-    good,
-    is_document_file,
-    open_source,
-)
+from ctrlsum_plugin.readers.inputs import files_in, good, is_document_file, open_source
 from ctrlsum_plugin.readers.lines import check_text, is_encoding
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
+from ctrlsum_plugin.readers.source import Source, suffix_of
 from ctrlsum_plugin.readers.structure import structure_of, without_surrogates
 
 _HALF_A_CHARACTER = "half of a character, such as an emoji that was cut, was read as U+FFFD"
@@ -114,11 +110,42 @@ def _records_and_errors(
         yield InputError(one_line(error))
         return
     has_documents = is_folder and any(map(is_document_file, files))
+    mail: dict[Path, list[Path]] = {}
+    for path in filter(lambda path: is_folder and suffix_of(path) == ".eml", files):
+        mail.setdefault(path.parent, []).append(path)
     for path in files:
         try:
-            yield from _file_records(path, corpus, need_text, extra, has_documents)
+            if path.parent not in mail or suffix_of(path) != ".eml":
+                yield from _file_records(path, corpus, need_text, extra, has_documents)
+            elif path == mail[path.parent][0]:
+                yield from _thread_records(mail[path.parent], corpus)
         except InputError as error:
             yield error
+
+
+def _thread_records(paths: list[Path], corpus: CorpusFile) -> Iterator[Record | InputError]:
+    """The .eml files of one folder are read as one mailbox."""
+    from ctrlsum_plugin.readers.formats.mail import Message, documents_of, messages_in
+
+    messages: list[Message] = []
+    for path in paths:
+        try:
+            messages += messages_in(Source(path, {}, corpus.encoding))
+        except InputError as error:
+            yield error
+    yield from _document_records(documents_of(messages), corpus.columns)
+
+
+def _document_records(
+    found: DocumentBuilder | Iterable[DocumentBuilder | InputError], columns: Columns
+) -> Iterator[Record | InputError]:
+    """A document's id is its file's path."""
+    for each in [found] if isinstance(found, DocumentBuilder) else found:
+        if isinstance(each, InputError):
+            yield each
+        else:
+            values = as_record(each.document()) | {"folder": Path(each.place).parent.name}
+            yield Record(values | renamed(values, columns), each.place)
 
 
 def _file_records(
@@ -129,8 +156,7 @@ def _file_records(
     text_name = columns.get("text", "text")
     source, reader = open_source(path, known, text_name, corpus.encoding)
     if not reader.is_corpus:
-        record = document_record(source, reader)
-        yield record._replace(values=record.values | renamed(record.values, columns))
+        yield from _document_records(reader.read(source), columns)
         return
     last, is_empty = None, True
     unseen = set(columns.values())

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ctrlsum_plugin.core.document import as_record
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_NESTING, too_deep
 from ctrlsum_plugin.core.notices import warn_once
@@ -90,12 +89,6 @@ def good(record: Record | InputError) -> Record:
     if isinstance(record, InputError):
         raise record
     return record
-
-
-def document_record(source: Source, reader: Reader) -> Record:
-    """A file that is one document. Its id is its path."""
-    values = as_record(reader.read(source).document())
-    return Record(values | {"folder": Path(source.name).parent.name}, source.name)
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:

@@ -30,6 +30,11 @@ READERS = (
     Reader("pdf", ".pdf", r"\s*%PDF-\d\.\d *[\r\n%]"),
     Reader("word", ".docx", r"(?s)PK\x03\x04.*word/document"),
     Reader(
+        "mail",
+        ".eml .mbox .mbx",
+        r"(From \S.*\n)?([\w-]+:.*\n([ \t].*\n)*){1,500}?(?i:message-id|mime-version):",
+    ),
+    Reader(
         "subtitles",
         ".srt .vtt",
         r"WEBVTT\s[^>]{0,9999}-->|\s*(\d+\s+\d+:|\[(\d+:)?)\d\d:\d\d[,.]\d+ *-->",
