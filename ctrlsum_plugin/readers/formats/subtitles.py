@@ -51,7 +51,7 @@ class _Line(NamedTuple):
 
 def read(source: Source) -> DocumentBuilder:
     """A paragraph ends where another voice starts, or at a pause after a sentence."""
-    text = source.file.text().replace("\ufeff", "")
+    text = source.file.text().replace("\ufeff", "").replace("\xa0", " ")
     check_sentences(text, source.name)
     builder = DocumentBuilder(source.name)
     if language := re.search(r"(?m)^Language: *(\S+)", text.partition("-->")[0]):
