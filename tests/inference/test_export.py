@@ -85,7 +85,8 @@ def test_every_command_keeps_to_a_topic(tmp_path, encoder, selector):
     text = toys.STORIES["test"][0]["text"]
     own, flagged = [sentence for sentence in text if "notably" not in sentence][-2:]
     corpus = write_jsonl(tmp_path / "c.jsonl", [{"text": text, "about": own}, {"text": text}])
-    run(f"ctrlsum prepare extractive --test {corpus} --destdir {tmp_path}/d --encoder {encoder}")
+    prepare = f"ctrlsum prepare extractive --test {corpus} --destdir {tmp_path}/d"
+    assert "%|" not in run(f"{prepare} --encoder {encoder}").err, "a progress bar is in the log"
     flags = f"{tmp_path}/d {EXTRACTION} --path {selector[0]} --sentences 1 --about '{flagged}'"
     assert run(f"fairseq-generate {flags}").lines("D") == {0: flagged, 1: flagged}
     assert run(f"fairseq-generate {flags.partition('--about')[0]}").lines("D")[0] == own

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.errors import InputError
@@ -40,19 +41,18 @@ def documents_of(messages: Iterable[Message]) -> Iterator[DocumentBuilder | Inpu
 
 def _threads(messages: list[Message]) -> list[list[Message]]:
     """A message joins the thread whose ids it names. A reply that names none goes by subject."""
-    if all(message.time for message in messages):
-        messages.sort(key=lambda message: message.time)
+    for before, message in pairwise(messages):
+        message.time = message.time or before.time
     threads: list[list[Message]] = []
     known: dict[str, list[Message]] = {}
-    for message in messages:
+    for message in sorted(messages, key=lambda message: message.time):
         subject = _PREFIXES.sub("", message.subject, count=1).casefold()
         is_answer = subject != message.subject.casefold()
         keys = list(filter(None, [message.id, *message.parents, subject * is_answer]))
         thread = next((known[key] for key in keys if key in known), [])
         threads += [] if thread else [thread]
-        if not any(
-            other.id and (other.id, other.text) == (message.id, message.text) for other in thread
-        ):
+        # A mailbox may hold a message both as sent and as received.
+        if not any(other.id == message.id != "" and other.text == message.text for other in thread):
             thread.append(message)
         known |= dict.fromkeys([*keys, subject], thread)
     return threads
