@@ -8,8 +8,8 @@ from ctrlsum_plugin.core.document import Kind, Marked, Section
 _PARAGRAPH = re.compile(r"\S(?:.*\S)?")
 # A notice names its owner, where a sentence about copyright goes on in small letters.
 _NOTICE = re.compile(
-    r"(?i:copyright\W{0,3}(©|\(c\))|©)"
-    r"|(?i:copyrightc?)\W{1,3}\d{4}[\d, –-]*(\.?$|(by |the )?[^\Wa-z\d])(?![^.]*( [a-z]+){4})"
+    r"((?i:copyright\W{0,3}(©|\(c\)))|©|(?i:copyrightc?)\W{1,3}\d{4}(?![:\d])(?! (?!by|the)[a-z]))"
+    r"(?![^.]*( [a-z]+){4})"
 )
 _TERMS = re.compile(
     r"(?i)permission is (hereby )?granted|rights reserved|without (any )?warranty|licensed under"

@@ -14,7 +14,8 @@ _ENDING = re.compile(
 )
 # What a power can follow: a number that is no year, a symbol, a unit or a bracketed formula.
 _BASE = re.compile(
-    r"((?<!\d)(?!(1[5-9]|20)\d\d$)\d+|\([^()]*[-+−*/=^][^()]*(?<![a-z]{3})\)"
+    r"((?<!\d)(?<![A-Z]-)(?!(1[5-9]|20)\d\d$)\d+|[)\]]\)|\(\w\)"
+    r"|\([^()]*[-+−*/×=^.\d][^()]*(?<![a-z]{3})(?<!(1[5-9]|20)\d\d)\)"
     r"|(?<![^\W\d])(?!(i[fnst]|o[fnr]|a[nst]|[bhmw]e|[dgnst]o|u[ps]|by|U[KSN]|EU)$)[^\W\d]{1,2}"
     r"|\b(sin|cos|tan|log|sec|mol|\w*met(re|er)s?|miles?|inch(es)?|f(oo|ee)t|yards?)|\d ?in)$"
 )
@@ -25,6 +26,8 @@ def superscript(text: str, before: str, after: str = "") -> str:
     mark, before, space = text.strip(), before[-40:], text[len(text.rstrip()) :]
     if after.startswith(("/", "⁄")) and mark.isdigit() and not before[-1:].isalpha():
         return " " * before[-1:].isdigit() + text
+    # A space may stand before a mark, but a mark that opens a word is an isotope's or a list's.
+    before = before if after[:1].isalnum() or text[-1:].isspace() else before.removesuffix(" ")
     if not mark or not before[-1:].strip() or _ENDING.fullmatch(f"{before[-2:]}|{mark}"):
         return text
     if re.search(r"[$£€]\d[\d,]*$", before) and re.fullmatch(r"\d\d", mark):

@@ -45,16 +45,21 @@ def _row(names: Sequence[str], row: Sequence[str]) -> Iterator[tuple[str, bool]]
         # Words that fill several places are one merged cell, but a number may well recur.
         cells += [(name, cell.strip())] * (len(list(run)) if _FIGURE.match(cell) else 1)
     cells = [(name, cell) for name, cell in cells if cell]
-    if any(len(cell) > _LONGEST_CELL for _, cell in cells) or not (names or cells[1:]):
+    is_layout = not names and (len(cells) < 2 or all(_is_prose(cell) for _, cell in cells))
+    if is_layout or any(len(cell) > _LONGEST_CELL for _, cell in cells):
         for name, cell in cells:
             for line in cell.split("\n"):
-                is_prose = len(line) > _LONGEST_LABEL or (line.count(" ") > 2 and line[-1] in ".!?")
+                is_prose = _is_prose(line)
                 yield f"{name}: {line}" if name and not is_prose else line, is_prose
         return
     cells = [(name, re.sub(r"(?<=[\w)%]) ?\n\s*(?=\w)", ", ", cell)) for name, cell in cells]
     if len(cells) == 2 and not names and len(cells[0][1]) < _LONGEST_LABEL:
         cells = [(cells[0][1].rstrip(": "), cells[1][1])]
     yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells), False
+
+
+def _is_prose(text: str) -> bool:
+    return len(text) > _LONGEST_LABEL or (text.count(" ") > 2 and text[-1] in ".!?")
 
 
 def _is_merged(row: Sequence[str]) -> bool:

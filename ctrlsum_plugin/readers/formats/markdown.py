@@ -33,7 +33,8 @@ _TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
 _BARE_TAG = re.compile(r"(?i)<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt]|s|del|strike)>)([\w-]+)>")
 # The marks of other dialects and of site builders, each with the HTML that it stands for.
 _DIALECTS = {
-    r"^\[![A-Za-z]+\][+-]?|^:::.*|^import (\w+|\{[^{}]*\}) from \S+$": "",
+    r"^:{3,} ?[\w{}.-]*(.*)": r"<p class=admonition-title>\1</p>",
+    r"^\[![A-Za-z]+\][+-]?|^import (\w+|\{[^{}]*\}) from \S+$": "",
     r"\{\{(&lt;|%)[^{}]*\}\}|\{%[^{}]*%\}|\{#[\w-]+\}|!\[\[[^][]*\]\]": "",
     r"(?<!\w)\[\[(?=[^\W\d])(?:[^][|]*\|)?([^][]*)\]\]|\{\+\+([^{}]*)\+\+\}": r"\1\2",
     r"(?<=[\w)])\^([-−+]?[\w.,]+)\^": r"<sup>\1</sup>",
@@ -67,6 +68,8 @@ def read(source: Source) -> DocumentBuilder:
     builder.title = settings.get("title", "")
     builder.language = language_code(settings.get("lang") or settings.get("language", ""))
     text = re.sub(r"\{~~[^{}~]*~>([^{}~]*)~~\}", r"\1", without_comments(text, _COMMENTS))
+    # A year that opens a line is no list's number.
+    text = re.sub(r"(?m)^(\d{4})\.(?= )", r"\1\\.", text)
     tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text), notes := {})
     closed = set(re.findall(r"</([\w-]+)", text.lower()))
     for before, token in pairwise([Token("", "", 0), *tokens]):
@@ -79,7 +82,13 @@ def read(source: Source) -> DocumentBuilder:
                 each.content = _BARE_TAG.sub(
                     lambda tag: tag[0] if tag[1].lower() in closed else escape(tag[0]), each.content
                 )
-        if token.type == "inline":
+        if directive := re.match(
+            r"\{(todo|comment|only|(note|warning|tip|important))\}", token.info
+        ):
+            # MyST writes Sphinx's directives as fenced code.
+            shown = f"<aside>{_PARSER.render(token.content)}</aside>" * bool(directive[2])
+            token.type, token.content = "html_block", shown
+        elif token.type == "inline":
             _adapt(token.children or [])
         # A rule just under a paragraph makes a heading of it, which nobody means.
         if before.markup == "-" and before.type == "heading_open" and token.content[-1] != "?":

@@ -2,6 +2,8 @@
 
 import re
 import textwrap
+from collections import Counter
+from html import escape
 from typing import Any
 
 from docutils import frontend, nodes, utils
@@ -25,7 +27,7 @@ _DIRECTIVE = re.compile(r"\.\. +([\w:.+-]+?) ?::(.*(?:\n +\S.*)*)((?s:.*))")
 _ROLE = re.compile(r"(?s):([\w:.+-]+):`(.*)`|`(?P<text>.*)`:(?P<name>[\w:.+-]+):")
 _HIDDEN = re.compile(r"(?i)\b(strike\w*|struck|del|deleted|line-through|hidden|d-none)\b|^s$")
 # Sphinx's directives, by their whole names. The body of any other is read as prose.
-_UNSEEN = re.compile(r"todo(list)?|comment|toctree|index|meta|test(setup|cleanup)|ifconfig|role")
+_UNSEEN = re.compile(r"todo(list)?|comment|toctree|index|meta|test(setup|cleanup)|role")
 _CODE = re.compile(
     r"code(-block)?|sourcecode|doctest|test(code|output)|math|ipython|plot|jupyter-execute"
     r"|graphviz|(di)?graph|uml|mermaid|productionlist|autosummary|console"
@@ -39,6 +41,8 @@ _KINDS: dict[Any, Kind] = {
     nodes.decoration | nodes.citation: "boilerplate",
 }
 _SUBSTITUTE_CHARACTERS = 200
+_RAW = "\0"
+"""It stands on either side of a piece of HTML in a paragraph."""
 
 
 def read(source: Source) -> DocumentBuilder:
@@ -52,15 +56,15 @@ def read(source: Source) -> DocumentBuilder:
         reader.write(tree, "body", 0)
     except RecursionError as error:
         raise too_deep(place) from error
-    if reader.unread:
-        reader.builder.notes.append(f"{reader.unread} included file(s) were not read")
+    reader.builder.notes += (f"{n} {what} were not read" for what, n in reader.unread.items())
     return reader.builder
 
 
 class _Reader:
     def __init__(self, builder: DocumentBuilder) -> None:
         self.builder = builder
-        self.unread = self._parsed = 0
+        self.unread = Counter[str]()
+        self._parsed = 0
         self._substitutions: dict[str, Any] = {}
         self._settings = settings = frontend.get_default_settings(Parser)
         settings.file_insertion_enabled = False
@@ -118,10 +122,10 @@ class _Reader:
         head, *options = re.split(r"\n +(?=:[\w -]+:(?:\s|$))", found[2])
         is_shown = name != "only" or re.search(r"\b(not|html|latex|epub|text|man)\b", head)
         if name in ("include", "literalinclude") or re.search(":(file|url):", str(options)):
-            self.unread += 1
-        elif (
-            _UNSEEN.fullmatch(name) or not is_shown or _HIDDEN.search(_classes(name, head, options))
-        ):
+            self.unread["included file(s)"] += 1
+        elif name == "ifconfig" or not is_shown:
+            self.unread["block(s) for another build"] += 1
+        elif _UNSEEN.fullmatch(name) or _HIDDEN.search(_classes(name, head, options)):
             return
         elif _CODE.fullmatch(name):
             self.builder.paragraph(head * (name == "math") + body, "code")
@@ -144,7 +148,16 @@ class _Reader:
         headers = sum(isinstance(row.parent, nodes.thead) for row in rows)
         self.builder.table(spread(cells, self.builder.place), headers or None)
 
-    def _text(self, parent: Any, substitutes: bool = True) -> str:
+    def _text(self, node: Any) -> str:
+        """HTML in a paragraph can strike out or raise the words around it."""
+        parts = self._marked(node).split(_RAW)
+        if len(parts) == 1:
+            return parts[0]
+        inner = DocumentBuilder(self.builder.place)
+        append_html("".join(p if n % 2 else escape(p) for n, p in enumerate(parts)), inner)
+        return inner.document().text
+
+    def _marked(self, parent: Any, substitutes: bool = True) -> str:
         text = ""
         for node in parent.children:
             if isinstance(node, nodes.Text):
@@ -154,9 +167,9 @@ class _Reader:
             elif isinstance(node, nodes.substitution_reference):
                 meaning = self._substitutions.get(node["refname"], node)
                 fits = substitutes and len(meaning.astext()) < _SUBSTITUTE_CHARACTERS
-                text += self._text(meaning if fits else node, False)
+                text += self._marked(meaning if fits else node, False)
             else:
-                text += _inline(node, self._text(node, substitutes), text)
+                text += _inline(node, self._marked(node, substitutes), text)
         return text
 
 
@@ -166,7 +179,7 @@ def _inline(node: Any, words: str, before: str) -> str:
     if isinstance(node, nodes.subscript):
         return subscript(words, before)
     if isinstance(node, nodes.raw):
-        return re.sub(r"<[^<>]*>", " ", words)
+        return f"{_RAW}{words}{_RAW}" * ("html" in node["format"])
     if isinstance(node, nodes.problematic) and (role := _ROLE.fullmatch(words)):
         # One of Sphinx's roles shows its title, or else its target.
         name, text = role[1] or role["name"], role[2] or role["text"] or ""

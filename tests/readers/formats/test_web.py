@@ -156,6 +156,11 @@ def test_what_stands_beside_the_article_is_kept_with_its_kind(page, body, kind):
     assert (f"<p>{found.text[mark.start : mark.end]}</p>", mark.value) == (OTHER, kind)
 
 
+def test_control_characters_and_endless_powers_end_in_no_traceback(page, refusal):
+    assert page("<p style='font-family: serif'>It&#1;sank.&#xFFFE;</p>").text == "It sank."
+    assert "nested deeper" in refusal("a.html", "<p>1" + "<sup>2" * 250)
+
+
 def test_hidden_prose_draws_a_note(page):
     found = page(f"<article>{A}{B}{C}<div style='display: none'>{D}</div></article>")
     assert "of the page's prose is hidden" in found.notes[0]

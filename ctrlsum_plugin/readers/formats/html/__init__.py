@@ -49,6 +49,11 @@ _CODE = r"(```.*?```|`[^`\n]*`|<(pre|code|script|style)\b(?:(?!<\2).)*?</\2>)"
 _NOTE_MARK = re.compile(r"\s*(\[[\w:]{1,6}\]|[¶†‡§#*]|\d{1,3}|↩\W?)\s*")
 _CODE_CLASS = re.compile(r"(?<![a-z])(code|highlight|literal|listing|example|screen)|listing")
 _CODE_SIGN = re.compile(r"[{}<>=_$#|\\/;*\[\]]|\w\(|\S {3,}\S")
+# lxml parses these, but refuses to store them again.
+_CONTROL = re.compile(
+    r"(?i)[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]"
+    r"|&#(0*([1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|x0*([1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]));?"
+)
 _LINE_BREAK = "\0"
 
 
@@ -110,8 +115,8 @@ def parse_html(source: str, place: str) -> Any:
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
     # Browsers read on past a stray end of the page, and this parser does not.
-    source = re.sub(r"(?i)</(body|html)\s*>|[\0-\x08\x0b\x0e-\x1f\ufffe\uffff]", "", source)
-    tree = etree.fromstring(source.replace("\f", " ").encode(), parser)
+    source = re.sub(r"(?i)</(body|html)\s*>", "", source)
+    tree = etree.fromstring(_CONTROL.sub(" ", source).encode(), parser)
     if tree is None:
         return lxml.html.Element("html")
     if tree.xpath(f"boolean({'/*' * (_MAX_DEPTH + 1)})"):
@@ -122,7 +127,10 @@ def parse_html(source: str, place: str) -> Any:
 def blocks_of(tree: Any, place: str) -> list[Block]:
     for element in tree.xpath("//pre[not(.//code or ancestor::pre)]"):
         _open_up_prose(element)
-    return _Walk(tree, place).blocks
+    try:
+        return _Walk(tree, place).blocks
+    except RecursionError as error:
+        raise too_deep(place) from error
 
 
 class _Walk:
@@ -236,7 +244,7 @@ def _kind_of(element: Any, around: Kind) -> Kind:
     most = {"caption": 1, "boilerplate": 9}.get(kind)
     if most and kind != around and len(element.findall(".//p")) > most and "doc-" not in names:
         return "caption" if element.tag == "figcaption" else around
-    is_inline = element.tag not in _BLOCKS and kind != "caption"
+    is_inline = element.tag not in _BLOCKS and (kind != "caption" or (element.tail or "").strip())
     return around if is_inline or around == "boilerplate" else kind
 
 
@@ -286,4 +294,4 @@ def _open_up_prose(pre: Any) -> None:
         pre.clear(keep_tail=True)
         pre.tag = "div"
         for line in filter(str.strip, unwrapped(textwrap.dedent(text)).split("\n")):
-            etree.SubElement(pre, "p").text = re.sub(r"[\0-\x1f\ufffe\uffff]", " ", line)
+            etree.SubElement(pre, "p").text = line

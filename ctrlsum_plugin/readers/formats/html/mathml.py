@@ -31,8 +31,8 @@ def formula(element: Any) -> str:
     text = re.sub("[\u2061-\u2064]", " ", (element.text or "").strip())
     for part in filter(None, parts):
         # Side by side, 2 and 3/4 must not become 23/4, nor x^2 and y become x^2y.
-        touches = part[0].isalnum() and re.search(r"(\d|[\^_/√]\w+)$", text[-20:])
-        is_apart = touches and (part[0].isdigit() or not touches[0].isdigit())
+        edge = f"{text[-20:]}\0{part[:2]}"
+        is_apart = re.search(r"\d\0\d|[\^_/√]\w+\0\w|[^\W\d]{2}\0\w|\w\0[^\W\d]{2}", edge)
         text += (_JOINTS.get(tag, " " * bool(is_apart)) if text else "") + part
     if tag == "mfenced":
         return element.get("open", "(") + text + element.get("close", ")")

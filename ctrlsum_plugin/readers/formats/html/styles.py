@@ -16,7 +16,8 @@ from ctrlsum_plugin.readers.symbols import in_font
 # Tabs open at a click. A formula is drawn from pieces, and its MathML says what they mean.
 _BROWSER = """
 head, title, script, style, template, iframe, video, audio, canvas, datalist, desc, rt, rp, noembed,
-dialog:not([open]), [hidden]:not([hidden=until-found]), [role=doc-pagebreak] { display: none }
+dialog:not([open]), [hidden]:not([hidden=until-found]), [role=doc-pagebreak], [popover],
+object[data] { display: none }
 s, del, strike { text-decoration: line-through !important }
 .katex-html, mjx-math { display: none !important }
 [role=tabpanel], .katex-mathml, .mwe-math-mathml-a11y, mjx-assistive-mml { --shown: always }
@@ -38,6 +39,14 @@ _UNREADABLE = re.compile(
     r"(?m)^(visibility:(hidden|collapse)|font(-size)?:(0[.0]*[a-z%]*|1p[xt])([/ ].*)?"
     r"|text-decoration(-line)?:.*line-through.*)$"
 )
+_SMALLER = r"(?=[^\0]*^font-size:([1-8]\d%|0?\.[1-8]\d*r?em|[a-z-]*small|\d\b))"
+_SHIFTED = {
+    tag: re.compile(rf"(?m)^vertical-align:{word}|\A{_SMALLER}[^\0]*^({shifts})")
+    for tag, word, shifts in (
+        ("sup", "super", r"vertical-align:(top|text-top|0?\.|[1-9])|top:-"),
+        ("sub", "sub", r"vertical-align:-|top:(0?\.|[1-9])|bottom:-"),
+    )
+}
 _INHERITED = ("visibility", "font-size", "font-family", "color", "background")
 _WIDTH = re.compile(r"(min|max)-(?:device-)?width: *(\d+)[.\d]*(r?em)?")
 _SCREEN_PIXELS = 1280
@@ -133,8 +142,14 @@ def _apply(element: Any, style: Style) -> int:
     for node, part in [(element, "text"), *((child, "tail") for child in element)]:
         if (text := getattr(node, part)) and (is_unseen or font):
             setattr(node, part, " " * text[-1].isspace() if is_unseen else in_font(text, font))
-    if element.tag == "span":
-        element.tag = {"super": "sup", "sub": "sub"}.get(style.get("vertical-align", ""), "span")
+    # The pieces that CSS sets apart must not run together, as 10 and 20 would into 1020.
+    if re.match("(inline-)?(flex|grid)", style.get("display", "")):
+        for child in element:
+            child.tail = f" {child.tail or ''}"
+    if element.tag == "span" and style.get("display") in ("block", "list-item", "table-cell"):
+        element.tag = "div"
+    if element.tag in ("span", "small", "font", "i", "em") and len(element.text or "") < 20:
+        element.tag = next((tag for tag in _SHIFTED if _SHIFTED[tag].search(css)), element.tag)
     return words
 
 

@@ -139,6 +139,8 @@ def _boxes(tree: Any, prose: list[Block], lines: Lines) -> dict[Any, str]:
             # trafilatura would take these for boilerplate too.
             box.attrib.clear()
             continue
+        if box.get("class") in ("comment", "related") and box.xpath("ancestor::article"):
+            boxes[box] = "sidebar"
         for kind, pattern in _NAMES.items():
             if pattern.search(names) or pattern.fullmatch(name):
                 # Readers' comments can outweigh an article, but they follow it.
@@ -183,6 +185,8 @@ def _is_signpost(block: Block, following: Block | None) -> bool:
 
 def _is_link(block: Block) -> bool:
     label = block.unlinked.strip(" .-–—|•·»›→>")
+    if block.text.endswith(".") and block.text.count(" ") > 5 and not (label or block.is_item):
+        return False
     is_label = not label or (label.endswith((":", "：")) and len(label) < 30)
     is_menu = len(block.unlinked) < len(block.text) * 0.6 and not (block.is_item or block.rows)
     is_menu = is_menu and not ends_sentence(block.text) and not block.text.endswith(":")
@@ -190,8 +194,8 @@ def _is_link(block: Block) -> bool:
 
 
 def _mark_pull_quotes(blocks: list[Block]) -> None:
-    """A pull quote is set apart, and its words stand in that order in a paragraph nearby."""
-    words = [re.findall(r"\w+", block.text.lower()) for block in blocks]
+    """A pull quote is set apart, and its words stand in a paragraph nearby."""
+    words = [" ".join(re.findall(r"\w+", block.text.lower())) for block in blocks]
     apart = [
         bool(block.element.xpath("(. | ..)[self::blockquote or self::figure]") or block.is_bold)
         or not (ends_sentence(block.text) or block.is_item)
@@ -199,9 +203,8 @@ def _mark_pull_quotes(blocks: list[Block]) -> None:
     ]
     for index, block in enumerate(blocks):
         near = range(max(0, index - 20), min(len(blocks), index + 20))
-        others = (iter(words[other]) for other in near if not apart[other])
-        is_short = apart[index] and 3 < len(words[index]) < 70
-        if is_short and any(all(word in rest for word in words[index]) for rest in others):
+        is_short = apart[index] and 2 < words[index].count(" ") < 70
+        if is_short and any(words[index] in words[other] for other in near if not apart[other]):
             block.kind = "boilerplate"
 
 
