@@ -41,7 +41,6 @@ setup(
         "pycld2>=0.42",
         "pypdfium2>=5.16",
         "pystemmer>=3.1",
-        "python-docx>=1.2",
         "regex>=2026.5.9",
         "rouge-score>=0.1.2",
         # evaluation/metrics/bleu.py calls two private methods, which any release may change.
@@ -72,6 +71,7 @@ setup(
             "playwright",
             "pytest",
             "pytest-xdist",
+            "python-docx",
             "reportlab",
             "ruff",
         ],

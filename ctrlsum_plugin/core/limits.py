@@ -8,7 +8,7 @@ from ctrlsum_plugin.core.errors import InputError
 MAX_CHARACTERS = 20_000_000
 """In a line, a record or a document. War and Peace has 3 million."""
 MAX_FILE_BYTES = 500_000_000
-"""Of a PDF or Word file, which is held whole, pictures and all."""
+"""Of a PDF or office file, which is held whole, pictures and all."""
 MAX_SENTENCES = 250_000
 MAX_BLANK_LINES = 2_000_000
 """In a row. A spreadsheet can export a million."""

@@ -16,8 +16,9 @@ from ctrlsum_plugin.readers.source import Source, suffix_of
 
 # Some of these would be read without an error, and summarized as nonsense.
 _REMEDIES = {
-    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "save it as .docx, PDF or text"),
-    **dict.fromkeys((".ppt", ".pptx", ".odp", ".xml", ".epub"), "save it as PDF or text"),
+    **dict.fromkeys((".doc", ".pages"), "save it as .docx, PDF or text"),
+    **dict.fromkeys((".ppt", ".odp"), "save it as .pptx or PDF"),
+    ".xml": "save it as PDF or text",
     **dict.fromkeys((".mht", ".mhtml", ".webarchive"), "save the page as HTML"),
     **dict.fromkeys((".xls", ".xlsx", ".ods"), "save it as CSV"),
     **dict.fromkeys((".tar", ".tgz", ".zip", ".7z"), "unpack it, and name the folder"),

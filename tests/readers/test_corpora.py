@@ -283,7 +283,7 @@ BAD = {
     "cut.csv.bz2": (FORMS["c.csv.bz2"][:-20], ": damaged or cut short"),
     "cut.jsonl.zst": (FORMS["c.jsonl.zst"][:-20], ": damaged or cut short"),
     "book.xlsx": (b"PK", ": cannot read a .xlsx file; save it as CSV"),
-    "paper.odt": (b"PK", ": cannot read a .odt file; save it as .docx, PDF or text"),
+    "paper.pages": (b"PK", ": cannot read a .pages file; save it as .docx, PDF or text"),
     "all.tar.gz": (b"", ": cannot read a .tar file; unpack it"),
 }
 

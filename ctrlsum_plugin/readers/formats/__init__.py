@@ -28,7 +28,12 @@ READERS = (
     Reader("web", ".html .htm .xhtml", r"(?i)\s*(<[?!][^>]*>\s*){0,9}<(!doctype html|html)\b"),
     Reader("rst", ".rst .rest"),
     Reader("pdf", ".pdf", r"\s*%PDF-\d\.\d *[\r\n%]"),
-    Reader("word", ".docx", r"(?s)PK\x03\x04.*word/document"),
+    Reader(
+        "office",
+        ".docx .docm .pptx .pptm .ppsx .odt .epub",
+        r"(?s)PK\x03\x04.*(word/document|ppt/presentation|epub\+zip|opendocument\.text)",
+    ),
+    Reader("office.rtf", ".rtf", r"\s*\{\\rtf"),
     Reader(
         "mail",
         ".eml .mbox .mbx",

@@ -1,0 +1,200 @@
+"""An OpenDocument text, as it reads with its tracked changes accepted."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ctrlsum_plugin.readers.builder import DocumentBuilder
+from ctrlsum_plugin.readers.formats.html.mathml import formula
+from ctrlsum_plugin.readers.formats.office import flow
+from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
+from ctrlsum_plugin.readers.formats.office.package import Package, discard, resolved
+from ctrlsum_plugin.readers.symbols import in_font
+
+Look = dict[str, str]
+_UNSEEN = (
+    "//*[self::tracked-changes or self::annotation or self::placeholder or self::note-citation]",
+    "//*[self::ruby-text or self::number or self::desc or self::script]",
+    "//*[contains(name(), '-source') or @showing-place-holder = 'true']",
+    "//title[not(parent::p or parent::h or parent::span)]",
+    "//*[@is-hidden = 'true' or hidden-paragraph/@is-hidden = 'true' or @visibility = 'collapse']",
+    "//*[@display = 'none' or @display = 'false'][not(self::text-properties)]",
+    "//section[@display = 'condition' and not(@is-hidden = 'false')]",
+    "//frame[object or object-ole]/image",
+)
+_RUNNING_HEADS = "//master-page/*[contains(name(), 'header') or contains(name(), 'footer')]"
+_BACKDROP = (
+    "//*[self::page-layout-properties or self::section-properties][background-image/@href or "
+    "@fill != 'none' or starts-with(@background-color, '#')] or //@run-through = 'background'"
+)
+_BACKED = {"backed": "true"}
+"""The look of a place where a colour may lie behind the text, so that white can be seen."""
+_CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
+_SHAPES = ("text-box", "custom-shape", "rect", "ellipse", "circle", "caption", "line", "polygon")
+_MAX_COLUMNS = 64
+
+
+def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
+    if (body := root.find("body/text")) is None:
+        raise ValueError("it is not a text")
+    common = package.xml("styles.xml", b"<none/>")
+    for part in (root, common):
+        discard(part, *_UNSEEN)
+    page = _BACKED if root.xpath(_BACKDROP) or common.xpath(_BACKDROP) else {}
+    blocks = blocks_of(_Text(package, common, root).pieces(body, page))
+    margins, used = _Text(package, common, common), {"Standard", *root.xpath("//@master-page-name")}
+    for head in common.xpath(_RUNNING_HEADS):
+        if head.getparent().get("name") in used:
+            blocks += flow.running_head(margins.pieces(head, _BACKED))
+    flow.write_document(blocks, builder)
+
+
+class _Text:
+    def __init__(self, package: Package, common: Any, root: Any) -> None:
+        self._package = package
+        found = [*common.iterfind("styles/*"), *root.iterfind("automatic-styles/*")]
+        self._styles = {(each.get("family", each.tag), each.get("name")): each for each in found}
+        self._fonts = {each.get("name"): each.get("font-family") for each in root.iter("font-face")}
+        self._controls = {each.get("id"): each for each in root.iterfind("body/text/forms//*[@id]")}
+        self._outline = common.find("styles/outline-style")
+        self._counts: dict[Any, dict[int, int]] = {}
+        self._style = cache(self._resolve_style)
+
+    def pieces(self, element: Any, inherited: Look) -> Iterator[Piece]:
+        """What an element shows, in order. `inherited` is the formatting around it."""
+        family = "paragraph" if element.tag in ("p", "h") else "text"
+        names, style = self._style(family, element.get("style-name"))
+        look = inherited | style
+        if element.tag not in ("p", "h", "span", "a") and _is_unseen(look):
+            return
+        match element.tag:
+            case "p" | "h":
+                yield from self._inside(element, look)
+                level = int(element.get("outline-level", 1)) if element.tag == "h" else 0
+                yield End(names, level, "" if _is_unseen(look) else self._label(element, level))
+            case "table":
+                yield from self._table(element)
+            case "note":
+                yield Run(flow.GAP)
+                yield from blocks_of(self._inside(element, {}), "footnote")
+            case tag if tag in _SHAPES:
+                yield from blocks_of(self._inside(element, _BACKED), "sidebar")
+            case tag if tag in _CHARACTERS:
+                yield Run(_CHARACTERS[tag])
+            case "image":
+                yield flow.PICTURE
+            case "connector":
+                yield from (flow.ARROW, *blocks_of(self._inside(element, look), "sidebar"))
+            case "object" | "object-ole":
+                yield from self._object(element)
+            case "control" if (control := self._controls.get(element.get("control"))) is not None:
+                yield Run(_answer(control))
+            case "fieldmark":
+                yield Run(_choice(element))
+            case tag if tag != "forms":
+                yield from self._inside(element, look)
+
+    def _inside(self, element: Any, look: Look) -> Iterator[Piece]:
+        font = self._fonts.get(look.get("font-name")) or look.get("font-family", "")
+        position = look.get("text-position", "0").split()[0].rstrip("%")
+        height = {"super": 1, "sub": -1}.get(position) or flow.height(float(position), 10)
+        for child in element.xpath("node()", smart_strings=False):
+            if not isinstance(child, str):
+                yield from self.pieces(child, look)
+            elif look.get("color", "").lower() == "#ffffff" and "backed" not in look:
+                yield flow.WHITE if child.strip() else Run(" ")
+            elif not _is_unseen(look):
+                text = in_font(child.replace("\n", " "), font)
+                yield Run(text, height, look.get("font-weight") == "bold")
+
+    def _table(self, table: Any) -> list[Block]:
+        rows: list[list[Cell]] = []
+        for row in table.xpath("table-row | */table-row"):
+            cells: list[Cell] = []
+            reach = 0
+            for cell in row:
+                own: Cell = cells[-1] if len(cells) < reach else None
+                if cell.tag == "table-cell":
+                    own = blocks_of(self._inside(cell, _BACKED))
+                    reach = len(cells) + int(cell.get("number-columns-spanned", 1))
+                cells += [own] * min(int(cell.get("number-columns-repeated", 1)), _MAX_COLUMNS)
+            rows.append(cells)
+        return flow.table(rows, len(table.findall("table-header-rows/table-row")) or None)
+
+    def _object(self, element: Any) -> Iterator[Piece]:
+        root = self._package.xml(resolved(f"{element.get('href')}/content.xml", ""), b"<none/>")
+        if formulas := [*element.iter("math"), *root.iter("math")]:
+            yield Run(flow.GAP + formula(formulas[0]) + flow.GAP)
+        elif root.find("body/chart") is not None:
+            titles = root.xpath("//title/p | //subtitle/p")
+            yield from (Block("".join(each.itertext()), "caption") for each in titles)
+            yield Block(unread="the values of charts")
+        else:
+            yield from flow.OBJECT
+
+    def _label(self, paragraph: Any, level: int) -> str:
+        """The number of a heading, or of the first paragraph of a list's item."""
+        item, lists = paragraph.getparent(), list(paragraph.iterancestors("list"))
+        if item.tag == "list-item" and item.find(paragraph.tag) is paragraph:
+            top, depth = lists[-1], len(lists) - 1
+            scheme = self._styles.get(("list-style", top.get("style-name")))
+            if top not in self._counts:
+                earlier = scheme if top.get("continue-numbering") == "true" else top
+                counts = self._counts.get(top.get("continue-list", earlier), {})
+                self._counts |= dict.fromkeys((top, top.get("id", top), scheme), counts)
+        elif level and paragraph.get("is-list-header") != "true":
+            top, depth, scheme = "outline", min(level, 10) - 1, self._outline
+        else:
+            return ""
+        levels = {int(each.get("level")) - 1: each for each in ([] if scheme is None else scheme)}
+        counts = self._counts.setdefault(top, {})
+        if start := item.get("start-value"):
+            counts[depth] = int(start) - 1
+        forms = {
+            n: (e.get("num-format", ""), int(e.get("start-value", 1))) for n, e in levels.items()
+        }
+        numbers, own = flow.numbered(counts, depth, forms), levels.get(depth, {})
+        if not own.get("num-format"):
+            return "" if level else "•"
+        number = ".".join(numbers[-int(own.get("display-levels", 1)) :])
+        return own.get("num-prefix", "") + number + own.get("num-suffix", "")
+
+    def _resolve_style(self, family: str, key: str | None) -> tuple[list[str], Look]:
+        """The names of a style and of those that it is based on, and the look that they give."""
+        names: list[str] = []
+        look: Look = {}
+        for _ in self._styles:
+            if not key or (style := self._styles.get((family, key))) is None:
+                break
+            if style.getparent().tag == "styles":
+                names.append(style.get("display-name", key))
+            look = {
+                k: v for each in style.iterfind("text-properties") for k, v in each.items()
+            } | look
+            if style.xpath("*/@background-color[. != 'transparent' and . != '#ffffff']"):
+                look |= _BACKED
+            key = style.get("parent-style-name")
+        return names, look
+
+
+def _is_unseen(look: Look) -> bool:
+    return look.get("display") == "none" or look.get("text-line-through-style", "none") != "none"
+
+
+def _answer(control: Any) -> str:
+    """What a form's control shows."""
+    if control.tag in ("checkbox", "radio"):
+        is_on = (
+            control.get("current-state") == "checked" or control.get("current-selected") == "true"
+        )
+        return f" {'☒' if is_on else '☐'} {control.get('label', '')} "
+    path = "@current-value | option[@current-selected = 'true']/@label | self::fixed-text/@label"
+    return f" {', '.join(control.xpath(path))} " if control.tag != "password" else ""
+
+
+def _choice(field: Any) -> str:
+    """What a tick box or a drop-down list that came from Word shows."""
+    if field.get("type", "").endswith("CHECKBOX"):
+        return "☒" if field.xpath("param[@name = 'Checkbox_Checked']/@value = 'true'") else "☐"
+    chosen = int(field.xpath("string(param[@name = 'Dropdown_Selected']/@value)") or 0)
+    return field.xpath(f"string(param[@name = 'Dropdown_ListEntry'][{chosen + 1}]/@value)")

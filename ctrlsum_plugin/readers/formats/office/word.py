@@ -1,0 +1,214 @@
+"""A Word document, as it reads with its tracked changes accepted."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from lxml import etree
+
+from ctrlsum_plugin.readers.builder import DocumentBuilder
+from ctrlsum_plugin.readers.formats.office import flow
+from ctrlsum_plugin.readers.formats.office.drawing import YES, drawn
+from ctrlsum_plugin.readers.formats.office.equations import equation
+from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
+from ctrlsum_plugin.readers.formats.office.package import Package, discard
+from ctrlsum_plugin.readers.symbols import in_font
+
+Look = dict[str, str]
+_UNSEEN = (
+    "//*[self::del or self::moveFrom][*]",
+    "//tr[trPr/del]",
+    "//sdtPr[showingPlcHdr[not(@val = 0 or @val = 'false')]]/../sdtContent//r",
+    "//docPr[@hidden = 1 or @hidden = 'true']/..",
+    "//pict//*[contains(translate(@style, ' ', ''), 'visibility:hidden')]",
+    # A text box is stored twice: as a drawing, and as a fallback for older programs.
+    "//*[self::Fallback or self::rt or self::sdtPr or self::tblPrChange or self::pPrChange]",
+)
+_RUNNING_HEADS = "//sectPr/*[@type = 'default' or (@type = 'first' and ../titlePg)]/@id"
+_BACKDROP = "background or //anchor[@behindDoc = 1] or //pict/*[contains(@style, 'z-index:-')]"
+_BACKED = {"backed": "on"}
+"""The look of a place where a colour may lie behind the text, so that white can be seen."""
+_PROPERTIES = etree.XPath("pPr/* | pPr/numPr/* | rPr/*")
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_FORMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+_MAX_COLUMNS = 63
+
+
+def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
+    word = _Word(package, root)
+    heads = [_seen(package.xml(name)) for name in dict.fromkeys(root.xpath(_RUNNING_HEADS))]
+    is_backed = any(part.xpath(_BACKDROP) for part in (root, *heads))
+    blocks = blocks_of(word.pieces(_seen(root), _BACKED if is_backed else {}))
+    for head in heads:
+        blocks += flow.running_head(word.pieces(head, _BACKED))
+    flow.write_document(blocks, builder)
+
+
+class _Word:
+    def __init__(self, package: Package, root: Any) -> None:
+        self._package = package
+        styles, lists = package.related(root, "styles"), package.related(root, "numbering")
+        self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
+        self._normal = styles.xpath("string(style[@default = 1][@type = 'paragraph']/@styleId)")
+        self._lists = {each.get("numId"): each for each in lists.iterfind("num")}
+        self._counts: dict[str, dict[int, int]] = {}
+        self._notes = {
+            (f"{note.tag}Reference", note.get("id")): note
+            for kind in ("footnotes", "endnotes")
+            for note in _seen(package.related(root, kind))
+        }
+        self._style, self._levels = cache(self._resolve_style), cache(self._resolve_levels)
+
+    def pieces(self, parent: Any, look: Look) -> Iterator[Piece]:
+        """What an element shows, in order. `look` is the formatting that it inherits."""
+        for element in parent:
+            match element.tag:
+                case "pPr" | "rPr":
+                    pass
+                case "p":
+                    yield from self._paragraph(element, look)
+                case "r":
+                    yield from self._run(element, look)
+                case "tbl":
+                    yield from self._table(element)
+                case "oMath" | "oMathPara":
+                    text = equation(element, lambda run: flow.plain(self._run(run, look)))
+                    yield Run(f" {text} " if element.tag == "oMathPara" else text)
+                case "txbxContent":
+                    yield from blocks_of(self.pieces(element, _BACKED), "sidebar")
+                case "footnoteReference" | "endnoteReference":
+                    note = self._notes.pop((element.tag, element.get("id")), ())
+                    yield Run(flow.GAP)
+                    yield from blocks_of(self.pieces(note, {}), "footnote")
+                case "chart" | "relIds" | "pic" | "lockedCanvas" | "headEnd" | "tailEnd":
+                    yield from blocks_of(drawn(element, self._package), "sidebar")
+                case "imagedata":
+                    yield flow.PICTURE
+                case "object":
+                    yield from flow.OBJECT
+                case "altChunk":
+                    yield Block(unread="an embedded document, which Word merges when it saves")
+                case "checkBox":
+                    state = _values(element).get("checked", _values(element).get("default"))
+                    yield Run("☒" if state in YES else "☐")
+                case "ddList":
+                    chosen = int(_values(element).get("result", _values(element).get("default", 0)))
+                    yield from map(Run, element.xpath(f"listEntry[{chosen + 1}]/@val"))
+                case "instrText" | "fldSimple":
+                    yield from flow.field(element.get("instr", element.text or ""))
+                    yield from self.pieces(element, look)
+                case _:
+                    yield from self.pieces(element, look)
+
+    def _paragraph(self, paragraph: Any, inherited: Look) -> Iterator[Piece]:
+        own = _look(paragraph)
+        names, style = self._style(own.get("pStyle", self._normal))
+        look = inherited | style | own
+        yield from self.pieces(paragraph, look)
+        # A drop cap is a paragraph of its own. A deleted or hidden end joins two paragraphs.
+        mark = look | _values(paragraph.find("pPr/rPr"))
+        is_joined = any(mark.get(name) in YES for name in ("del", "moveFrom", "vanish"))
+        if not is_joined and look.get("dropCap", "none") == "none":
+            level = (int(look.get("outlineLvl", 9)) + 1) % 10
+            yield End(names, level, self._label(look))
+
+    def _run(self, run: Any, inherited: Look) -> Iterator[Piece]:
+        own = _look(run)
+        look = inherited | self._style(own.get("rStyle"))[1] | own
+        if any(look.get(name) in YES for name in ("vanish", "strike", "dstrike")):
+            return
+        if look.get("color", "").upper() == "FFFFFF" and "backed" not in look:
+            yield flow.WHITE if run.findtext("t", "").strip() else Run(" ")
+            return
+        height = {"superscript": 1, "subscript": -1}.get(look.get("vertAlign", ""), 0)
+        height = height or flow.height(float(look.get("position", "0").rstrip("pt")))
+        # A footnote's own mark is text in the run of its reference.
+        is_mark = run.find("*[@customMarkFollows]") is not None
+        for child in run:
+            if child.tag == "t" and not is_mark:
+                text = in_font(child.text or "", look.get("ascii", ""))
+            elif child.tag == "sym":
+                text = in_font(chr(int(child.get("char"), 16)), child.get("font", ""))
+            elif not (text := _CHARACTERS.get(child.tag, "")):
+                yield from self.pieces([child], look)
+            yield Run(text, height, look.get("b") in YES)
+
+    def _table(self, table: Any) -> list[Block]:
+        look = self._style(_values(table.find("tblPr")).get("tblStyle"))[1] | _BACKED
+        rows: list[list[Cell]] = []
+        for row in table.iterfind("tr"):
+            cells: list[Cell] = [[]] * _columns(_values(row.find("trPr")).get("gridBefore", "0"))
+            for cell in row.iterfind("tc"):
+                merged = _values(cell.find("tcPr"))
+                is_covered = merged.get("vMerge", "restart") != "restart"
+                own = None if is_covered else blocks_of(self.pieces(cell, look))
+                own = cells[-1] if cells and merged.get("hMerge", "restart") != "restart" else own
+                cells += [own] * max(1, _columns(merged.get("gridSpan", "1")))
+            rows.append(cells)
+        repeated = [
+            _values(row.find("trPr")).get("tblHeader") in YES for row in table.iterfind("tr")
+        ]
+        return flow.table(rows, [*repeated, False].index(False) or None)
+
+    def _label(self, look: Look) -> str:
+        """A list item's number. Lists of one scheme count on, unless one sets a new start."""
+        if (instance := self._lists.get(look.get("numId"))) is None:
+            return ""
+        key, depth = _values(instance).get("abstractNumId", ""), min(int(look.get("ilvl", 0)), 8)
+        counts, levels = self._counts.setdefault(key, {}), self._levels(instance)
+        for start in instance.findall(f"lvlOverride[@ilvl='{depth}']/startOverride"):
+            counts[depth] = int(start.get("val")) - 1
+            start.getparent().remove(start)
+        own = levels.get(depth, {})
+        names = {} if "isLgl" in own else _FORMS
+        forms = {
+            n: (names.get(level.get("numFmt", ""), "1"), int(level.get("start", 0)))
+            for n, level in levels.items()
+        }
+        numbers = dict(enumerate(flow.numbered(counts, depth, forms), 1))
+        if own.get("numFmt") in ("bullet", "none"):
+            return "•" * (own["numFmt"] == "bullet")
+        return re.sub(r"%(\d)", lambda n: numbers.get(int(n[1]), ""), own.get("lvlText", ""))
+
+    def _resolve_levels(self, instance: Any) -> dict[int, Look]:
+        """A list's own levels outrank its scheme's. A list style keeps them in another scheme."""
+        schemes = instance.xpath(
+            "../abstractNum[@abstractNumId = $key]", key=_values(instance).get("abstractNumId", "")
+        )
+        for name in [name for each in schemes for name in each.xpath("numStyleLink/@val")]:
+            schemes += instance.xpath("../abstractNum[styleLink/@val = $name]", name=name)
+        found = (level for each in (*schemes, instance) for level in each.iter("lvl"))
+        return {int(level.get("ilvl")): _values(level) for level in found}
+
+    def _resolve_style(self, key: str | None) -> tuple[list[str], Look]:
+        """The names of a style and of those that it is based on, and the look that they give."""
+        names: list[str] = []
+        look: Look = {}
+        while key in self._styles and len(names) < len(self._styles):
+            style = self._styles[key]
+            names.append(_values(style).get("name", ""))
+            look, key = _look(style) | look, _values(style).get("basedOn")
+        return names, look
+
+
+def _seen(root: Any) -> Any:
+    discard(root, *_UNSEEN)
+    etree.strip_tags(root, "sdt", "sdtContent", "customXml")
+    return root
+
+
+def _values(parent: Any) -> Look:
+    """The value of each setting in an element. One that stands bare is on."""
+    return {} if parent is None else {child.tag: child.get("val", "on") for child in parent}
+
+
+def _look(element: Any) -> Look:
+    settings = _PROPERTIES(element)
+    look = {key: value for each in settings for key, value in each.items()} | _values(settings)
+    is_shaded = look.get("fill", "auto").upper() not in ("AUTO", "FFFFFF") or "highlight" in look
+    return look | _BACKED if is_shaded or look.get("shd") == "solid" else look
+
+
+def _columns(count: str) -> int:
+    return min(int(count), _MAX_COLUMNS)
