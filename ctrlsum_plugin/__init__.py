@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import Label, Text, register_output
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import Support
 from ctrlsum_plugin.generation.generator import Decoding, Taught
@@ -19,14 +20,17 @@ __all__ = [
     "Decoding",
     "Document",
     "InputError",
+    "Label",
     "Summarizer",
     "Summary",
     "Taught",
+    "Text",
     "__version__",
     "check",
     "load",
     "read",
     "register",
+    "register_output",
 ]
 
 

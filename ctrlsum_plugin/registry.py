@@ -9,6 +9,7 @@ _ADAPTERS = (
     "tasks.multitask_summarization",
     "tasks.subaspect_autoencoding",
     "models.autoencoder",
+    "models.exported",
     "models.selectors",
     "models.pointer_generator",
     "models.pretrained",
@@ -31,6 +32,7 @@ def _mend_fairseq() -> None:
     from ctrlsum_plugin import compat
 
     compat.allow_safe_checkpoint_loading()
+    compat.give_our_tasks_a_text_interface()
     compat.guard_checkpoint_loading()
     compat.keep_amp_scale_in_checkpoints()
     compat.mend_distributed_data_parallel()

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from ctrlsum_plugin.core.document import SPLITS
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.readers.columns import FIELDS, parse_columns
+from ctrlsum_plugin.readers.columns import main_fields, parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile
 from ctrlsum_plugin.text.language import language_code
 
@@ -52,7 +52,7 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
         "--columns",
         metavar="FIELD=COLUMN,...",
         help="your names for our fields, such as text=article,summary=highlights "
-        f"(fields: {', '.join(FIELDS)})",
+        f"(fields: {', '.join(main_fields())})",
     )
 
 

@@ -25,6 +25,7 @@ from ctrlsum_plugin.compat.gradients import (
     unscale_amp_gradients_once,
     unwrapped,
 )
+from ctrlsum_plugin.compat.hub import give_our_tasks_a_text_interface
 from ctrlsum_plugin.compat.loading import (
     guard_checkpoint_loading,
     is_fairseqs,
@@ -36,6 +37,7 @@ __all__ = [
     "allow_safe_checkpoint_loading",
     "checkpoints_to_load",
     "end_commands_cleanly",
+    "give_our_tasks_a_text_interface",
     "given_generation_flags",
     "guard_checkpoint_loading",
     "is_fairseqs",

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq import checkpoint_utils, criterions, models, tasks
+from omegaconf import open_dict
 
 from ctrlsum_plugin.compat.flags import run_config
 from ctrlsum_plugin.core.errors import InputError
@@ -81,6 +82,8 @@ def guard_checkpoint_loading() -> None:
                 # Only the fork says this. Untold, ours would take validation for generation.
                 options["from_checkpoint"] = True
                 run_config(cfg).common_eval.path = os.pathsep.join(map(str, filenames))
+                with open_dict(cfg):
+                    cfg.given_flags = " ".join(arg_overrides or ())
             return setup_task(cfg, **options)
 
         with (

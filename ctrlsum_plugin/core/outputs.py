@@ -1,9 +1,13 @@
-"""The outputs that a document can have. A new one is a new line in `OUTPUTS`."""
+"""The outputs that a document can have: ours in `OUTPUTS`, and any that are registered."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
+from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.summary import Summary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +42,52 @@ OUTPUTS: dict[str, Label | Text] = {
     "headline": Text(limit=32),
     "summary": Text(limit=100, coverage_weight=1.0, in_sentences=True),
 }
-OUTPUT_FIELDS = tuple(OUTPUTS)
+_NEED_NO_DESCRIPTION = ("category", "keyphrase", "headline", "summary")
+# `register_output` keeps these three current, so read them when they are needed, not on import.
+OUTPUT_FIELDS = OUTPUTS.keys()
 LABELS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Label)}
 TEXTS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Text)}
+
+# The keys of a corpus, of a result and of a stored codec, which an output's would collide with.
+_TAKEN = {
+    *(item.name for kind in (Document, Summary) for item in fields(kind)),
+    *("captions", "structure", "layout", "shared", "unknown", "outputs", "limits", "spec", "words"),
+    *("clock", "backbone", "revision", "digest", "opening", "prompt", "end", "banned"),
+}
+
+
+def register_output(name: str, output: Label | Text) -> None:
+    """Add an output, as `register_output("teaser", Text(limit=50))`. A second call does nothing.
+
+    Labels stand first, then texts by their limits: the order that the consistency loss compares.
+    """
+    plural = getattr(output, "plural", None)
+    if name in OUTPUTS:
+        if getattr(OUTPUTS[name], "plural", None) != plural:
+            raise InputError(f"there is already another kind of output '{name}'; rename one")
+        return
+    taken = _TAKEN | {*OUTPUTS, *(label.plural for label in LABELS.values())}
+    for word in (name, plural or name):
+        if not re.fullmatch("[a-z][a-z0-9]*", word) or word in taken:
+            raise InputError(
+                f"an output cannot be named '{word}'; use lower-case letters and digits, and no "
+                "name of a field of ours"
+            )
+    ordered = sorted([*OUTPUTS.items(), (name, output)], key=lambda x: getattr(x[1], "limit", 0))
+    tables: list[tuple[dict[str, Any], type]] = [(OUTPUTS, object), (LABELS, Label), (TEXTS, Text)]
+    for table, kind in tables:
+        table.clear()
+        table.update(item for item in ordered if isinstance(item[1], kind))
+
+
+def describe_outputs(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """What a stored file says of those that are not ours, so that it opens without their plugin."""
+    return {name: asdict(OUTPUTS[name]) for name in names if name not in _NEED_NO_DESCRIPTION}
+
+
+def register_described(described: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, settings in described.items():
+        register_output(name, (Label if "plural" in settings else Text)(**settings))
 
 
 def parse_fields(text: str, flag: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Batches of documents for the multi-task model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,7 +20,8 @@ class Split(Protocol):
 
     def example(self, index: int) -> Example: ...
 
-    def references(self, index: int) -> dict[str, Passage]: ...
+    def references(self, index: int) -> Mapping[str, Passage | None]:
+        """None stands for one that can be learnt from, but is too damaged to score against."""
 
 
 def padded_ids(rows: Sequence[Sequence[int]]) -> Padded:

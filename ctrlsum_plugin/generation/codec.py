@@ -6,11 +6,20 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ctrlsum_plugin.core.document import Passage, joined
-from ctrlsum_plugin.core.outputs import LABELS, TEXTS
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.outputs import (
+    LABELS,
+    OUTPUTS,
+    TEXTS,
+    describe_outputs,
+    register_described,
+)
 from ctrlsum_plugin.text.sentences import split_sentences
 
-# In tokens. The source's is See et al.'s.
-DEFAULT_LIMITS = {"text": 400} | {name: text.limit for name, text in TEXTS.items()}
+
+def default_limits() -> dict[str, int]:
+    """In tokens. The source's is See et al.'s."""
+    return {"text": 400} | {name: text.limit for name, text in TEXTS.items()}
 
 
 def target_text(reference: Passage) -> str:
@@ -46,6 +55,8 @@ class Codec(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
+        if described := describe_outputs(self.outputs):
+            stored["added_outputs"] = described
         return {LABELS[name].plural: own for name, own in stored.pop("classes").items()} | stored
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -115,7 +126,15 @@ class Codec(ABC):
 
 
 def shared_fields(stored: Mapping[str, Any]) -> tuple[Any, Any, Any]:
-    """The fields of `Codec` itself, from what `to_dict` gave."""
+    """The fields of `Codec` itself, from what `to_dict` gave. It registers outputs that are new."""
+    # Older files describe no output, but their limits show which are texts.
+    texts = {name: {"limit": limit} for name, limit in stored["limits"].items()}
+    new = {name: texts[name] for name in stored["outputs"] if name in texts.keys() - OUTPUTS}
+    register_described(new | stored.get("added_outputs", {}))
+    if unknown := set(stored["outputs"]).difference(OUTPUTS):
+        raise InputError(
+            f"the output '{min(unknown)}' is unknown; pass the --user-dir that adds it"
+        )
     classes = {
         name: stored[label.plural] if name in stored["outputs"] else stored.get(label.plural, [])
         for name, label in LABELS.items()

@@ -1,8 +1,9 @@
 """The networks that a model folder can hold. Torch is imported only when one is built."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.config import config_from
@@ -57,6 +58,22 @@ WRITERS = {
     ),
 }
 ARCHITECTURES = SELECTORS | WRITERS
+SELECTOR_TASK, WRITER_TASK = "conditional_extraction", "multitask_summarization"
+
+plugin_builders: list[Callable[[str, Mapping[str, Any], Any], Any]] = []
+"""Each builds a plugin's model from its name, settings and task, or gives None for a name that it
+does not know. `register()` adds fairseq's, which this layer may not import."""
+
+
+def is_selector(manifest: Mapping[str, Any]) -> bool:
+    task = manifest.get("plugin", {}).get("task")
+    return manifest["architecture"] in SELECTORS or task == SELECTOR_TASK
+
+
+def twin_of(manifest: Mapping[str, Any]) -> str:
+    """A plugin's model has none."""
+    kind = ARCHITECTURES.get(manifest["architecture"])
+    return kind.twin if kind else ""
 
 
 def torch_network(folder: Path, manifest: Mapping[str, Any], *sizes: Any) -> Any:
@@ -65,15 +82,37 @@ def torch_network(folder: Path, manifest: Mapping[str, Any], *sizes: Any) -> Any
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
-    kind = ARCHITECTURES[manifest["architecture"]]
+    kind = ARCHITECTURES.get(manifest["architecture"])
     # Loading a model should not use up the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
-        network = kind.resolve(kind.network)(kind.configured(manifest["config"]), *sizes)
+        if kind:
+            network = kind.resolve(kind.network)(kind.configured(manifest["config"]), *sizes)
+        else:
+            network = _plugin_model(folder, manifest, *sizes)
     try:
         network.load_state_dict(load_file(folder / WEIGHTS))
     except (OSError, RuntimeError, SafetensorError) as error:
         raise wrong_weights(folder) from error
     return network
+
+
+def _plugin_model(folder: Path, manifest: Mapping[str, Any], data: Any) -> Any:
+    """`data` is a selector's dimension, or a generator's codec. They stand in for the task, of
+    which docs/extending.md lets a model read only these names."""
+    if is_selector(manifest):
+        task = SimpleNamespace(dimension=data)
+    else:
+        classes = {name: own for name, own in data.classes.items() if name in data.outputs}
+        size = len(data.vocabulary)
+        task = SimpleNamespace(outputs=data.outputs, classes=classes, vocabulary_size=size)
+    name = manifest["architecture"]
+    for build in plugin_builders:
+        if (model := build(name, manifest["config"], task)) is not None:
+            return model
+    raise InputError(
+        f"{folder}: its --arch {name} is in the plugin '{manifest['plugin']['name']}'; "
+        "pass that folder as --user-dir, or import it in Python"
+    )
 
 
 def wrong_weights(folder: Path) -> InputError:

@@ -1,12 +1,20 @@
 """From a checkpoint to a model folder."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from safetensors.torch import save
+from torch import Tensor
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS, WEIGHTS
+from ctrlsum_plugin.inference.architectures import (
+    ARCHITECTURES,
+    SELECTOR_TASK,
+    WEIGHTS,
+    WRITER_TASK,
+)
 from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.inference.selector_folder import export_encoder
 from ctrlsum_plugin.inference.writer_folder import SearchFor, export_codec
@@ -23,22 +31,33 @@ def export(
     with_encoder: bool,
     style: Style,
 ) -> None:
+    checkpoint.require_task(SELECTOR_TASK, WRITER_TASK)
     architecture = checkpoint.model["_name"]
-    if architecture not in ARCHITECTURES:
-        raise InputError(
-            f"{checkpoint.path}: --arch {architecture} cannot be exported; "
-            f"only {', '.join(ARCHITECTURES)} can"
-        )
-    if architecture in SELECTORS and style != Style():
+    if checkpoint.task == WRITER_TASK:
+        data = export_codec(checkpoint.trained_on, folder, search_for) | {"style": asdict(style)}
+    elif style == Style():
+        data = export_encoder(checkpoint.trained_on, folder, with_encoder)
+    else:
         raise InputError(
             f"{checkpoint.path}: is a selector, which has no style; leave those flags out"
         )
-    if architecture in SELECTORS:
-        data = export_encoder(checkpoint.trained_on, folder, with_encoder)
+    if architecture in ARCHITECTURES:
+        config = asdict(ARCHITECTURES[architecture].configured(checkpoint.model))
+        weights = checkpoint.network_weights()
     else:
-        data = export_codec(checkpoint.trained_on, folder, search_for) | {"style": asdict(style)}
-    config = asdict(ARCHITECTURES[architecture].configured(checkpoint.model))
-    weights = {name: value.float().clone() for name, value in checkpoint.network_weights().items()}
-    (folder / WEIGHTS).write_bytes(save(weights))
+        # The folder holds no code. It names the plugin, which its user must import.
+        config, weights = _plain(checkpoint.model), checkpoint.weights
+        data = data | {"plugin": {"name": checkpoint.plugin, "task": checkpoint.task}}
+    (folder / WEIGHTS).write_bytes(save({name: _stored(own) for name, own in weights.items()}))
     fields = {"architecture": architecture, "config": config, "sha256": checksums(folder)}
     write_manifest(folder, MODEL, fields | data)
+
+
+def _plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+    kinds = str | int | float | list | dict | None
+    return {name: value for name, value in settings.items() if isinstance(value, kinds)}
+
+
+def _stored(weight: Tensor) -> Tensor:
+    """A copy of its own, since safetensors refuses tied weights."""
+    return (weight.float() if weight.is_floating_point() else weight).clone().contiguous()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS
+from ctrlsum_plugin.inference.architectures import ARCHITECTURES, is_selector
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.storage.checksums import verify_checksums
 from ctrlsum_plugin.storage.folders import FolderKind, manifest_faults_named, read_manifest
@@ -25,7 +25,7 @@ def model_manifest(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder, MODEL)
     with manifest_faults_named(folder):
         architecture = manifest["architecture"]
-        if architecture not in ARCHITECTURES:
+        if architecture not in ARCHITECTURES and "plugin" not in manifest:
             raise InputError(f"{folder}: has the unknown --arch {architecture}; upgrade ctrlsum")
         # Folders of format 1 have none.
         verify_checksums(folder, manifest.get("sha256", {}))
@@ -34,7 +34,7 @@ def model_manifest(folder: Path) -> dict[str, Any]:
 
 def writes(name: str) -> bool:
     """It loads nothing, so it downloads nothing."""
-    return model_manifest(folder_named(name))["architecture"] not in SELECTORS
+    return not is_selector(model_manifest(folder_named(name)))
 
 
 def load_model(
@@ -46,7 +46,7 @@ def load_model(
     if batch_size is not None and not (isinstance(batch_size, int) and batch_size >= 1):
         raise InputError(f"batch_size must be 1 or more, not {batch_size!r}")
     manifest = model_manifest(folder)
-    if manifest["architecture"] in SELECTORS:
+    if is_selector(manifest):
         from ctrlsum_plugin.inference.selector_folder import load_selector
 
         return load_selector(folder, manifest, encoder, cpu, precision, batch_size)

@@ -17,7 +17,13 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
-from ctrlsum_plugin.inference.architectures import SELECTORS, WEIGHTS, torch_network, wrong_weights
+from ctrlsum_plugin.inference.architectures import (
+    WEIGHTS,
+    is_selector,
+    torch_network,
+    twin_of,
+    wrong_weights,
+)
 from ctrlsum_plugin.inference.extractor import Extractor
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.storage.folders import manifest_faults_named
@@ -44,9 +50,13 @@ def load_selector(
             return Extractor(load_twin(folder, manifest, dimension), opened)
     encoder = opened()
     with manifest_faults_named(folder):
-        if encoder.precision == "int8":
+        if encoder.precision == "int8" and twin_of(manifest):
             return Extractor(load_twin(folder, manifest, dimension), lambda: encoder)
         network = torch_network(folder, manifest, dimension)
+    if "plugin" in manifest:
+        from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
+
+        network = PlainSelector(network)
     return Extractor(network.to(encoder.device).eval(), lambda: encoder)
 
 
@@ -59,7 +69,7 @@ def encoder_opener(
     batch_size: int | None,
 ) -> Callable[[], SentenceEncoder]:
     """Opens a model's encoder, or its copy `name`, set as it was in training."""
-    if manifest["architecture"] not in SELECTORS:
+    if not is_selector(manifest):
         raise InputError(f"{folder}: a multi-task model has no sentence encoder; name a selector")
     with manifest_faults_named(folder):
         identity = {key: str(manifest[key]) for key in ("encoder", "fingerprint")}
@@ -75,7 +85,7 @@ def encoder_opener(
 
 
 def load_twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Any:
-    kind = resolve_name(f"ctrlsum_plugin.{SELECTORS[manifest['architecture']].twin}")
+    kind = resolve_name(f"ctrlsum_plugin.{twin_of(manifest)}")
     config = manifest["config"]
     try:
         twin = kind(config, load_file(folder / WEIGHTS))

@@ -20,7 +20,7 @@ from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.codecs import load_codec
-from ctrlsum_plugin.inference.architectures import WEIGHTS, WRITERS, torch_network, wrong_weights
+from ctrlsum_plugin.inference.architectures import WEIGHTS, torch_network, twin_of, wrong_weights
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writer import BATCH, Writer
 from ctrlsum_plugin.inference.writing.order import Style
@@ -55,7 +55,7 @@ def _drafter(
     folder: Path, manifest: Mapping[str, Any], codec: Codec, cpu: bool, precision: str
 ) -> Drafter:
     """A network with no twin is small, and always runs in fp32."""
-    twin = WRITERS[manifest["architecture"]].twin
+    twin = twin_of(manifest)
     if twin and precision_for({"precision": "int8"}, precision, cpu) == "int8":
         if drafter := _in_int8(folder, manifest, codec, twin):
             return drafter

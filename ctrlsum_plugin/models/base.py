@@ -26,6 +26,11 @@ class Model(BaseFairseqModel):
     def build_network(cls, cfg: Any, task: Any) -> nn.Module:
         raise NotImplementedError
 
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        """Naming the task has a checkpoint of any other refused."""
+        return super().from_pretrained(*args, **{"task": cls.task_name, **kwargs})
+
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return self.network(*args, **kwargs)
 

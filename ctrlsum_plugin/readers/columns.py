@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, TEXTS
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 
-FIELDS = ("id", "text", *OUTPUT_FIELDS)
-PROSE_FIELDS = ("text", *TEXTS)
 CONTEXT_FIELDS = ("title", "about", "language", "sections", "captions")
 """These names are too common to tell a table's header by."""
 
 Columns = Mapping[str, str]
-"""For some of `FIELDS`, the column that holds it."""
+"""For some of our fields, the column that holds it."""
+
+
+def main_fields() -> tuple[str, ...]:
+    """A plugin can add to these."""
+    return ("id", "text", *OUTPUT_FIELDS)
 
 
 def column_name(name: str) -> str:
@@ -25,10 +28,10 @@ def parse_columns(text: str | None) -> Columns:
     columns: dict[str, str] = {}
     for part in filter(str.strip, (text or "").split(",")):
         field, _, column = map(column_name, part.partition("="))
-        if field not in FIELDS + CONTEXT_FIELDS or not column:
+        if field not in main_fields() + CONTEXT_FIELDS or not column:
             raise InputError(
                 f"--columns: cannot read '{part}'; write FIELD=COLUMN, such as text=article, "
-                f"where FIELD is one of {', '.join(FIELDS + CONTEXT_FIELDS)}"
+                f"where FIELD is one of {', '.join(main_fields() + CONTEXT_FIELDS)}"
             )
         if field in columns:
             raise InputError(f"--columns: '{field}' is given twice; name one column for it")

@@ -14,7 +14,7 @@ from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.builder import DocumentBuilder
-from ctrlsum_plugin.readers.columns import FIELDS, Columns, renamed
+from ctrlsum_plugin.readers.columns import Columns, main_fields, renamed
 from ctrlsum_plugin.readers.inputs import files_in, good, is_document_file, open_source
 from ctrlsum_plugin.readers.lines import check_text, is_encoding
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
@@ -152,7 +152,8 @@ def _file_records(
     path: Path, corpus: CorpusFile, need_text: bool, extra: str | None, may_be_index: bool
 ) -> Iterator[Record | InputError]:
     columns, known = corpus.columns, {extra: extra} if extra else {}
-    known |= {field: field for field in FIELDS} | {name: field for field, name in columns.items()}
+    known |= {field: field for field in main_fields()}
+    known |= {name: field for field, name in columns.items()}
     text_name = columns.get("text", "text")
     source, reader = open_source(path, known, text_name, corpus.encoding)
     if not reader.is_corpus:

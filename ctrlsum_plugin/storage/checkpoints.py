@@ -25,6 +25,8 @@ class Checkpoint:
     model: dict[str, Any]
     """The architecture's settings, and its name under `_name`."""
     weights: dict[str, torch.Tensor]
+    plugin: str = ""
+    """The name of the --user-dir that it was trained with."""
 
     def require_task(self, *tasks: str) -> None:
         if self.task not in tasks:
@@ -66,7 +68,8 @@ def checkpoint_of(state: Any, path: Path) -> Checkpoint:
         _require_one_task(state, ours["task"], path)
         model = state["cfg"]["model"]
         settings = vars(model) if isinstance(model, argparse.Namespace) else model
-        return Checkpoint(path, ours["task"], ours["trained_on"], settings, state["model"])
+        plugin = Path(state["cfg"].get("common", {}).get("user_dir") or "").name
+        return Checkpoint(path, ours["task"], ours["trained_on"], settings, state["model"], plugin)
     except (AttributeError, LookupError, TypeError) as error:
         raise InputError(
             f"{path}: not a ctrlsum checkpoint; give one trained with this plugin"

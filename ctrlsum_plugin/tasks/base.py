@@ -21,6 +21,7 @@ from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import log_mean
 from ctrlsum_plugin.generation.search import Candidate
+from ctrlsum_plugin.models.base import Model
 from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint
 from ctrlsum_plugin.storage.folders import FORMAT_VERSION, manifest_faults_named
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
@@ -57,6 +58,8 @@ class Task(FairseqTask):
     criterion_name: ClassVar[str]
     generation_flags: ClassVar[tuple[str, ...]] = ()
     """The fairseq generation settings that this task honours; any other is refused."""
+    call_options: ClassVar[tuple[str, ...]] = ()
+    """The task's own flags that each call of `from_pretrained(...).translate` may set."""
 
     def __init__(self, cfg: TaskConfig) -> None:
         super().__init__(cfg)
@@ -121,7 +124,7 @@ class Task(FairseqTask):
             # A preset has done its work. Under our name, its checkpoints need no other plugin.
             cfg._name = ARCH_MODEL_NAME_REGISTRY[cfg._name]
         if self.start:
-            inherit_weights(model.network, self.start)
+            inherit_weights(model.network if isinstance(model, Model) else model, self.start)
         return model
 
     def score_names(self) -> list[str]:
@@ -153,6 +156,8 @@ class Task(FairseqTask):
         metric = self.run.checkpoint.best_checkpoint_metric
         if metric not in stats and metric not in self.score_names():
             self._refuse_metric(metric, [name for name in stats if name.endswith("loss")])
+        if metric not in stats:
+            raise InputError(f"--best-checkpoint-metric {metric}: no reference gave that score")
 
     def state_dict(self) -> dict[str, Any]:
         ours = {"format_version": FORMAT_VERSION, "task": self.name}
@@ -248,12 +253,15 @@ class Task(FairseqTask):
         if "id" not in sample:
             lines = sample["net_input"]["src_tokens"]
             sample = self.sample_of([str(self.printing.string(line)) for line in lines])
-        with torch.no_grad(), self.precision(models[0]):
-            outputs, sources, references = self.generate(self.ensemble(models), sample)
+        outputs, sources, references = self.generate_with(models, sample)
         # fairseq-generate reads the S- and T- lines from the sample after this step.
         sample["net_input"] = {"src_tokens": self.printing.encode_batch(sources)}
         sample["target"] = None if references is None else self.printing.encode_batch(references)
-        return [[self._hypothesis(output) for output in ranked] for ranked in outputs]
+        return [[self.hypothesis(output) for output in ranked] for ranked in outputs]
+
+    def generate_with(self, models: Sequence[Any], sample: Sample) -> Generated:
+        with torch.no_grad(), self.precision(models[0]):
+            return self.generate(self.ensemble(models), sample)
 
     def get_interactive_tokens_and_lengths(
         self, lines: Sequence[str], encode_fn: Callable[[str], str]
@@ -270,10 +278,16 @@ class Task(FairseqTask):
         """What `generate` needs, from raw texts."""
         return {}
 
+    def with_references(
+        self, sample: Sample, texts: Sequence[str], wanted: Sequence[str]
+    ) -> Sample:
+        """For a task that honours `score_reference`: `sample`, with an output to score for each."""
+        raise NotImplementedError
+
     def generate(self, model: Any, sample: Sample) -> Generated:
         raise InputError(f"{self.name} generates nothing; only training uses it")
 
-    def _hypothesis(self, output: Candidate) -> dict[str, Any]:
+    def hypothesis(self, output: Candidate) -> dict[str, Any]:
         return {
             "tokens": self.printing.encode(output.text),
             "score": output.score,

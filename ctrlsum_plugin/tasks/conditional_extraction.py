@@ -53,16 +53,11 @@ class ExtractionConfig(TaskConfig):
 class ConditionalExtractionTask(EncodedTask):
     name = "conditional_extraction"
     criterion_name = "selection_bce"
+    call_options = ("control", "enforce_control", "sentences", "about", "redundancy")
 
     def __init__(self, cfg: ExtractionConfig) -> None:
         super().__init__(cfg)
-        self.request = Request(
-            parse_control(cfg.control),
-            cfg.sentences,
-            enforce=cfg.enforce_control,
-            redundancy=cfg.redundancy,
-            about=cfg.about,
-        )
+        self.request = _request(cfg)
         self.labels = cfg.labels or self.folder.oracle
         if self.labels not in _LABELS:
             raise InputError(f"--labels must be one of {', '.join(_LABELS)}, not '{self.labels}'")
@@ -140,6 +135,10 @@ class ConditionalExtractionTask(EncodedTask):
         encoder.require(self.folder.encoding(), self.folder.path)
         return encoder
 
+    def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
+        self.request = _request(self.cfg)
+        return super().build_generator(models, args, **kwargs)
+
     def ensemble(self, models: Sequence[Any]) -> Any:
         return ensemble(list(map(_network, models)))
 
@@ -155,6 +154,16 @@ class ConditionalExtractionTask(EncodedTask):
             picks, scores = [sentences[i] for i in found.indices], found.log_probabilities
             outputs.append([Candidate(picks, fmean(scores or [0]), scores)])
         return Generated(outputs, texts, sample["references"])
+
+
+def _request(cfg: ExtractionConfig) -> Request:
+    return Request(
+        parse_control(cfg.control),
+        cfg.sentences,
+        enforce=cfg.enforce_control,
+        redundancy=cfg.redundancy,
+        about=cfg.about,
+    )
 
 
 def _network(model: Any) -> Any:

@@ -4,13 +4,20 @@ import logging
 from dataclasses import fields
 from typing import Any
 
+from fairseq.dataclass import FairseqDataclass
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY, MODEL_DATACLASS_REGISTRY
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import SELECTORS, WEIGHTS, wrong_weights
+from ctrlsum_plugin.inference.architectures import (
+    SELECTOR_TASK,
+    WEIGHTS,
+    WRITER_TASK,
+    is_selector,
+    wrong_weights,
+)
 from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.storage.folders import manifest_faults_named
@@ -36,20 +43,19 @@ def take_starting_folder(saving: Any) -> Checkpoint | None:
         raise wrong_weights(folder) from error
     with manifest_faults_named(folder):
         settings = {**manifest["config"], "_name": manifest["architecture"]}
-        if manifest["architecture"] in SELECTORS:
+        if is_selector(manifest):
             encoding = {key: manifest[key] for key in ("encoder", "fingerprint")}
-            return Checkpoint(
-                folder, "conditional_extraction", manifest | encoding, settings, weights
-            )
-        return Checkpoint(folder, "multitask_summarization", manifest["codec"], settings, weights)
+            return Checkpoint(folder, SELECTOR_TASK, manifest | encoding, settings, weights)
+        return Checkpoint(folder, WRITER_TASK, manifest["codec"], settings, weights)
 
 
 def inherit_settings(cfg: Any, start: Checkpoint) -> None:
     """Give each flag of the architecture that was left at its default the folder's value."""
     architecture = start.model["_name"]
-    if ARCH_MODEL_NAME_REGISTRY.get(cfg._name) != architecture:
+    if architecture not in (cfg._name, ARCH_MODEL_NAME_REGISTRY.get(cfg._name)):
         raise InputError(f"{start.path}: is a {architecture}; pass --arch {architecture}")
-    for item in fields(MODEL_DATACLASS_REGISTRY[architecture]):
+    # A plugin's model may take its flags without a dataclass, and then inherits none.
+    for item in fields(MODEL_DATACLASS_REGISTRY.get(architecture, FairseqDataclass)):
         is_inherited = item.name in start.model and not item.name.endswith(("_name", *_OF_THE_RUN))
         if is_inherited and cfg[item.name] == item.default:
             cfg[item.name] = start.model[item.name]

@@ -28,7 +28,11 @@ from ctrlsum_plugin.generation.schedule import Clock
 from ctrlsum_plugin.generation.search import default_search
 from ctrlsum_plugin.generation.store.codecs import load_codec, model_codec
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
-from ctrlsum_plugin.generation.store.preprocessed import PreprocessedFolder, language_pairs
+from ctrlsum_plugin.generation.store.preprocessed import (
+    PreprocessedFolder,
+    PreprocessedSplit,
+    language_pairs,
+)
 from ctrlsum_plugin.generation.writing import write_outputs
 from ctrlsum_plugin.models.generators import generator_of, group_of
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
@@ -36,8 +40,6 @@ from ctrlsum_plugin.tasks.base import Generated, Sample, Task, TaskConfig
 from ctrlsum_plugin.tasks.consistent import chosen_first
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.searching import GENERATION_FLAGS, search_from, steering_from
-
-_CLASSES = f"set of {' or '.join(label.plural for label in LABELS.values())}"
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +49,7 @@ class MultitaskTaskConfig(TaskConfig):
     outputs: str = setting("", "train only these, as headline,summary (default: all the folder's)")
     output_field: str = setting("", "the output to generate (default: the longest)")
     consistent: bool = setting(False, "search for every output, and choose them together")
+    max_text_tokens: int = setting(0, "where a fairseq-preprocess folder's sources are cut (400)")
     embedding_file: str = setting("", "a fastText .vec file to start the embedding from")
     task_clip_norm: float = setting(2.0, "for each task's own gradient and the shared one; 0: none")
 
@@ -56,6 +59,7 @@ class MultitaskSummarizationTask(Task):
     name = "multitask_summarization"
     criterion_name = "consistency_coverage"
     generation_flags = GENERATION_FLAGS
+    call_options = ("output_field", "consistent")
 
     def __init__(self, cfg: MultitaskTaskConfig) -> None:
         super().__init__(cfg)
@@ -63,6 +67,8 @@ class MultitaskSummarizationTask(Task):
         path = Path(cfg.data)
         self.folder = PreprocessedFolder(path) if language_pairs(path) else MultitaskFolder(path)
         self.codec = self.folder.codec
+        if cfg.max_text_tokens:
+            self._limit_sources(cfg.max_text_tokens)
         if cfg.outputs:
             self._keep_outputs(parse_fields(cfg.outputs, "--outputs"))
         self.updates, self._updates_per_epoch = 0, 1
@@ -95,10 +101,13 @@ class MultitaskSummarizationTask(Task):
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
         theirs = load_codec(checkpoint.trained_on)
+        if isinstance(self.folder, PreprocessedFolder) and not self.cfg.max_text_tokens:
+            self._limit_sources(theirs.limits["text"])
         if self.is_generating and not self._first_in_path:
             self._keep_outputs(theirs.outputs)
         self._require_alike(theirs, checkpoint.path, "use the folder it was trained with")
-        for part, name in (("classes", _CLASSES), ("outputs", "set of --outputs")):
+        classes = f"set of {' or '.join(label.plural for label in LABELS.values())}"
+        for part, name in (("classes", classes), ("outputs", "set of --outputs")):
             if getattr(theirs, part) != getattr(self.codec, part):
                 raise InputError(
                     f"{checkpoint.path}: was trained with another {name} than {self.folder.path} "
@@ -121,7 +130,7 @@ class MultitaskSummarizationTask(Task):
         theirs, ours = model_codec(start.trained_on, start.path), self.codec
         self._require_alike(theirs, start.path, "prepare the corpus --like that model")
         self.codec = replace(theirs, outputs=ours.outputs, classes=ours.classes, limits=ours.limits)
-        anew = {name for name in LABELS if theirs.classes[name] != ours.classes[name]}
+        anew = {name for name in LABELS if theirs.classes.get(name) != ours.classes.get(name)}
         kept = {name: own for name, own in start.weights.items() if not anew & {*name.split(".")}}
         return replace(start, weights=kept)
 
@@ -132,6 +141,15 @@ class MultitaskSummarizationTask(Task):
                     f"{place}: was trained with another {name} than {self.folder.path} "
                     f"gives; {remedy}"
                 )
+
+    def _limit_sources(self, tokens: int) -> None:
+        if not isinstance(self.folder, PreprocessedFolder) or tokens < 1:
+            raise InputError(
+                "--max-text-tokens must be 1 or more, and is for a folder of fairseq-preprocess; "
+                "ours are cut by `ctrlsum prepare multitask`"
+            )
+        self.folder.limit_sources(tokens)
+        self.codec = replace(self.codec, limits=self.folder.codec.limits)
 
     def _keep_outputs(self, outputs: list[str]) -> None:
         if missing := set(outputs).difference(self.folder.codec.outputs):
@@ -145,6 +163,8 @@ class MultitaskSummarizationTask(Task):
         stored = self.folder.split(split)
         if not (self.is_generating or stored.referenced.intersection(self.codec.outputs)):
             raise InputError(f"{self.folder.path}: split '{split}' has no references; use another")
+        if isinstance(stored, PreprocessedSplit) and self.is_scored(split):
+            stored.load_references()
         examples = MultitaskExamples(stored, self.codec.outputs, with_text=self.is_scored(split))
         self.datasets[split] = BatchedDataset(examples)
 
@@ -244,6 +264,16 @@ class MultitaskSummarizationTask(Task):
             logger.warning(f"only a line's first {self.codec.limits['text']} tokens are read")
         return {"examples": examples, "outputs": [], "referenced": ()}
 
+    def with_references(
+        self, sample: Sample, texts: Sequence[str], wanted: Sequence[str]
+    ) -> Sample:
+        outputs = [{self._field: reference} for reference in wanted]
+        examples = list(map(self.codec.encode, texts, outputs))
+        for example, reference in zip(examples, wanted, strict=True):
+            if self._field not in example.targets:
+                raise InputError(f"the model knows no {self._field} '{reference}' to score")
+        return sample | {"examples": examples, "outputs": outputs, "referenced": {self._field}}
+
     def generate(self, model: Any, sample: Sample) -> Generated:
         examples, field, steering = sample["examples"], self._field, self._steering
         if (steering.prefix_size or steering.score_reference) and field not in sample["referenced"]:
@@ -258,4 +288,5 @@ class MultitaskSummarizationTask(Task):
             outputs = write(examples, {field: self._search})[field]
         sources = [self.codec.decode("text", item.source, item.unknown) for item in examples]
         references = [wanted.get(field, "") for wanted in sample["outputs"]]
-        return Generated(outputs, sources, references if field in sample["referenced"] else None)
+        is_scored = field in sample["referenced"] and None not in references
+        return Generated(outputs, sources, references if is_scored else None)

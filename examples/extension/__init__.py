@@ -1,4 +1,4 @@
-"""A fairseq plugin that adds architectures and losses to ctrlsum; see docs/extending.md."""
+"""A fairseq plugin that adds architectures, losses and outputs to ctrlsum: docs/extending.md."""
 
 import ctrlsum_plugin
 
@@ -7,3 +7,7 @@ from . import conv_selector, focused_attention, gru_writer, pairwise_ranking  # 
 
 # fairseq takes only one --user-dir, so this one brings in ctrlsum's parts too.
 ctrlsum_plugin.register()
+
+# A corpus may now have these two fields, and any generator can learn them.
+ctrlsum_plugin.register_output("tone", ctrlsum_plugin.Label("tones", weight=0.1))
+ctrlsum_plugin.register_output("teaser", ctrlsum_plugin.Text(limit=50))

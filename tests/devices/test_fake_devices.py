@@ -26,7 +26,7 @@ from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.generation import beam
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS
+from ctrlsum_plugin.generation.codec import default_limits
 from ctrlsum_plugin.generation.generator import Plan
 from ctrlsum_plugin.generation.losses import total_loss
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
@@ -117,7 +117,7 @@ def build(tmp_path_factory):
             str(backbones.save_backbone(tmp_path_factory.mktemp(family), family)),
             tiny.OUTPUTS,
             {"category": ["a", "b"]},
-            DEFAULT_LIMITS,
+            default_limits(),
         )
         for family in backbones.FAMILIES
     }

@@ -16,7 +16,7 @@ from transformers import AutoModelForSeq2SeqLM
 import backbones
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS
+from ctrlsum_plugin.generation.codec import default_limits
 from ctrlsum_plugin.generation.generator import Plan
 from ctrlsum_plugin.generation.pretrained.bag import bag_logits, fit_bag
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
@@ -36,7 +36,7 @@ def codecs(tmp_path_factory):
         x: backbones.save_backbone(tmp_path_factory.mktemp(x), x) for x in backbones.FAMILIES
     }
     return {
-        family: BackboneCodec.of_backbone(str(folder), OUTPUTS, CLASSES, DEFAULT_LIMITS)
+        family: BackboneCodec.of_backbone(str(folder), OUTPUTS, CLASSES, default_limits())
         for family, folder in folders.items()
     }
 
@@ -175,7 +175,7 @@ def test_an_unfit_backbone_is_refused(codecs, tmp_path):
         MultitaskPretrained(PretrainedConfig(), replace(codecs["bart"], backbone=str(folder)))
     (folder / "config.json").write_text(json.dumps(config | {"is_encoder_decoder": False}))
     with pytest.raises(InputError, match="use a BART or a T5"):
-        BackboneCodec.of_backbone(str(folder), OUTPUTS, CLASSES, DEFAULT_LIMITS)
+        BackboneCodec.of_backbone(str(folder), OUTPUTS, CLASSES, default_limits())
 
 
 def test_an_output_longer_than_the_backbones_positions_is_refused(codecs):

@@ -9,7 +9,7 @@ import torch
 import backbones
 from commands import refusal, run, write_jsonl
 from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
-from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS
+from ctrlsum_plugin.generation.codec import default_limits
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
@@ -22,7 +22,7 @@ def change(path, **settings):
 
 
 def untuned(folder):
-    codec = BackboneCodec.of_backbone(str(folder), ["summary"], {}, DEFAULT_LIMITS)
+    codec = BackboneCodec.of_backbone(str(folder), ["summary"], {}, default_limits())
     return MultitaskPretrained(PretrainedConfig(untuned="summary"), codec).eval()
 
 

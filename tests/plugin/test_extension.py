@@ -1,11 +1,13 @@
 """The plugin in examples/extension, through fairseq's commands."""
 
+import json
 import re
 
 import pytest
 
 import toys
-from commands import ROOT, refusal, run
+from commands import ROOT, refusal, run, write_jsonl
+from ctrlsum_plugin import InputError, Text, register_output
 
 pytestmark = pytest.mark.fairseq
 EXTENSION = ROOT / "examples/extension"
@@ -57,11 +59,50 @@ def test_its_parts_combine_with_ours(stories, parts):
     assert second["loss"] < first["loss"]
 
 
-def test_what_needs_our_own_architectures_says_so(stories, trained, tmp_path):
+def test_what_needs_our_own_architectures_says_so(stories):
     soft = f"fairseq-train {stories} {TRAINING} {ARCH} --criterion selection_soft_bce --no-save"
     assert "needs --arch feature_selector" in refusal(soft)
-    export = f"ctrlsum export {trained[0]} {tmp_path / 'folder'}"
-    assert "--arch conv_selector cannot be exported" in refusal(export)
+
+
+def test_its_selector_is_exported_and_needs_its_plugin(stories, trained, tmp_path):
+    run(f"ctrlsum export {trained[0]} {tmp_path}/m")
+    command = f"ctrlsum summarize {stories}/test.jsonl --model {tmp_path}/m --precision fp32"
+    assert "is in the plugin 'extension'; pass that folder as --user-dir" in refusal(command)
+    command += f" --user-dir {EXTENSION} --format jsonl --control none --no-enforce"
+    found = [" ".join(record["summary"]) for record in run(command).json_lines()]
+    assert dict(enumerate(found)) == summaries(stories, trained, "--control none")
+    manifest = tmp_path / "m/ctrlsum.json"
+    manifest.write_text(manifest.read_text().replace("conv_selector", "transformer_lm"))
+    assert "transformer_lm is fairseq's own" in refusal(command)
+
+
+def test_its_outputs_are_learnt_and_shown_without_the_plugin(tmp_path):
+    def extended(visit):
+        place = visit["headline"].split()[-1]
+        return visit | {"tone": "dry" if place == "bank" else "warm", "teaser": f"see the {place}"}
+
+    train, test = ([*map(extended, toys.VISITS[split])] for split in ("train", "test"))
+    corpus = write_jsonl(tmp_path / "test.jsonl", test)
+    flags = f"--train {write_jsonl(tmp_path / 'train.jsonl', train)} --valid {corpus}"
+    flags += f" --outputs teaser,tone --max-teaser-tokens 6 --destdir {tmp_path}/d"
+    run(f"ctrlsum prepare multitask {flags} --user-dir {EXTENSION}")
+    flags = f"{toys.WRITER} --task-weights tone=1 --consistency-weight 0 --no-schedule"
+    flags += f" --max-epoch 4 --validate-interval 4 --save-interval 4 --save-dir {tmp_path}"
+    run(f"fairseq-train {tmp_path}/d {flags}")
+    run(f"ctrlsum export {tmp_path}/checkpoint_last.pt {tmp_path}/m")
+    found = run(f"ctrlsum summarize {corpus} --model {tmp_path}/m --format jsonl")
+    wanted = [{key: visit[key] for key in ("id", "tone", "teaser")} for visit in test]
+    assert found.json_lines() == wanted
+    (tmp_path / "out.jsonl").write_text(found.out)
+    flags = f"--data {tmp_path}/d --split valid m={tmp_path}/out.jsonl --format json"
+    report = json.loads(run(f"ctrlsum evaluate {flags} --user-dir {EXTENSION}").out)["m"]
+    assert report["tone"]["accuracy"] == report["teaser"]["rouge1"] == 100
+
+
+@pytest.mark.parametrize("name", ["text", "notes", "a.b", "category", "categories"])
+def test_an_output_cannot_take_a_name_of_ours(name):
+    with pytest.raises(InputError, match=name):
+        register_output(name, Text(limit=9))
 
 
 def test_its_generator_learns_and_gets_the_habits(tmp_path, visits):
@@ -76,6 +117,10 @@ def test_its_generator_learns_and_gets_the_habits(tmp_path, visits):
         assert log.lines("H")[number] == visit["headline"]
         place = visit["text"].split().index(visit["headline"].split()[0])
         assert log.lines("A")[number].startswith(f"{place}-0 ")
+    run(f"ctrlsum export {tmp_path}/checkpoint_last.pt {tmp_path}/m")
+    flags = f"--model {tmp_path}/m --user-dir {EXTENSION} --format jsonl"
+    records = run(f"ctrlsum summarize {visits}/test.jsonl {flags}").json_lines()
+    assert dict(enumerate(record["headline"] for record in records)) == log.lines("H")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +141,7 @@ def test_its_generators_parts_combine_with_ours(visits, parts):
 def test_it_uses_only_what_the_manual_promises():
     source = "".join(path.read_text(encoding="utf-8") for path in EXTENSION.glob("*.py"))
     taken = set(re.findall(r"ctrlsum_plugin(\.\w+| import .*)", source))
-    assert taken == {".register", " import Decoding, Taught"}
+    assert taken == {".register", ".register_output", ".Label", ".Text", " import Decoding, Taught"}
     manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     used = re.findall(r'\btask\.\w+|\bsample\["\w+"\]', source)
     assert used

@@ -8,7 +8,7 @@ from ctrlsum_plugin.cli.options import add_corpora, given_corpora, positive_int,
 from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
-from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Codec
+from ctrlsum_plugin.generation.codec import Codec, default_limits
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.storage.chunks import survey
 from ctrlsum_plugin.storage.folders import manifest_faults_named
@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     own.add_argument("--mecab-dict", type=Path, help="a dictionary's folder (default: IPAdic)")
     own.add_argument("--lowercase", action="store_true", help="train and write in lower case")
-    for field, limit in DEFAULT_LIMITS.items():
+    for field, limit in default_limits().items():
         parser.add_argument(
             f"--max-{field}-tokens",
             type=positive_int,
@@ -58,12 +58,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    # First, since that model may bring outputs, which --columns can name.
+    like = _codec_of(args.like) if args.like else None
     files, shard = given_corpora(args), given_shard(args)
     if "train" not in files and not args.like:
         raise InputError(
             "the vocabulary is learnt from the training corpus; pass --train or --like"
         )
-    blank = _blank_codec(args)
+    blank = _blank_codec(args, like)
     from ctrlsum_plugin.generation.store import preparation
     from ctrlsum_plugin.generation.store.kind import MULTITASK
 
@@ -102,16 +104,16 @@ def run(args: argparse.Namespace) -> None:
     print_shard(shard)
 
 
-def _blank_codec(args: argparse.Namespace) -> Codec:
+def _blank_codec(args: argparse.Namespace, like: Codec | None) -> Codec:
     """One that has learnt nothing from the corpus yet."""
     from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 
-    like = _codec_of(args.like) if args.like else None
     named = args.outputs or (",".join(like.outputs) if like else _OUTPUTS)
     outputs = parse_fields(named, "--outputs")
-    defaults = DEFAULT_LIMITS | (like.limits if like else {})
+    defaults = default_limits() | (like.limits if like else {})
     limits = {
-        name: getattr(args, f"max_{name}_tokens") or defaults[name] for name in DEFAULT_LIMITS
+        name: getattr(args, f"max_{name}_tokens", None) or defaults[name]
+        for name in default_limits()
     }
     flags = ("like", "backbone", "vocab-size", "tokenizer", "mecab-dict", "lowercase")
     given = [flag for flag in flags if getattr(args, flag.replace("-", "_"))]

@@ -14,8 +14,6 @@ from ctrlsum_plugin.readers.inputs import open_input
 from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.readers.records import Record, listed
 
-_KNOWN = {name: name for name in ("id", "indices", *OUTPUT_FIELDS)}
-
 
 @dataclass(frozen=True)
 class Output:
@@ -29,8 +27,12 @@ class Output:
 
 def read_outputs(path: Path) -> list[Output] | TextFile:
     """A file's outputs, in any format of a corpus; or the file, if it is other text."""
-    content = open_input(path, _KNOWN, "id")
+    content = open_input(path, _known(), "id")
     return content if isinstance(content, TextFile) else list(map(_output, content))
+
+
+def _known() -> dict[str, str]:
+    return {name: name for name in ("id", "indices", *OUTPUT_FIELDS)}
 
 
 def _output(row: Record) -> Output:
@@ -40,7 +42,7 @@ def _output(row: Record) -> Output:
         raise InputError(
             f"{place}: no 'id' (found: {listed(record)}); give each output the id of its document"
         )
-    checked = document_from({name: record.get(name) for name in _KNOWN}, place, position=0)
+    checked = document_from({name: record.get(name) for name in _known()}, place, position=0)
     fields = {name: checked.references.get(name, "") for name in OUTPUT_FIELDS if name in record}
     return Output(checked.id, fields, _indices(record.get("indices"), place), place)
 

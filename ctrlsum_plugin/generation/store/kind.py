@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.storage.folders import SPLIT_PREFIX, PreparedKind
 
 
@@ -14,7 +13,8 @@ def _write_indexes(folder: Path, splits: Mapping[str, Any]) -> None:
     write_indexes(folder)
 
 
-_IDS = rf"(text|{'|'.join(OUTPUT_FIELDS)})\.(bin|idx|sizes)"
+# The source's and each output's. A plugin's output can have any name.
+_IDS = r"[a-z][a-z0-9]*\.(bin|idx|sizes)"
 MULTITASK = PreparedKind(
     "multitask",
     "ctrlsum prepare multitask",

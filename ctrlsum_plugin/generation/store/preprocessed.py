@@ -1,9 +1,13 @@
 """A folder made by plain `fairseq-preprocess`, read as multi-task data.
 
 Each target language is an output: the one of that name, or else the summary. Such a folder has
-already lost the words outside its dictionaries, so only the others can be copied.
+already lost the words outside its dictionaries, so only the others can be copied, and a reference
+that had such a word is read again from its text file.
 """
 
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +15,14 @@ import numpy as np
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
-from ctrlsum_plugin.generation.codec import DEFAULT_LIMITS, Example
+from ctrlsum_plugin.generation.codec import Example, default_limits
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
+from ctrlsum_plugin.generation.store.originals import original_lines
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
-from ctrlsum_plugin.text.vocabulary import EOS, SPECIALS
+from ctrlsum_plugin.text.vocabulary import EOS, SPECIALS, UNK
 
-_NO_LIMIT = 2**31 - 1
+logger = logging.getLogger(__name__)
 
 
 def language_pairs(path: Path) -> list[tuple[str, str]]:
@@ -45,9 +50,12 @@ class PreprocessedFolder:
             spec=TokenizerSpec("space"),
             words=list(dict.fromkeys(shared)),
             classes={label: list(filter(None, own.get(label, []))) for label in LABELS},
-            limits={**DEFAULT_LIMITS, "text": _NO_LIMIT},
+            limits=default_limits(),
         )
         self.symbols = {field: [*SPECIALS, *words] for field, words in own.items()}
+
+    def limit_sources(self, tokens: int) -> None:
+        self.codec = replace(self.codec, limits=self.codec.limits | {"text": tokens})
 
     def split(self, name: str) -> "PreprocessedSplit":
         return PreprocessedSplit(self, name)
@@ -56,12 +64,14 @@ class PreprocessedFolder:
 class PreprocessedSplit:
     def __init__(self, folder: PreprocessedFolder, name: str) -> None:
         self._codec, self._symbols = folder.codec, folder.symbols
-        self._ids = {}
+        self._ids, self._files = {}, {}
+        self._references: dict[str, list[str] | None] = {}
         for field, target in folder.targets.items():
             pair = folder.path / f"{name}.{folder.source}-{target}"
             self._ids["text"] = read_indexed(Path(f"{pair}.{folder.source}"))
             if Path(f"{pair}.{target}.idx").exists():
-                self._ids[field] = read_indexed(Path(f"{pair}.{target}"))
+                self._files[field] = Path(f"{pair}.{target}")
+                self._ids[field] = read_indexed(self._files[field])
         self.sizes: dict[str, np.ndarray] = {field: ids.sizes for field, ids in self._ids.items()}
         self.referenced = set(self._ids) - {"text"}
         if len({len(sizes) for sizes in self.sizes.values()}) > 1:
@@ -71,9 +81,19 @@ class PreprocessedSplit:
                 raise InputError(
                     f"{folder.path}: a {field} of '{name}' has several words; join them"
                 )
+        # A size counts the closing EOS, and the limit does not.
+        self._limit = folder.codec.limits["text"]
+        if cut := int((self.sizes["text"] - 1 > self._limit).sum()):
+            logger.warning(
+                f"{cut} sources of '{name}' are cut to {self._limit} tokens; "
+                "--max-text-tokens sets that limit"
+            )
+        self.sizes["text"] = self.sizes["text"].clip(max=self._limit + 1)
 
     def example(self, index: int) -> Example:
-        ids = {field: self._encode(field, self._tokens(field, index)) for field in self._ids}
+        words = {field: self._tokens(field, index) for field in self._ids}
+        words["text"] = words["text"][: self._limit]
+        ids = {field: self._encode(field, own) for field, own in words.items()}
         source = ids.pop("text") or [EOS]
         return Example(source, (), {field: target for field, target in ids.items() if target})
 
@@ -83,8 +103,22 @@ class PreprocessedSplit:
             return [classes.index(word) for word in words if word in classes]
         return [*self._codec.vocabulary.encode(words, ()), EOS] if words else []
 
-    def references(self, index: int) -> dict[str, Passage]:
-        return {field: " ".join(self._tokens(field, index)) for field in self.referenced}
+    def references(self, index: int) -> Mapping[str, Passage | None]:
+        return {field: lines and lines[index] for field, lines in self._references.items()}
+
+    def load_references(self) -> None:
+        """An output gets None if any of its references has lost words that cannot be found again:
+        a score against `<unk>` would be wrong, and so would a score of only the others."""
+        found = self._references
+        for field, file in self._files.items():
+            rows = [self._tokens(field, index) for index in range(len(self.sizes[field]))]
+            lost = sum(SPECIALS[UNK] in row for row in rows)
+            found[field] = original_lines(file, rows) if lost else list(map(" ".join, rows))
+            if found[field] is None:
+                logger.warning(
+                    f"{lost} references have lost words to <unk>, so the {field} is not scored; "
+                    f"to score it, copy the text that fairseq-preprocess read to {file}"
+                )
 
     def _tokens(self, field: str, index: int) -> list[str]:
         return [self._symbols[field][i] for i in self._ids[field][index].tolist() if i != EOS]

@@ -11,7 +11,8 @@ from itertools import islice
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS
-from ctrlsum_plugin.readers.columns import PROSE_FIELDS, column_name
+from ctrlsum_plugin.core.outputs import TEXTS
+from ctrlsum_plugin.readers.columns import column_name
 from ctrlsum_plugin.readers.lines import check_text
 from ctrlsum_plugin.readers.records import Record, or_error
 from ctrlsum_plugin.readers.rows import DELIMITERS, Header, Rows
@@ -67,7 +68,7 @@ def _record(
         )
     row = dict(zip(names, cells, strict=False))
     read = {
-        name: _passage(row[name]) if field in PROSE_FIELDS else _label(row[name], place)
+        name: _passage(row[name]) if field in ("text", *TEXTS) else _label(row[name], place)
         for name, field in known.items()
         if name in row
     }
