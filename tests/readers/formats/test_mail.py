@@ -128,6 +128,25 @@ def test_what_only_resembles_a_quote_or_a_signature_is_kept(document, text):
     assert words.split() == ["Hello.", *text.replace("--", "").split()]
 
 
+@pytest.mark.parametrize(
+    "own", ["I agree. On Monday you wrote:", "The best part is what you wrote:"]
+)
+def test_words_that_lead_up_to_a_quote_are_kept(document, own):
+    assert document("a.eml", bytes(mail(f"{own}\n> {ASKED}"))).text == own
+
+
+def test_a_first_message_keeps_what_it_quotes(document):
+    message = mail("The surveyor wrote:\n\n> The pier is sound.", subject="Pier")
+    assert document("a.eml", bytes(message)).text == "The surveyor wrote:\n\nThe pier is sound."
+
+
+def test_a_tables_row_is_one_sentence(document):
+    table = "<table><tr><th>Boat<th>Cost<br>(£)<th>Day<tr><td>Tern<td>90<td>Monday</table>"
+    found = document("a.eml", bytes(mail("", html=f"{table}<h2>Fares</h2>")))
+    assert found.text == "Boat: Tern; Cost (£): 90; Day: Monday\n\nFares"
+    assert [mark.value for mark in found.kinds] == ["table", "heading"]
+
+
 def test_a_wrapped_line_is_joined_to_the_next(document):
     text = "Tickets for the winter crossings will be on sale at the pier from\nMay onwards."
     assert document("a.eml", bytes(mail(text))).text == text.replace("\n", " ")

@@ -82,7 +82,8 @@ class _ThreadWriter:
         *earlier, own = turns_in(message.text, message.sender)
         forwards = bool(_FORWARD.match(message.subject)) or opens_as_forwarded(message.text)
         is_reply = message.parents or _PREFIXES.sub("", message.subject, count=1) != message.subject
-        if not (forwards or is_reply or any(turn.sender for turn in earlier)):
+        is_dated = re.search(r"[\d@][^\n]{0,99}:\s*\n>", message.text)
+        if not (forwards or is_reply or is_dated or any(turn.is_copy for turn in earlier)):
             # A first message may quote a report or a law.
             earlier, own = [], Turn(message.sender, re.sub(r"(?m)^> (?![\d$£€])", "", message.text))
         answers: list[str] = []
@@ -107,7 +108,8 @@ class _ThreadWriter:
 
     def _turn(self, turn: Turn, message: Message) -> None:
         for text, kind in paragraphs_of(turn):
-            self._paragraph(text, turn.sender, message.kinds.get(spaced(text), kind))
+            kind = message.kinds.get(spaced(text), kind) if kind == "body" else kind
+            self._paragraph(text, turn.sender, kind)
         self._said = (self._said + _letters(turn.text))[-_COMPARED_LETTERS:]
 
     def _paragraph(self, text: str, sender: str, kind: Kind = "body") -> None:

@@ -25,13 +25,14 @@ _POLICY = policy.default.clone(header_factory=HeaderRegistry(use_default_map=Fal
 _SEPARATOR = re.compile(rb"(?m)^From (?=\S*[@-]|.*\d:\d\d).*\n(?=[!-9;-~]+:)")
 _BODY = re.compile("text/(plain|html)|multipart/.*")
 # The HTML reader knows nothing of quotes and signatures, so these pass through it as text.
+# A heading becomes a term, which stays in the text of its message.
 _STAND_INS = {
     r"<br\b[^<>]*>": "␤",
     r"<blockquote\b[^<>]*(cite|quote|quoted)\b[^<>]*>": "<p>␂</p><div>",
     r"<blockquote\b[^<>]*>": "<p>␁</p><div>",
     r"</blockquote\s*>": "</div><p>␃</p>",
-    r"(?=<div\b[^<>]*(gmail_signature|moz-signature)\b)": "<p>␄</p>",
-    r"(<|</)h[1-6]\b": r"\1p",
+    r"(?=<(div|pre)\b[^<>]*(gmail_signature|moz-signature)\b)": "<p>␄</p>",
+    r"(<|</)h[1-6]\b": r"\1dt",
 }
 
 
@@ -116,11 +117,14 @@ def _from_html(markup: str, message: Message) -> str:
         markup = re.sub(tag, stand_in, markup, flags=re.IGNORECASE)
     append_html(markup, builder := DocumentBuilder(message.place))
     page = builder.document()
-    text, lines, quotes = joined(page.text), [], list[bool]()
+    text, end, pieces = joined(page.text), 0, []
+    lines, quotes = list[str](), list[bool]()
     for mark in page.kinds:
-        paragraph = spaced(text[mark.start : mark.end].replace("␤", " "))
-        message.kinds |= dict.fromkeys([paragraph], mark.value)
-    for paragraph in text.split(BREAK):
+        # A row stays one sentence, however its cells are broken into lines.
+        row = text[mark.start : mark.end].replace("␤", " " if mark.value == "table" else "␤")
+        pieces += [text[end : mark.start], row]
+        message.kinds[spaced(row)], end = mark.value, mark.end
+    for paragraph in filter(None, re.split(r"\n\n|([␁␂␃])", "".join([*pieces, text[end:]]))):
         if paragraph in ("␁", "␂", "␃"):
             quotes = quotes[:-1] if paragraph == "␃" else [*quotes[:99], paragraph == "␂"]
         else:

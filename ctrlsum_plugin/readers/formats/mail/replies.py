@@ -23,6 +23,7 @@ _EARLIER = re.compile(
     rf"""(?mx) ^(?:
     # "On Monday at 9:05, Ann <ann@example.org> wrote:", which may be wrapped.
     (?P<introduction> (?:(?:On|Am|Le|El|Il|Em|Op|Den)[ ](?=.{{0,99}}\d).{{0,199}}[^.!?:\n]\n)?
+      (?=.{{0,199}}[\d@]|(?:\S+[ ]){{0,4}}\S+[ ]*$) (?!.{{0,199}}[a-z]{{3}}[.!?][ ][A-Z])
       (?=.{{0,199}}(?:{_WROTE.replace(" ", "[ ]")}|>[ ]?:)) .{{1,250}} : [ ]* \n+ (?=>) )?
     # On a line of its own and before a number, the sign means "more than".
     (?P<quote> (?(introduction)|(?!>=?[ ]?[\d$£€].*\n(?!>))) (?:>.*\n)+ )
@@ -109,7 +110,8 @@ def paragraphs_of(turn: Turn) -> Iterator[tuple[str, Kind]]:
         elif at and ((_CLOSING.fullmatch(closing) and is_signed) or (is_name and may_sign)):
             is_closed = True
         elif at and _FOOTER.match(line):
-            yield from [(line, "boilerplate")] * (_is_prose(line) and not is_signature)
+            if _is_prose(line) and not is_signature:
+                yield line, "boilerplate"
         elif line != "--" and (not is_signature or _POSTSCRIPT.match(line)):
             is_closed = is_closed and not (_is_prose(line) or _POSTSCRIPT.match(line))
             is_signature = False
