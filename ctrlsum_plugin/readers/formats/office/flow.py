@@ -88,7 +88,7 @@ def blocks_of(pieces: Iterable[Piece], kind: Kind = "body") -> list[Block]:
 
 def table(rows: list[list[Cell]], headers: int | None) -> list[Block]:
     """A table that holds others, or that has one column, only lays out the page."""
-    inside = list({id(b): b for row in rows for cell in row for b in cell or ()}.values())
+    inside = [b for cell in {id(c): c for c in chain(*rows)}.values() for b in cell or ()]
     if any(block.rows for block in inside) or all(len(row) < 2 for row in rows):
         return inside
     # A row of one wide cell above the others is a title.
@@ -99,7 +99,8 @@ def table(rows: list[list[Cell]], headers: int | None) -> list[Block]:
     texts: list[list[str]] = [[]]
     for row in rows:
         above = texts[-1] + [""] * len(row)
-        texts.append([above[n] if cell is None else _cell(cell) for n, cell in enumerate(row)])
+        own = {key: _cell(cell or []) for key, cell in {id(cell): cell for cell in row}.items()}
+        texts.append([above[n] if cell is None else own[id(cell)] for n, cell in enumerate(row)])
     if len(rows) > 2 and _heads_headers(texts[1], texts[2]):
         headers = max(2, headers or 0)
     others = [block for block in inside if block.unread or block.kind == "footnote"]

@@ -31,7 +31,6 @@ _BACKED = {"backed": "true"}
 """The look of a place where a colour may lie behind the text, so that white can be seen."""
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
 _SHAPES = ("text-box", "custom-shape", "rect", "ellipse", "circle", "caption", "line", "polygon")
-_MAX_COLUMNS = 64
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
@@ -117,7 +116,7 @@ class _Text:
                 if cell.tag == "table-cell":
                     own = blocks_of(self._inside(cell, _BACKED))
                     reach = len(cells) + int(cell.get("number-columns-spanned", 1))
-                cells += [own] * min(int(cell.get("number-columns-repeated", 1)), _MAX_COLUMNS)
+                cells += [own] * self._package.counted(int(cell.get("number-columns-repeated", 1)))
             rows.append(cells)
         return flow.table(rows, len(table.findall("table-header-rows/table-row")) or None)
 

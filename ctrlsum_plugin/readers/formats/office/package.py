@@ -42,9 +42,14 @@ class Package:
             raise limits.too_large(self._place, limits.MAX_FILE_BYTES)
         with self._archive.open(part) as file:
             content = file.read(part.file_size)
-        self._tags += content.count(b"<") - content.count(b"</")
-        limits.check_marks(self._tags, self._place, limits.MAX_WORD_TAGS)
+        self.counted(content.count(b"<") - content.count(b"</"))
         return content
+
+    def counted(self, tags: int) -> int:
+        """Hold tags to the limit. So are the columns that a cell spans, each of which is stored."""
+        self._tags += max(0, tags)
+        limits.check_marks(self._tags, self._place, limits.MAX_WORD_TAGS)
+        return tags
 
     def xml(self, name: str, default: bytes | None = None) -> Any:
         """A part's root. Names lose their namespaces, in which alone Strict files differ.

@@ -44,7 +44,9 @@ def parse(content: bytes, place: str) -> Group:
     stack, position, count = [Group()], content.find(b"{\\rtf", 0, 100), 0
     while position >= 0 and (token := _TOKEN.match(content, position)):
         word, number, text, sign = token.groups()
-        position, count, items = token.end(), count + 1, stack[-1].items
+        position, items = token.end(), stack[-1].items
+        # A row is filled out to the width of its table.
+        count += 50 if word == b"row" else 1
         check_marks(count, place, MAX_WORD_TAGS)
         if word == b"bin":
             position += abs(int(number or 0))

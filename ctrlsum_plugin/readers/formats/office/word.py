@@ -25,14 +25,14 @@ _UNSEEN = (
     # A text box is stored twice: as a drawing, and as a fallback for older programs.
     "//*[self::Fallback or self::rt or self::sdtPr or self::tblPrChange or self::pPrChange]",
 )
+_DEFAULT_STYLE = "style[@default = 1 or @default = 'true'][@type = 'paragraph']"
 _RUNNING_HEADS = "//sectPr/*[@type = 'default' or (@type = 'first' and ../titlePg)]/@id"
-_BACKDROP = "background or //anchor[@behindDoc = 1] or //pict/*[contains(@style, 'z-index:-')]"
+_BACKDROP = "background or //anchor[@behindDoc != 0] or //pict/*[contains(@style, 'z-index:-')]"
 _BACKED = {"backed": "on"}
 """The look of a place where a colour may lie behind the text, so that white can be seen."""
 _PROPERTIES = etree.XPath("pPr/* | pPr/numPr/* | rPr/*")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FORMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
-_MAX_COLUMNS = 63
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
@@ -50,7 +50,7 @@ class _Word:
         self._package = package
         styles, lists = package.related(root, "styles"), package.related(root, "numbering")
         self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
-        self._normal = styles.xpath("string(style[@default = 1][@type = 'paragraph']/@styleId)")
+        self._normal = styles.xpath(f"string({_DEFAULT_STYLE}/@styleId)")
         self._lists = {each.get("numId"): each for each in lists.iterfind("num")}
         self._counts: dict[str, dict[int, int]] = {}
         self._notes = {
@@ -137,14 +137,15 @@ class _Word:
     def _table(self, table: Any) -> list[Block]:
         look = self._style(_values(table.find("tblPr")).get("tblStyle"))[1] | _BACKED
         rows: list[list[Cell]] = []
+        counted = self._package.counted
         for row in table.iterfind("tr"):
-            cells: list[Cell] = [[]] * _columns(_values(row.find("trPr")).get("gridBefore", "0"))
+            cells: list[Cell] = [[]] * counted(int(_values(row.find("trPr")).get("gridBefore", 0)))
             for cell in row.iterfind("tc"):
                 merged = _values(cell.find("tcPr"))
                 is_covered = merged.get("vMerge", "restart") != "restart"
                 own = None if is_covered else blocks_of(self.pieces(cell, look))
                 own = cells[-1] if cells and merged.get("hMerge", "restart") != "restart" else own
-                cells += [own] * max(1, _columns(merged.get("gridSpan", "1")))
+                cells += [own] * max(1, counted(int(merged.get("gridSpan", 1))))
             rows.append(cells)
         repeated = [
             _values(row.find("trPr")).get("tblHeader") in YES for row in table.iterfind("tr")
@@ -208,7 +209,3 @@ def _look(element: Any) -> Look:
     look = {key: value for each in settings for key, value in each.items()} | _values(settings)
     is_shaded = look.get("fill", "auto").upper() not in ("AUTO", "FFFFFF") or "highlight" in look
     return look | _BACKED if is_shaded or look.get("shd") == "solid" else look
-
-
-def _columns(count: str) -> int:
-    return min(int(count), _MAX_COLUMNS)

@@ -3,6 +3,7 @@
 import pytest
 from office_files import book, deck, lines, links, open_document, part, slide, word, zipped
 
+WIDE = "<w:tbl><w:tr><w:trPr><w:gridBefore w:val='9000000000'/></w:trPr></w:tr></w:tbl>"
 LOCK = "<encryption><CipherReference URI='book/text/part%200.xhtml'/></encryption>"
 
 
@@ -58,6 +59,7 @@ def test_an_entity_opens_no_other_file(refusal, save):
             lambda: word("<c:chart r:id='chart'/>" * 70, chart=" " * (1 << 20)),
             "expands to more than the limit",
         ),
+        ("a.docx", lambda: word(WIDE), "more than the limit of 2,000,000"),
         ("a.rtf", lambda: r"{\rtf1 It sai", "damaged, cut short"),
         ("a.rtf", lambda: r"{\rtf1" + "{" * 200, "nested deeper than the limit of 100"),
         ("a.rtf", lambda: r"{\rtf1\ansicpg99 a}", "unknown encoding: cp99"),
