@@ -21,7 +21,7 @@ _FONTS["symbol"] = dict(enumerate(_SYMBOL, 0x20))
 
 def in_font(text: str, font: str = "") -> str:
     """What a text shows in a font. Word and PDF may store a sign 0xF000 above its code."""
-    name = re.sub(r"^\w{6}\+|(?<=symbol)\d$|mt$|-?regular$|[\s'\"]", "", font.lower())
+    name = re.sub(r"^\w{6}\+|(?<=symbol)\d|mt$|-?regular$|[\s'\"]", "", font.lower())
     signs = _FONTS.get(name, _FONTS["symbol"])
     codes = "[!-~\xa1-\xff\uf020-\uf0ff]" if name in _FONTS else "[\uf020-\uf0ff]"
     return re.sub(codes, lambda found: signs.get(ord(found[0]) & 0xFF, "•"), text)
