@@ -18,9 +18,12 @@ from ctrlsum_plugin.readers.source import Source, suffix_of
 _REMEDIES = {
     **dict.fromkeys((".doc", ".pages"), "save it as .docx, PDF or text"),
     **dict.fromkeys((".ppt", ".odp"), "save it as .pptx or PDF"),
+    ".msg": "save it as .eml or text",
     ".xml": "save it as PDF or text",
     **dict.fromkeys((".mht", ".mhtml", ".webarchive"), "save the page as HTML"),
-    **dict.fromkeys((".xls", ".xlsx", ".ods"), "save it as CSV"),
+    **dict.fromkeys(
+        (".xls", ".xlsx", ".ods"), "save it as CSV if each row is a document, else as PDF"
+    ),
     **dict.fromkeys((".tar", ".tgz", ".zip", ".7z"), "unpack it, and name the folder"),
 }
 _PLAIN, _PAGE, _TABLE = (BY_SUFFIX[suffix] for suffix in (".txt", ".html", ".csv"))

@@ -37,6 +37,11 @@ def test_a_format_is_told_by_its_content(document, name, content):
     assert document(name, content).text == "It sailed."
 
 
+def test_a_book_may_use_the_symbol_font(document):
+    page = """<p>5 <span style="font-family: 'Symbol1'">m</span>m</p>"""
+    assert document("a.epub", book(page)).text == "5 μm"
+
+
 def test_an_entity_opens_no_other_file(refusal, save):
     secret = save("secret.txt", "The lowest price.").resolve()
     xml = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{secret}">]>' + part("w:document", "&e;")
@@ -63,6 +68,7 @@ def test_an_entity_opens_no_other_file(refusal, save):
         ("a.rtf", lambda: r"{\rtf1 It sai", "damaged, cut short"),
         ("a.rtf", lambda: r"{\rtf1" + "{" * 200, "nested deeper than the limit of 100"),
         ("a.rtf", lambda: r"{\rtf1\ansicpg99 a}", "unknown encoding: cp99"),
+        ("a.msg", lambda: b"", "cannot read a .msg file; save it as .eml"),
         ("a.doc", lambda: b"", "cannot read a .doc file; save it as .docx"),
     ],
 )
