@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, section_at
+from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, prose_of, section_at
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.layout import kinds_of
@@ -64,7 +64,7 @@ class Extractor(Summarizer):
             or any(request.control is not None or request.about for request in requests)
             or bool(document.about)
             # The encoder's vocabulary is what tells of a script that the model may not know.
-            or has_another_script(joined(document.text))
+            or has_another_script(joined(prose_of(document)))
         )
 
     def _extract_with(

@@ -8,7 +8,7 @@ from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ctrlsum_plugin.core.document import Document, joined, marks_over, section_at
+from ctrlsum_plugin.core.document import Document, Section, joined, marks_over, section_at
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import WEAK, is_weak
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
@@ -95,16 +95,24 @@ def _written(document: Document, summary: Summary) -> dict[str, Any]:
     supports = [support.get("headline"), *support.get("summary", ())]
     spans = split_document(document).spans
     numbers = {start: number for number, (start, _) in enumerate(spans)}
+
+    def name(start: int, end: int) -> int | str:
+        """An empty span stands for the headings at its place, or for the title."""
+        return numbers[start] if start < end else f"h{start}"
+
     texts = [labels.pop("headline", ""), *(summary.sentences or ())]
     claims: list[dict[str, Any]] = [
         {
             "text": text,
             "support": each,
             "is_weak": each and is_weak(each),
-            "evidence": [numbers[start] for start, _ in each["offsets"]] if each else [],
+            "evidence": [name(*span) for span in each["offsets"]] if each else [],
         }
         for text, each in zip_longest(texts, supports)
     ]
+    cited = {number for claim in claims for number in claim["evidence"]}
+    if "h0" in cited and document.title:
+        document = replace(document, sections=(Section(document.title, 0), *document.sections))
     return {
         "id": document.id,
         "title": document.title,
@@ -113,7 +121,7 @@ def _written(document: Document, summary: Summary) -> dict[str, Any]:
         "headline": claims[0],
         "sentences": claims[1:],
         "pieces": _pieces(document, spans),
-        "cited": {number for claim in claims for number in claim["evidence"]},
+        "cited": cited,
     }
 
 
@@ -128,7 +136,7 @@ def _source_of(summary: Summary, number: int) -> dict[str, str | None]:
 
 def _pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[dict[str, Any]]:
     """Each sentence, with the text and the headings between it and the one before."""
-    text, end, speaker = joined(document.text), 0, None
+    text, end, speaker, kind = joined(document.text), 0, None, ""
     waiting = deque(document.sections)
     for index, (start, stop) in enumerate(spans):
         headings = []
@@ -139,5 +147,12 @@ def _pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[di
         # Subtitles name a speaker outside their text.
         if speaker and speaker != before and not gap.strip():
             gap += f"{speaker}: "
-        yield {"index": index, "headings": headings, "gap": gap, "text": text[start:stop]}
+        last, kind = kind, "".join(marks_over(document.kinds, start, stop)[:1])
+        # A page's menus would take a screen for every dozen words.
+        if kind == last and gap.isspace() and "\n" in gap:
+            gap = {"boilerplate": " · ", "table": "\n"}.get(kind, gap)
+        piece = {"index": index, "headings": headings, "gap": gap, "kind": kind}
+        yield piece | {"text": text[start:stop]}
         end = stop
+    if waiting:
+        yield {"index": len(spans), "headings": waiting, "gap": "", "text": ""}
