@@ -17,6 +17,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "cp949", "big5", "gb18030"),
     *(f"cp{number}" for number in range(1250, 1258)),
 )
+_ASCII = bytes(range(128))
 _SAMPLE_BYTES = 2_000
 _MOST_STRAY_BYTES = 10
 _EMPTY_ROW = ' \t,;|"'
@@ -128,6 +129,11 @@ def _chunks(path: Path, blocks: Iterator[bytes], encoding: str) -> Iterator[str]
 
 
 def _detected(content: bytes, place: str) -> str:
+    # chardet rules UTF-8 out for one stray byte, which would garble every other letter.
+    letters = content.decode(errors="replace").encode().translate(None, _ASCII).decode()
+    if 4 * letters.count("\ufffd") < len(letters):
+        return "utf-8"
+
     import chardet
 
     # chardet judges only the start of what it is given, and a stretch of ASCII tells it nothing.

@@ -25,8 +25,7 @@ def records(save):
     """Each record's text, or its error less the file's name. An error that ends it has a `!`."""
 
     def records(name, content):
-        known = {"id": "id", "text": "text"}
-        source, reader = open_source(save(name, content), known, "text", "utf-8")
+        source, reader = open_source(save(name, content), {"id": "id", "text": "text"}, "text")
         found = []
         try:
             for record in reader.read(source):

@@ -74,6 +74,12 @@ def test_a_stray_byte_costs_one_character_but_a_wrong_encoding_is_refused(save, 
         next(ctrlsum_plugin.read(save("b.txt", text.encode("cp1251")), encoding="utf-8"))
 
 
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_stray_byte_at_the_start_changes_no_other_letter(read, mark):
+    content = mark + b"It\x92s shut. " + RUSSIAN.encode()
+    assert read("a.txt", content)[0]["text"] == f"It\ufffds shut. {RUSSIAN}"
+
+
 def test_a_page_that_was_saved_again_keeps_its_old_declaration(read):
     page = '<html><meta charset="windows-1252"><p>The café’s menu is dear.</p></html>'
     assert read("a.html", page)[0]["text"] == "The café’s menu is dear."
