@@ -1,12 +1,22 @@
-import io
+"""The order of a PDF's text, its kinds, and what is refused."""
+
+import json
+import re
 import zlib
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from one_article import drawn
 
+from commands import ROOT
+from ctrlsum_plugin import InputError
 from ctrlsum_plugin.core.document import marks_over
-from ctrlsum_plugin.readers.formats import pdf
+from ctrlsum_plugin.readers.formats.pdf import extract
 
+SAMPLES = Path(__file__).parents[1] / "samples/pdf"
+RULES = json.loads((SAMPLES / "expected.json").read_bytes())
 LEFT = [
     "The old ferry made its last crossing on",
     "Monday, and half the town came down to",
@@ -21,6 +31,24 @@ RIGHT = [
 ]
 
 
+def parsed(content):
+    """Without the process of its own, which takes longer to start than these take to read."""
+    return extract.read_pages(content, "a.pdf").document()
+
+
+def of_kind(found, kind):
+    return [found.text[mark.start : mark.end] for mark in found.kinds if mark.value == kind]
+
+
+def grid(rows, x=60, y=350, width=110, font="Times-Roman"):
+    return [
+        (x + width * across, y + 14 * down, cell, 10, font)
+        for down, row in enumerate(rows)
+        for across, cell in enumerate(row)
+        if cell
+    ]
+
+
 def column(lines, x=60, y=200):
     return [(x, y + 12 * number, line) for number, line in enumerate(lines)]
 
@@ -28,34 +56,34 @@ def column(lines, x=60, y=200):
 @pytest.mark.parametrize(
     "order", [lambda line: line[:2], lambda line: line[1], lambda line: -line[0]]
 )
-def test_columns_are_read_in_turn_however_they_were_drawn(document, order):
+def test_columns_are_read_in_turn_however_they_were_drawn(order):
     wide = "A line as wide as the page stands under both of the columns, and is read last."
     lines = sorted(column(LEFT) + column(RIGHT, x=245), key=order)
-    found = document("a.pdf", drawn([(60, 300, wide), *lines]))
+    found = parsed(drawn([(60, 300, wide), *lines]))
     assert found.text == " ".join(LEFT + RIGHT) + "\n\n" + wide
 
 
-def test_a_sentence_runs_past_heads_numbers_footnotes_and_captions(document):
+def test_a_sentence_runs_past_heads_numbers_footnotes_and_captions():
     def page(number, *lines):
         return [(60, 40, f"Harbour News {number}"), *lines, (300, 770, f"- {number} -")]
 
     note, caption = "1 It was built in 1961.", "Figure 1: The quay."
-    found = document(
-        "a.pdf",
+    heads = ["Harbour News 1", "Harbour News 2"]
+    found = parsed(
         drawn(
             page(1, *column(LEFT), (60, 600, note, 8)), page(2, (60, 150, caption), *column(RIGHT))
         ),
     )
-    assert found.text.split("\n\n") == [" ".join(LEFT + RIGHT), note, caption]
-    assert [found.text[mark.start : mark.end] for mark in found.captions] == [note, caption]
+    assert found.text.split("\n\n") == [" ".join(LEFT + RIGHT), note, caption, *heads]
+    assert [mark.value for mark in found.kinds] == ["footnote", "caption", *["boilerplate"] * 2]
     start = found.text.index("A new bridge")
     assert marks_over(found.pages, start, found.text.index("He plans")) == [1, 2]
     assert marks_over(found.pages, 0, start) == [1]
 
 
-def test_prose_that_returns_on_each_page_is_no_running_head(document):
+def test_prose_that_returns_on_each_page_is_no_running_head():
     pages = [[(60, 70, f"Boat {n} came in."), *column(LEFT + RIGHT, y=100)] for n in range(3)]
-    assert document("a.pdf", drawn(*pages)).text.count("came in.") == 3
+    assert parsed(drawn(*pages)).text.count("came in.") == 3
 
 
 @pytest.mark.parametrize(
@@ -68,45 +96,21 @@ def test_prose_that_returns_on_each_page_is_no_running_head(document):
         ("It ran in 1961-", "1999 daily.", "1961-1999"),
     ],
 )
-def test_a_hyphen_at_the_end_of_a_line(document, first, second, joined):
-    assert joined in document("a.pdf", drawn(column([first, second]))).text
+def test_a_hyphen_at_the_end_of_a_line(first, second, joined):
+    assert joined in parsed(drawn(column([first, second]))).text
 
 
-def test_code_contents_tables_and_footnote_marks_are_left_out(document):
-    page = [
-        (60, 150, "Boats . . . . . . . . . . 3"),
-        *column(LEFT + RIGHT[:-1]),
-        (60, 284, "plans to keep bees."),
-        (137, 280, "2", 6),
-        (60, 320, "print(boats)", 10, "Courier"),
-        *[(x, 350, cell) for x, cell in ((60, "Ferry"), (150, "Diesel"), (240, "Sold"))],
-    ]
-    assert document("a.pdf", drawn(page)).text == " ".join(LEFT + RIGHT)
-
-
-def picture_pages(*texts):
-    from PIL import Image
-    from reportlab.pdfgen.canvas import Canvas
-
-    content = io.BytesIO()
-    canvas = Canvas(content)
-    for text in texts:
-        canvas.drawInlineImage(Image.new("L", (8, 8)), 0, 0, 500, 700)
-        canvas.drawString(60, 400, text)
-        canvas.showPage()
-    canvas.save()
-    return content.getvalue()
-
-
-def test_scanned_pages_among_others_draw_a_note(document):
-    found = document("a.pdf", picture_pages(" ".join(RIGHT[2:]), ""))
-    assert "keep bees" in found.text and found.notes[0].startswith("1 page(s), first page 2,")
+def test_code_and_contents_are_marked_and_a_footnotes_mark_goes():
+    contents, code = "Boats . . . . . . . . . . 3", "print(boats)"
+    page = [(60, 150, contents), *column(LEFT + RIGHT), (137, 280, "2", 6)]
+    found = parsed(drawn([*page, (60, 320, code, 10, "Courier")]))
+    assert found.text.split("\n\n") == [contents, " ".join(LEFT + RIGHT), code]
+    assert [mark.value for mark in found.kinds] == ["boilerplate", "code"]
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (lambda: picture_pages("", "2"), "scanned"),
         (lambda: drawn(column(LEFT), encrypt="secret"), "locked with a password"),
         (lambda: drawn(column(LEFT))[:300], "not a PDF, or damaged"),
         (lambda: b"", "not a PDF, or damaged"),
@@ -116,9 +120,10 @@ def test_what_cannot_be_read_is_named(refusal, content, cause):
     assert refusal("a.pdf", content()).startswith(f"a.pdf: {cause}")
 
 
-def test_too_many_pages(refusal, monkeypatch):
-    monkeypatch.setattr(pdf, "MAX_PAGES", 2)
-    assert "pages; divide it" in refusal("a.pdf", drawn([], [], []))
+def test_too_many_pages(monkeypatch):
+    monkeypatch.setattr(extract, "MAX_PAGES", 2)
+    with pytest.raises(InputError, match="pages; divide it"):
+        parsed(drawn([], [], []))
 
 
 @pytest.mark.slow
@@ -138,27 +143,88 @@ def test_a_stream_that_expands_without_end_is_stopped(refusal):
     assert "expands past the limit of 515 MB" in refusal("a.pdf", content)
 
 
-def test_the_numbers_of_lines_are_left_out(document):
+def test_the_numbers_of_lines_are_left_out():
     numbers = column([str(n) for n in range(7, 15)], x=30)
     lines = sorted(numbers + column(LEFT + RIGHT), key=lambda line: line[1])
-    assert document("a.pdf", drawn(lines)).text == " ".join(LEFT + RIGHT)
+    assert parsed(drawn(lines)).text == " ".join(LEFT + RIGHT)
 
 
-def test_a_timelines_years_stay(document):
+def test_a_timelines_years_stay():
     years = column([str(n) for n in range(2019, 2024)], x=20)
     lines = sorted(years + column(["It grew by a third."] * 5), key=lambda line: line[1])
-    assert document("a.pdf", drawn(lines)).text.split()[::6] == [text for *_, text in years]
+    assert parsed(drawn(lines)).text.split("\n\n") == [
+        f"{year}: It grew by a third." for year in range(2019, 2024)
+    ]
 
 
-def test_a_sentence_in_a_tables_row_is_read_without_the_name_after_it(document):
-    row = [(60, 300, "Fares"), (150, 300, "They will not rise this year."), (450, 300, "Ann Lee")]
-    found = document("a.pdf", drawn([*column(LEFT + RIGHT), *row]))
-    assert found.text.split("\n\n")[1:] == ["Fares They will not rise this year."]
+def test_numbered_clauses_are_prose_and_no_table():
+    page = [(20, 200, "1.1"), *column(LEFT + RIGHT), (20, 310, "1.2"), (60, 310, "Fares stay.")]
+    found = parsed(drawn(page))
+    assert found.text == f"1.1 {' '.join(LEFT + RIGHT)}\n\n1.2 Fares stay." and not found.kinds
 
 
-def test_raised_citations_go_and_a_power_gets_its_sign(document):
-    from reportlab.platypus import Paragraph, SimpleDocTemplate
+@pytest.mark.parametrize("x", [10, 260])
+def test_a_note_in_either_margin_stays_out_of_the_sentence(x):
+    found = parsed(drawn([*column(LEFT + RIGHT), (x, 224, "New", 8), (x, 233, "bridge", 8)]))
+    assert found.text.split("\n\n") == [" ".join(LEFT + RIGHT), "New bridge"]
+    assert of_kind(found, "sidebar") == ["New bridge"]
 
-    content, text = io.BytesIO(), "It left.<sup>1,2</sup> It had 10<sup>6</sup> rivets, not 106."
-    SimpleDocTemplate(content).build([Paragraph(text)])
-    assert document("a.pdf", content.getvalue()).text == "It left. It had 10^6 rivets, not 106."
+
+@pytest.mark.parametrize(("cap", "rest"), [("T", "he old"), ("A", "n old")])
+def test_a_drop_cap_opens_its_word(cap, rest):
+    lines = [rest + LEFT[0][7:], *LEFT[1:], *RIGHT]
+    page = [(60, 224, cap, 44), *column(lines[:3], x=93), *column(lines[3:], y=236)]
+    assert parsed(drawn(page)).text == cap + " ".join(lines)
+
+
+def test_a_tables_rows_are_read_with_their_headers_and_an_empty_cell_shifts_nothing():
+    rows = [("Boat", "Crew", "Fare"), ("Tern", "4", "4"), ("Gull", "", "12.50")]
+    found = parsed(drawn([*column(LEFT + RIGHT), *grid(rows)]))
+    assert of_kind(found, "table") == ["Boat: Tern; Crew: 4; Fare: 4", "Boat: Gull; Fare: 12.50"]
+
+
+def test_a_table_in_one_column_leaves_the_other_whole():
+    table = grid([("Boat", "Crew"), ("Tern", "4"), ("Gull", "6")], y=270, width=80)
+    right = column(LEFT * 2 + RIGHT, x=260)
+    found = parsed(drawn([*column([*LEFT[:2], "the quay."]), *table, *right]))
+    assert found.text.split("\n\n")[1:] == [
+        "Boat: Tern; Crew: 4",
+        "Boat: Gull; Crew: 6",
+        " ".join(LEFT * 2 + RIGHT),
+    ]
+
+
+def test_a_merged_cell_draws_a_note():
+    rows = [
+        ("Boat", "May", "June"),
+        ("Tern", "4", "5"),
+        ("Gull", "laid up for repairs until the autumn"),
+    ]
+    [note] = parsed(drawn(grid([*rows, ("Puffin", "6", "7")], width=70))).notes
+    assert note.startswith("page 1: a table has merged cells")
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.sets(st.tuples(st.integers(0, 7), st.integers(0, 14)), min_size=1, max_size=40))
+def test_no_word_is_lost_wherever_it_stands(places):
+    words = {(x, y): f"word{chr(97 + x)}{chr(97 + y)}" for x, y in places}
+    found = parsed(drawn([(40 + 65 * x, 200 + 13 * y, word) for (x, y), word in words.items()]))
+    read = " ".join([found.title, found.text, *(each.heading for each in found.sections)])
+    assert set(re.findall(r"\w+", read)) == set(words.values())
+
+
+def test_the_rules_of_the_samples_hold(ctrlsum, capsys, caplog):
+    model = ROOT / "tests/stored/format-1/models/feature_selector"
+    files = " ".join(str(SAMPLES / name) for name in RULES)
+    with pytest.raises(SystemExit):
+        ctrlsum(f"summarize {files} --sentences 100 --format jsonl --keep-going --model {model}")
+    printed = capsys.readouterr()
+    rows = {Path(row["id"]).name: row for row in map(json.loads, printed.out.splitlines())}
+    for name, rules in RULES.items():
+        sentences = rows.get(name, {}).get("summary", [])
+        text = " ".join(sentences)
+        said = [line for line in (printed.err + caplog.text).splitlines() if name in line]
+        assert all(part in text for part in rules.get("has", [])), name
+        assert not any(part in text for part in rules.get("lacks", [])), name
+        assert "sentence" not in rules or rules["sentence"] in sentences, name
+        assert re.search(rules.get("says", ""), " ".join(said)), name

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
+from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.readers.builder import (
     BREAK,
     CAPTION,
@@ -16,14 +16,12 @@ from ctrlsum_plugin.readers.builder import (
     may_be_heading,
     unmarked_headings,
 )
-from ctrlsum_plugin.readers.formats.pdf.layout import Line, body_size
+from ctrlsum_plugin.readers.formats.pdf.pieces import BULLET, ITEM, Line, body_size
 from ctrlsum_plugin.text.wrapping import space_between
 
-_BULLET = re.compile(r"[•◦▪‣●○■\x7f\uf0a7\uf0b7] ?")
-_ITEM = re.compile(r"([-–*]|\(?(\d\d?|[a-z])[.)]|\[\d+\]) ")
 _NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [A-Z]")
 _LEADER = re.compile(r"(\. ?){5}\W*\w*[\d, ]*$")
-_UNPRINTABLE = re.compile(r"[\0-\x1f\x7f-\x9f\ue000-\uf8ff]")
+_PLACEHOLDER = re.compile(r"(Click (or tap )?(here )?to enter (text|a date)|Choose an item)\.")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LARGE = 1.12
 _KEEPS_HYPHEN = {"well", "self", "non", "half", "ill", "twenty", "thirty", "forty", "fifty"}
@@ -37,6 +35,7 @@ class _Block:
     is_indented: bool = False
     is_full: bool = False
     """Whether its last line reaches the margin."""
+    is_displayed: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -47,8 +46,9 @@ class _Block:
         return body_size(self.lines)
 
 
-def write_pages(pages: list[list[Line]], builder: DocumentBuilder) -> None:
-    lines = [line for page in pages for line in page]
+def write_lines(lines: list[Line], builder: DocumentBuilder) -> None:
+    heads = {line.text: line for line in lines[::-1] if line.kind == "boilerplate"}
+    lines = [line for line in lines if line.kind != "boilerplate"]
     body = body_size(lines)
     weights = Counter[str]()
     for line in lines:
@@ -58,38 +58,47 @@ def write_pages(pages: list[list[Line]], builder: DocumentBuilder) -> None:
     for line in lines:
         line.is_bold = line.is_bold and weights["bold"] < 0.7 * weights["all"]
         line.is_mono = line.is_mono and weights["mono"] < 0.7 * weights["all"]
-    blocks = [block for block in _blocks(lines, body) if _is_text(block)]
-    levels = _heading_levels(blocks, body)
-    is_aside = _asides(blocks, body)
+    blocks = list(_blocks(lines, body))
+    kinds = _kinds(blocks, body)
+    levels = _heading_levels(blocks, kinds, body)
     words = Counter(_WORD.findall(" ".join(line.text for line in lines).lower()))
     paragraph: list[_Block] = []
-    held: list[_Block] = []
+    held: list[int] = []
 
     def flush() -> None:
-        _write([line for block in paragraph for line in block.lines], words, builder)
-        for block in held:
-            _write(block.lines, words, builder, kind="caption")
+        _write([line for block in paragraph for line in block.lines], "body", words, builder)
+        for index in held:
+            _write(
+                blocks[index].lines, "caption" if index in levels else kinds[index], words, builder
+            )
         paragraph.clear()
         held.clear()
 
     def is_in_figure(index: int) -> bool:
         """No section starts in the middle of a sentence."""
         later = range(index + 1, min(len(blocks), index + 20))
-        after = next((blocks[n].text for n in later if n not in levels and not is_aside[n]), "")
+        after = next((blocks[n].text for n in later if n not in levels and kinds[n] == "body"), "")
         is_open = paragraph and paragraph[-1].is_full and not ends_sentence(paragraph[-1].text)
         return bool(is_open) and after[:1].islower()
 
     for index, block in enumerate(blocks):
         if index in levels and not is_in_figure(index):
             flush()
-            builder.heading(block.text, levels[index])
-        elif is_aside[index] or index in levels:
-            held.append(block)
+            # Bold or large type also marks a warning, or a total.
+            is_doubtful = index + 1 == len(blocks) or block.size <= _LARGE * body
+            is_doubtful = is_doubtful and not _NUMBERED.match(block.text)
+            builder.heading(
+                block.text, levels[index], guessed=is_doubtful, pages=block.lines[0].page
+            )
+        elif kinds[index] != "body" or index in levels:
+            held.append(index)
         else:
             if not (paragraph and _goes_on(paragraph[-1], block)):
                 flush()
             paragraph.append(block)
     flush()
+    for line in reversed(heads.values()):
+        builder.paragraph(line.text, "boilerplate", pages=line.page)
 
 
 def _blocks(lines: list[Line], body: float) -> Iterator[_Block]:
@@ -102,7 +111,8 @@ def _blocks(lines: list[Line], body: float) -> Iterator[_Block]:
     block = None
     for index, line in enumerate(lines):
         around = lines[max(0, index - 3) : index + 4]
-        near = [each for each in around if (each.page, each.column) == (line.page, line.column)]
+        place = line.page, line.column, line.kind
+        near = [each for each in around if (each.page, each.column, each.kind) == place]
         if block is None or _breaks(block, line, leading, body):
             yield from filter(None, [block])
             block = _Block([], line.left > min(each.left for each in near) + line.size / 2)
@@ -121,6 +131,8 @@ def _in_one_column(above: Line, below: Line) -> bool:
 def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
     last = block.lines[-1]
     is_over = ends_sentence(last.text) or last.text.endswith(":")
+    if line.kind != last.kind or line.table or last.table:
+        return True
     if not _in_one_column(last, line) or abs(line.size - last.size) > 0.08 * last.size:
         return True
     runs_on = (line.text[0].islower() or line.size > _LARGE * body) and not is_over
@@ -131,35 +143,17 @@ def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
         return True
     if line.is_mono != last.is_mono and (is_over or not block.is_full):
         return True
-    if _BULLET.match(line.text) or _LEADER.search(last.text[-60:]):
+    if BULLET.match(line.text) or line.text[0] in "☐☑☒✓✔✗✘" or _LEADER.search(last.text[-60:]):
         return True
     if runs_on:
         return False
     if not block.is_full or (last.is_bold and len(block.lines) < 3 and not line.is_bold):
         return True
-    is_indented = line.left > last.left + line.size / 2 and not _is_item(last)
-    return is_over and (is_indented or _is_item(line) or line.is_bold > last.is_bold)
+    is_indented = line.left > last.left + line.size / 2 and not ITEM.match(last.text)
+    return is_over and (is_indented or bool(ITEM.match(line.text)) or line.is_bold > last.is_bold)
 
 
-def _is_item(line: Line) -> bool:
-    return bool(_BULLET.match(line.text) or _ITEM.match(line.text))
-
-
-def _is_text(block: _Block) -> bool:
-    """Not code, a formula, a table's rows or a table of contents."""
-    lines, text = block.lines, block.text
-    is_quoted = ends_sentence(text) and sum(c.isalpha() or c == " " for c in text) > 0.9 * len(text)
-    if (all(line.is_mono for line in lines) and not is_quoted) or _LEADER.search(text[-60:]):
-        return False
-    if ends_sentence(text) and not lines[-1].wide_gaps:
-        return any(map(str.isalnum, text))
-    is_tabular = sum(line.wide_gaps for line in lines) >= len(lines) and not _is_item(lines[0])
-    is_heading = lines[0].wide_gaps == 1 and _NUMBERED.match(text) and not text[-1].isdigit()
-    is_wordy = sum(map(str.isalpha, text)) > max(1, 0.4 * len(text))
-    return is_wordy and bool(is_heading or ends_sentence(text) or not is_tabular)
-
-
-def _heading_levels(blocks: list[_Block], body: float) -> dict[int, int]:
+def _heading_levels(blocks: list[_Block], kinds: list[Kind], body: float) -> dict[int, int]:
     """By the block's index. Larger type ranks higher."""
     levels = {}
     for index, block in enumerate(blocks):
@@ -167,59 +161,97 @@ def _heading_levels(blocks: list[_Block], body: float) -> dict[int, int]:
         is_large, is_bold = block.size > _LARGE * body, all(line.is_bold for line in block.lines)
         is_open = not ends_sentence(text) or text.endswith("?") or (is_large and words < 6)
         is_open = is_open and words <= 25 and text[-1] not in ",;" and not CAPTION.match(text)
+        is_item = BULLET.match(text) or (ITEM.match(text) and text.islower())
         is_styled = is_large or (is_bold and block.size > 0.85 * body and not text[0].islower())
         is_numbered = _NUMBERED.match(text) and text.isupper() and may_be_heading(text)
-        if is_open and (is_styled or is_numbered):
+        if (
+            is_open
+            and not is_item
+            and (is_styled or is_numbered)
+            and block.lines[0].kind == "body"
+            and kinds[index] in ("body", "caption")
+            and sum(map(str.isalpha, text)) > max(1, 0.4 * len(text))
+        ):
             levels[index] = 2 * (1000 - round(block.size)) + (not is_bold)
     # A title alone shows nothing of how the headings under it are set.
     if len(levels) < 2:
         unmarked = unmarked_headings([block.text for block in blocks])
-        levels = {index: 2000 + bool(index) for index in unmarked} | levels
+        levels = {
+            index: 2000 + bool(index) for index in unmarked if kinds[index] == "body"
+        } | levels
     return levels
 
 
-def _asides(blocks: list[_Block], body: float) -> list[bool]:
-    """Which blocks are captions, footnotes, or the small words in a figure."""
+def _kinds(blocks: list[_Block], body: float) -> list[Kind]:
     floors: dict[tuple[int, int], float] = {}
     for line in (line for block in blocks for line in block.lines if line.size > 0.95 * body):
         key = line.page, line.column
         floors[key] = max(floors.get(key, 0), line.baseline)
-    asides = []
+    kinds: list[Kind] = []
     for before, block in zip([None, *blocks], blocks, strict=False):
-        first = block.lines[0]
-        is_lowest = first.baseline > floors.get((first.page, first.column), float("inf"))
-        is_label = len(block.lines) == 1 and not ends_sentence(block.text)
-        is_small = block.size < 0.93 * body and (is_lowest or is_label)
+        first, text = block.lines[0], block.text
+        is_small = block.size < 0.93 * body
+        # Code and formulas end no sentence, or have few letters.
+        is_code = all(line.is_mono for line in block.lines)
+        if is_code == ends_sentence(text):
+            letters = sum(map(str.isalpha, text)) + text.count("_") + text.count(" ")
+            is_code = letters < (0.9 if is_code else 0.5) * len(text)
         # "... as shown in" may end a column, and "Figure 3. It ..." open the next.
         is_cited = before and before.size == block.size and before.text.endswith((" in", " see"))
-        asides.append(is_small or (bool(CAPTION.match(block.text)) and not is_cited))
-    return asides
+        is_label = is_small and len(block.lines) == 1 and not ends_sentence(text)
+        tests: dict[Kind, object] = {
+            first.kind: first.kind != "body",
+            "code": is_code,
+            "caption": is_label or (CAPTION.match(text) and not is_cited),
+            "footnote": is_small and first.baseline > floors.get((first.page, first.column), 1e9),
+        }
+        kind: Kind = next(filter(tests.get, tests), "body")
+        kinds.append("boilerplate" if _LEADER.search(text[-60:]) else kind)
+    # A formula or a command may be set apart in the middle of its sentence.
+    for index, (before, block) in enumerate(pairwise(blocks), 1):
+        last, first = before.lines[-1], block.lines[0]
+        is_next = last.page == first.page and 0 < first.baseline - last.baseline < 3.5 * body
+        is_open = not ends_sentence(last.text) and not last.text.endswith(":")
+        if kinds[index - 1 : index + 1] == ["body", "code"] and is_next and is_open:
+            later = (n for n in range(index + 1, len(blocks)) if kinds[n] != "sidebar")
+            after = next(later, index)
+            block.is_displayed = blocks[after].text[0].islower() and kinds[after] == "body"
+            kinds[index] = "body" if block.is_displayed else "code"
+    return kinds
 
 
 def _goes_on(block: _Block, following: _Block) -> bool:
     """Whether a paragraph continues past the end of a column, a figure or a formula."""
     last, first = block.lines[-1], following.lines[0]
-    if _is_item(first) or block.text.endswith(":") or abs(block.size - following.size) > 1:
+    if block.is_displayed or following.is_displayed:
+        return True
+    if ITEM.match(first.text) or block.text.endswith(":") or abs(block.size - following.size) > 1:
         return False
     if not ends_sentence(block.text) and first.text[0].islower():
-        return block.is_full or len(block.lines) > 1 or not _is_item(last)
+        return block.is_full or len(block.lines) > 1 or not ITEM.match(last.text)
     is_turned = (last.page, last.column) != (first.page, first.column)
     return is_turned and block.is_full and not following.is_indented
 
 
-def _write(lines: list[Line], words: Counter[str], builder: DocumentBuilder, **marks: Any) -> None:
+def _write(lines: list[Line], kind: Kind, words: Counter[str], builder: DocumentBuilder) -> None:
+    if lines and lines[0].table:
+        rows, headers, _ = lines[0].table
+        rows = [[_PLACEHOLDER.sub("", cell) for cell in row] for row in rows]
+        builder.table(rows, headers, pages=lines[0].page)
+        return
+    texts = [_PLACEHOLDER.sub("", line.text) for line in lines]
     texts = [
-        " ".join(_UNPRINTABLE.sub(" ", _BULLET.sub("", line.text, 1)).split()) for line in lines
+        (text[found.end() :] if (found := BULLET.match(text)) else text).strip() for text in texts
     ]
     kept = [(text, line.page) for text, line in zip(texts, lines, strict=True) if text]
     joint = BREAK if builder else ""
     for (text, page), (following, _) in pairwise([*kept, ("", 0)]):
         before, joint = joint, space_between(text, following)
-        if following and re.search(r"\S[-‐\xad—–/]$", text[-2:]):
+        if following and re.search(r"[^\s*][-‐\xad—–/]$", text[-2:]):
             joint = ""
             if text[-1] in "-‐" and _is_one_word(text[:-1], following, words):
                 text = text[:-1]
-        builder.add(text.replace("\xad", ""), before, pages=page, **marks)
+        builder.add(text.replace("\xad", ""), before, kind, pages=page)
 
 
 def _is_one_word(before: str, after: str, words: Counter[str]) -> bool:

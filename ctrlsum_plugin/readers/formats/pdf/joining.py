@@ -1,0 +1,139 @@
+"""From spans of one style to pieces: the stretches of a line that have no wide gap in them."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+
+from ctrlsum_plugin.readers.builder import ends_sentence, spaced
+from ctrlsum_plugin.readers.formats.pdf.formulas import inline, with_formula
+from ctrlsum_plugin.readers.formats.pdf.pieces import (
+    GAP,
+    ITEM,
+    RTL,
+    UNKNOWN,
+    Line,
+    Rule,
+    body_size,
+    joined,
+)
+
+_BAND = 12
+"""In points. Only the chains in the bands around a span are tried."""
+_LTR = rf"[^\W\d{RTL}]"
+_LTR_RUN = re.compile(rf"{_LTR}(?:[^{RTL}]*[^\W{RTL}])?|[$€£]?\d+(?:[.,:/٫٬-]\d+)*%?{_LTR}*")
+_RTL_RUN = re.compile(rf"[{RTL}](?:[\W{RTL}]*[{RTL}])?")
+_POWER = re.compile(r"\^(?<=\d.)(?<!\b10.)(?<!\b2.)(\d+)")
+_SHAPED = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
+"""Ligatures, and the shapes that an Arabic letter takes in a word."""
+
+
+def joined_pieces(spans: list[Line], rules: list[Rule], width: float) -> list[Line]:
+    """A page that is written from right to left is mirrored with its rules, to read as any."""
+    slanted = [span for span in spans if span.kind != "body"]
+    spans = sorted((span for span in spans if span.kind == "body"), key=lambda span: span.left)
+    for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
+        spans = with_formula(spans, rule)
+    chains = _chains(_with_drop_caps(spans))
+    small = 0.95 * body_size(spans)
+    marks = {
+        first.text.split()[0] for first, *_ in chains if first.size < small and first.depth > 0.5
+    }
+    pieces = [joined(chain, text=inline(chain)) for chain in chains]
+    # Short upended texts that start at one height are the headers of narrow columns.
+    levels = Counter(round(span.baseline) for span in slanted if 2 < len(span.text) < 40)
+    headers = [
+        s for s in slanted if levels[round(s.baseline)] > 1 and s.right - s.left < 2 * s.size
+    ]
+    pieces += (joined([span], kind="body") for span in headers)
+    slanted = [span for span in slanted if span.kind != "body"]
+    is_mirrored = _is_right_to_left("".join(piece.text for piece in pieces))
+    for piece in pieces:
+        # A figure may bear the mark of one of the page's footnotes.
+        text = _POWER.sub(lambda found: "" if found[1] in marks else found[0], piece.text)
+        text = _in_logical_order(text, is_mirrored)
+        text = _SHAPED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        text = re.sub(rf"^{UNKNOWN} (?=[^\W\d])", "• ", text)
+        piece.text = unicodedata.normalize("NFC", " ".join(text.split()))
+        if is_mirrored:
+            piece.left, piece.right = width - piece.right, width - piece.left
+    if is_mirrored:
+        rules[:] = [Rule(y, width - right, width - left) for y, left, right in rules]
+    if text := spaced("".join(span.text for span in slanted)):
+        kind = "sidebar" if ends_sentence(text) else "boilerplate"
+        pieces.append(joined(slanted, text=text, kind=kind))
+    return [piece for piece in pieces if spaced(piece.text)]
+
+
+def _chains(spans: list[Line]) -> list[list[Line]]:
+    """Each span joins the chain that ends just left of it, at about its height."""
+    chains: list[list[Line]] = []
+    bases: list[Line] = []
+    by_height: dict[int, set[int]] = defaultdict(set)
+    starts = Counter(round(span.left) for span in spans)
+    for span in spans:
+        near, is_copy, height = [], False, int(span.baseline // _BAND)
+        for n in by_height[height - 1] | by_height[height] | by_height[height + 1]:
+            base, last = bases[n], chains[n][-1]
+            shift, (small, large) = (
+                abs(span.baseline - base.baseline),
+                sorted((span.size, base.size)),
+            )
+            if shift < min(small, 0.6 * large):
+                # A shadow, or a second drawing of a text, repeats its letters in their places.
+                is_over = shift < 1.5 and span.left + 2 < last.right > span.right - 1.5
+                is_copy |= is_over and set(span.text.strip()) <= set(last.text)
+                # Where several lines start, a narrow gap is enough to part a note from them.
+                is_edge = starts[round(span.left)] > 2
+                is_item = not chains[n][1:] and ITEM.fullmatch(last.text) and span.text[0].isalpha()
+                if span.left - max(last.right, base.right) < small * (
+                    3 if is_item else 0.4 if is_edge else GAP
+                ):
+                    near.append((shift, n))
+        if not near:
+            chains.append([])
+            bases.append(span)
+        _, n = min(near, default=(0, len(chains) - 1))
+        if not (near and is_copy):
+            chains[n].append(span)
+            bases[n] = span if span.size > 0.95 * bases[n].size else bases[n]
+            by_height[height].add(n)
+    return chains
+
+
+def _with_drop_caps(spans: list[Line]) -> list[Line]:
+    """A large first letter, beside several lines, belongs to the highest of them."""
+    for cap in [each for each in spans if each.text.isupper() and len(each.text.strip(' "“')) == 1]:
+        beside = [
+            span
+            for span in spans
+            if span.size < 0.6 * cap.size
+            and span.text
+            and -0.5 < (span.left - cap.right) / span.size < 1.5
+            and -0.5 * span.size < cap.baseline - span.baseline < 0.8 * cap.size
+        ]
+        first = min(beside, key=lambda span: span.baseline, default=cap)
+        if first.baseline < cap.baseline - 0.9 * first.size and len(first.text) > 3:
+            # "A" and "I" may be words. The page shows it if it has the next word elsewhere.
+            words = " ".join(span.text for span in spans).lower().split()
+            is_word = (
+                cap.text.strip()[-1] in "AI" and words.count(first.text.lower().split()[0]) > 1
+            )
+            is_word |= first.left > min(span.left for span in beside) + first.size / 5
+            first.text, cap.text = cap.text.strip() + " " * is_word + first.text, ""
+            for span in beside:
+                span.left = cap.left
+    return sorted((span for span in spans if span.text), key=lambda s: (round(s.left), -s.right))
+
+
+def _is_right_to_left(text: str) -> bool:
+    count = len(re.findall(f"[{RTL}]", text))
+    return count > 0 and 2 * count > sum(map(str.isalpha, text))
+
+
+def _in_logical_order(text: str, is_mirrored: bool) -> str:
+    """Hebrew and Arabic are drawn from the left, as are the numbers and Latin words among them."""
+    if not (_RTL_RUN.search(text) and (is_mirrored or _is_right_to_left(text))):
+        return _RTL_RUN.sub(lambda found: found[0][::-1], text)
+    text = _LTR_RUN.sub(lambda found: found[0][::-1], text)[::-1]
+    # Files differ on which way a bracket faces. Its place beside a word shows it.
+    return re.sub(r"(?<=\w)\((?!\w)", ")", re.sub(r"(?<!\S)\)(?=\w)", "(", text))

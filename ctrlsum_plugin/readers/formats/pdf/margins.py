@@ -1,0 +1,69 @@
+"""Running heads, and the numbers of pages and lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ctrlsum_plugin.readers.builder import ends_sentence
+from ctrlsum_plugin.readers.formats.pdf.pieces import Line, body_size, in_rows
+
+_PAGE_NUMBER = re.compile(r"[^\w$£€]*((?i:page|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of) ?\d+)?\W*")
+_YEAR = re.compile(r"(1[5-9]|20)\d\d")
+_MARGIN = 0.16
+"""The share of a page's height, at the top and at the foot, where running heads are sought."""
+_NUMBERED_LINES = 5
+
+
+def mark_running_heads(pages: list[list[Line]]) -> None:
+    """They are the rows at the top or the foot that return on other pages, or hold its number."""
+    body = body_size(line for page in pages for line in page)
+    for page in pages:
+        _mark_line_numbers(page)
+    rows = [row for page in pages for row in _outer_rows(page, body)]
+    heights = [round(row[0].baseline / 3) for row in rows]
+    texts = [re.sub(r"[\d\s]", "", "".join(line.text for line in row)) for row in rows]
+    counts = Counter(zip(heights, texts, strict=True))
+    returns = [counts[key] > 1 for key in zip(heights, texts, strict=True)]
+    # A head that names the section may be on one page only, but it stands where the others do.
+    places = Counter(height for height, again in zip(heights, returns, strict=True) if again)
+    for row, height, again in zip(rows, heights, returns, strict=True):
+        is_number = any(_PAGE_NUMBER.fullmatch(line.text) for line in (row[0], row[-1]))
+        is_number = is_number and not any(ends_sentence(line.text) for line in row)
+        if again or is_number or places[height] > max(2, len(pages) / 3):
+            for line in row:
+                line.kind = "boilerplate"
+            # The document knows its pages, so a number that stands alone adds nothing.
+            row[0].text *= not (is_number and len(row) == 1)
+
+
+def _mark_line_numbers(page: list[Line]) -> None:
+    """They stand left of all the text, and count evenly. So do a timeline's years."""
+    edge = min((line.left for line in page if not line.text.isdecimal()), default=0)
+    numbers = [row[0] for row in in_rows(page) if row[0].right < edge and row[0].text.isdecimal()]
+    steps = {int(below.text[-9:]) - int(above.text[-9:]) for above, below in pairwise(numbers)}
+    is_even = len(numbers) >= _NUMBERED_LINES and len(steps) == 1
+    # In a table, each number has several cells beside it.
+    if is_even and not _YEAR.fullmatch(numbers[0].text) and len(page) < 3 * len(in_rows(page)):
+        for number in numbers:
+            number.kind, number.text = "boilerplate", ""
+
+
+def _outer_rows(page: list[Line], body: float) -> Iterator[list[Line]]:
+    """Up to three rows at either end of a page, if a gap parts them from the rest."""
+    rows = in_rows([line for line in page if line.kind == "body"])
+    steps = [below[0].baseline - above[0].baseline for above, below in pairwise(rows)]
+    usual = min(sorted(steps)[len(steps) // 3], 2.4 * body) if len(steps) > 3 else 1.2 * body
+    for inward, gaps in ((rows, steps), (rows[::-1], steps[::-1])):
+        waiting = []
+        for row, gap in zip(inward[:3], [*gaps, float("inf")], strict=False):
+            depth = row[0].depth if inward is rows else 1 - row[0].depth
+            size = max(line.size for line in row)
+            is_prose = size > 0.95 * body and any(ends_sentence(line.text) for line in row)
+            is_number = inward is not rows and not row[1:] and row[0].text.isdecimal()
+            if depth > _MARGIN * (1 / 3 if is_prose or size > 1.15 * body else 1 + is_number / 2):
+                break
+            waiting.append(row)
+            if gap > 1.4 * max(usual, body):
+                yield from waiting
+                waiting = []

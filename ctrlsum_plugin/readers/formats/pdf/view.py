@@ -1,0 +1,159 @@
+"""What a person sees of a page. PDFium draws it with and without its text, and what adds no ink
+is not seen, be it white, invisible, covered, clipped, cropped or in a hidden layer."""
+
+import ctypes
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from pypdfium2 import PdfMatrix, raw
+
+from ctrlsum_plugin.readers.formats.pdf.pieces import Rule
+from ctrlsum_plugin.readers.formats.pdf.runs import Runs
+
+_SCALE = 1.5
+"""Pixels to a point."""
+_LONGEST_SIDE = 3000
+_INK, _RULE_INK = 10, 40
+"""The least contrast of a letter and of a rule, in 255 shades of grey."""
+
+
+class View:
+    """A box is its left, top, right and bottom, in points from the top left of the upright page."""
+
+    def __init__(self, page: Any) -> None:
+        self._page, self._bounds, self._turn = page, page.get_bbox(), page.get_rotation() // 90
+        self._scale = min(_SCALE, _LONGEST_SIDE / max(page.get_size()))
+        self._texts: list[Any] = []
+        self._pictures: list[tuple[Any, Any, int]] = []
+        self._paths = 0
+        self._collect(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, PdfMatrix())
+        self.rules: list[Rule] = []
+        self.is_picture = False
+
+    def _collect(self, parent: Any, count: Any, get: Any, matrix: PdfMatrix) -> None:
+        for item in (get(parent, index) for index in range(count(parent))):
+            kind = raw.FPDFPageObj_GetType(item)
+            self._paths += kind == raw.FPDF_PAGEOBJ_PATH
+            if kind == raw.FPDF_PAGEOBJ_TEXT:
+                self._texts.append(item)
+            elif kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM):
+                raw.FPDFPageObj_GetMatrix(item, own := raw.FS_MATRIX())
+                placed = PdfMatrix.from_raw(own).multiply(matrix)
+                if kind == raw.FPDF_PAGEOBJ_FORM:
+                    self._collect(
+                        item, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, placed
+                    )
+                else:
+                    box = self.upright(*placed.on_rect(0, 0, 1, 1))
+                    self._pictures.append((item, box, len(self._texts)))
+
+    def upright(self, left: Any, bottom: Any, right: Any, top: Any) -> tuple[Any, Any, Any, Any]:
+        """A box, or an array of them, from the file's own coordinates."""
+        x0, y0, x1, y1 = self._bounds
+        box, (width, height) = (left - x0, y1 - top, right - x0, y1 - bottom), (x1 - x0, y1 - y0)
+        for _ in range(self._turn):
+            box, width, height = (height - box[3], box[0], height - box[1], box[2]), height, width
+        return box
+
+    def seen(self, boxes: Any, objects: Any, runs: Runs) -> Any:
+        """Whether each character shows. `objects` are the addresses of their text objects."""
+        is_ocr = self._ocr_layer(boxes, objects)
+        paper = self._drawn([])
+        if self._paths or self._pictures:
+            self.rules = list(self._rules(paper))
+        # Letters may be drawn as outlines.
+        self.is_picture |= self._paths > 50 + len(boxes) and len(boxes) < 10 * len(self.rules) + 99
+        limits = paper.shape[::-1] * 2
+        pixels, bands = (
+            (b * self._scale).round().clip(0, limits).astype(int) for b in (boxes, runs.boxes)
+        )
+        layers, columns = _layers(bands, paper.shape), np.zeros((len(bands), limits[0] + 1), bool)
+        for layer in set(layers.tolist()):
+            is_in = layers[runs.numbers] == layer
+            others = (
+                set()
+                if is_in.all()
+                else set(objects[runs.order[~is_in]].tolist())
+                - set(objects[runs.order[is_in]].tolist())
+            )
+            drawn = self._drawn(item for item in self._texts if _address(item) not in others)
+            for n in np.flatnonzero(layers == layer).tolist():
+                left, top, right, bottom = bands[n].tolist()
+                after, before = drawn[top:bottom, left:right], paper[top:bottom, left:right]
+                # A scan is not drawn under its OCR layer, so what is black there is a redaction.
+                is_scanned = is_ocr[runs.indices[n][0]]
+                ink = before > 64 if is_scanned else abs(after.astype(np.int16) - before) > _INK
+                columns[n, left + 1 : right + 1] = ink.any(0)
+        # The edges of a character's box may hold its neighbour's ink.
+        total, (left, right) = columns.cumsum(1, np.int16), pixels[runs.order, ::2].T
+        inset, seen = (right - left) // 4, np.zeros(len(boxes), bool)
+        seen[runs.order] = total[runs.numbers, right - inset] > total[runs.numbers, left + inset]
+        return seen
+
+    def _ocr_layer(self, boxes: Any, objects: Any) -> Any:
+        """The characters that spell out a scan: invisible over it, or hidden under it."""
+        is_ocr, area = np.zeros(len(boxes), bool), 0.0
+        x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+        invisible = [
+            _address(item)
+            for item in (self._texts if self._pictures else [])
+            if raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        ]
+        for item, (left, top, right, bottom), texts in self._pictures:
+            share = (right - left) * (bottom - top) / np.prod(self._page.get_size())
+            inside = (left < x) & (x < right) & (top < y) & (y < bottom)
+            if inside.any():
+                under = map(_address, self._texts[: texts * (share > 0.8)])
+                unseen = inside & np.isin(objects, [*invisible, *under])
+                if 2 * unseen.sum() > inside.sum():
+                    is_ocr |= unseen
+            area += share * (not is_ocr[inside].any())
+            # Decoding a picture takes longer than all the rest.
+            raw.FPDFPageObj_SetIsActive(item, bool(inside.any() and not is_ocr[inside].any()))
+        self.is_picture = area > (0.3 if len(boxes) else 0)
+        return is_ocr
+
+    def _drawn(self, texts: Iterable[Any]) -> Any:
+        """The page in shades of grey, with only these of its text objects."""
+        for item in self._texts:
+            raw.FPDFPageObj_SetIsActive(item, False)
+        for item in texts:
+            raw.FPDFPageObj_SetIsActive(item, True)
+        width, height = (math.ceil(side * self._scale) for side in self._page.get_size())
+        shades = np.full((height, width), 255, np.uint8)
+        bitmap = raw.FPDFBitmap_CreateEx(
+            width, height, raw.FPDFBitmap_Gray, shades.ctypes.data, width
+        )
+        raw.FPDF_RenderPageBitmap(bitmap, self._page, 0, 0, width, height, 0, 0)
+        raw.FPDFBitmap_Destroy(bitmap)
+        return shades
+
+    def _rules(self, paper: Any) -> Iterator[Rule]:
+        """Thin level lines: a table's borders, a fraction's bar, a stroke through a word."""
+        above, middle, below = paper[:-6], paper[3:-3], paper[6:]
+        darker, lighter = np.minimum(above, below), np.maximum(above, below)
+        thin = darker - np.minimum(darker, middle) > _RULE_INK
+        thin |= np.maximum(lighter, middle) - lighter > _RULE_INK
+        points = np.flatnonzero(thin[1:] & ~thin[:-1])
+        # An upright border that crosses a rule does not end it.
+        cuts = np.flatnonzero(np.diff(points, prepend=-9, append=paper.size + 9) > 4)
+        starts, lengths = points[cuts[:-1]], points[cuts[1:] - 1] - points[cuts[:-1]] + 1
+        for start, length in zip(starts[lengths > 4], lengths[lengths > 4], strict=True):
+            y, x = divmod(int(start), paper.shape[1])
+            yield Rule(*(each / self._scale for each in (y + 4.7, x, x + int(length))))
+
+
+def _layers(bands: Any, shape: tuple[int, int]) -> Any:
+    """Texts that overlap get different numbers. Drawn apart, one cannot vouch for the other."""
+    covered, layers = np.zeros((shape[0] // 2 + 1, shape[1] // 2 + 1), np.uint8), []
+    for left, top, right, bottom in (bands // 2).tolist():
+        core = covered[(2 * top + bottom) // 3 : (top + 2 * bottom) // 3 + 1, left + 1 : right - 1]
+        layers.append(core.max(initial=0) % 3 + 1)
+        core[:] = layers[-1]
+    return np.array(layers)
+
+
+def _address(item: Any) -> int:
+    return ctypes.addressof(item.contents)
