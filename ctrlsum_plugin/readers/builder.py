@@ -11,7 +11,6 @@ from ctrlsum_plugin.readers.tables import Rows, row_sentences
 from ctrlsum_plugin.text.wrapping import LIST_ITEM
 
 BREAK = "\n\n"
-_CELL_CHARACTERS = 80
 CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) ")
 """How a numbered caption opens."""
 
@@ -118,12 +117,6 @@ def spaced(text: str) -> str:
 
 def ends_sentence(text: str) -> bool:
     return bool(_STOP.search(text[-40:]))
-
-
-def is_data(cell: str) -> bool:
-    """Whether a table's cell is short, and no sentence."""
-    cell = spaced(cell)
-    return len(cell) < _CELL_CHARACTERS and not (ends_sentence(cell) and cell.count(" ") > 2)
 
 
 def may_be_heading(text: str) -> bool:

@@ -37,6 +37,10 @@ def row_sentences(rows: Rows, headers: int | None) -> Iterator[tuple[str, bool]]
     names = [" ".join(dict.fromkeys(column)).strip(": \n") for column in columns]
     for row in rows[headers:]:
         yield from _row([], row[:1]) if _is_merged(row) else _row(names, row)
+    # The header of an empty column would stand in no row.
+    filled = {n for row in rows[headers:] for n, cell in enumerate(row) if cell.strip()}
+    if unused := [name for n, name in enumerate(names) if name and n not in filled]:
+        yield "; ".join(unused), False
 
 
 def _row(names: Sequence[str], row: Sequence[str]) -> Iterator[tuple[str, bool]]:

@@ -183,6 +183,16 @@ def test_a_tables_rows_are_read_with_their_headers_and_an_empty_cell_shifts_noth
     assert of_kind(found, "table") == ["Boat: Tern; Crew: 4; Fare: 4", "Boat: Gull; Fare: 12.50"]
 
 
+def test_a_table_keeps_its_headers_over_a_page_and_an_empty_column_its_name():
+    first = grid([("Boat", "Crew", "Fare", "Notes"), ("Tern", "4", "9")])
+    assert of_kind(parsed(drawn(first)), "table") == ["Boat: Tern; Crew: 4; Fare: 9", "Notes"]
+    second = grid([("Gull", "6", "12"), ("Puffin", "2", "5")], y=200)
+    assert of_kind(parsed(drawn(first[:3] + first[4:], second)), "table")[1:] == [
+        "Boat: Gull; Crew: 6; Fare: 12",
+        "Boat: Puffin; Crew: 2; Fare: 5",
+    ]
+
+
 def test_a_table_in_one_column_leaves_the_other_whole():
     table = grid([("Boat", "Crew"), ("Tern", "4"), ("Gull", "6")], y=270, width=80)
     right = column(LEFT * 2 + RIGHT, x=260)

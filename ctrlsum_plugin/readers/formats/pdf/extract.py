@@ -22,6 +22,7 @@ from ctrlsum_plugin.readers.formats.pdf.margins import mark_running_heads
 from ctrlsum_plugin.readers.formats.pdf.page import Page
 from ctrlsum_plugin.readers.formats.pdf.paragraphs import write_lines
 from ctrlsum_plugin.readers.formats.pdf.pieces import UNKNOWN
+from ctrlsum_plugin.readers.formats.pdf.tables import carry_headers
 
 _OCR = "run OCR on it first, as with ocrmypdf --force-ocr"
 _SCAN = f"scanned, or mostly a picture, whose words cannot be read; {_OCR}"
@@ -61,6 +62,7 @@ def read_pages(content: bytes, place: str) -> DocumentBuilder:
         raise InputError(f"{place}: {next(iter(unread))}")
     mark_running_heads([pieces for pieces, _ in pages])
     lines = [line for page in pages for line in in_reading_order(*page)]
+    carry_headers(lines)
     unread[_MERGED] = {line.page for line in lines if line.table and line.table.has_merged_cells}
     builder = DocumentBuilder(place)
     builder.notes = [

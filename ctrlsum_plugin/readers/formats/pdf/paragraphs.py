@@ -19,7 +19,7 @@ from ctrlsum_plugin.readers.builder import (
 from ctrlsum_plugin.readers.formats.pdf.pieces import BULLET, ITEM, Line, body_size
 from ctrlsum_plugin.text.wrapping import space_between
 
-_NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [A-Z]")
+_NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [^\W\da-z]")
 _LEADER = re.compile(r"(\. ?){5}\W*\w*[\d, ]*$")
 _PLACEHOLDER = re.compile(r"(Click (or tap )?(here )?to enter (text|a date)|Choose an item)\.")
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -86,7 +86,10 @@ def write_lines(lines: list[Line], builder: DocumentBuilder) -> None:
             flush()
             # Bold or large type also marks a warning, or a total.
             is_doubtful = index + 1 == len(blocks) or block.size <= _LARGE * body
-            is_doubtful = is_doubtful and not _NUMBERED.match(block.text)
+            is_doubtful |= block.text.count(" ") > 11 or any(map(str.isdigit, block.text))
+            is_doubtful = (
+                is_doubtful and (index > 0 or not blocks[1:]) and not _NUMBERED.match(block.text)
+            )
             builder.heading(
                 block.text, levels[index], guessed=is_doubtful, pages=block.lines[0].page
             )

@@ -1,11 +1,13 @@
 """From the pieces in a table to its cells."""
 
+import re
 from itertools import pairwise
 from operator import gt
 
 from ctrlsum_plugin.readers.formats.pdf.pieces import Line, Row, Rule, Table, joined
 
 _HEADER_LINES = 4
+_AMOUNT = re.compile(r"(?!(19|20)\d\d$)\W{0,3}\d[\d.,]*\W?")
 
 
 def is_header(row: Row) -> bool:
@@ -34,14 +36,29 @@ def as_table(rows: list[Row], rules: list[Rule]) -> Line:
             cells[-1] = [f"{a} {b}".strip() for a, b in zip(cells[-1], texts, strict=True)]
         else:
             cells.append(texts)
-    headers = None
-    if rows[0][0].is_bold and not rows[-1][-1].is_bold:
-        # Bold type marks either the first row or the first column.
-        headers = int(rows[0][-1].is_bold)
-    if any(a and a == b for a, b in zip(cells[0], cells[-1], strict=True)) and not any(parted):
-        headers = headers or 0
+    headers = _headers(rows, cells, any(parted))
     line.kind, line.table = "table", Table(cells, headers, has_merged)
     return line
+
+
+def _headers(rows: list[Row], cells: list[list[str]], is_ruled: bool) -> int | None:
+    """How many rows name the columns, or None if the page does not show it."""
+    # Bold type marks either the first row or the first column.
+    if rows[0][0].is_bold and not rows[-1][-1].is_bold:
+        return int(rows[0][-1].is_bold)
+    recurs = any(a and a == b for a, b in zip(cells[0], cells[-1], strict=True))
+    return 0 if any(map(_AMOUNT.fullmatch, cells[0][1:])) or (recurs and not is_ruled) else None
+
+
+def carry_headers(lines: list[Line]) -> None:
+    """A table that runs on over a page keeps its headers, whether or not they are repeated."""
+    for before, line in pairwise(line for line in lines if line.kind != "boilerplate"):
+        if before.table and line.table and before.page < line.page and line.table.headers != 1:
+            (names, *_), (first, *_) = before.table.rows, line.table.rows
+            if len(names) == len(first) and names != first and before.table.headers != 0:
+                is_guess = before.table.headers is None and len(names) < 3
+                rows = line.table.rows if is_guess else [names, *line.table.rows]
+                line.table = line.table._replace(rows=rows, headers=int(not is_guess))
 
 
 def _columns(rows: list[Row]) -> list[tuple[float, float]]:
