@@ -33,7 +33,7 @@ def worth_reading(
 ) -> list[int]:
     """The sentences that the network is given. A menu or a table must not push the lead down."""
     ranks = ranks_of(kinds, sentences)
-    main = [sentences[index] for index in np.flatnonzero(ranks == 0)]
+    main = [sentences[index] for index in np.flatnonzero(ranks == 0).tolist()]
     if has_topic or request.per_section or all_fit(main, request):
         return np.flatnonzero(ranks >= 0).tolist()
     return np.flatnonzero((ranks == 0) | np.isin(kinds, _CONTEXT)).tolist()

@@ -3,6 +3,7 @@
 import re
 from html import escape
 from itertools import pairwise
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -70,7 +71,8 @@ def read(source: Source) -> DocumentBuilder:
     text = re.sub(r"\{~~[^{}~]*~>([^{}~]*)~~\}", r"\1", without_comments(text, _COMMENTS))
     # A year that opens a line is no list's number.
     text = re.sub(r"(?m)^(\d{4})\.(?= )", r"\1\\.", text)
-    tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text), notes := {})
+    footnotes: dict[str, Any] = {}
+    tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text), footnotes)
     closed = set(re.findall(r"</([\w-]+)", text.lower()))
     for before, token in pairwise([Token("", "", 0), *tokens]):
         # The parser drops what lies deeper, and says nothing.
@@ -95,7 +97,9 @@ def read(source: Source) -> DocumentBuilder:
             before.tag = "p" if ends_sentence(token.content) else before.tag
         elif re.fullmatch(r"\$\$[^$]*\$\$", token.content):
             token.type = "code_block"
-    append_html(_PARSER.renderer.render(tokens, _PARSER.options, notes), builder, is_counted=True)
+    append_html(
+        _PARSER.renderer.render(tokens, _PARSER.options, footnotes), builder, is_counted=True
+    )
     return builder
 
 

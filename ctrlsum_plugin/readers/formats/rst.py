@@ -9,7 +9,7 @@ from typing import Any
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
-from ctrlsum_plugin.core.document import Kind
+from ctrlsum_plugin.core.document import Kind, joined
 from ctrlsum_plugin.core.limits import (
     MAX_NESTING,
     MAX_RST_CHARACTERS,
@@ -155,7 +155,7 @@ class _Reader:
             return parts[0]
         inner = DocumentBuilder(self.builder.place)
         append_html("".join(p if n % 2 else escape(p) for n, p in enumerate(parts)), inner)
-        return inner.document().text
+        return joined(inner.document().text)
 
     def _marked(self, parent: Any, substitutes: bool = True) -> str:
         text = ""

@@ -49,9 +49,9 @@ _CODE = r"(```.*?```|`[^`\n]*`|<(pre|code|script|style)\b(?:(?!<\2).)*?</\2>)"
 _NOTE_MARK = re.compile(r"\s*(\[[\w:]{1,6}\]|[¶†‡§#*]|\d{1,3}|↩\W?)\s*")
 _CODE_CLASS = re.compile(r"(?<![a-z])(code|highlight|literal|listing|example|screen)|listing")
 _CODE_SIGN = re.compile(r"[{}<>=_$#|\\/;*\[\]]|\w\(|\S {3,}\S")
-# lxml parses these, but refuses to store them again.
+# A terminal's colours, and the characters that lxml parses but refuses to store again.
 _CONTROL = re.compile(
-    r"(?i)[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]"
+    r"(?i)\x1b\[[\d;]*m|[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]"
     r"|&#(0*([1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|x0*([1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]));?"
 )
 _LINE_BREAK = "\0"
@@ -222,7 +222,7 @@ class _Walk:
 
 
 def _span(cell: Any, name: str) -> int:
-    number = re.match(r"\s*([1-9]\d?)", cell.get(name, ""))
+    number = re.match(r"\s*([1-9]\d{0,2})", cell.get(name, ""))
     return int(number[1]) if number else 1
 
 
