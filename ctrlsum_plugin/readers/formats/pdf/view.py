@@ -25,6 +25,7 @@ class View:
     def __init__(self, page: Any) -> None:
         self._page, self._bounds, self._turn = page, page.get_bbox(), page.get_rotation() // 90
         self._scale = min(_SCALE, _LONGEST_SIDE / max(page.get_size()))
+        self._shape = tuple(math.ceil(side * self._scale) for side in page.get_size()[::-1])
         self._texts: list[Any] = []
         self._pictures: list[tuple[Any, Any, int]] = []
         self._paths = 0
@@ -35,7 +36,7 @@ class View:
     def _collect(self, parent: Any, count: Any, get: Any, matrix: PdfMatrix) -> None:
         for item in (get(parent, index) for index in range(count(parent))):
             kind = raw.FPDFPageObj_GetType(item)
-            self._paths += kind == raw.FPDF_PAGEOBJ_PATH
+            self._paths += kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_SHADING)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self._texts.append(item)
             elif kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM):
@@ -60,8 +61,9 @@ class View:
     def seen(self, boxes: Any, objects: Any, runs: Runs) -> Any:
         """Whether each character shows. `objects` are the addresses of their text objects."""
         is_ocr = self._ocr_layer(boxes, objects)
-        paper = self._drawn([])
-        if self._paths or self._pictures:
+        paper = np.broadcast_to(np.uint8(255), self._shape)
+        if has_art := bool(self._paths or self._pictures):
+            paper = self._drawn([])
             self.rules = list(self._rules(paper))
         # Letters may be drawn as outlines.
         self.is_picture |= self._paths > 50 + len(boxes) and len(boxes) < 10 * len(self.rules) + 99
@@ -83,8 +85,14 @@ class View:
                 left, top, right, bottom = bands[n].tolist()
                 after, before = drawn[top:bottom, left:right], paper[top:bottom, left:right]
                 # A scan is not drawn under its OCR layer, so what is black there is a redaction.
-                is_scanned = is_ocr[runs.indices[n][0]]
-                ink = before > 64 if is_scanned else abs(after.astype(np.int16) - before) > _INK
+                if is_ocr[runs.indices[n][0]]:
+                    ink = before > 64
+                else:
+                    ink = (
+                        abs(after.astype(np.int16) - before) > _INK
+                        if has_art
+                        else after < 255 - _INK
+                    )
                 columns[n, left + 1 : right + 1] = ink.any(0)
         # The edges of a character's box may hold its neighbour's ink.
         total, (left, right) = columns.cumsum(1, np.int16), pixels[runs.order, ::2].T
@@ -121,8 +129,7 @@ class View:
             raw.FPDFPageObj_SetIsActive(item, False)
         for item in texts:
             raw.FPDFPageObj_SetIsActive(item, True)
-        width, height = (math.ceil(side * self._scale) for side in self._page.get_size())
-        shades = np.full((height, width), 255, np.uint8)
+        (height, width), shades = self._shape, np.full(self._shape, 255, np.uint8)
         bitmap = raw.FPDFBitmap_CreateEx(
             width, height, raw.FPDFBitmap_Gray, shades.ctypes.data, width
         )
@@ -145,7 +152,7 @@ class View:
             yield Rule(*(each / self._scale for each in (y + 4.7, x, x + int(length))))
 
 
-def _layers(bands: Any, shape: tuple[int, int]) -> Any:
+def _layers(bands: Any, shape: tuple[int, ...]) -> Any:
     """Texts that overlap get different numbers. Drawn apart, one cannot vouch for the other."""
     covered, layers = np.zeros((shape[0] // 2 + 1, shape[1] // 2 + 1), np.uint8), []
     for left, top, right, bottom in (bands // 2).tolist():
