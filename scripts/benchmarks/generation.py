@@ -84,6 +84,7 @@ def beam(bench: Bench) -> Rows:
         "ctrlsum": f"{data} {TASK} --path {_barely_trained(bench, 'summary', ours)}",
     }
     search = f"--beam 5 --min-len {LENGTH} --max-len-b {LENGTH} --batch-size {BATCH} --cpu --quiet"
+    search += " --no-repeat-ngram-size 0"
     peer = None
     for name, command in commands.items():
         run = bench.run(f"fairseq-generate {command} {search} --scoring sacrebleu")
@@ -100,9 +101,8 @@ def outputs(bench: Bench) -> Rows:
     def summarize(fields: str) -> Run:
         path = _barely_trained(bench, fields, f"{data} {MODEL} --outputs {fields}")
         folder = f"{fields}/model"
-        bench.once(
-            folder, f"ctrlsum export {path} {folder} --min-len {lengths} --max-len-b {lengths}"
-        )
+        search = f"--beam 5 --no-repeat-ngram-size 0 --min-len {lengths} --max-len-b {lengths}"
+        bench.once(folder, f"ctrlsum export {path} {folder} {search}")
         return bench.run(f"python {PROGRAMS}/timed_summarize.py {folder} {articles}")
 
     fields = ("category", "headline", "summary")
