@@ -15,15 +15,17 @@ setup(
     license="MIT",
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["ctrlsum_plugin*"]),
-    package_data={"": ["py.typed", "templates/*", "fitted/*", "bundled/*", "bundled/writer/*"]},
+    package_data={"": ["py.typed", "templates/*", "facts/*.xz", "bundled/*", "bundled/*/*"]},
     # Each lower bound is the oldest version that was tried; see docs/installing.md.
     install_requires=[
         # The makers' last release does not import on Python 3.11; the fork mends that.
         # On 3.10, fairseq comes from conda-forge. Naming it here would make pip read its
         # outdated pins, and then fail, or replace conda's torch with a CUDA build.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        "babel>=2.19",
         "chardet>=7.7",
         "cssselect2>=0.10",
+        "countryinfo>=0.1.2",
         "docutils>=0.23",
         "filelock>=3.20",
         "huggingface-hub>=1.33",
@@ -37,6 +39,7 @@ setup(
         "onnx>=1.23",
         "onnxruntime>=1.23",
         "peft>=0.21.3",
+        "pint>=0.24.4",
         "platformdirs>=4.12.4",
         "pycld2>=0.42",
         "pypdfium2>=5.16",

@@ -55,15 +55,21 @@ def load(
     return load_model(path, encoder, cpu, precision, batch_size)
 
 
-def check(text: str | list[str] | Document, sentences: str | Iterable[str]) -> list[Support]:
+def check(
+    text: str | list[str] | Document,
+    sentences: str | Iterable[str],
+    *,
+    model: str | os.PathLike[str] | None = None,
+) -> list[Support]:
     """How well `text` supports each sentence: its `score`, `offsets` and `missing`.
 
     `text` is a string, a list of its sentences, or a document from `read`. A string of
-    `sentences` is split. The first call may download the entailment model.
+    `sentences` is split. `model` is a checker from `ctrlsum export`, in place of the bundled one.
+    The first call may download its backbone.
     """
     from ctrlsum_plugin.checking.arguments import checked
 
-    return checked(text, sentences)
+    return checked(text, sentences, None if model is None else os.fspath(model))
 
 
 def read(

@@ -5,14 +5,17 @@ from importlib import import_module
 
 # Each registers itself with fairseq's decorators as it is imported.
 _ADAPTERS = (
+    "tasks.claim_checking",
     "tasks.conditional_extraction",
     "tasks.multitask_summarization",
     "tasks.subaspect_autoencoding",
     "models.autoencoder",
     "models.exported",
+    "models.checker",
     "models.selectors",
     "models.pointer_generator",
     "models.pretrained",
+    "criterions.balanced_support",
     "criterions.selection",
     "criterions.consistency_coverage",
     "criterions.adversarial_mse",

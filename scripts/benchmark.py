@@ -19,6 +19,7 @@ WORKS = {
     "beam": generation.beam,
     "outputs": generation.outputs,
     "check": checking.check,
+    "check-written": checking.check_written,
     "writer": writer.writer,
     "fidelity": writer.fidelity,
     "evaluate": scoring.evaluate,

@@ -12,7 +12,7 @@ import backbones
 import commands
 import toys
 from commands import run, write_jsonl
-from entailers import save_entailer
+from entailers import save_checker
 from sharing import made_once, trained_once
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50)
@@ -45,7 +45,7 @@ def seeded():
 @pytest.fixture(scope="session", autouse=True)
 def entailer(tmp_path_factory):
     """It comes before the first command, and so is in every command's environment."""
-    os.environ["CTRLSUM_CHECKER"] = str(made_once(tmp_path_factory, "entailer", save_entailer))
+    os.environ["CTRLSUM_CHECKER"] = str(made_once(tmp_path_factory, "entailer", save_checker))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,51 +1,88 @@
-"""A tiny stand-in for the checker's model, so that no test downloads the real one."""
+"""A tiny stand-in for the checker and its backbone, so that no test downloads the real one."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from ctrlsum_plugin.backends.deberta import LINEARS
+from ctrlsum_plugin.backends.int8.entailment.runtime import fingerprint_of
+from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.head import ARCHITECTURE, PROBES, CheckerConfig
+from ctrlsum_plugin.inference.model_folder import MODEL
+from ctrlsum_plugin.storage.checksums import checksums
+from ctrlsum_plugin.storage.folders import write_manifest
 from toys import WORDS
 
 WIDTH = 32
+SYNONYMS = ("doctor", "physician")
+"""These have one embedding."""
+BIAS = -1.4
+WEIGHTS = {"words": 2, "triples": 0.7, "is_copied": 9, "is_negated": -2, "is_swapped": -2}
+WEIGHTS |= {"missing_name": -0.7, "missing_number": -0.7}
+"""The stand-in's logit is `BIAS` and this sum of features, at both stages."""
 
 
-def save_entailer(folder, spread=0.0):
-    """A random RoBERTa with a window of 30 tokens. With no `spread` in its head it says the same
-    of every pair: entailment 0.6, neutral 0.3 and contradiction 0.1."""
-    folder.mkdir(exist_ok=True)
-    symbols = ["<s>", "<pad>", "</s>", "<unk>", *WORDS]
-    tokenizer = Tokenizer(models.WordLevel({s: i for i, s in enumerate(symbols)}, "<unk>"))
+def save_backbone(folder, words=WORDS):
+    """A random DeBERTa-v3 of two layers, whose distances share buckets from 4 on."""
+    folder.mkdir(exist_ok=True, parents=True)
+    symbols = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", *SYNONYMS, *words]
+    tokenizer = Tokenizer(models.WordLevel({s: i for i, s in enumerate(symbols)}, "[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
     tokenizer.save(str(folder / "tokenizer.json"))
     config = {
-        "model_type": "roberta",
+        "model_type": "deberta-v2",
         "id2label": {"0": "CONTRADICTION", "1": "ENTAILMENT", "2": "NEUTRAL"},
         **{"vocab_size": len(symbols), "hidden_size": WIDTH, "intermediate_size": WIDTH},
         **{"num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 32},
-        **{"hidden_act": "gelu", "layer_norm_eps": 1e-5, "pad_token_id": 1, "type_vocab_size": 1},
+        **{"hidden_act": "gelu", "layer_norm_eps": 1e-7, "type_vocab_size": 0},
+        **{"relative_attention": True, "position_buckets": 8, "pos_att_type": ["p2c", "c2p"]},
+        **{"norm_rel_ebd": "layer_norm", "position_biased_input": False, "share_att_key": True},
+        "pooler_hidden_size": WIDTH,
     }
     (folder / "config.json").write_text(json.dumps(config))
     normal = np.random.default_rng(0).normal
-    rows = {"word": len(symbols), "position": 32, "token_type": 1}
+    embeddings = normal(size=(len(symbols), WIDTH))
+    embeddings[5] = embeddings[4]
     weights = {
-        f"roberta.embeddings.{kind}_embeddings.weight": normal(size=(count, WIDTH))
-        for kind, count in rows.items()
+        "deberta.embeddings.word_embeddings.weight": embeddings,
+        "deberta.encoder.rel_embeddings.weight": normal(size=(16, WIDTH)),
+        "classifier.weight": normal(0, 0.5, (3, WIDTH)),
+        "classifier.bias": normal(size=3),
     }
-    linears, norms = ["classifier.dense"], ["roberta.embeddings"]
-    for layer in ("roberta.encoder.layer.0", "roberta.encoder.layer.1"):
+    linears, norms = ["pooler.dense"], ["deberta.embeddings", "deberta.encoder"]
+    for layer in ("deberta.encoder.layer.0", "deberta.encoder.layer.1"):
         norms += [f"{layer}.attention.output", f"{layer}.output"]
-        linears += [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
-        linears += [f"{name}.dense" for name in (*norms[-2:], f"{layer}.intermediate")]
+        linears += [f"{layer}.{name}" for name in LINEARS.values()]
     for name in linears:
         weights[f"{name}.weight"] = normal(0, 0.2, (WIDTH, WIDTH))
         weights[f"{name}.bias"] = normal(0, 0.1, WIDTH)
     for name in norms:
         weights[f"{name}.LayerNorm.weight"] = normal(1, 0.1, WIDTH)
         weights[f"{name}.LayerNorm.bias"] = normal(0, 0.1, WIDTH)
-    weights["classifier.out_proj.weight"] = normal(0, spread, (3, WIDTH))
-    weights["classifier.out_proj.bias"] = np.log([0.1, 0.6, 0.3])
-    save_file({k: v.astype(np.float32) for k, v in weights.items()}, folder / "model.safetensors")
+    weights = {name: value.astype(np.float32) for name, value in weights.items()}
+    save_file(weights, folder / "model.safetensors")
+    return fingerprint_of(weights["pooler.dense.weight"])
+
+
+def save_checker(folder):
+    """A model folder, with its backbone inside."""
+    fingerprint = save_backbone(folder / "backbone")
+    # The head reads each feature as 4 * (feature - 0.5).
+    column = np.array([[WEIGHTS.get(name, 0) / 4] for name in Features._fields])
+    head = {"full_verdicts": np.zeros((3, 1))}
+    head |= {f"full_{name}": np.zeros((PROBES, 1)) for name in ("first", "words")}
+    head |= {f"{name}_probes": np.zeros((WIDTH, PROBES)) for name in ("first", "word")}
+    for stage in ("quick", "full"):
+        head |= {f"{stage}_features": column, f"{stage}_output": np.zeros(0)}
+        head[f"{stage}_bias"] = BIAS + 2 * column.sum(0)
+    weights = {f"head.{name}": value.astype(np.float32) for name, value in head.items()}
+    save_file(weights, folder / "model.safetensors")
+    sums = {"model.safetensors": checksums(folder)["model.safetensors"]}
+    fields = {"architecture": ARCHITECTURE, "config": asdict(CheckerConfig()), "sha256": sums}
+    fields |= {"backbone": str(folder / "backbone"), "fingerprint": fingerprint}
+    write_manifest(folder, MODEL, fields | {"tuned_layers": 1, "features": Features._fields})
     return folder

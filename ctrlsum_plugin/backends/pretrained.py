@@ -10,7 +10,7 @@ from ctrlsum_plugin.backends.hub import download_file, unknown_model
 from ctrlsum_plugin.core.errors import InputError
 
 REVISIONS = {
-    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "facebook/bart-large-cnn": "37f520fa929c961707657b28798b30c003dd100b",
     "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",

@@ -1,1 +1,1 @@
-"""Whether a source supports what was written about it. Nothing here imports torch."""
+"""Whether a source supports what was written about it. Only `training` imports torch."""

@@ -15,7 +15,9 @@ logger = logging.getLogger(__name__)
 _shared_checker = cache(Checker)
 
 
-def checked(text: Passage | Document, sentences: str | Iterable[str]) -> list[Support]:
+def checked(
+    text: Passage | Document, sentences: str | Iterable[str], model: str | None
+) -> list[Support]:
     if text is None or sentences is None:
         raise InputError("check: give a text and its sentences, not None")
     if not isinstance(text, Document):
@@ -23,7 +25,7 @@ def checked(text: Passage | Document, sentences: str | Iterable[str]) -> list[Su
     if isinstance(sentences, Iterable) and not isinstance(sentences, str | dict):
         sentences = list(sentences)
     claims = document_from({"text": sentences}, "check's sentences", 0).text
-    source = _shared_checker().source(text)
+    source = _shared_checker(model).source(text)
     for note in source.notes:
         logger.warning(note)
     return source.check(claims_in(claims, text.language))

@@ -1,70 +1,81 @@
-"""Scores of support: word overlap and an entailment model, weighed by a logistic regression."""
+"""Scores of support, in two stages: one that reads features, and one that reads the text."""
 
-import hashlib
-import json
 import math
-import unicodedata
-from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
 
-from ctrlsum_plugin.checking.index import Index
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.checking.folder import CheckerFolder, checker_folder
+from ctrlsum_plugin.checking.head import full_logit, quick_logit
+from ctrlsum_plugin.checking.index import Case, Index
+from ctrlsum_plugin.checking.scope import MOST_TOKENS, NOT_ENGLISH, TOO_LONG, why_unjudged
 from ctrlsum_plugin.core.document import Document, Passage, joined
 from ctrlsum_plugin.core.summary import NO_TEXT
 from ctrlsum_plugin.core.support import Support, Supports
 from ctrlsum_plugin.text.language import language_of
-from ctrlsum_plugin.text.sentences import on_one_line, split_document
 
-if TYPE_CHECKING:
-    from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
-
-WEIGHTS = Path(__file__).parent / "fitted/weights.json"
-NOT_ENGLISH = "the checker's model reads only English, so support rests on word overlap alone"
-_MOST_VERDICTS = 1 << 16
-_ENTAILED, _CONTRADICTED = 0, 2
-
-Features = dict[str, float]
+UNJUDGED = "{}, so it passes nothing here"
+_MOST_SCORES = 1 << 14
 
 
 class Checker:
-    """Cheap to make: the entailment model is loaded when a claim first needs it."""
+    """Cheap to make: its folder and its backbone are loaded when a claim first needs them."""
 
-    def __init__(self, entailment: bool = True) -> None:
-        self.entailment = entailment
-        self._model: Entailment | None = None
-        self._verdicts: dict[tuple[str, str], list[float]] = {}
+    def __init__(self, folder: str | None = None, entailment: bool = True) -> None:
+        """Without `entailment` it has no backbone, and only the first stage judges."""
+        self._name, self.entailment = folder, entailment
+        self._scores: dict[tuple[object, ...], float | None] = {}
         self._summary = lru_cache(maxsize=16)(self._as_source)
+        self.tokens = 0
+        """How many the backbone has read."""
 
-    @property
-    def tokens(self) -> int:
-        """How many the entailment model has read."""
-        return self._model.tokens if self._model else 0
-
-    @property
-    def signature(self) -> str:
-        from ctrlsum_plugin.backends.int8.entailment.runtime import model_name
-
-        return f"{Path(model_name()).name},{hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:8]}"
+    @cached_property
+    def folder(self) -> CheckerFolder:
+        return CheckerFolder(checker_folder(self._name))
 
     def source(self, text: Document | Passage) -> "Source":
         document = text if isinstance(text, Document) else Document("", text, {}, "")
         return Source(self, document)
 
-    def agreement(self, headline: str, summary: Sequence[str], language: str = "") -> float:
-        """The headline's score, with the summary as its source."""
-        return self._summary(tuple(summary), language).check([headline])[0]["score"]
+    def summary(self, sentences: Sequence[str], language: str = "") -> "Source":
+        """A summary as the source of its headline."""
+        return self._summary(tuple(sentences), language)
 
-    def verdicts(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
-        """The log-probabilities that each premise entails its claim, neither, or contradicts it."""
-        if len(self._verdicts) > _MOST_VERDICTS:
-            self._verdicts.clear()
-        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts]:
-            from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment, model_name
+    def estimate(self, case: Case) -> float:
+        """The first stage's score."""
+        return _probability(quick_logit(self.folder.head, np.float32(case.features)))
 
-            self._model = self._model or Entailment(model_name())
-            self._verdicts.update(zip(new, self._model.judge(new).tolist(), strict=True))
-        return [self._verdicts[pair] for pair in pairs]
+    def scores(self, cases: Sequence[Case]) -> list[float | None]:
+        """The backbone reads only the cases that the first stage is unsure of, and none twice.
+        One that is too long for it has no score."""
+        if len(self._scores) > _MOST_SCORES:
+            self._scores.clear()
+        config, keys = self.folder.config, [(c.claim, c.premise, c.features) for c in cases]
+        unsure = {}
+        for key, case in zip(keys, cases, strict=True):
+            if key not in self._scores:
+                score = self.estimate(case)
+                if self.entailment and config.sure_below <= score <= config.sure_above:
+                    unsure[key] = case
+                else:
+                    self._scores[key] = score
+        if unsure:
+            self._scores.update(zip(unsure, self._read([*unsure.values()]), strict=True))
+        return [self._scores[key] for key in keys]
+
+    def _read(self, cases: Sequence[Case]) -> list[float | None]:
+        backbone, head = self.folder.backbone, self.folder.head
+        pairs = {at: backbone.encode(case.premise, case.claim) for at, case in enumerate(cases)}
+        pairs = {at: pair for at, pair in pairs.items() if len(pair.ids) <= MOST_TOKENS}
+        self.tokens += sum(len(pair.ids) for pair in pairs.values())
+        scores: list[float | None] = [None] * len(cases)
+        finals = backbone.final_states([*pairs.values()], self.folder.adapters)
+        for at, states in zip(pairs, finals, strict=True):
+            features, verdicts = np.float32(cases[at].features), backbone.verdicts(states[0])
+            scores[at] = _probability(full_logit(head, features, verdicts, states, 1))
+        return scores
 
     def _as_source(self, sentences: tuple[str, ...], language: str) -> "Source":
         return self.source(Document("", list(sentences), {}, "", language=language))
@@ -75,108 +86,62 @@ class Source:
 
     def __init__(self, checker: Checker, document: Document) -> None:
         self._checker = checker
-        self._split = split = split_document(document)
         self.language = language_of(joined(document.text), document.language)
-        self.notes = [NOT_ENGLISH] if self.language != "en" else []
-        self.notes += [] if split.sentences else [NO_TEXT]
-        context = [
-            document.title,
-            *(section.heading for section in document.sections),
-            *dict.fromkeys(turn.value for turn in document.speakers),
-        ]
-        self._read = cache(Index(split.sentences, context, self.language).read)
+        index = Index(document, self.language, self._word_vectors)
+        self.notes = [UNJUDGED.format(NOT_ENGLISH)] if self.language != "en" else []
+        self.notes += [] if joined(document.text).strip() else [NO_TEXT]
+        self._case, self._missing = cache(index.case), cache(index.missing)
 
     def missing(self, claim: str) -> list[str]:
-        """The claim's numbers, dates and names that the source lacks. It needs no model."""
-        return list(self._read(claim).missing)
+        """The quantities, dates, names and quotations that the source lacks. It needs no model."""
+        return list(self._missing(claim))
 
     def nearest(self, claim: str) -> str:
-        """The sentence that covers most of the claim. It is empty if none shares a word."""
-        return "".join(self._split.sentences[at] for at in self._read(claim).evidence[:1])
+        """The line that covers most of the claim. It is empty if none bears on it."""
+        case = self._case(claim)
+        return case.evidence[0].text if case else ""
 
     def estimate(self, claim: str) -> float:
-        """A score from the words alone."""
-        plain = self.plain_score(claim)
-        return probability(self._read(claim).features, "overlap") if plain is None else plain
+        """The first stage's score: cheap, and good enough to rank claims in any language."""
+        case = self._case(claim)
+        return self._checker.estimate(case) if case else 0.0
 
     def check(self, claims: Sequence[str]) -> list[Support]:
-        scores = {claim: self.estimate(claim) for claim in claims}
-        if self._checker.entailment and self.language == "en":
-            doubtful = [claim for claim in scores if self.plain_score(claim) is None]
-            for claim, features in zip(doubtful, self.features(doubtful), strict=True):
-                scores[claim] = probability(features, "entailment")
-        return [
-            {
-                "score": round(scores[claim], 3),
-                "offsets": [list(self._split.spans[at]) for at in self._evidence(claim)],
-                "missing": self.missing(claim),
-            }
-            for claim in claims
-        ]
+        reasons = {one: why_unjudged(one, self.nearest(one), self.language) for one in claims}
+        cases = {one: case for one in claims if not reasons[one] and (case := self._case(one))}
+        scores = dict(zip(cases, self._checker.scores([*cases.values()]), strict=True))
+        reasons |= {claim: TOO_LONG for claim, score in scores.items() if score is None}
+        return [self._record(claim, scores.get(claim) or 0.0, reasons[claim]) for claim in claims]
 
     def supports(self, headline: str | None, summary: Sequence[str] | None) -> Supports:
         """The record of one document's outputs."""
-        found: Supports = {} if summary is None else {"summary": self.check(summary)}
+        records = self.check([*(summary or ()), *([headline] if headline else ())])
+        found: Supports = {} if summary is None else {"summary": records[: len(summary)]}
         if headline:
-            found["headline"] = self.check([headline])[0]
+            found["headline"] = records[-1]
             if summary:
-                agreement = self._checker.agreement(headline, summary, self.language)
-                found["headline"]["agreement"] = agreement
+                (against,) = self._checker.summary(summary, self.language).check([headline])
+                found["headline"]["agreement"] = against["score"]
         return found
 
-    def plain_score(self, claim: str) -> float | None:
-        """1 for a sentence copied whole, and 0 for one with no evidence: these need no weights."""
-        reading = self._read(claim)
-        return float(reading.is_copied) if reading.is_copied or not reading.evidence else None
+    def _record(self, claim: str, score: float, reason: str) -> Support:
+        case = self._case(claim)
+        spans = sorted({line.span for line in case.evidence}) if case else []
+        record: Support = {
+            "score": round(score, 3),
+            "offsets": list(map(list, spans)),
+            "missing": self.missing(claim),
+        }
+        if reason:
+            record["unjudged"] = reason
+        return record
 
-    def features(self, claims: Sequence[str]) -> list[Features]:
-        """Those of overlap, and the model's verdicts on each claim: by all of its evidence, and
-        by the nearest sentence alone."""
-        pairs = [
-            (_for_model(premise), _for_model(claim))
-            for claim in claims
-            for premise in (self._premise(claim), self.nearest(claim))
-        ]
-        verdicts = self._checker.verdicts(pairs)
-        return [
-            _with_verdicts(self._read(claim).features, *both)
-            for claim, *both in zip(claims, verdicts[::2], verdicts[1::2], strict=True)
-        ]
-
-    def _premise(self, claim: str) -> str:
-        return " ".join(self._split.sentences[at] for at in self._evidence(claim))
-
-    def _evidence(self, claim: str) -> list[int]:
-        return sorted(self._read(claim).evidence)
+    def _word_vectors(self, words: Sequence[str]) -> NDArray:
+        """The backbone knows only English words, so another language does not download it."""
+        if self._checker.entailment and self.language == "en":
+            return self._checker.folder.backbone.word_vectors(words)
+        return np.zeros((len(words), 1), np.float32)
 
 
-def probability(features: Mapping[str, float], model: str) -> float:
-    weights = _weights()[model]
-    logit = weights["bias"] + sum(weights.get(name, 0) * value for name, value in features.items())
-    return 1 / (1 + math.exp(-logit))
-
-
-def _for_model(text: str) -> str:
-    return unicodedata.normalize("NFC", on_one_line(text))
-
-
-def _with_verdicts(
-    overlap: Features, by_all: Sequence[float], by_nearest: Sequence[float]
-) -> Features:
-    return overlap | {
-        "entailed": _log_odds(by_all, _ENTAILED),
-        "contradicted": _log_odds(by_all, _CONTRADICTED),
-        # Copying counts only where the nearest sentence agrees. Pieces of two sentences, wrongly
-        # joined, look true beside both but not beside one.
-        "copied_and_contradicted": overlap["triples"] ** 2 * _log_odds(by_nearest, _CONTRADICTED),
-    }
-
-
-def _log_odds(verdict: Sequence[float], which: int) -> float:
-    others = (math.exp(log) for at, log in enumerate(verdict) if at != which)
-    return verdict[which] - math.log(sum(others))
-
-
-@cache
-def _weights() -> dict[str, dict[str, float]]:
-    return json.loads(WEIGHTS.read_bytes())
+def _probability(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2

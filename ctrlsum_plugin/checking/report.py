@@ -27,7 +27,7 @@ def plain_text(results: Checked) -> Iterator[str]:
         if "headline" in supports:
             claims.insert(0, (f"headline: {summary.headline}", supports["headline"]))
         for claim, support in claims:
-            lines = _lines(claim, support, joined(document.text))
+            lines = _lines(claim, support, document)
             yield from (on_one_line(line) + "\n" for line in lines)
         weak += sum(is_weak(support) for _, support in claims)
         total += len(claims)
@@ -35,11 +35,20 @@ def plain_text(results: Checked) -> Iterator[str]:
     yield f"weak: {weak:,} of {total:,}\n"
 
 
-def _lines(claim: str, support: Support, text: str) -> Iterator[str]:
-    yield f"{support['score']:.2f} {'WEAK' if is_weak(support) else '':4}  {claim}"
+def _lines(claim: str, support: Support, document: Document) -> Iterator[str]:
+    score = "   ?" if "unjudged" in support else f"{support['score']:.2f}"
+    yield f"{score} {'WEAK' if is_weak(support) else '':4}  {claim}"
+    if "unjudged" in support:
+        yield f"{_INDENT}not judged: {support['unjudged']}"
     if support["missing"]:
         yield f"{_INDENT}not in the source: {'; '.join(support['missing'])}"
-    if "agreement" in support:
+    if "agreement" in support and "unjudged" not in support:
         yield f"{_INDENT}against the summary: {support['agreement']:.2f}"
     for start, end in support["offsets"]:
-        yield f"{_INDENT}> {text[start:end]}"
+        yield f"{_INDENT}> {joined(document.text)[start:end] or _headings_at(document, start)}"
+
+
+def _headings_at(document: Document, offset: int) -> str:
+    """What an empty span stands for."""
+    headings = [section.heading for section in document.sections if section.start == offset]
+    return " / ".join(filter(None, dict.fromkeys([document.title * (offset == 0), *headings])))

@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING
 from ctrlsum_plugin.cli.options import add_columns, add_encoding, add_language, corpus_file
 from ctrlsum_plugin.core.document import Document, joined
 from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.core.support import is_weak, records_in
 from ctrlsum_plugin.core.terminal import printable
 
 if TYPE_CHECKING:
     from ctrlsum_plugin.evaluation.inputs.outputs import Output
+
+# Bad input exits with 1, and a wrong flag with 2.
+_WEAK_STATUS = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "outputs",
         type=Path,
         metavar="OUTPUTS",
-        help="a line or a row for each source, with its id and a summary, a headline or both",
+        help="a summary in plain text or Markdown, or - for standard input; or a line or a row "
+        "for each source, with its id and a summary, a headline or both",
     )
     parser.add_argument(
         "--sources",
@@ -33,6 +38,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_encoding(parser)
     add_language(parser)
     parser.add_argument("--format", choices=("text", "jsonl", "html"), default="text")
+    parser.add_argument(
+        "--model",
+        metavar="FOLDER",
+        help="a checker from `ctrlsum export` (default: the bundled one)",
+    )
+    parser.add_argument(
+        "--fail-on-weak",
+        action="store_true",
+        help=f"exit with status {_WEAK_STATUS} if any claim is weak, or could not be judged",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -45,28 +60,38 @@ def run(args: argparse.Namespace) -> None:
 
     sources = corpus_file(args.sources, args, args.language)
     pairs = with_sources(args.outputs, sources)
-    results = _checked(tqdm(pairs, unit="doc", delay=5, mininterval=2, disable=None))
+    weak: list[str] = []
+    shown = tqdm(pairs, unit="doc", delay=5, mininterval=2, disable=None)
+    results = _checked(shown, args.model, weak)
     if args.format == "html":
         pieces = writer_page(results, "Check")
     else:
         pieces = (json_lines if args.format == "jsonl" else plain_text)(with_notes_logged(results))
     sys.stdout.writelines(map(printable, pieces))
+    if args.fail_on_weak and weak:
+        sys.exit(_WEAK_STATUS)
 
 
-def _checked(pairs: Iterable[tuple[Document, "Output"]]) -> Iterator[tuple[Document, Summary]]:
+def _checked(
+    pairs: Iterable[tuple[Document, "Output"]], model: str | None, weak: list[str]
+) -> Iterator[tuple[Document, Summary]]:
+    """The id of each document that has a weak claim is added to `weak`."""
     from ctrlsum_plugin.checking.arguments import claims_in
     from ctrlsum_plugin.checking.checker import Checker
 
-    checker = Checker()
+    checker = Checker(model)
     for document, output in pairs:
         source, fields = checker.source(document), output.fields
         sentences = claims_in(fields.get("summary", ""), document.language)
         headline = joined(fields.get("headline", "")) or None
+        support = source.supports(headline, sentences)
+        if any(map(is_weak, records_in(support))):
+            weak.append(document.id)
         summary = Summary(
             sentences,
             category=joined(fields.get("category", "")) or None,
             headline=headline,
             notes=[*document.notes, *source.notes],
-            support=source.supports(headline, sentences),
+            support=support,
         )
         yield document, summary

@@ -60,7 +60,8 @@ def run(args: argparse.Namespace) -> None:
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
         export(checkpoint, folder, partial(_search, args), args.with_encoder, style)
-    print(f"Wrote {args.folder}. Use it with `ctrlsum summarize --model`.")
+    command = "check" if checkpoint.task == "claim_checking" else "summarize"
+    print(f"Wrote {args.folder}. Use it with `ctrlsum {command} --model`.")
 
 
 def _size(text: str) -> int:

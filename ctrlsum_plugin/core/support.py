@@ -8,16 +8,18 @@ WEAK = 0.5
 
 class _Evidence(TypedDict):
     score: float
-    """From 0 to 1: the estimated chance that a reader finds the claim supported."""
+    """From 0 to 1: the chance that it is supported, were half of all claims so."""
     offsets: list[list[int]]
     """`text[start:end]` is each source sentence behind it, in the source's order."""
     missing: list[str]
-    """The numbers, dates and names that the source lacks, as the claim writes them."""
+    """The quantities, dates, names and quotations that the source lacks, as written."""
 
 
 class Support(_Evidence, total=False):
     agreement: float
     """A headline's score against the summary, where there is one."""
+    unjudged: str
+    """Why the checker could not judge it. Its score is then 0."""
 
 
 class Supports(TypedDict, total=False):
@@ -27,3 +29,9 @@ class Supports(TypedDict, total=False):
 
 def is_weak(support: Support) -> bool:
     return support["score"] < WEAK or bool(support["missing"])
+
+
+def records_in(supports: Supports) -> list[Support]:
+    """The headline's, and then the summary's."""
+    headline = [supports["headline"]] if "headline" in supports else []
+    return headline + supports.get("summary", [])

@@ -57,7 +57,12 @@ WRITERS = {
         "generation.light.drafter:Int8Drafter",
     ),
 }
-ARCHITECTURES = SELECTORS | WRITERS
+CHECKERS = {
+    "support_classifier": Architecture("checking.head", "", "CheckerConfig"),
+}
+"""`checking/folder.py` loads these, and builds no network in torch."""
+ARCHITECTURES = SELECTORS | WRITERS | CHECKERS
+CHECKER_TASK = "claim_checking"
 SELECTOR_TASK, WRITER_TASK = "conditional_extraction", "multitask_summarization"
 
 plugin_builders: list[Callable[[str, Mapping[str, Any], Any], Any]] = []

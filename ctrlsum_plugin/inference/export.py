@@ -11,6 +11,8 @@ from torch import Tensor
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.inference.architectures import (
     ARCHITECTURES,
+    CHECKER_TASK,
+    CHECKERS,
     SELECTOR_TASK,
     WEIGHTS,
     WRITER_TASK,
@@ -31,10 +33,17 @@ def export(
     with_encoder: bool,
     style: Style,
 ) -> None:
-    checkpoint.require_task(SELECTOR_TASK, WRITER_TASK)
+    checkpoint.require_task(SELECTOR_TASK, WRITER_TASK, CHECKER_TASK)
     architecture = checkpoint.model["_name"]
     if checkpoint.task == WRITER_TASK:
         data = export_codec(checkpoint.trained_on, folder, search_for) | {"style": asdict(style)}
+    elif checkpoint.task == CHECKER_TASK:
+        if architecture not in CHECKERS or style != Style() or with_encoder:
+            raise InputError(
+                f"{checkpoint.path}: a checker must be of --arch {', '.join(CHECKERS)}, and has "
+                "no style and no encoder; leave those flags out"
+            )
+        data = checkpoint.trained_on
     elif style == Style():
         data = export_encoder(checkpoint.trained_on, folder, with_encoder)
     else:

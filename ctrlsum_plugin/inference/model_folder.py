@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import ARCHITECTURES, is_selector
+from ctrlsum_plugin.inference.architectures import ARCHITECTURES, CHECKERS, is_selector
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.storage.checksums import verify_checksums
 from ctrlsum_plugin.storage.folders import FolderKind, manifest_faults_named, read_manifest
@@ -15,8 +15,8 @@ BUNDLED = Path(__file__).parents[1] / "bundled"
 
 
 def folder_named(name: str) -> Path:
-    """`selector` and `writer` are the bundled models, unless a folder has that name."""
-    bundled = {"selector": BUNDLED, "writer": BUNDLED / "writer"}
+    """`selector`, `writer` and `checker` are the bundled models, unless a folder has that name."""
+    bundled = {"selector": BUNDLED, "writer": BUNDLED / "writer", "checker": BUNDLED / "checker"}
     return Path(name) if Path(name).is_dir() else bundled.get(name, Path(name))
 
 
@@ -46,6 +46,8 @@ def load_model(
     if batch_size is not None and not (isinstance(batch_size, int) and batch_size >= 1):
         raise InputError(f"batch_size must be 1 or more, not {batch_size!r}")
     manifest = model_manifest(folder)
+    if manifest["architecture"] in CHECKERS:
+        raise InputError(f"{folder}: is a checker; name it to `ctrlsum check --model`")
     if is_selector(manifest):
         from ctrlsum_plugin.inference.selector_folder import load_selector
 

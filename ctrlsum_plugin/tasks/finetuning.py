@@ -12,6 +12,8 @@ from torch import nn
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.inference.architectures import (
+    CHECKER_TASK,
+    CHECKERS,
     SELECTOR_TASK,
     WEIGHTS,
     WRITER_TASK,
@@ -46,6 +48,8 @@ def take_starting_folder(saving: Any) -> Checkpoint | None:
         if is_selector(manifest):
             encoding = {key: manifest[key] for key in ("encoder", "fingerprint")}
             return Checkpoint(folder, SELECTOR_TASK, manifest | encoding, settings, weights)
+        if manifest["architecture"] in CHECKERS:
+            return Checkpoint(folder, CHECKER_TASK, manifest, settings, weights)
         return Checkpoint(folder, WRITER_TASK, manifest["codec"], settings, weights)
 
 

@@ -5,8 +5,8 @@ import sys
 from collections import Counter
 
 import ctrlsum_plugin
-from ctrlsum_plugin.checking.lexicon import LEXICON, is_inside_sentence
-from ctrlsum_plugin.checking.tokens import tokenize
+from ctrlsum_plugin.checking.facts.lexicon import LEXICON, is_inside_sentence
+from ctrlsum_plugin.checking.facts.tokens import tokenize
 from ctrlsum_plugin.core.document import joined
 
 COMMON_SHARE, NAME_SHARE = 0.3, 0.1

@@ -1,5 +1,6 @@
 """`ctrlsum check`, and `ctrlsum evaluate --metrics support`."""
 
+import io
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from commands import ROOT, write_jsonl
 from ctrlsum_plugin.cli.main import main
+from ctrlsum_plugin.evaluation.inputs.written import read_written
 
 RAIN, WIN = "Rain kept the ferries in port.", "Harwick won by forty points."
 SOURCES = [
@@ -69,6 +71,54 @@ def test_outputs_that_do_not_match_are_named(ctrlsum, capsys, outputs, message):
     with pytest.raises(SystemExit, match=message):
         ctrlsum("check --sources sources.jsonl", outputs)
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        (
+            "Here is a summary:\n\n- It rained\n- We **won**. All cheered.",
+            ["It rained", "We won.", "All cheered."],
+        ),
+        ("Sure! Here's a summary of the report in 50 words: It rained.", ["It rained."]),
+        (
+            "**Key points**\n1. It rained [1].\n2) We won\n\nLet me know if you need more!",
+            ["It rained.", "We won"],
+        ),
+        ("• It rained\n• We won\n    by 5 points", ["It rained", "We won by 5 points"]),
+        (
+            "It rained on the\nwhole town.\nWe won\nAll cheered",
+            ["It rained on the whole town.", "We won", "All cheered"],
+        ),
+        (
+            "## Results\nSales rose 5% for two reasons:\n* rain",
+            ["Sales rose 5% for two reasons:", "rain"],
+        ),
+        (
+            "The summary judgment was granted.\n\n> 5 died.",
+            ["The summary judgment was granted.", "> 5 died."],
+        ),
+        ("```\n-5 degrees was the low.\n```", ["-5 degrees was the low."]),
+        ("| Plan | Price |\n|---|---|\n| Basic | $5 |", ["Plan: Basic; Price: $5"]),
+    ],
+)
+def test_the_claims_of_a_plain_summary(text, claims):
+    assert read_written(text, "").claims == claims
+
+
+def test_a_plain_summary_and_the_exit_status(tmp_path, monkeypatch, capsys, caplog):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "report.txt").write_text(f"{RAIN} {WIN}")
+    (tmp_path / "good.md").write_text(f"# {WIN}\r\nSummary:\r\n- {RAIN}\r\n", encoding="utf-8-sig")
+    main(["check", "--sources", "report.txt", "good.md", "--fail-on-weak"])
+    assert f"headline: {WIN}" in capsys.readouterr().out and "'Summary:'" in caplog.text
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Harwick won by 50 points.")))
+    with pytest.raises(SystemExit) as exit:
+        main(["check", "--sources", "report.txt", "-", "--fail-on-weak"])
+    assert exit.value.code == 3 and capsys.readouterr().out.endswith("weak: 1 of 1\n")
+    write_jsonl(tmp_path / "two.jsonl", SOURCES)
+    with pytest.raises(SystemExit, match="holds several documents"):
+        main(["check", "--sources", "two.jsonl", "good.md"])
 
 
 def test_evaluate_gives_support_only_when_it_is_named(ctrlsum, tmp_path):

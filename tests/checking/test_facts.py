@@ -35,13 +35,78 @@ def missing(source, claim):
         ("Italian", "Italy"),
         ("José Núñez", "Jose Nunez"),
         ("O’Brien's", "OBrien"),
+        ("Peruvian", "Peru"),
+        ("Danish", "Denmark"),
+        ("the Netherlands", "Dutch"),
+        ("European", "Europe"),
         ("NASA", "Nasa"),
+        ("10^6", "a million"),
+        ("3 × 10⁻²", "0.03"),
+        ("2.5 x 10^-3", "0.0025"),
+        ("5 mg", "five milligrams"),
+        ("12 km", "12,000 metres"),
+        ("£40", "40 pounds"),
+        ("USD 40", "$40"),
+        ("20°C", "20 degrees Celsius"),
+        ("-5 degrees", "5 degrees below zero"),
+        ("−5C", "minus five degrees"),
     ],
 )
 def test_two_ways_to_write_one_thing_are_the_same(one, other):
     for source, claim in ((one, other), (other, one)):
         assert missing(f"It came to {source} in the end.", f"They spoke of {claim} again.") == []
         assert missing("It came to nothing in the end.", f"They spoke of {claim} again.") != []
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("5 mg", "5 g"),
+        ("5mg", "5 micrograms"),
+        ("9 teraflops", "9 petaflops"),
+        ("40 MW", "40 GW"),
+        ("16 MB", "16 GB"),
+        ("12 miles", "12 kilometres"),
+        ("3 weeks", "3 months"),
+        ("20°C", "20°F"),
+        ("4%", "4 percentage points"),
+        ("-5 degrees", "5 degrees"),
+        ("+3%", "−3%"),
+        ("< 5", "> 5"),
+        ("more than 40", "fewer than 40"),
+        ("£4m", "$4m"),
+        ("4 million pounds", "4 million dollars"),
+        ("€40", "40 yen"),
+    ],
+)
+def test_a_quantity_is_compared_whole(one, other):
+    for source, claim in ((one, other), (other, one)):
+        assert missing(f"It came to {source} in the end.", f"It came to {claim}.") == [claim]
+
+
+@pytest.mark.parametrize(
+    ("source", "claim", "lacking"),
+    [
+        ("The dose is 5 mg. We asked 5 nurses.", "The dose is 5 g.", ["5 g"]),
+        ("Ann, 25, ran 25 miles.", "The 25-year-old ran.", []),
+        ("It is 5 miles long.", "It is 8 km long.", []),
+        ("It is 5 miles long.", "It is 9 km long.", ["9"]),
+        ("Output changed by -3%.", "Output fell by 3%.", []),
+        ("They won 3-1, and took 5-7 days.", "They let in 1 and took up to 7 days.", []),
+        ("It covers 10^6 acres.", "It covers 10^9 acres.", ["10^9"]),
+        ("It covers 40 m^2.", "It covers 2 floors.", ["2"]),
+        ("They found a store of guns.", "They found an arsenal.", []),
+        ("Costs rose.", "Budget Impact: costs rose.", []),
+        ("It is in Peru.", "It is Chilean.", ["Chilean"]),
+        ("She called it a bold, new plan.", "She called it “a bold new plan”.", []),
+        ("She called it a bold new plan.", 'She said "a bold ... plan."', []),
+        ("She called it a bold new plan.", 'She called it "a brave plan".', ['"a brave plan"']),
+        ("She called it a bold new plan.", "She called it 'brave' today.", ["'brave'"]),
+        ("The boys' and girls' teams won.", "The girls' team and the boys' team didn't lose.", []),
+    ],
+)
+def test_units_names_and_quotations_in_their_setting(source, claim, lacking):
+    assert missing(source, claim) == lacking
 
 
 SOURCE = (

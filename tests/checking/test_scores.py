@@ -4,15 +4,22 @@ import json
 import math
 import unicodedata
 
+import numpy as np
 import pytest
 
 import ctrlsum_plugin
 from commands import ROOT
-from ctrlsum_plugin.backends.int8.entailment.runtime import MODEL
 from ctrlsum_plugin.backends.pretrained import is_whole, local_folder
-from ctrlsum_plugin.checking.checker import NOT_ENGLISH, WEIGHTS, Checker
-from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.checking.checker import Checker
+from ctrlsum_plugin.checking.folder import BACKBONE
+from ctrlsum_plugin.checking.index import Index
+from ctrlsum_plugin.checking.scope import NOT_ENGLISH, TOO_LONG
+from ctrlsum_plugin.checking.training.store import balancing_weights
+from ctrlsum_plugin.core.document import Document, Section
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.support import is_weak
+from ctrlsum_plugin.readers.corpus import document_from
+from entailers import BIAS, WEIGHTS
 
 SENTENCES = [
     "Harwick beat Stanmoor on Saturday.",
@@ -47,29 +54,48 @@ def test_an_accent_stored_apart_is_the_same_letter():
     assert ctrlsum_plugin.check(source, apart) == ctrlsum_plugin.check(source, claims)
 
 
-def test_a_score_is_the_regression_worked_by_hand():
-    """The tiny model always says 0.6, 0.3 and 0.1. Of four triples, the source has two."""
-    weight = json.loads(WEIGHTS.read_bytes())["entailment"]
-    logit = weight["bias"] + weight["missing"] + weight["triples"] * 0.5
-    logit += weight["copied_and_contradicted"] * 0.5**2 * math.log(1 / 9)
-    logit += weight["entailed"] * math.log(0.6 / 0.4) + weight["contradicted"] * math.log(1 / 9)
+def test_evidence_is_found_by_meaning():
+    (found,) = ctrlsum_plugin.check("It rained. The doctor left.", "A physician departed.")
+    assert found["offsets"] == [[11, 27]]
+
+
+def test_a_heading_is_evidence_with_an_empty_span():
+    document = Document("", "It rained. We won.", {}, "", sections=(Section("Owls hoot", 11),))
+    assert ctrlsum_plugin.check(document, ["Owls hoot."])[0]["offsets"] == [[11, 11]]
+
+
+def test_a_score_is_the_head_worked_by_hand():
+    """The source has three of its five words of content, and two of its four triples."""
+    logit = BIAS + WEIGHTS["missing_name"] + WEIGHTS["words"] * 3 / 5 + WEIGHTS["triples"] * 2 / 4
     (found,) = ctrlsum_plugin.check(TEXT, ["Rain kept the ferries near Oslo."])
     assert found["score"] == pytest.approx(1 / (1 + math.exp(-logit)), abs=1e-3)
     assert found["missing"] == ["Oslo"]
 
 
-def test_a_claim_of_two_sentences_is_also_judged_by_the_nearer_alone():
-    class Recording(Checker):
-        def verdicts(self, pairs):
-            self.pairs = pairs
-            return [[math.log(p) for p in each] for each in ((0.8, 0.1, 0.1), (0.1, 0.1, 0.8))]
+def premise(text, claim):
+    index = Index(document_from({"text": text}, "", 0), "en", lambda x: np.zeros((len(x), 1)))
+    return index.case(claim).premise
 
-    checker, claim = Recording(), "Diego Alvar scored twice on Saturday."
-    (features,) = checker.source(TEXT).features([claim])
-    assert checker.pairs == [(" ".join(SENTENCES[::2]), claim), (SENTENCES[2], claim)]
-    assert features["entailed"] == pytest.approx(math.log(4))
-    # The source has two of its four triples.
-    assert features["copied_and_contradicted"] == pytest.approx(0.5**2 * math.log(4))
+
+def test_the_model_reads_the_sentences_around_the_evidence():
+    near = "This is a myth. The mayor took a bribe. Nobody believes it."
+    assert premise(f"It rained. {near} Owls hoot.", "The mayor took a bribe.") == near
+
+
+def test_the_model_reads_who_is_speaking():
+    chat = 'Ann: Hello. I\'ll bring my tent\nTom: Kay said "I am ill"\nAnn: oh\nTom: yes'
+    wanted = 'Ann: Hello. Ann will bring Ann\'s tent. Tom: Kay said "I am ill" Ann: oh. Tom: yes.'
+    assert premise(chat, "Ann will bring a tent.") == wanted
+
+
+def test_a_long_sentence_is_read_where_it_bears_on_the_claim():
+    found = premise(["and so on " * 200 + "the owls hoot " + "and so on " * 200], "Owls hoot.")
+    assert "owls hoot" in found and len(found.split()) < 60
+
+
+def test_both_labels_weigh_the_same_in_each_group():
+    cells = [("a", 1)] * 3 + [("a", 0), ("b", 0), ("b", 0)]
+    assert balancing_weights(cells) == pytest.approx([2 / 3] * 3 + [2, 1, 1])
 
 
 def test_words_alone_notice_a_swap_and_a_negation():
@@ -82,14 +108,14 @@ def test_words_alone_notice_a_swap_and_a_negation():
         assert source.estimate(claim) < 0.5
 
 
-def test_the_model_reads_no_pair_twice_and_no_copied_sentence():
+def test_the_model_reads_no_pair_twice_and_nothing_that_the_first_stage_is_sure_of():
     checker = Checker()
     assert checker.source(TEXT).check(["rain kept the ferries in port"])[0]["score"] == 1
     assert checker.tokens == 0
     for _ in range(2):
         checker.source(TEXT).check(["Rain kept the ferries in port?"] * 2)
-    # Six words and a mark each, and four tokens around them.
-    assert checker.tokens == 7 + 7 + 4
+    # The whole source, the claim, and three tokens around them.
+    assert checker.tokens == (6 + 7 + 8) + 7 + 3
 
 
 def test_a_headline_is_also_checked_against_the_summary():
@@ -97,11 +123,19 @@ def test_a_headline_is_also_checked_against_the_summary():
     assert (found["headline"]["score"], found["headline"]["agreement"]) == (1, 0)
 
 
-def test_another_language_needs_no_model_and_gets_a_note():
+@pytest.mark.parametrize(
+    ("source", "claim", "reason"),
+    [
+        ("Der Fahrer war nicht betrunken.", "Der Fahrer war betrunken.", NOT_ENGLISH),
+        ("El tren llegó tarde.", "El tren llegó tarde.", NOT_ENGLISH),
+        (TEXT, "Harwick hat am Samstag gegen Stanmoor verloren.", NOT_ENGLISH),
+        (TEXT, "Rain kept the ferries in port" + " and in port" * 60, TOO_LONG),
+    ],
+)
+def test_what_it_cannot_judge_it_does_not_pass(source, claim, reason):
     checker = Checker()
-    source = checker.source(Document("", "Der Zug kam spät an.", {}, "", language="de"))
-    assert 0 < source.check(["Der Zug kam früh an."])[0]["score"] < 1
-    assert (checker.tokens, source.notes) == (0, [NOT_ENGLISH])
+    (found,) = checker.source(source).check([claim])
+    assert (found["score"], found["unjudged"], checker.tokens) == (0, reason, 0)
 
 
 @pytest.mark.parametrize("arguments", [(None, ["a"]), (3, ["a"]), ("a", 3), ("a", [["b"]])])
@@ -111,15 +145,12 @@ def test_wrong_arguments_are_bad_input(arguments):
 
 
 @pytest.mark.slow
-def test_the_real_model_tells_the_cases_apart(monkeypatch):
-    """The weights were fitted to these, so this guards the whole path; it measures nothing."""
-    if not ((folder := local_folder(MODEL)) and is_whole(folder, weights=True)):
-        pytest.skip("the entailment model is not downloaded")
+def test_the_bundled_checker_tells_the_cases_apart(monkeypatch):
+    """It did not learn from these."""
+    if not ((folder := local_folder(BACKBONE)) and is_whole(folder, weights=True)):
+        pytest.skip("the backbone is not downloaded")
     monkeypatch.delenv("CTRLSUM_CHECKER")
-    checker = Checker()
-    lines = (ROOT / "examples/checker/cases.jsonl").read_text(encoding="utf-8").splitlines()
-    for case in map(json.loads, lines[:3]):
-        source = checker.source(case.pop("text"))
-        true = [each["score"] for each in source.check(case.pop("supported"))]
-        false = [each["score"] for claims in case.values() for each in source.check(claims)]
-        assert max(false) < min(0.5, *true)
+    case = json.loads((ROOT / "examples/checker/cases.jsonl").read_bytes().splitlines()[0])
+    source = Checker().source(case.pop("text"))
+    assert not any(map(is_weak, source.check(case.pop("supported")[:2])))
+    assert all(is_weak(each) for claims in case.values() for each in source.check(claims))

@@ -21,10 +21,14 @@ class Weights(Mapping[str, NDArray]):
             self._places |= {name.removeprefix(prefix): (path, name) for name in names}
 
     def __getitem__(self, key: str) -> NDArray:
+        return self.stored(key).astype(np.float32, copy=False)
+
+    def stored(self, key: str) -> NDArray:
+        """In the file's own precision."""
         path, name = self._places[key]
         # Left open, all that was ever read of the file would count as memory in use.
         with safe_open(path, "numpy") as file:
-            weight: NDArray = file.get_tensor(name).astype(np.float32, copy=False)
+            weight: NDArray = file.get_tensor(name)
         return weight
 
     def __contains__(self, key: object) -> bool:

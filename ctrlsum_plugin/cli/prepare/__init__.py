@@ -2,9 +2,9 @@
 
 import argparse
 
-from ctrlsum_plugin.cli.prepare import extractive, merge, multitask
+from ctrlsum_plugin.cli.prepare import claims, extractive, merge, multitask
 
-_KINDS = {"extractive": extractive, "multitask": multitask, "merge": merge}
+_KINDS = {"extractive": extractive, "multitask": multitask, "claims": claims, "merge": merge}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

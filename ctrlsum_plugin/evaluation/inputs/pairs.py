@@ -1,21 +1,33 @@
 """Outputs beside the documents that they were written from."""
 
+import logging
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.evaluation.inputs.outputs import Output, read_outputs
 from ctrlsum_plugin.evaluation.inputs.references import by_id
+from ctrlsum_plugin.evaluation.inputs.written import read_written
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
+from ctrlsum_plugin.readers.formats import BY_SUFFIX
+from ctrlsum_plugin.readers.lines import TextFile
+from ctrlsum_plugin.readers.source import suffix_of
 
 _MOST_NAMED = 10
+
+logger = logging.getLogger(__name__)
 
 
 def with_sources(path: Path, corpus: CorpusFile) -> list[tuple[Document, Output]]:
     """In the order of the outputs. Each source must have one, and each output a source."""
+    if str(path) == str(corpus.path) == "-":
+        raise InputError("standard input can be the summary or the source, but not both; save one")
     content = read_outputs(path)
-    if not isinstance(content, list) or not content:
+    if not isinstance(content, list):
+        return [_plain_summary(path, content, corpus)]
+    if not content:
         raise InputError(
             f"{path}: holds no outputs; give it a JSON object on each line, with an 'id' and a "
             "'summary' or a 'headline'"
@@ -36,6 +48,25 @@ def with_sources(path: Path, corpus: CorpusFile) -> list[tuple[Document, Output]
             f"({'; '.join(faults)}); give as --sources just the documents that were summarized"
         )
     return [(sources[output.id], output) for output in content]
+
+
+def _plain_summary(path: Path, file: TextFile, corpus: CorpusFile) -> tuple[Document, Output]:
+    place = "stdin" if str(path) == "-" else str(path)
+    if BY_SUFFIX.get(suffix_of(path)) not in (None, BY_SUFFIX[".txt"], BY_SUFFIX[".md"]):
+        raise InputError(f"{place}: a summary must be plain text or Markdown; save it as one")
+    headline, claims, passed_over = read_written(file.text(), place, corpus.language)
+    if not (headline or claims):
+        raise InputError(f"{place}: holds no outputs and no sentence to check; give a summary")
+    document, *others = islice(read_corpus(corpus, references=False), 2)
+    if others:
+        raise InputError(
+            f"{place}: is one summary, but {corpus} holds several documents; name one, or give "
+            "JSON Lines with an 'id' and a 'summary' for each"
+        )
+    if passed_over:
+        note = f"not checked, as they claim nothing: {', '.join(map(repr, passed_over))}"
+        logger.warning(f"{place}: {note}")
+    return document, Output(document.id, {"headline": headline, "summary": claims}, None, place)
 
 
 def _named(ids: Sequence[str]) -> str:

@@ -46,7 +46,7 @@ class Support(Metric):
         for at, document in enumerate(tqdm(documents, title, unit="doc", delay=5, disable=None)):
             for key, share in self._shares(document, summaries[at], headlines[at]).items():
                 shares[key][at] = 100 * share
-        signature = f"checker:{self._checker.signature}"
+        signature = f"checker:{self._checker.folder.signature}"
         keys = (key for table in self.tables.values() for key in table if key in shares)
         return {self.section: {key: mean(shares[key], signature) for key in keys}}
 
@@ -68,9 +68,10 @@ class Support(Metric):
             shares[f"{name}_weak"] = fmean(map(is_weak, supports))
             shares[f"{name}_missing"] = float(any(each["missing"] for each in supports))
         if len(claims) == len(_FIELDS):
-            score = self._checker.agreement(
-                claims["headline"][0], claims["summary"], source.language
+            (against,) = self._checker.summary(claims["summary"], source.language).check(
+                claims["headline"]
             )
+            score = against["score"]
             shares |= {"agreement": score, "disagreement": float(score < WEAK)}
         return shares
 

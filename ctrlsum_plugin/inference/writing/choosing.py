@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.checking.checker import Checker, Source
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.core.support import WEAK
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.text.words import words
 
@@ -18,6 +19,8 @@ Classify = Callable[[str, str], Sequence[Candidate]]
 """Given a label's name and a text, its classes with their log-probabilities."""
 
 MOST_CANDIDATES = 12
+_MOST_READ = 3
+"""Candidates of one output that the backbone reads. Any other is taken to be like those."""
 _LACKING_COST = 100.0
 """Of a claim with a number or a name that its source lacks."""
 _SURE = math.log(0.9)
@@ -70,12 +73,14 @@ def claims_of(candidate: Candidate) -> list[str]:
 
 
 class _Term(NamedTuple):
-    """A cost that takes the entailment model: of a candidate against the source or, with
-    `summary`, against the summary of that rank."""
+    """A cost that takes the checker: of a candidate against the source or, with `summary`,
+    against the summary of that rank."""
 
     output: str
     rank: int
     summary: int | None = None
+    is_read: bool = False
+    """Whether it is what the checker's backbone adds to the estimate of its first stage."""
 
 
 def _texts(
@@ -84,21 +89,36 @@ def _texts(
     """Costs only lower a set's worth. So only the leader's are looked up, one at a time, until a
     leader has none left: it is then the best of all."""
 
+    surcharges: dict[str, list[float]] = {name: [] for name in texts}
+
     def cost(term: _Term) -> float:
         candidate = texts[term.output][term.rank]
         if term.summary is not None:
             summary = claims_of(texts["summary"][term.summary])
-            agreement = checker.agreement(joined(candidate.text), summary, source.language)
+            agreement = checker.summary(summary, source.language).estimate(joined(candidate.text))
             return weights.agreement * max(1 - agreement / weights.enough_agreement, 0)
         weight = weights.summary if term.output == "summary" else weights.headline
-        supports = source.check(claims_of(candidate))
-        return weight * fmean([max(1 - s["score"] / weights.enough, 0) for s in supports] or [1])
+        claims, paid = claims_of(candidate), surcharges[term.output]
+        estimates = list(map(source.estimate, claims))
+        if not term.is_read:
+            return weight * fmean([max(1 - one / weights.enough, 0) for one in estimates] or [1])
+        if len(paid) >= _MOST_READ:
+            return fmean(paid)
+        # The chosen set must be read for its record anyway. Only a weak one makes us read more.
+        falls = [
+            max(min(estimate, weights.enough) - support["score"], 0) / weights.enough
+            for estimate, support in zip(estimates, source.check(claims), strict=True)
+            if support["score"] < WEAK and "unjudged" not in support
+        ]
+        paid.append(weight * sum(falls) / max(len(claims), 1))
+        return paid[-1]
 
     def terms_of(ranks: Mapping[str, int]) -> list[_Term]:
         shorter = [name for name in ranks if name != "summary" and "summary" in ranks]
         return [
             *(_Term(name, rank) for name, rank in ranks.items()),
             *(_Term(name, ranks[name], ranks["summary"]) for name in shorter),
+            *(_Term(name, rank, is_read=True) for name, rank in ranks.items()),
         ]
 
     def unchecked(name: str, candidate: Candidate) -> float:

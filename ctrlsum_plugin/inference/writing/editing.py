@@ -66,7 +66,8 @@ class Editor:
         summary = sentences if "summary" in self.outputs else None
         support = source and source.supports(lines.get("headline"), summary)
         notes += source.notes if source else []
-        notes += _weaknesses(support or {}) if parts else [NO_TEXT]
+        is_judged = not source or source.language == "en"
+        notes += _weaknesses(support or {}) * is_judged if parts else [NO_TEXT]
         fields: dict[str, Any] = {key: lines.pop(key) for key in [*lines] if key in vars(Summary)}
         fields["speakers"] = brief.speakers if summary else None
         if source or self.style.brief_words:

@@ -32,8 +32,9 @@ class Promise(NamedTuple):
     def _kept(self, output: str, claim: str) -> str:
         """The claim; or else the sentence that covers most of it, or the first that was read."""
         nearest = self.source.nearest(claim)
-        if self.source.missing(claim):
-            fault = "a number or a name that the text lacks"
+        if missing := self.source.missing(claim):
+            is_quoted = not missing[0][-1].isalnum() and missing[0][0] in "\"'“‘„«"
+            fault = f"{'a quotation' if is_quoted else 'a number or a name'} that the text lacks"
         elif not nearest and _spaced(claim) not in _spaced(self.read):
             fault = "a sentence that has nothing of the text"
         else:

@@ -12,7 +12,7 @@ model, checker = ctrlsum_plugin.load(sys.argv[1], cpu=True), Checker()
 documents = list(ctrlsum_plugin.read(sys.argv[2]))
 # So that neither is timed loading its model.
 model.summarize(documents[0], consistent=False)
-checker.source("The ferry was late.").check(["The ferry was on time."])
+checker.source("The ferry was late.").check(["The ferry came on time."])
 tokens, began = checker.tokens, time.perf_counter()
 summaries = model.summarize(documents, sentences=3, consistent=False)
 written = time.perf_counter()

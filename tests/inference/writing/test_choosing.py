@@ -19,8 +19,8 @@ class Table:
 
     language = "en"
 
-    def __init__(self, score):
-        self.score, self.asked = score, []
+    def __init__(self, score, estimate=None):
+        self.score, self.estimate, self.asked = score, estimate or score, []
 
     def missing(self, claim):
         return []
@@ -29,8 +29,8 @@ class Table:
         self.asked += claims
         return [{"score": self.score(claim)} for claim in claims]
 
-    def agreement(self, headline, summary, language):
-        return self.score(f"{headline} {summary[0]}")
+    def summary(self, sentences, language):
+        return Table(lambda headline: self.score(f"{headline} {sentences[0]}"))
 
 
 def candidates(rng):
@@ -62,6 +62,15 @@ def test_only_the_leaders_are_checked_where_they_are_well_supported():
     table = Table(lambda key: 0.9)
     choose(candidates(random.Random(0)), table, table, None, weights=WEIGHTS)
     assert table.asked == ["h0", "s0"]
+
+
+def test_a_leader_that_proves_weak_gives_way_and_few_are_read():
+    found = {"headline": [Candidate(f"h{n}", -0.01 * n, []) for n in range(8)]}
+    table = Table(lambda key: 0.1 if key == "h0" else 0.9, estimate=lambda key: 0.9)
+    assert choose(found, table, table, None, weights=WEIGHTS)["headline"].text == "h1"
+    table = Table(lambda key: 0.1, estimate=lambda key: 0.9)
+    assert choose(found, table, table, None, weights=WEIGHTS)["headline"].text == "h0"
+    assert table.asked == ["h0", "h1", "h2"]
 
 
 @pytest.mark.parametrize(("sure", "wanted"), [(0.6, "sport"), (0.85, "news")])

@@ -1,57 +1,139 @@
 """Run a converted entailment model: a pair of texts at a time, on each core."""
 
-import os
-from collections.abc import Sequence
+import hashlib
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from ctrlsum_plugin.backends.deberta import LINEARS, Shape, distance_buckets, normalized
 from ctrlsum_plugin.backends.int8.cache import converted
-from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER, Unsupported
+from ctrlsum_plugin.backends.int8.encoder import TOKENIZER, Unsupported
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job
-from ctrlsum_plugin.backends.pretrained import fetch, is_whole
 from ctrlsum_plugin.core.errors import InputError
 
-MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
-VERDICTS = ("entailment", "neutral", "contradiction")
+SHAPE, WORDS, ENDS, LAYER = "shape.json", "words.npy", "ends.npz", "layer{}.onnx"
+_MOST_VECTORS = 1 << 13
+
+Adapters = Mapping[str, NDArray]
+"""A layer's, as `{linear}.down` [inputs, rank] and `{linear}.up` [rank, outputs]."""
 
 
-def model_name() -> str:
-    """`CTRLSUM_CHECKER` names a copy of the model, for use with no network."""
-    return os.environ.get("CTRLSUM_CHECKER") or MODEL
+class Pair(NamedTuple):
+    ids: list[int]
+    """The tokens of a premise and then of a claim."""
+    claim_start: int
+
+    @property
+    def rows(self) -> list[int]:
+        """The first token and the claim's. The last layer works out no others."""
+        return [0, *range(self.claim_start, len(self.ids))]
+
+
+def open_entailment(source: Path, name: str) -> "Entailment":
+    """The Hugging Face model in a folder, which the user calls `name`. It is converted once."""
+    try:
+        return Entailment(converted(str(source.resolve()), "entailment.conversion", name))
+    except Unsupported as reason:
+        raise InputError(f"cannot run the entailment model '{name}': {reason}") from reason
+
+
+def fingerprint_of(pooler: NDArray) -> str:
+    """It differs between any two models that were trained apart."""
+    return hashlib.sha256(pooler.tobytes()).hexdigest()[:16]
 
 
 class Entailment:
-    """With one pair to a call, its verdict depends on no other, to the last bit."""
+    """With one pair to a call, its result depends on no other, to the last bit."""
 
-    def __init__(self, name: str) -> None:
-        if name != MODEL and not is_whole(Path(name), weights=True):
-            raise InputError(
-                f"CTRLSUM_CHECKER: {name} holds no model; fill it with "
-                f"`hf download {MODEL} --local-dir {name}`"
-            )
-        try:
-            folder = converted(str(fetch(name).resolve()), "entailment.conversion", name)
-        except Unsupported as reason:
-            raise InputError(f"cannot run the entailment model '{name}': {reason}") from reason
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.shape = Shape(**json.loads((folder / SHAPE).read_bytes()))
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        # A literal "</s>" is text.
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # A literal "[SEP]" is text.
         self._tokenizer.encode_special_tokens = True
-        self._session = open_session(str(folder / GRAPH))
-        self.tokens = 0
-        """How many it has read."""
+        self._words = np.load(folder / WORDS, mmap_mode="r")
+        self._ends = dict(np.load(folder / ENDS))
+        self.fingerprint = fingerprint_of(self._ends["pooler.weight"])
+        self._vector = lru_cache(maxsize=_MOST_VECTORS)(self._word_vector)
 
-    def judge(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
-        """[pairs, VERDICTS]: log-probabilities, for each premise and claim."""
-        ids = [np.array([self._tokenizer.encode(*pair).ids], np.int64) for pair in pairs]
-        self.tokens += sum(row.size for row in ids)
-        verdicts = np.empty((len(pairs), len(VERDICTS)), np.float32)
+    def encode(self, premise: str, claim: str) -> Pair:
+        encoding = self._tokenizer.encode(premise, claim)
+        sides = encoding.sequence_ids
+        return Pair(encoding.ids, sides.index(1) if 1 in sides else len(sides) - 1)
 
-        def run(at: int) -> None:
-            verdicts[at] = self._session.run(None, {"ids": ids[at]})[0][0, 0]
+    def word_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """[N, D], of length 1: the mean embedding of each word's pieces. No layer is run."""
+        return np.array(list(map(self._vector, words)), np.float32).reshape(-1, self.shape.width)
 
-        Job(run, sorted(range(len(ids)), key=lambda at: -ids[at].size)).wait()
-        return verdicts
+    def embedded(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        words = self._words[np.array([ids])].astype(np.float32)
+        return normalized(words, self._ends["weight"], self._ends["bias"], self.shape.epsilon)
+
+    def lower_states(self, pairs: Sequence[Pair], depth: int) -> list[NDArray]:
+        """[T, D] for each pair, after the first `depth` layers."""
+        return self._each(pairs, lambda pair: self._through(pair, [{}] * depth))
+
+    def final_states(self, pairs: Sequence[Pair], adapters: Sequence[Adapters]) -> list[NDArray]:
+        """[R, D] for each pair, of its `rows`. The `adapters` are those of the last layers."""
+        every = [*[dict[str, NDArray]()] * (self.shape.depth - len(adapters)), *adapters]
+        return self._each(pairs, lambda pair: self._through(pair, every))
+
+    def verdicts(self, first: NDArray) -> NDArray:
+        """The backbone's own logits of `VERDICTS`, from the first token's final state."""
+        inner = self._ends["pooler.weight"] @ first + self._ends["pooler.bias"]
+        inner = inner * (1 + np.array([math.erf(x) for x in inner / math.sqrt(2)], np.float32)) / 2
+        return self._ends["verdicts.weight"] @ inner + self._ends["verdicts.bias"]
+
+    def layer_inputs(self, length: int, rows: Sequence[int] = ()) -> dict[str, NDArray]:
+        """All but the states, for a layer with no adapter. No `rows` means all."""
+        picked = np.array(rows or range(length), np.int64)
+        buckets = distance_buckets(self.shape, length)[picked].astype(np.int32)
+        first, heads = buckets.min(), (self.shape.heads, 1, 1)
+        inputs = {"rows": picked, "span": np.array([first, buckets.max() + 1], np.int64)}
+        inputs["to_keys"] = np.tile(buckets - first, heads)
+        inputs["to_rows"] = np.tile(np.ascontiguousarray(buckets.T) - first, heads)
+        for linear in LINEARS:
+            # An adapter of rank 0 adds nothing, and costs next to nothing.
+            size_in, size_out = self.shape.sizes(linear)
+            inputs[f"{linear}.down"] = np.zeros((size_in, 0), np.float32)
+            inputs[f"{linear}.up"] = np.zeros((0, size_out), np.float32)
+        return inputs
+
+    @cached_property
+    def _layers(self) -> list[Any]:
+        paths = (self._folder / LAYER.format(number) for number in range(self.shape.depth))
+        return [open_session(str(path)) for path in paths]
+
+    def _word_vector(self, word: str) -> NDArray:
+        ids = self._tokenizer.encode(word, add_special_tokens=False).ids
+        # An unknown character is like no other.
+        if not ids or self._tokenizer.token_to_id("[UNK]") in ids:
+            return np.zeros(self.shape.width, np.float32)
+        vector = self._words[ids].astype(np.float32).mean(0) - self._ends["mean_word"]
+        return vector / max(np.linalg.norm(vector), np.float32(1e-12))
+
+    def _through(self, pair: Pair, adapters: Sequence[Adapters]) -> NDArray:
+        states, inputs = self.embedded(pair.ids), self.layer_inputs(len(pair.ids))
+        for layer, own in zip(self._layers, adapters, strict=False):
+            if layer is self._layers[-1]:
+                inputs = self.layer_inputs(len(pair.ids), pair.rows)
+            states = layer.run(None, {"states": states, **inputs, **own})[0]
+        return states[0].copy()
+
+    def _each(self, pairs: Sequence[Pair], work: Callable[[Pair], NDArray]) -> list[NDArray]:
+        results: dict[int, NDArray] = {}
+        # The layers are loaded before the threads start, so that each does not load its own.
+        if pairs and self._layers:
+            longest_first = sorted(range(len(pairs)), key=lambda at: -len(pairs[at].ids))
+            Job(lambda at: results.update({at: work(pairs[at])}), longest_first).wait()
+        return [results[at] for at in range(len(pairs))]

@@ -1,12 +1,14 @@
 """The numbers and dates in a text, by value: "40" is "forty", and "£1.2m" is "1.2 million"."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from text_to_num import find_numbers
 
-from ctrlsum_plugin.checking.tokens import Token, tokenize
+from ctrlsum_plugin.checking.facts.tokens import Token, tokenize
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -24,13 +26,16 @@ _IMPLIED = dict.fromkeys(("twice", "pair", "couple", "duo", "twins", "brace"), 2
 _IMPLIED |= {"trio": 3, "thrice": 3, "decade": 10, "dozen": 12}
 # As often a pronoun, an article or an adverb as a count.
 _NO_COUNT = {"one", "first", "ein", "eine", "een", "en", "et", "un", "une", "uno", "una", "um"}
-_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
+ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NEAR = 6
 
 # Tokenized corpora write "13, 500" and "1. 7".
 _SPACED_NUMBER = re.compile(r"\b\d{1,3}(?:\. \d+|(?:,? \d{3}\b)+) ?[a-z]*")
 # With a full stop it needs its am or pm, or "2.15 per cent" would vouch for 15.
 _CLOCK = re.compile(r"\b([0-2]?\d)(?::|\.(?=\d\d ?[ap]\.?m\b))([0-5]\d)(?!\d)", re.IGNORECASE)
+_POWER = re.compile(
+    r"[\d.]+(?P<tens>[x×*]10)?(?P<exponent>\^\(−?\d\d?\)|\^−?\d\d?(?!\d)|⁻?[⁰¹²³⁴-⁹]{1,2})"
+)
 _NUMERIC_DATE = re.compile(r"\b(?:\d{4}-(\d\d)-(\d\d)|(\d\d?)/(\d\d?)/\d\d(?:\d\d)?)\b")
 
 
@@ -43,7 +48,7 @@ class Number(NamedTuple):
 
 
 class KnownNumbers:
-    """Those of a source. Units are not compared."""
+    """Those of a source. Only their values: `quantities.py` compares the rest."""
 
     def __init__(
         self,
@@ -64,17 +69,15 @@ class KnownNumbers:
             closed = tokenize(re.sub(r" (?=\d)", "", spaced))
             self._values.update(number.values[0] for number in numbers_in(closed, language))
 
-    def lacking(self, tokens: Sequence[Token], numbers: Sequence[Number]) -> Iterator[range]:
-        """The tokens of each number or date of a claim that the source does not have."""
-        for number in numbers:
-            if _is_no_count(tokens, number):
-                continue
-            value, whole = number.values[0], range(number.first, number.after)
-            month, date = _date_around(tokens, number)
-            if month and self.dates.isdisjoint([(month, value), ("", value)]):
-                yield date
-            elif self._values.isdisjoint(number.values):
-                yield whole
+    def lacking(self, tokens: Sequence[Token], number: Number) -> range:
+        """The tokens of a claim's number or date, if the source does not have it."""
+        if _is_no_count(tokens, number):
+            return range(0)
+        month, date = _date_around(tokens, number)
+        if month and self.dates.isdisjoint([(month, number.values[0]), ("", number.values[0])]):
+            return date
+        is_known = not self._values.isdisjoint(number.values)
+        return range(0) if is_known else range(number.first, number.after)
 
 
 def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
@@ -86,7 +89,12 @@ def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
     for first, (after, value) in sorted(plain.items()):
         if numbers and first < numbers[-1].after:
             continue
-        if _keys(tokens, first - 2, first) == "half a":
+        if _key(tokens, first - 1) == "^":
+            # The 2 of m^2.
+            continue
+        if power := _POWER.match("".join(token.text for token in tokens[first : first + 8])):
+            after, value = _raised(tokens, first, value, power)
+        elif _keys(tokens, first - 2, first) == "half a":
             first, value = first - 2, value / 2
         elif _keys(tokens, after, after + 3) == "and a half":
             after, value = after + 3, value + 0.5
@@ -102,6 +110,20 @@ def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
                 numbers.append(before._replace(values=(*before.values, scaled)))
         numbers.append(Number(first, after, values))
     return numbers
+
+
+def _raised(
+    tokens: Sequence[Token], first: int, value: float, power: re.Match[str]
+) -> tuple[int, float]:
+    """The end and the value of 10^6, 10⁶ or 3 × 10^-2. Tokens do not keep a hyphen."""
+    after = first + len(tokenize(power[0]))
+    digits = unicodedata.normalize("NFKC", power["exponent"]).replace("−", "-")
+    exponent = int(digits.strip("^()"))
+    has_hyphen = any(a.text in "^(" and a.end < b.start for a, b in pairwise(tokens[first:after]))
+    exponent = -exponent if has_hyphen else exponent
+    if power["tens"]:
+        return after, float(f"{value:f}e{exponent}")
+    return after, float(f"{min(value, 1e3) ** exponent:.12g}") if value else 0.0
 
 
 class _Word(NamedTuple):
@@ -125,13 +147,14 @@ def _is_no_count(tokens: Sequence[Token], number: Number) -> bool:
     text = _keys(tokens, number.first, number.after)
     is_time = text == "second" and _key(tokens, number.first - 1) in ("per", "split")
     is_time |= text == "second" and _key(tokens, number.first - 1).isdecimal()
-    return is_time or text in _NO_COUNT
+    is_sign = text == "zero" and _key(tokens, number.first - 1) in ("above", "below")
+    return is_time or is_sign or text in _NO_COUNT
 
 
 def _date_around(tokens: Sequence[Token], day: Number) -> tuple[str, range]:
     """The month of "March 5" or "5th of March", and the tokens of the whole date."""
     if tokens[day.first].key.isdecimal() and 1 <= day.values[0] <= _LAST_DAY:
-        after = day.after + (_key(tokens, day.after) in _ORDINAL_ENDINGS)
+        after = day.after + (_key(tokens, day.after) in ORDINAL_ENDINGS)
         for at in (day.first - 1, after + (_key(tokens, after) == "of")):
             month = _MONTH_OF.get(_key(tokens, at))
             if month and tokens[at].text not in _VERBS:
@@ -147,7 +170,7 @@ def _dates_near(tokens: Sequence[Token], day: Number) -> list[tuple[str, float]]
     months = [_MONTH_OF[t.key] for t in near if t.key in _MONTH_OF and t.text not in _VERBS]
     beside = tokens[max(day.first - 1, 0) : day.after + 1]
     months += [token.key for token in beside if token.text in _VERBS]
-    is_ordinal = _key(tokens, day.after) in _ORDINAL_ENDINGS
+    is_ordinal = _key(tokens, day.after) in ORDINAL_ENDINGS
     return [(month, day.values[0]) for month in months or [""] * is_ordinal]
 
 

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ctrlsum_plugin.checking.tokens import Token
+from ctrlsum_plugin.checking.facts.tokens import Token
 
-LEXICON = Path(__file__).parent / "fitted/lexicon.txt.xz"
+LEXICON = Path(__file__).parent / "lexicon.txt.xz"
 _ENDINGS = ("s", "d", "ed", "ing", "ly", "ness", "ll", "re", "ve")
 
 

@@ -1,12 +1,14 @@
 """The names in a claim that its source lacks, however either uses capitals."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ctrlsum_plugin.checking.lexicon import is_common, is_inside_sentence, lexicon
-from ctrlsum_plugin.checking.numbers import MONTHS
-from ctrlsum_plugin.checking.tokens import FUNCTION_WORDS, Token
+from ctrlsum_plugin.checking.facts.lexicon import is_common, is_inside_sentence, lexicon
+from ctrlsum_plugin.checking.facts.numbers import MONTHS
+from ctrlsum_plugin.checking.facts.places import countries
+from ctrlsum_plugin.checking.facts.tokens import FUNCTION_WORDS, Token, tokenize
 
 _NO_NAMES = FUNCTION_WORDS | frozenset(
     """mr mrs ms miss dr prof professor sir st jr sr gov sen rep president prime minister mp pm ceo
@@ -14,36 +16,11 @@ _NO_NAMES = FUNCTION_WORDS | frozenset(
 )
 # The source's "may" does not vouch for a claim's "May".
 _NAMES_BY_CAPITAL = {"us", "may", "march"}
-_SMALL = {"a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "into", "of", "on", "or"}
-_SMALL |= {
-    "over",
-    "the",
-    "to",
-    "up",
-    "v",
-    "via",
-    "vs",
-    "with",
-    "m",
-    "bn",
-    "k",
-    "st",
-    "nd",
-    "rd",
-    "th",
-}
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday")
-_ALIKE = [
-    *("us usa america american", "uk britain british briton brit", "england english"),
-    *("scotland scottish scot", "wales welsh", "ireland irish", "france french", "spain spanish"),
-    *("netherlands holland dutch", "switzerland swiss", "greece greek", "denmark danish"),
-    *("poland polish", "norway norwegian", "portugal portuguese", "belgium belgian"),
-    *("finland finnish", "thailand thai", "australia australian aussie", "united utd"),
-    *("conservative tory tories", "covid coronavirus", "christmas xmas", "september sept"),
-    *(f"{name} {name[:3]}" for name in (*MONTHS, *_DAYS)),
-]
-_PEOPLES = ("ian", "ean", "an", "ese", "ish", "i")
-_PLACES = ("", "a", "e", "o", "y", "ia", "ea", "en", "ey", "on", "istan")
+_SMALL = {"and", "but", "for", "from", "into", "over", "the", "via", "with"}
+_CALENDAR = (*MONTHS, "monday", "tuesday", "wednesday", "thursday", "friday")
+# "European" and "Europe" have one root. A country's people, often irregular, are looked up.
+_PEOPLE = re.compile(r"(\w{3,}?)(?:ian|ean|an|ese|ish)")
+_PLACE_ENDINGS = ("", "a", "e", "o", "y", "ia", "ea")
 _LONGEST_ACRONYM = 5
 _LEAST_CUT = 3
 """Letters that a short form leaves out: "Dan" is "Daniel", but "Paul" is not "Paula"."""
@@ -84,13 +61,15 @@ class KnownNames:
         keys.update(key for _, key in written if key not in no_names)
         self._forms = set(map(_singular, keys)).union(months)
         self._forms.update([form for key in self._forms for form in _places(key)])
-        for group in map(str.split, _ALIKE):
-            if not self._forms.isdisjoint(map(_singular, group)):
-                self._forms.update(map(_singular, group))
+        for name in _CALENDAR:
+            if not self._forms.isdisjoint(forms := (name, name[:3], name[:4])):
+                self._forms.update(forms)
 
     def lacking(self, tokens: Sequence[Token]) -> Iterator[int]:
         """Each token of a name that the source does not have."""
         is_titled, known, mixed = _is_titled(tokens), set[int](), set[int]()
+        # A label that opens a claim, as in "Budget Impact: ...", has the capitals of a title.
+        label = next((at for at, token in enumerate(tokens[:6]) if token.text == ":"), 0)
         for run in _runs(tokens):
             for initials, words in _initials(tokens, run):
                 known.update(words if initials in self._acronyms else ())
@@ -108,8 +87,26 @@ class KnownNames:
                     mixed.update({right} - known)
         for index, token in enumerate(tokens):
             is_known = index not in mixed and (index in known or self._has(token))
-            if not is_known and self._is_name(tokens, index, is_titled):
+            if is_known or not self._is_name(tokens, index, is_titled or index < label):
+                continue
+            if index in mixed or not self._has_country(token):
                 yield index
+
+    def _has_country(self, token: Token) -> bool:
+        """Whether the source calls the same country, or its people, by another name."""
+        for names in countries().get(token.key) or countries().get(token.key[:-1], ()):
+            for name in names:
+                keys = [word.key for word in tokenize(name)]
+                # A code such as IN or NO is a word too, unless it has its capitals.
+                is_code = name.isupper() and (self._is_cased or is_common(keys[0]))
+                known = self._acronyms if is_code and keys != ["us"] else self._forms
+                if known.issuperset(map(_singular, keys)):
+                    return True
+                # "Britain" is only ever part of one country's names, and "United" is not.
+                own = (key for key in keys if len(countries().get(key, ())) == 1)
+                if len(keys) > 1 and any(key in self._forms and not is_common(key) for key in own):
+                    return True
+        return False
 
     def _has(self, token: Token) -> bool:
         is_plural_acronym = token.text[:-1].isupper() and token.text.endswith("s")
@@ -157,17 +154,26 @@ class KnownNames:
             return True
         if is_common(key):
             return False
-        return text != text.lower() or key in lexicon().names or not self._is_cased
+        if text != text.lower():
+            return True
+        # Where a claim has capitals, a word without one is no name: "arsenal" is not "Arsenal".
+        has_capitals = any(token.text != token.text.lower() for token in tokens)
+        return not has_capitals and (key in lexicon().names or not self._is_cased)
 
 
 def _is_titled(tokens: Sequence[Token]) -> bool:
     """Whether it gives nearly every word a capital, so that a capital tells nothing."""
-    lower = sum(token.text.islower() and token.key not in _SMALL for token in tokens)
+    lower = sum(token.text.islower() and not _is_small(token.key) for token in tokens)
     marked = sum(token.text.istitle() and token.key in lexicon().common for token in tokens)
     # "Mother-of-three" has a word in lower case even in a title. But with a full stop, it is a
     # sentence full of names.
     is_sentence = bool(tokens) and tokens[-1].text == "."
     return lower <= (0 if is_sentence else min(marked // 3, 2))
+
+
+def _is_small(key: str) -> bool:
+    """Whether even a title leaves it in lower case, as "of" or the "th" of "4th"."""
+    return len(key) < 3 or key in _SMALL
 
 
 def _runs(tokens: Sequence[Token]) -> Iterator[list[int]]:
@@ -190,8 +196,6 @@ def _singular(key: str) -> str:
 
 
 def _places(key: str) -> list[str]:
-    """What a word such as "Italian" may be made from."""
-    if not key.endswith(_PEOPLES):
-        return []
-    roots = [key.removesuffix(ending) for ending in _PEOPLES if key.endswith(ending)]
-    return [root + ending for root in roots if len(root) > 3 for ending in _PLACES]
+    """What a word such as "Californian" may be made from."""
+    people = _PEOPLE.fullmatch(key)
+    return [people[1] + ending for ending in _PLACE_ENDINGS] if people else []

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import Stemmer
 
-from ctrlsum_plugin.checking.lexicon import is_inside_sentence, lexicon
-from ctrlsum_plugin.checking.numbers import numbers_in
-from ctrlsum_plugin.checking.tokens import FUNCTION_WORDS, Token, tokenize
+from ctrlsum_plugin.checking.facts.lexicon import is_inside_sentence, lexicon
+from ctrlsum_plugin.checking.facts.numbers import numbers_in
+from ctrlsum_plugin.checking.facts.tokens import FUNCTION_WORDS, Token, tokenize
+from ctrlsum_plugin.text.words import ngrams
 
 _STEMMER = Stemmer.Stemmer("english")
 MINOR = frozenset(_STEMMER.stemWords(list(FUNCTION_WORDS)))
@@ -47,10 +48,35 @@ class Sentence:
         return [term for term in self.terms if term not in MINOR]
 
     @cached_property
+    def grams(self) -> set[tuple[str, ...]]:
+        """Its runs of one, two and three terms."""
+        return {gram for n in (1, 2, 3) for gram in ngrams(self.terms, n)}
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """A word for each term that is no number."""
+        words = zip(self.terms, self.places, strict=True)
+        return {term: self.tokens[at].key for term, at in words if not term.startswith(_NUMBER)}
+
+    @cached_property
     def polarities(self) -> set[tuple[str, bool]]:
         """Each word of content, and whether it is the first after a negation."""
         befores = ["", *self.content]
         return {(term, before == NOT) for before, term in zip(befores, self.content, strict=False)}
+
+    @cached_property
+    def figures(self) -> list[str]:
+        """The terms of its numbers."""
+        return [term for term in self.terms if term.startswith(_NUMBER)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The terms of its names."""
+        return [
+            term
+            for term, place in zip(self.terms, self.places, strict=True)
+            if term not in MINOR and not term.startswith(_NUMBER) and _is_name(self.tokens, place)
+        ]
 
     @cached_property
     def slots(self) -> list[tuple[Slot, str]]:

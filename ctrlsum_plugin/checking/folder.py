@@ -1,0 +1,99 @@
+"""A checker's model folder: its weights, and the backbone that they were trained on."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from ctrlsum_plugin.backends.pretrained import fetch, is_whole
+from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.head import ARCHITECTURE, CheckerConfig
+from ctrlsum_plugin.core.config import config_from
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.storage.checksums import damaged, verify_checksums
+from ctrlsum_plugin.storage.folders import (
+    MANIFEST,
+    FolderKind,
+    manifest_faults_named,
+    read_manifest,
+)
+
+if TYPE_CHECKING:
+    from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
+
+BUNDLED = Path(__file__).parents[1] / "bundled/checker"
+BACKBONE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+_VARIABLE = "CTRLSUM_CHECKER"
+_MODEL = FolderKind("model", "ctrlsum export", files="")
+_WEIGHTS = "model.safetensors"
+
+
+def checker_folder(name: str | None) -> Path:
+    """The one named, or else the one in `CTRLSUM_CHECKER`. `checker` is the bundled one."""
+    if name is None and (given := os.environ.get(_VARIABLE)) and Path(given, MANIFEST).is_file():
+        return Path(given)
+    return (
+        BUNDLED if name is None or (name == "checker" and not Path(name).is_dir()) else Path(name)
+    )
+
+
+def open_backbone(name: str) -> "Entailment":
+    from ctrlsum_plugin.backends.int8.entailment.runtime import open_entailment
+
+    return open_entailment(backbone_folder(name), name)
+
+
+def backbone_folder(name: str) -> Path:
+    """`CTRLSUM_CHECKER` may name a copy of the usual one, for use with no network."""
+    copy = os.environ.get(_VARIABLE)
+    if name != BACKBONE or not copy or Path(copy, MANIFEST).is_file():
+        return fetch(name)
+    config = Path(copy, "config.json")
+    if not is_whole(Path(copy), weights=True) or b"deberta" not in config.read_bytes():
+        raise InputError(
+            f"{_VARIABLE}: {copy} holds neither a checker nor its backbone; fill a new folder "
+            f"with `hf download {name} --local-dir FOLDER`"
+        )
+    return Path(copy)
+
+
+class CheckerFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, manifest = path, read_manifest(path, _MODEL)
+        with manifest_faults_named(path):
+            if manifest["architecture"] != ARCHITECTURE:
+                raise InputError(f"{path}: is a {manifest['architecture']}; name a checker")
+            if manifest["features"] != list(Features._fields):
+                raise InputError(
+                    f"{path}: reads other features than this version's; train it again"
+                )
+            verify_checksums(path, manifest["sha256"])
+            self.config = config_from(CheckerConfig, manifest["config"])
+            self.backbone_name, self._fingerprint = manifest["backbone"], manifest["fingerprint"]
+            tuned_layers: int = manifest["tuned_layers"]
+            self.signature = f"{Path(self.backbone_name).name},{manifest['sha256'][_WEIGHTS][:8]}"
+        try:
+            weights = load_file(path / _WEIGHTS)
+        except (OSError, SafetensorError) as error:
+            raise damaged(path / _WEIGHTS) from error
+        self.head = _under(weights, "head.")
+        self.adapters = [_under(weights, f"layers.{at}.") for at in range(tuned_layers)]
+
+    @cached_property
+    def backbone(self) -> "Entailment":
+        """Its first use may download it."""
+        backbone = open_backbone(self.backbone_name)
+        if backbone.fingerprint != self._fingerprint:
+            raise InputError(
+                f"{self.path}: was trained on other weights than those now found for "
+                f"{self.backbone_name}; put those back, or train it again"
+            )
+        return backbone
+
+
+def _under(weights: dict[str, NDArray], prefix: str) -> dict[str, NDArray]:
+    return {key.removeprefix(prefix): x for key, x in weights.items() if key.startswith(prefix)}

@@ -1,0 +1,42 @@
+"""A document as the lines that evidence is chosen from."""
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+from ctrlsum_plugin.core.document import Document, Section, marks_over
+from ctrlsum_plugin.text.sentences import split_document
+
+
+class Line(NamedTuple):
+    """A sentence of the source, or its title or a heading."""
+
+    text: str
+    span: tuple[int, int]
+    """Its place in the document's text. That of a title or a heading is empty."""
+    speaker: str = ""
+    heading: int | None = None
+    """The line that it stands under."""
+
+    @property
+    def labelled(self) -> str:
+        return f"{self.speaker}: {self.text}" if self.speaker else self.text
+
+
+def lines_of(document: Document) -> list[Line]:
+    """In the order of reading."""
+    lines = [Line(document.title, (0, 0))] if document.title else []
+    heading, starts, done = 0 if lines else None, [each.start for each in document.sections], 0
+    split = split_document(document)
+    for text, span in zip(split.sentences, split.spans, strict=True):
+        reached = bisect_right(starts, span[0])
+        for section in document.sections[done:reached]:
+            heading = len(lines)
+            lines.append(_heading(section))
+        done = reached
+        speaker = "".join(marks_over(document.speakers, *span)[:1])
+        lines.append(Line(text, span, speaker, heading))
+    return lines + [_heading(section) for section in document.sections[done:]]
+
+
+def _heading(section: Section) -> Line:
+    return Line(section.heading, (section.start, section.start))

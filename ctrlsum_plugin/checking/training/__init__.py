@@ -1,0 +1,1 @@
+"""What trains a checker: its prepared folder, and its network in torch."""
