@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, Generic, Literal, TypeVar
 
 SPLITS = ("train", "valid", "test")
@@ -120,6 +120,13 @@ def prose_of(document: Document) -> Passage:
         if marks and rest.strip():
             return rest
     return document.text
+
+
+def blanked(text: str, marks: Sequence[Marked[Any]]) -> str:
+    """The text with spaces in place of what is marked, so that its offsets hold."""
+    edges = [0, *(edge for mark in marks for edge in (mark.start, mark.end)), len(text)]
+    parts = (text[start:end] for start, end in pairwise(edges))
+    return "".join(" " * len(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def section_at(document: Document, offset: int) -> Section | None:

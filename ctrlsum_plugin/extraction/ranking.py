@@ -13,10 +13,12 @@ from ctrlsum_plugin.text.words import count_words
 _ORDER = get_args(Kind)
 # These often repeat what matters most, which the network has learnt to notice.
 _CONTEXT = ("caption", "footnote")
+_RANK_COST = 0.3
+"""Under a topic, what a sentence pays for each kind of text that comes before its own."""
 
 
 def ranks_of(kinds: Sequence[str], sentences: Sequence[str]) -> NDArray[np.int64]:
-    """[N]: 0 for the main text, more for what comes after it, and -1 for what is never picked."""
+    """[N]: 0 for the main text, more for what comes after it, and -1 for boilerplate."""
     ranks = np.array([_ORDER.index(kind) for kind in kinds] or [0] * len(sentences), np.int64)
     if not ranks.any():
         return ranks
@@ -34,9 +36,26 @@ def worth_reading(
     """The sentences that the network is given. A menu or a table must not push the lead down."""
     ranks = ranks_of(kinds, sentences)
     main = [sentences[index] for index in np.flatnonzero(ranks == 0).tolist()]
-    if has_topic or request.per_section or all_fit(main, request):
+    if has_topic:
+        return [n for n, text in enumerate(sentences) if ranks[n] >= 0 or _is_statement(text)]
+    if request.per_section or all_fit(main, request):
         return np.flatnonzero(ranks >= 0).tolist()
     return np.flatnonzero((ranks == 0) | np.isin(kinds, _CONTEXT)).tolist()
+
+
+def on_topic_values(values: NDArray, ranks: NDArray, sentences: Sequence[str]) -> NDArray:
+    """A topic's scores, less the cost of each kind.
+
+    What was taken for boilerplate may be the one sentence on the topic. It is picked only then.
+    """
+    values = values - _RANK_COST * np.where(ranks < 0, _ORDER.index("boilerplate"), ranks)
+    is_best = (values > values[ranks >= 0].max()) & list(map(_is_statement, sentences))
+    return np.where((ranks >= 0) | is_best, values, -np.inf)
+
+
+def _is_statement(text: str) -> bool:
+    """A menu's entry may be the very word that a topic names."""
+    return count_words(text) > 2
 
 
 def filled_up(

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import accumulate, pairwise
 from typing import Any, get_args
 
-from ctrlsum_plugin.core.document import Kind, Marked, Passage, Section
+from ctrlsum_plugin.core.document import Kind, Marked, Passage, Section, blanked
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.turns import find_turns
 
@@ -49,9 +49,9 @@ def structure_of(record: Mapping[str, Any], text: Passage, place: str) -> dict[s
                 file = re.sub(r":( row )?\d+$", "", place)
                 warn_once(f"{file}: passed over a '{name}' that is not as docs/input.md describes")
     if not found.get("speakers"):
-        found = _turns(_body(lines, found.get("kinds", ()))) | {
-            name: value for name, value in found.items() if value
-        }
+        # A row such as `Cost: 9` looks like a speaker's turn.
+        turns = _turns(blanked(lines, found.get("kinds", ())))
+        found = turns | {name: value for name, value in found.items() if value}
     return found
 
 
@@ -130,13 +130,6 @@ def _by_offsets(structure: Mapping[str, Any], length: int) -> dict[str, Any]:
         if any(left > right for left, right in pairwise([0, *edges, length])):
             raise ValueError(name)
     return found
-
-
-def _body(text: str, marks: Iterable[Marked[Kind]]) -> str:
-    """The text with its rows and menus blanked, since `Cost: 9` looks like a speaker's turn."""
-    edges = [0, *(edge for mark in marks for edge in (mark.start, mark.end)), len(text)]
-    parts = (text[start:end] for start, end in pairwise(edges))
-    return "".join(" " * len(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def _turns(text: str) -> dict[str, Any]:

@@ -15,7 +15,8 @@ ROW = "Vessel: Tern; Inspection: Failed in May; Repair bill: 90,000 pounds"
 WARNING = "Warning: do not walk on the marsh at high tide, because three people have drowned there."
 EXTRAS = """<h2>Fleet</h2><table><tr><th>Vessel<th>Inspection<th>Repair bill
 <tr><td>Gull<td>Passed<td>None<tr><td>Tern<td>Failed in May<td>90,000 pounds</table>
-<pre><code>marsh --flood</code></pre><nav>Subscribe to our newsletter today.</nav><h2>End</h2>"""
+<pre><code>marsh --flood</code></pre>
+<nav>Subscribe to our newsletter today.</nav><nav>Marsh</nav><h2>End</h2>"""
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +33,19 @@ def document(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("about", "sentence"), [("the failed inspection", ROW), ("people who drowned", WARNING)]
+    ("about", "sentence"),
+    [
+        *(("the failed inspection", ROW), ("people who drowned", WARNING)),
+        ("the newsletter", "Subscribe to our newsletter today."),
+    ],
 )
-def test_a_topic_finds_a_row_or_a_warning(selector, document, about, sentence):
+def test_a_topic_finds_text_of_any_kind(selector, document, about, sentence):
     assert selector.summarize(document, about=about, sentences=1).sentences == [sentence]
+
+
+def test_a_topic_brings_in_no_boilerplate_that_is_beside_it(selector, document):
+    picks = selector.summarize(document, about="marsh", sentences=100).sentences
+    assert not {"Marsh", "Subscribe to our newsletter today."} & set(picks)
 
 
 def test_only_a_long_summary_goes_beyond_the_body_and_none_to_boilerplate(selector, document):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from ctrlsum_plugin.core.document import PROSE, Document, joined, prose_of
+from ctrlsum_plugin.core.document import PROSE, Document, blanked, joined, prose_of
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writing.order import Length, Order
@@ -82,10 +82,11 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
 
 
 def _for_prose(document: Document) -> Document:
-    """A generator cannot read rows or code, so where there is prose they count as boilerplate."""
-    kinds = (m if m.value in PROSE else replace(m, value="boilerplate") for m in document.kinds)
-    marked = replace(document, kinds=tuple(kinds))
-    return document if prose_of(marked) is document.text else marked
+    """A generator cannot read rows or code, so where there is prose they are left out."""
+    others = [mark for mark in document.kinds if mark.value not in PROSE]
+    if isinstance(document.text, str) and (text := blanked(document.text, others)).strip():
+        return replace(document, text=text)
+    return document
 
 
 def _if_short(document: Document, brief: Brief, size: int) -> Brief | None:
