@@ -9,7 +9,7 @@ _PARAGRAPH = re.compile(r"\S(?:.*\S)?")
 # A notice names its owner, where a sentence about copyright goes on in small letters.
 _NOTICE = re.compile(
     r"((?i:copyright\W{0,3}(©|\(c\)))|©|(?i:copyrightc?)\W{1,3}\d{4}(?![:\d])(?! (?!by|the)[a-z]))"
-    r"(?![^.]*( [a-z]+){4})"
+    r"(?![^.]*(( [a-z]+){4}| (is|was|were|has|will|(?!reserv|limit|licens)[a-z]{2,}ed)\b))"
 )
 _TERMS = re.compile(
     r"(?i)permission is (hereby )?granted|rights reserved|without (any )?warranty|licensed under"

@@ -95,9 +95,13 @@ def check_text(text: str, place: str) -> None:
         raise _not_text(place)
 
 
-def decoded(content: bytes, place: str, encoding: str = "") -> str:
-    """Bytes in hand as text. One that does not fit the encoding becomes U+FFFD."""
-    return content.decode(encoding or _detected(content, place), "replace").removeprefix("\ufeff")
+def decoded(content: bytes, place: str, encoding: str = "", declared: str = "") -> str:
+    """Bytes in hand as text. One that does not fit the encoding becomes U+FFFD.
+
+    `encoding` is the user's choice, and `declared` is the charset that a page or a mail states.
+    """
+    encoding = encoding or _detected(content, place, declared)
+    return content.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def is_encoding(name: str) -> bool:
@@ -128,10 +132,18 @@ def _chunks(path: Path, blocks: Iterator[bytes], encoding: str) -> Iterator[str]
     yield newlines.decode("", final=True)
 
 
-def _detected(content: bytes, place: str) -> str:
-    # chardet rules UTF-8 out for one stray byte, which would garble every other letter.
+def _detected(content: bytes, place: str, declared: str = "") -> str:
+    # chardet rules UTF-8 out for one stray byte, and a page saved anew keeps its old charset.
     letters = content.decode(errors="replace").encode().translate(None, _ASCII).decode()
-    if 4 * letters.count("\ufffd") < len(letters):
+    if 3 * letters.count("\ufffd") < len(letters):
+        return "utf-8"
+    if declared:
+        import webencodings
+
+        known = webencodings.lookup(declared)
+        if known and known.name not in ("utf-8", "replacement", "x-user-defined"):
+            return "gb18030" if known.name == "gbk" else str(known.codec_info.name)
+    if not letters:
         return "utf-8"
 
     import chardet

@@ -14,15 +14,28 @@ _ENDING = re.compile(
 )
 # What a power can follow: a number that is no year, a symbol, a unit or a bracketed formula.
 _BASE = re.compile(
-    r"((?<!\d)(?<![A-Z]-)(?!(1[5-9]|20)\d\d$)\d+|[)\]]\)|\(\w\)"
+    r"((?<!\d)(?<![A-Z]-)(?!(1[5-9]|20)\d\d$)\d+|\d[.,]\d+|[)\]]\)|\(\w\)|\w\||\[\w{1,4}[-+−]?\]"
+    r"|\([^()]* [+*/×] [^()]*\)"
     r"|\([^()]*[-+−*/×=^.\d][^()]*(?<![a-z]{3})(?<!(1[5-9]|20)\d\d)\)"
     r"|(?<![^\W\d])(?!(i[fnst]|o[fnr]|a[nst]|[bhmw]e|[dgnst]o|u[ps]|by|U[KSN]|EU)$)[^\W\d]{1,2}"
     r"|\b(sin|cos|tan|log|sec|mol|\w*met(re|er)s?|miles?|inch(es)?|f(oo|ee)t|yards?)|\d ?in)$"
 )
+# What may be either a power or a citation: a year that nothing shows to be one, a quantity, or a
+# word in a formula. A bar stands for the raised number.
+_DOUBTFUL = re.compile(
+    r"(?<![\d–-])(?<!\b[Ii]n )(?<!\b[Bb]y )(?<![Ss]ince )(?<!ntil )(?<!rom )(1[5-9]|20)\d\d\|"
+    r"|(\b(ten|chi|sigma|radius|height|length|speed|velocity|distance|second)"
+    r"|([/×·*=] ?|\bper )[^\W\d]+|\d [a-z]{3})\|"
+    r"|\w\|( ?[=×/*+]| times)"
+)
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def superscript(text: str, before: str, after: str = "") -> str:
-    """A power gets a caret, an ending such as `th` stays, and the mark of a citation goes."""
+    """A power gets a caret, an ending such as `th` stays, and the mark of a citation goes.
+
+    A number that could be either stays raised, as it is shown.
+    """
     mark, before, space = text.strip(), before[-40:], text[len(text.rstrip()) :]
     if after.startswith(("/", "⁄")) and mark.isdigit() and not before[-1:].isalpha():
         return " " * before[-1:].isdigit() + text
@@ -35,15 +48,20 @@ def superscript(text: str, before: str, after: str = "") -> str:
     is_note = re.fullmatch(r"[a-z]|:[\d\s,–-]+", mark) and re.search(
         r"[a-zA-Z]{3}$|[.,;%”\"]$", before
     )
-    if (is_note or _CITATION.fullmatch(mark)) and not (mark.isdigit() and _BASE.search(before)):
+    is_power = _BASE.search(before) if mark.isdigit() else re.search(r"(?<![\d.,])10$", before)
+    if (is_note or _CITATION.fullmatch(mark)) and not (is_power and mark[0].isdigit()):
+        if re.fullmatch("[2-9]", mark) and _DOUBTFUL.search(f"{before[-12:]}|{after[:6]}"):
+            return text.translate(_RAISED)
         # Without its mark, a full stop between two numbers would become a decimal point.
         return space or " " * after[:1].isalnum()
-    return f"^{grouped(mark)}{space or ' ' * after[:1].isdigit()}"
+    return f"^{grouped(mark)}{space or ' ' * after[:1].isalnum()}"
 
 
-def subscript(text: str, before: str) -> str:
+def subscript(text: str, before: str, after: str = "") -> str:
     """`H2O` is written as chemists type it. Other subscripts get an underscore, as in `x_i`."""
     mark, last = text.strip(), before[-1:]
+    # The 2 and the 8 of a logarithm must not become 28.
+    text += " " * (text[-1:].isdigit() and after[:1].isdigit())
     if not mark or not (last.isalnum() or last == ")") or (mark.isdigit() and not last.isdigit()):
         return text
     return f"_{grouped(mark)}{text[len(text.rstrip()) :]}"

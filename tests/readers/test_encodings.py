@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import ctrlsum_plugin
@@ -111,3 +113,8 @@ def test_a_character_or_line_ending_may_lie_across_two_blocks(read, offset):
 )
 def test_what_is_not_text_is_refused(refusal, content):
     assert refusal("a.txt", content).startswith("a.txt:")
+
+
+def test_plain_ascii_needs_no_detector(document, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    assert document("a.txt", "It sank.").text == "It sank."

@@ -31,19 +31,25 @@ _KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)"""
 _SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
 _TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
 """MkDocs indents a tab's prose as it does a note's."""
-_BARE_TAG = re.compile(r"(?i)<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt]|s|del|strike)>)([\w-]+)>")
+_BARE_TAG = re.compile(
+    r"(?i)<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt]|s|del|strike)>|[\w ]*\b(?:hidden|input)\b)"
+    r"([\w-]+)(?: [\w ]*)?>"
+)
 # The marks of other dialects and of site builders, each with the HTML that it stands for.
 _DIALECTS = {
     r"^:{3,} ?[\w{}.-]*(.*)": r"<p class=admonition-title>\1</p>",
-    r"^\[![A-Za-z]+\][+-]?|^import (\w+|\{[^{}]*\}) from \S+$": "",
+    r"^\[![A-Za-z]+\][+-]?|^import (\w+|\{[^{}]*\}) from [\"']\S+$": "",
     r"\{\{(&lt;|%)[^{}]*\}\}|\{%[^{}]*%\}|\{#[\w-]+\}|!\[\[[^][]*\]\]": "",
     r"(?<!\w)\[\[(?=[^\W\d])(?:[^][|]*\|)?([^][]*)\]\]|\{\+\+([^{}]*)\+\+\}": r"\1\2",
     r"(?<=[\w)])\^([-−+]?[\w.,]+)\^": r"<sup>\1</sup>",
     r"(?<=[^\W\d])~([a-z\d]+)~": r"<sub>\1</sub>",
     r"(?<![\w~/])~(?=[^\s~])[^~]*(?<=[^\s~(/])~(?![\w~/])": "",
 }
-# Those of kramdown, CriticMarkup and Obsidian. Jupyter's `%%time` opens none.
+# Those of HTML, kramdown, MyST, Pandoc, CriticMarkup and Obsidian. Jupyter's `%%time` opens none.
 _COMMENTS = {
+    "<!--": "-->",
+    r"\n\[(?://|comment)\]: *(?:#|<>)": r"(?=\n|\Z)",
+    r"(?<!:):{3,} ?\{?\.?(?:todo|comment|hidden)(?![\w-])": ":{3,}",
     r"\{::comment\}": r"\{:/(?:comment)?\}",
     r"\{--": r"--\}",
     r"\{>>": r"<<\}",
@@ -73,7 +79,7 @@ def read(source: Source) -> DocumentBuilder:
     text = re.sub(r"(?m)^(\d{4})\.(?= )", r"\1\\.", text)
     footnotes: dict[str, Any] = {}
     tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text), footnotes)
-    closed = set(re.findall(r"</([\w-]+)", text.lower()))
+    closed = set(re.findall(r"</([\w-]+)", re.sub("`[^`]*`", "", text).lower()))
     for before, token in pairwise([Token("", "", 0), *tokens]):
         # The parser drops what lies deeper, and says nothing.
         if token.level >= MAX_NESTING:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import check_sentences
 from ctrlsum_plugin.readers.builder import BREAK, DocumentBuilder, ends_sentence, spaced
-from ctrlsum_plugin.readers.notation import superscript
+from ctrlsum_plugin.readers.notation import subscript, superscript
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 from ctrlsum_plugin.readers.turns import find_turns, seconds
@@ -20,21 +20,25 @@ from ctrlsum_plugin.text.wrapping import space_between
 
 _CLOCK = r"((?:\d{1,4}:)?[0-5]?\d:[0-5]?\d(?:[,.]\d{1,3})?)"
 # A speech recognizer prints the times in brackets, and the words after them.
-_TIMING = re.compile(rf"(?m)^\[?{_CLOCK}[ \t]*-->[ \t]*{_CLOCK}(?![\d:,.])(?:\]|.*)")
+_TIMING = re.compile(
+    rf"(?m)^\[?{_CLOCK}[ \t]*-->[ \t]*{_CLOCK}(?![\d:,.])(?:\]|(?:[ \t]+\w+[:=]\S+)*)"
+)
 _BROKEN_TIMING = re.compile(r"(?m)^-?\d+:\d[\d:,.]*[ \t]*[-–—]+>|^\d+:\d\d:\d\d[,.]\d+ +-")
 _NOT_A_CUE = re.compile(r"\n\n(NOTE|STYLE|REGION)(?=\s).*(\n.+)*|\n\n.+\n\Z")
 _HIDDEN_CLASS = re.compile(
     r"::cue\(\w*\.([\w-]+)\)\s*\{[^{}]*(?:visibility: *hidden|opacity: *0(?![.\d])|line-through)"
 )
 _UNSEEN = r"(?is)<(s|del|strike|rt|\w(?=[.\w-]*\.(?:{})[.>]))\b(?:\.[.\w-]*)?>.{{0,999}}?</\1>"
-_RAISED = re.compile(r"(?i)<sup>([^<]*)</sup>")
+_SHIFTED = re.compile(r"(?i)<su([pb])>([^<]*)</su\1>")
+_STRUCK = re.compile(r"\{\\s1\}[^{}]*")
 _VOICE = re.compile(r"<v(?:\.[\w.-]{0,80})?[ \t]([^<>]{1,80})>|</v>")
 # Only these are tags. In `<5 mg and >20 kg` the signs are text.
 _MARKUP = re.compile(
-    r"(?i)</?([bciuv]|em|strong|sub|ruby|rt|lang|font|span)(\.[\w.-]*)?( \w+=[^<>]*)?>"
-    r"|<lang [\w-]+>|<(\d+:)+\d\d\.\d+>|\{\\[^{}]*\}|[♪♫]"
+    r"(?i)</?([bciuv]|em|strong|ruby|rt|lang|font|span)(\.[\w.-]*)?( \w+=[^<>]*)?>"
+    r"|<lang [\w-]+>|<(\d+:)+\d\d\.\d+>|\{(\\|[yc]:)[^{}]*\}|[♪♫]"
 )
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|\([^()]*\)")
+_NO_SOUND = re.compile(r"(?i)\d|\W(not|never)\W$")
 _NEW_VOICE = re.compile(r"(?:>>+|[-–—](?!\d)) *")
 _PAUSE_SECONDS = 2
 
@@ -106,10 +110,7 @@ def _cues(text: str, place: str) -> Iterator[list[_Line]]:
 
 
 def _lines(words: str, time: Time) -> Iterator[_Line]:
-    words = _RAISED.sub(
-        lambda raised: superscript(raised[1], words[max(raised.start() - 40, 0) : raised.start()]),
-        words,
-    )
+    words = _SHIFTED.sub(_shifted, _STRUCK.sub("", words))
     words = re.sub(r"<(?i:br) ?/?>|\\N|(?<=[.!?]) (?=\[)", "\n", words)
     words = _BRACKETED.sub(lambda bracket: spaced(bracket[0]), words)
     parts = ["", *_VOICE.split(words)]
@@ -117,6 +118,11 @@ def _lines(words: str, time: Time) -> Iterator[_Line]:
         part = re.sub(r"&#?\w+;", lambda sign: html.unescape(sign[0]), _MARKUP.sub("", part))
         for line in filter(None, map(spaced, part.split("\n"))):
             yield _Line(line, time, spaced(html.unescape(voice or "")))
+
+
+def _shifted(found: re.Match[str]) -> str:
+    before = found.string[max(found.start() - 40, 0) : found.start()]
+    return (superscript if found[1] in "pP" else subscript)(found[2], before)
 
 
 def _without_rolling(cues: list[list[_Line]]) -> list[_Line]:
@@ -153,7 +159,7 @@ def _with_asides(lines: list[_Line]) -> Iterator[_Line]:
         if bracket := _BRACKETED.match(words):
             rest = words[bracket.end() :].lstrip()
             is_apart = is_between or opens_turn or not (rest or words[1].islower())
-            if is_apart and not rest[:1].islower():
+            if is_apart and not (rest[:1].islower() or _NO_SOUND.search(bracket[0])):
                 yield line._replace(text=bracket[0], is_aside=True)
                 words = rest
         if words:

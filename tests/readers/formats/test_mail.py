@@ -87,6 +87,28 @@ def test_a_lone_reply_says_that_its_quotes_were_left_out(document, style):
     assert turns(found) == THREAD[1:] and "left out quoted text" in found.notes[0]
 
 
+@pytest.mark.parametrize("tag", ["[Bo] ", "\nBW: ", "\nBo Wu> "])
+def test_a_lone_reply_keeps_the_answers_that_its_sender_signs(document, tag):
+    found = document("a.eml", bytes(mail(COPIED.replace("crew?", f"crew? {tag}{ANSWER}"))))
+    assert (turns(found), found.notes) == (THREAD, ())
+
+
+@pytest.mark.parametrize("quote", [COPIED, QUOTED])
+def test_answers_that_are_said_to_be_in_the_quote_are_kept(document, quote):
+    own = "My answers are below."
+    reply = mail(f"{own}\n\n" + quote.replace("crew?", f"crew? {ANSWER}"))
+    alone = document("a.eml", bytes(reply))
+    assert ANSWER in alone.text and turns(alone) == [("Bo Wu", own)]
+    assert "no speaker" in alone.notes[0]
+    thread = document("a.mbox", mbox(FIRST, reply))
+    assert turns(thread) == [THREAD[0], ("Bo Wu", f"{own} {ANSWER}")]
+
+
+def test_a_number_wrapped_in_flowed_text_and_a_wrong_charset_are_undone(document):
+    head = "Subject: Fare\nContent-Type: text/plain; charset=latin1; format=flowed; delsp=yes"
+    assert document("a.eml", f"{head}\n\nIt costs £10 \n00.").text == "It costs £1000."
+
+
 @pytest.mark.parametrize(
     ("subject", "forwarded"),
     [
@@ -119,6 +141,9 @@ def test_an_attached_message_is_read_and_other_attachments_are_named(document):
         "Crew:\nBo\nCy",
         "The trip is booked.\n\nFrom: Saltwick\nTo: Marrow\nDate: 5 May",
         "The load must be\n> 20 kg",
+        "The loads are\n> 20 kg by day\n> 50 kg by night",
+        "Sent from my office today",
+        "This message confirms that the deal is confidential.",
         "It is done.\n\n--\n\nThe next matter is the pier.",
         "Sent from my desk on Friday, the parcel was lost.",
     ],

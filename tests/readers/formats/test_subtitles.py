@@ -148,3 +148,16 @@ def test_what_a_style_hides_is_not_read(document):
 def test_a_last_number_is_kept_where_cues_have_none(document):
     content = "00:00:01,000 --> 00:00:02,000\nIt was\n1984\n\n00:00:02,000 --> 00:00:03,000\nagain."
     assert document("a.srt", content).text == "It was 1984 again."
+
+
+@pytest.mark.parametrize(
+    ("cues", "text"),
+    [
+        (("It costs", "(20 pounds)"), "It costs (20 pounds)"),
+        (("[Not] Guilty.",), "[Not] Guilty."),
+        (("It is 101<sub>2</sub>.",), "It is 101_2."),
+        (("It is {\\s1}not {\\s0}safe.",), "It is safe."),
+    ],
+)
+def test_figures_and_negations_keep_their_sense(document, cues, text):
+    assert document("a.vtt", vtt(*cues)).text == text

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from one_article import PARAGRAPHS
 
@@ -146,9 +148,11 @@ def test_a_stray_byte_costs_one_character(document, declaration):
         (f"<div role=alert>{OTHER}</div><article>{A}{B}</article>", "sidebar"),
         (f"<article>{A}{B}</article><footer>{OTHER}</footer>", "boilerplate"),
         (f"<aside>{OTHER}</aside>{A}{B}", "boilerplate"),
+        (f"<div class=cookie-bar>{OTHER}</div>{A}{B}", "boilerplate"),
+        (f"<article>{A}{B}<div class=related-party>{OTHER}</div></article>", "footnote"),
         (f"<nav>{OTHER}</nav><nav><article>{A}{B}{C}{D * 9}</article>", "boilerplate"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_what_stands_beside_the_article_is_kept_with_its_kind(page, body, kind):
     found = page(body)
@@ -159,6 +163,28 @@ def test_what_stands_beside_the_article_is_kept_with_its_kind(page, body, kind):
 def test_control_characters_and_endless_powers_end_in_no_traceback(page, refusal):
     assert page("<p style='font-family: serif'>It&#1;sank.&#xFFFE;</p>").text == "It sank."
     assert "nested deeper" in refusal("a.html", "<p>1" + "<sup>2" * 250)
+
+
+def test_an_unlinked_figure_is_no_signpost(page):
+    found = page(f"<article>{A}{B}<p>More: 40 hurt</p>{C}{D}</article>")
+    assert [mark.value for mark in found.kinds] == ["heading"]
+
+
+@pytest.mark.parametrize(
+    ("link", "is_obeyed"),
+    [
+        *(("./My%20page_files/a.css?v=2", True), ("My page-Dateien/a.css", True)),
+        *(("a.css", False), ("Other_files/a.css", False), ("My page_files/../a.css", False)),
+        *(("My page_files/link.css", False), ("My page_files/gone.css", False)),
+        ("My page_files/a.css' media='print", False),
+    ],
+)
+def test_only_the_sheets_saved_with_a_page_are_obeyed(document, save, link, is_obeyed):
+    for folder in (".", "My page_files", "My page-Dateien", "Other_files"):
+        save(f"{folder}/a.css", "\ufeff.old { display: none }\f")
+    Path("My page_files/link.css").symlink_to("../a.css")
+    markup = f"<link rel=stylesheet href='{link}'><p>It is <b class=old>not</b> safe.</p>"
+    assert document("My page.html", markup).text == f"It is {'not ' * (not is_obeyed)}safe."
 
 
 def test_hidden_prose_draws_a_note(page):

@@ -48,6 +48,16 @@ def test_a_long_summary_holds_what_the_file_shows(selector, name):
         ("", "style='height: 0; overflow: hidden'", False),
         ("", "style='opacity: 0; animation: fade 1s'", True),
         *(("body {display: none}", "", True), ("}{ .a:odd( {", "class=a", True)),
+        *(("", "style='color: #fefefe'", False), ("", "style='color: rgb(255 255 255)'", False)),
+        *(("", "style='opacity: .01'", False), ("", "style='font-size: 0.1px'", False)),
+        ("", "style='color: white; background: transparent'", False),
+        (".a {font-size: 0} b {font-size: 100%}", "class=a", False),
+        (".a, p:unknown {display: none}", "class=a", False),
+        ("@media (width >= 600px) {.a {display: none}}", "class=a", False),
+        ("@media (max-height: 300px) {.a {display: none}}", "class=a", True),
+        ("p {background-image: url(a); background-color: #fff}", "style='color: white'", True),
+        ("p::before {content: ''; background: navy}", "style='color: white'", True),
+        ("</style><link rel=stylesheet href=fonts.css><style>", "style='color: white'", False),
         ("</style><link rel=stylesheet href=a.css><style>", "class=sr-only", False),
     ],
 )
@@ -65,6 +75,8 @@ def test_css_decides_what_is_seen(document, name, css, attributes, is_seen):
         *(("a.md", "~~not~~"), ("a.md", "~not~"), ("a.md", "<s>*not*</s>"), ("a.md", "{--not--}")),
         *(("a.md", "{/* not */}"), ("a.md", "{{/* not */}}"), ("a.md", "%% not %%")),
         *(("a.md", "{%- comment -%}\n\nnot\n\n{% endcomment %}"), ("a.md", "<!-- not -->")),
+        *(("a.md", "<!--\n\nnot\n\n-->"), ("a.md", "\n[//]: # (not)\n")),
+        *(("a.md", "\n:::{todo}\nnot\n:::\n"), ("a.html", "<noscript>not</noscript>")),
         *(("a.rst", ":strike:`not`"), ("a.rst", ":del:`not`")),
         *((name, STRUCK) for name in ("a.txt", "a.md", "a.rst", "a.html")),
     ],
@@ -79,6 +91,10 @@ def test_struck_words_and_comments_are_not_read(document, name, written):
         ".. todo::\n\n   It is not.",
         "- .. todo:: It is not.",
         ".. only:: draft\n\n   It is not.",
+        ".. only:: draft and html\n\n   It is not.",
+        ".. only:: not html\n\n   It is not.",
+        ".. raw:: html\n\n   <div hidden>\n\nIt is not.\n\n.. raw:: html\n\n   </div>",
+        ".. raw:: html\n\n   <style>.x {display: none}</style>\n\n.. role:: x\n\n:x:`It is not.`",
         ".. It is not.",
         ".. |a| raw:: html\n\n   <s>\n\n|a| It is not.",
         ".. container:: hidden\n\n   It is not.",
@@ -101,8 +117,33 @@ def test_a_directive_is_not_judged_by_a_part_of_its_name(document, name):
 
 
 @pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("a.rst", ".. admonition:: Strike action\n\n   It is safe."),
+        ("a.rst", ".. container:: hidden-costs\n\n   It is safe."),
+        ("a.html", "<title>Pier</title><article><p>It is safe.</p></article>"),
+        ("a.html", "<p>Take {#1, #2}.</p><p>It is safe.</p><p>Leave {a#}.</p>"),
+        ("a.md", "Pier {#a}\n\nIt is safe.\n\nLeave {a#}."),
+        ("a.md", "The <script> tag.\n\nIt is safe.\n\nEnd it with `</script>`."),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000 It is safe."),
+    ],
+)
+def test_what_only_resembles_hidden_text_is_read(document, name, written):
+    assert "It is safe." in document(name, written).text
+
+
+@pytest.mark.parametrize("opening", ["A. Lee", "1984. It"])
+def test_an_initial_or_a_year_is_no_lists_number(document, opening):
+    assert document("a.rst", f"{opening} sank.").text == f"{opening} sank."
+
+
+@pytest.mark.parametrize(
     ("written", "read"),
     [
+        *(("2000<sup>2</sup>", "2000²"), ("radius<sup>2</sup>", "radius²")),
+        *(("mass/stature<sup>2</sup>", "mass/stature²"), ("patients<sup>2</sup>", "patients")),
+        *(("10<sup>6–7</sup>", "10^(6–7)"), ("(1 + rate)<sup>10</sup>", "(1 + rate)^10")),
+        *(("log<sub>2</sub>8", "log2 8"), ("10<b style='vertical-align: super'>6</b>", "10^6")),
         *(("10<sup>6</sup>", "10^6"), ("10<sup>−3</sup>", "10^−3"), ("2<sup>n+1</sup>", "2^(n+1)")),
         *(("x<sup>a</sup>", "x^a"), ("2<sup>2<sup>3</sup></sup>", "2^(2^3)")),
         *(("1<sup>st</sup>", "1st"), ("$19<sup>99</sup>", "$19.99"), ("H<sub>2</sub>O", "H2O")),
@@ -139,6 +180,7 @@ def test_numbers_keep_their_value(document, name, written, read):
         *(("a.md", "5*3 or 5*4", "5*3 or 5*4"), ("a.md", "~5 or ~6", "~5 or ~6")),
         *(("a.md", "List<String>", "List<String>"), ("a.md", "`{# a #}`", "{# a #}")),
         *(("a.md", "5~10 or 6~9", "5~10 or 6~9"), ("a.md", "<5 and >20", "<5 and >20")),
+        ("a.md", "x<y and z>w", "x<y and z>w"),
         *(("a.rst", r"10\ :sup:`6`", "10^6"), ("a.rst", r"101\ :sub:`2`", "101_2")),
         *(("a.rst", ":math:`10^6`", "10^6"), ("a.rst", r"seen\ :sup:`12`", "seen")),
     ],
@@ -196,6 +238,7 @@ def test_a_table_before_the_prose_changes_no_summary(selector, document):
         ("Copyright 2024 reforms were struck down.", False),
         ("Copyright 2024 Act was struck down by the court.", False),
         ("© is the sign that the court ruled on.", False),
+        ("Copyright 2024 Smith sued Jones.", False),
         ("Copyright holders lost.", False),
     ],
 )

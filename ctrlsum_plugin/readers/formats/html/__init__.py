@@ -42,7 +42,8 @@ _COMMENTS = {
     r"\{\{?-? ?/\*": r"\*/ ?-?\}\}?",
     r"\{\{!--": r"--\}\}",
     r"\{\{!": r"\}\}",
-    r"\{#": r"#\}",
+    r"\{#(?=[\s-]|[^{}]*#\})": r"#\}",
+    r"\{%-? *capture\b": r"\{%-? *endcapture *-?%\}",
     "<%--": "--%>",
 }
 _CODE = r"(```.*?```|`[^`\n]*`|<(pre|code|script|style)\b(?:(?!<\2).)*?</\2>)"
@@ -50,7 +51,7 @@ _NOTE_MARK = re.compile(r"\s*(\[[\w:]{1,6}\]|[¶†‡§#*]|\d{1,3}|↩\W?)\s*")
 _CODE_CLASS = re.compile(r"(?<![a-z])(code|highlight|literal|listing|example|screen)|listing")
 _CODE_SIGN = re.compile(r"[{}<>=_$#|\\/;*\[\]]|\w\(|\S {3,}\S")
 # A terminal's colours, and the characters that lxml parses but refuses to store again.
-_CONTROL = re.compile(
+CONTROL = re.compile(
     r"(?i)\x1b\[[\d;]*m|[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]"
     r"|&#(0*([1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|x0*([1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]));?"
 )
@@ -116,11 +117,16 @@ def parse_html(source: str, place: str) -> Any:
     )
     # Browsers read on past a stray end of the page, and this parser does not.
     source = re.sub(r"(?i)</(body|html)\s*>", "", source)
-    tree = etree.fromstring(_CONTROL.sub(" ", source).encode(), parser)
+    tree = etree.fromstring(CONTROL.sub(" ", source).encode(), parser)
     if tree is None:
         return lxml.html.Element("html")
     if tree.xpath(f"boolean({'/*' * (_MAX_DEPTH + 1)})"):
         raise too_deep(place, _MAX_DEPTH)
+    # With no `<body>` tag, this parser leaves `<article>` and other newer blocks in the head.
+    for block in [each for each in tree.xpath("head/*") if each.tag in _BLOCKS - {"noscript"}][
+        ::-1
+    ]:
+        tree.head.addnext(block)
     return tree
 
 
@@ -264,11 +270,7 @@ def _inline_text(element: Any, before: str, place: str) -> str | None:
         if tag == "sup" and element.xpath("a[contains(@href, '#')]") and len(text) < 20:
             return " " * element.text_content()[-1:].isspace()
         text += " " * element.text_content()[-1:].isspace()
-        return (
-            superscript(text, before, element.tail or "")
-            if tag == "sup"
-            else subscript(text, before)
-        )
+        return (superscript if tag == "sup" else subscript)(text, before, element.tail or "")
     if tag == "select":
         chosen = element.xpath(".//option[@selected]") or element.findall(".//option")[:1]
         return f" {', '.join(map(_words, chosen))} "

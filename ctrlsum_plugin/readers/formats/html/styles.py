@@ -1,54 +1,67 @@
-"""Apply a page's CSS, so that its tree holds only what a person sees. No other file is opened."""
+"""Apply a page's CSS, so that its tree holds only what a person sees."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import groupby, pairwise
 from typing import Any
 
 import tinycss2
 from cssselect2 import ElementWrapper, Matcher, SelectorError, compile_selector_list
-from tinycss2.color3 import parse_color
+from tinycss2.color4 import parse_color
 
 from ctrlsum_plugin.core.limits import check_marks
 from ctrlsum_plugin.readers.builder import ends_sentence
 from ctrlsum_plugin.readers.symbols import in_font
 
 # Tabs open at a click. A formula is drawn from pieces, and its MathML says what they mean.
+# Some sites have their article in a `<noscript>`, where others ask for scripts in a line.
 _BROWSER = """
-head, title, script, style, template, iframe, video, audio, canvas, datalist, desc, rt, rp, noembed,
-dialog:not([open]), [hidden]:not([hidden=until-found]), [role=doc-pagebreak], [popover],
-object[data] { display: none }
+head, title, script, style, template:not([shadowrootmode]), iframe, video, audio, canvas, datalist,
+desc, defs, rt, rp, noembed, dialog:not([open]), [hidden]:not([hidden=until-found]), [popover],
+[role=doc-pagebreak], object[data], noscript:not(:has(p + p)) { display: none }
 s, del, strike { text-decoration: line-through !important }
 .katex-html, mjx-math { display: none !important }
 [role=tabpanel], .katex-mathml, .mwe-math-mathml-a11y, mjx-assistive-mml { --shown: always }
 """
-# What a linked sheet is taken to say, going by the common frameworks.
+# What a sheet that is not at hand is taken to say, going by the common frameworks.
 _LINKED = """
 .hidden:not([class*=":"]), .d-none:not([class*=" d-"]), .hide, .is-hidden, .invisible, .sr-only,
 .visually-hidden, .visuallyhidden, .screen-reader-text { display: none }
 .strike, .strikethrough, [class$=line-through], .line-through { text-decoration: line-through }
+.sup, .superscript { vertical-align: super }
 """
 _REMOVED = re.compile(
     r"(?m)^(display:none|mso-hide:all|content-visibility:hidden|clip:rect\(([01](px)?[, ]*){4}\)"
-    r"|clip-path:inset\((50|100)%\)|transform:scale[xy]?\(0\)"
-    r"|(left|top|right|margin-left|margin-top|text-indent):-(\d{4}|999|\d{3}r?em).*)$"
-    r"|\A(?=[^\0]*^overflow.*:(hidden|clip))[^\0]*^(max-)?(height|width):(0[a-z]*|1px)$"
-    r"|\A(?![^\0]*^(animation|transition|transform))[^\0]*^opacity:0[.0%]*$"
+    r"|clip-path:inset\((50|100)%\)|transform:scale[xy]?\(0\)|filter:opacity\(0%?\)"
+    r"|((margin-)?(left|top|right):|text-indent:|transform:translate[xy]?\()"
+    r"-(\d{4}|999|\d{3}(r?em|v[wh])).*)$"
+    r"|\A(?=[^\0]*^overflow.*:(hidden|clip))(?![^\0]*^(min-.*|padding-(top|bottom)):[1-9]\d+%)"
+    r"[^\0]*^(max-)?(height|width):(0[a-z]*|1px)$"
+    r"|\A(?![^\0]*^(animation|transition|transform))[^\0]*^opacity:(0%?|0?\.0\d*)$"
 )
+_TINY = re.compile(r"(0[.0]*[a-z%]*|(1|0?\.\d+)p[xt]|0?\.0\d*r?em)([/ ].*)?")
 _UNREADABLE = re.compile(
-    r"(?m)^(visibility:(hidden|collapse)|font(-size)?:(0[.0]*[a-z%]*|1p[xt])([/ ].*)?"
+    rf"(?m)^(visibility:(hidden|collapse)|font(-size)?:{_TINY.pattern}"
     r"|text-decoration(-line)?:.*line-through.*)$"
 )
 _SMALLER = r"(?=[^\0]*^font-size:([1-8]\d%|0?\.[1-8]\d*r?em|[a-z-]*small|\d\b))"
 _SHIFTED = {
-    tag: re.compile(rf"(?m)^vertical-align:{word}|\A{_SMALLER}[^\0]*^({shifts})")
+    tag: re.compile(
+        rf"(?m)^(vertical-align|font-variant-position):{word}|\A{_SMALLER}[^\0]*^({shifts})"
+    )
     for tag, word, shifts in (
         ("sup", "super", r"vertical-align:(top|text-top|0?\.|[1-9])|top:-"),
         ("sub", "sub", r"vertical-align:-|top:(0?\.|[1-9])|bottom:-"),
     )
 }
 _INHERITED = ("visibility", "font-size", "font-family", "color", "background")
-_WIDTH = re.compile(r"(min|max)-(?:device-)?width: *(\d+)[.\d]*(r?em)?")
+_NO_PAINT = re.compile(r"(transparent|none|inherit|initial|unset|0|rgba\(.*, ?0\)| )*")
+_WIDTH = re.compile(r"(?:(min|max)-(?:device-)?width:|width *([<>])=?) *(\d+)[.\d]*(r?em)?")
+_OTHER_MEDIA = re.compile("print|speech|dark|portrait|forced|max-height|hover: *none|coarse")
+_RELATIVE = re.compile(r"\d(%|em)|inherit")
+_DRAWN = ("before", "after")
 _SCREEN_PIXELS = 1280
 _MOST_MATCHES = 200_000_000
 
@@ -57,36 +70,67 @@ Style = dict[str, str]
 
 def apply_styles(tree: Any, place: str) -> int:
     """Remove what is hidden or struck out, and return how many words of it were hidden prose."""
-    is_linked = bool(tree.xpath("//link[contains(@rel, 'stylesheet')]"))
     sheets = [f"@media {s.get('media', '')} {{{s.text or ''}}}" for s in tree.iter("style")]
-    matcher, wrappers = Matcher(), list(ElementWrapper.from_html_root(tree).iter_subtree())
-    for sheet in (_BROWSER, _LINKED * is_linked, *sheets):
-        for rule in _rules(tinycss2.parse_stylesheet(sheet, skip_comments=True), place):
-            declarations = _declarations(rule.content)
-            with suppress(SelectorError, RecursionError):
-                for selector in compile_selector_list(rule.prelude) if declarations else ():
-                    if not selector.pseudo_element:
-                        matcher.add_selector(selector, declarations)
+    # A sheet that is not at hand may set any background, unless it only brings a font.
+    links = tree.xpath("//link[contains(@rel, 'stylesheet') and not(contains(@href, 'font'))]")
+    is_linked = bool(links or re.search(r"@import(?![^;]{0,200}font)", "".join(sheets)))
+    matcher = _matcher([_BROWSER, _LINKED * is_linked, *sheets], tree)
+    wrappers = list(ElementWrapper.from_html_root(tree).iter_subtree())
     check_marks(matcher.order * len(wrappers), place, _MOST_MATCHES)
     styles: dict[Any, Style] = {None: {} if is_linked else {"background": "white"}}
     for wrapper in wrappers:
         element = wrapper.etree_element
-        above = styles[element.getparent()]
-        found = [each for *_, declarations in matcher.match(wrapper) for each in declarations]
-        found = [*_presentational(element), *found, *_declarations(element.get("style", ""))]
-        own = {name: value for _, name, value in sorted(found, key=lambda each: each[0])}
-        # A script shows a page that starts hidden.
-        if "--shown" in own or element.tag in ("html", "body"):
-            own = {name: own[name] for name in ("color", "background") if name in own}
-        # What is laid over a picture does not stand on its parent's background.
-        own = {"background": "unknown"} | own if own.get("position") == "absolute" else own
-        lines = {k: v for k, v in above.items() if "line-through" in v}
-        styles[element] = {k: above[k] for k in _INHERITED if k in above} | own | lines
+        styles[element] = _style(element, matcher.match(wrapper), styles[element.getparent()])
     # Only now, since a selector may ask about an element's neighbours.
     return sum(_apply(element, styles[element]) for element in reversed(list(tree.iter())))
 
 
-def _rules(rules: Iterable[Any], place: str, depth: int = 0) -> Iterator[Any]:
+def _matcher(sheets: list[str], tree: Any) -> Any:
+    matcher, classes = Matcher(), set(" ".join(tree.xpath("//@class")).split())
+    for sheet in sheets:
+        for rule in _rules(tinycss2.parse_stylesheet(sheet, skip_comments=True)):
+            # One by one, so that a selector which the library does not know costs only itself.
+            for _, run in groupby(rule.prelude, lambda token: token == ","):
+                tokens = list(run)
+                # Most of a site's rules are for other pages, and compiling them is slow.
+                named = (b for a, b in pairwise(tokens) if a == "." and b.type == "ident")
+                if tokens[0] != "," and all(name.value in classes for name in named):
+                    with suppress(SelectorError, RecursionError):
+                        for selector in compile_selector_list(tokens):
+                            matcher.add_selector(selector, _declarations(rule.content))
+    return matcher
+
+
+def _style(element: Any, matches: list[Any], above: Style) -> Style:
+    names = {"face": "font-family", "bgcolor": "background", "background": "background-image"}
+    found = [(False, names.get(k, k), v) for k, v in element.items() if k in names or k == "color"]
+    found += (each for *_, pseudo, declarations in matches if not pseudo for each in declarations)
+    found += _declarations(element.get("style", ""))
+    own = {name: value for _, name, value in sorted(found, key=lambda each: each[0])}
+    own = {k: v for k, v in own.items() if not (k.startswith("backg") and _NO_PAINT.fullmatch(v))}
+    # A picture, an overlay or a dark theme may lie behind the text.
+    drawn = (name for *_, pseudo, each in matches if pseudo in _DRAWN for _, name, _ in each)
+    if (
+        "background-image" in own
+        or any(name.startswith("background") for name in drawn)
+        or "dark" in own.get("color-scheme", "")
+        or (own.get("position") in ("absolute", "fixed") and "background" not in own)
+        or (
+            own.get("position") == "relative"
+            and element.xpath("(. | *)/*[self::img or self::video]")
+        )
+    ):
+        own["background"] = own.get("background-image", "unknown")
+    # A script shows a page that starts hidden.
+    if "--shown" in own or element.tag in ("html", "body"):
+        own = {name: own[name] for name in ("color", "background") if name in own}
+    if _TINY.fullmatch(above.get("font-size", "")) and _RELATIVE.search(own.get("font-size", "")):
+        del own["font-size"]
+    lines = {name: value for name, value in above.items() if "line-through" in value}
+    return {name: above[name] for name in _INHERITED if name in above} | own | lines
+
+
+def _rules(rules: Iterable[Any], depth: int = 0) -> Iterator[Any]:
     """Those that hold on a desktop's screen."""
     for rule in rules:
         if rule.type == "qualified-rule":
@@ -94,33 +138,27 @@ def _rules(rules: Iterable[Any], place: str, depth: int = 0) -> Iterator[Any]:
         elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "layer", "supports"):
             queries = tinycss2.serialize(rule.prelude).lower().split(",")
             if rule.content and depth < 9 and any(map(_holds, queries)):
-                yield from _rules(tinycss2.parse_stylesheet(rule.content), place, depth + 1)
+                yield from _rules(tinycss2.parse_stylesheet(rule.content), depth + 1)
 
 
 def _holds(query: str) -> bool:
     fits = all(
-        (bound == "min") == (int(size[:9]) * (16 if em else 1) <= _SCREEN_PIXELS)
-        for bound, size, em in _WIDTH.findall(query)
+        (bound == "min" or sign == ">") == (int(size[:9]) * (16 if em else 1) <= _SCREEN_PIXELS)
+        for bound, sign, size, em in _WIDTH.findall(query)
     )
-    is_other = re.search("print|speech|dark|portrait|forced|width *<", query)
-    return (fits and not is_other) != query.strip().startswith("not ")
+    return (fits and not _OTHER_MEDIA.search(query)) != query.strip().startswith("not ")
 
 
 def _declarations(css: Any) -> list[tuple[bool, str, str]]:
     return [
         (
             each.important,
-            re.sub("^background-(color|image)", "background", each.lower_name),
+            each.lower_name.replace("background-color", "background"),
             tinycss2.serialize(t for t in each.value if t.type != "comment").strip().lower(),
         )
         for each in (tinycss2.parse_blocks_contents(css) if css else ())
         if each.type == "declaration"
     ]
-
-
-def _presentational(element: Any) -> list[tuple[bool, str, str]]:
-    names = {"face": "font-family", "color": "color", "bgcolor": "background"}
-    return [(False, names[name], value) for name, value in element.items() if name in names]
 
 
 def _apply(element: Any, style: Style) -> int:
@@ -131,11 +169,7 @@ def _apply(element: Any, style: Style) -> int:
         element.clear(keep_tail=True)
         element.tag = "span"
         return words
-    colour = parse_color(style.get("color", "")) if "color" in style else None
-    is_inkless = isinstance(colour, tuple) and (
-        colour == parse_color(style.get("background", ""))
-        or (not colour[3] and "gradient" not in css)
-    )
+    is_inkless = _is_inkless(style) and not re.search("gradient|text-(shadow|stroke)", css)
     words = _prose_words(element.text or "") * bool(is_inkless or "visibility:h" in css)
     font = style.get("font-family", "").partition(",")[0]
     is_unseen = is_inkless or _UNREADABLE.search(css)
@@ -148,9 +182,26 @@ def _apply(element: Any, style: Style) -> int:
             child.tail = f" {child.tail or ''}"
     if element.tag == "span" and style.get("display") in ("block", "list-item", "table-cell"):
         element.tag = "div"
-    if element.tag in ("span", "small", "font", "i", "em") and len(element.text or "") < 20:
+    if (
+        element.tag in ("span", "small", "font", "i", "em", "b", "strong")
+        and len(element.text or "") < 20
+    ):
         element.tag = next((tag for tag in _SHIFTED if _SHIFTED[tag].search(css)), element.tag)
     return words
+
+
+def _is_inkless(style: Style) -> bool:
+    """Whether the text is transparent, or so like its background that no eye tells them apart."""
+    ink, paper = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
+    is_alike = ink and paper and all(abs(a - b) < 0.025 for a, b in zip(ink, paper, strict=True))
+    return bool(is_alike or (ink and ink[3] < 0.05))
+
+
+@lru_cache(1024)
+def _rgba(value: str) -> tuple[float, ...]:
+    with suppress(AttributeError, NotImplementedError, TypeError):
+        return tuple(map(float, parse_color(value.removesuffix(" none")).to("srgb")))
+    return ()
 
 
 def _prose_words(text: str) -> int:

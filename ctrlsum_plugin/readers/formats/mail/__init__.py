@@ -19,6 +19,10 @@ from ctrlsum_plugin.readers.source import Source
 
 _FORWARD = re.compile(r"(?i)(\[[^][]*\] ?)*(fwd?|wg|tr|rv|enc) ?:")
 _PREFIXES = re.compile(r"(?i)((\[[^][]*\] ?)*(re|aw|sv|antw|fwd?|wg|tr|rv|enc) ?: ?)*")
+_POINTS_BELOW = re.compile(
+    r"(?i)\b(in-?line|in (red|blue|green|bold|caps|capitals)|in the text|siehe unten"
+    r"|(answers?|comments?|notes?|repl(y|ies)|responses?|thoughts|see)( \w+){0,3} below)\b"
+)
 _COMPARED_LETTERS = 200_000
 
 
@@ -86,25 +90,42 @@ class _ThreadWriter:
         if not (forwards or is_reply or is_dated or any(turn.is_copy for turn in earlier)):
             # A first message may quote a report or a law.
             earlier, own = [], Turn(message.sender, re.sub(r"(?m)^> (?![\d$£€])", "", message.text))
-        answers: list[str] = []
+        answers, unsorted = list[str](), list[Turn]()
+        # A sender who answers inside the quoted text says so, or signs each answer.
+        tag = _answer_tag(message.sender)
+        points_below = _POINTS_BELOW.search(own.text)
         for turn in earlier:
             body = [text for text, kind in paragraphs_of(turn) if kind == "body"]
             sentences = [each for text in body for each in re.split(r"(?<=[.!?。])\s+", text)]
             new = [each for each in sentences if _letters(each) not in self._said]
             is_held = any(len(each) > 20 for each in set(sentences).difference(new))
-            if is_held and turn.is_copy and turn is earlier[-1]:
-                answers = new
+            is_last = turn.sender == earlier[-1].sender
+            if is_held and is_last and (points_below or (turn.is_copy and turn is earlier[-1])):
+                answers += new
             elif new and (forwards or (turn.is_copy and not is_reply)):
                 self._turn(turn, message)
-            elif new and not is_held:
+            elif new and is_last and not is_held and (points_below or tag.search(turn.text)):
+                unsorted.append(turn)
+            elif new:
                 self._builder.notes.append(
                     "left out quoted text of messages that are not here; "
                     "to read those too, save the whole thread in one folder or .mbox file"
                 )
         self._turn(own, message)
+        for turn in unsorted:
+            self._mixed(turn, message, tag)
         for answer in answers:
             self._paragraph(answer, message.sender)
         self._said += _letters(message.text) if answers else ""
+
+    def _mixed(self, turn: Turn, message: Message, tag: re.Pattern[str]) -> None:
+        """A quote that may hold answers, with no original to tell them by."""
+        if not (is_signed := tag.search(turn.text)):
+            self._builder.notes.append("quoted text may hold answers, so was read with no speaker")
+        for text, kind in paragraphs_of(turn):
+            quoted, *answers = tag.split(text)
+            self._paragraph(quoted, turn.sender if is_signed else "", kind)
+            self._paragraph(" ".join(answers), message.sender, kind)
 
     def _turn(self, turn: Turn, message: Message) -> None:
         for text, kind in paragraphs_of(turn):
@@ -114,6 +135,13 @@ class _ThreadWriter:
 
     def _paragraph(self, text: str, sender: str, kind: Kind = "body") -> None:
         self._builder.paragraph(text, kind, **{"speakers": sender} if sender else {})
+
+
+def _answer_tag(sender: str) -> re.Pattern[str]:
+    """`[Bo]`, `BW:` or `Bo Wu>`."""
+    words = re.findall(r"\w+", sender) or ["me"]
+    names = "|".join([re.escape(sender or "me"), *words[:2], "".join(word[0] for word in words)])
+    return re.compile(rf"\[(?:{names})\]:?|^(?:{names})(?::|>+) ", re.MULTILINE)
 
 
 def _letters(text: str) -> str:

@@ -9,15 +9,13 @@ from email.headerregistry import HeaderRegistry
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-import webencodings
-
 from ctrlsum_plugin.core.document import Kind, joined
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import check_length, check_sentences, too_deep
 from ctrlsum_plugin.readers.builder import BREAK, DocumentBuilder, spaced
 from ctrlsum_plugin.readers.formats.html import append_html
 from ctrlsum_plugin.readers.formats.mail.replies import person
-from ctrlsum_plugin.readers.lines import decoded, is_encoding
+from ctrlsum_plugin.readers.lines import decoded
 from ctrlsum_plugin.readers.source import Source
 
 # Python's parsers of addresses and ids raise on some that programs really write.
@@ -101,11 +99,12 @@ def _read_part(part: Any, message: Message, source: Source) -> None:
 
 
 def _text(part: Any, message: Message, source: Source) -> str:
-    label = part.get_content_charset("us-ascii")
-    known = label != "us-ascii" and webencodings.lookup(label)
-    declared = known.codec_info.name if known and is_encoding(known.codec_info.name) else ""
-    text = decoded(part.get_payload(decode=True), source.name, source.encoding or declared)
+    declared = part.get_content_charset("").removeprefix("us-ascii")
+    text = decoded(part.get_payload(decode=True), source.name, source.encoding, declared)
     text = re.sub(r"\r*\n|\r", "\n", text.replace("\0", "\ufffd"))
+    if str(part.get_param("delsp")).lower() == "yes":
+        # Such a mail may be wrapped inside a word or a number, with a space to show it.
+        text = re.sub(r"(?m)^(?!>|-- $)(.*) \n(?=[^>\n])", r"\1", text)
     if "\ufffd" in text or part.defects:
         message.notes.append("a message is damaged, and was read as far as it could be")
     return _from_html(text, message) if part.get_content_subtype() == "html" else text

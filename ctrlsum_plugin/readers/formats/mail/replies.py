@@ -25,8 +25,9 @@ _EARLIER = re.compile(
     (?P<introduction> (?:(?:On|Am|Le|El|Il|Em|Op|Den)[ ](?=.{{0,99}}\d).{{0,199}}[^.!?:\n]\n)?
       (?=.{{0,199}}[\d@]|(?:\S+[ ]){{0,4}}\S+[ ]*$) (?!.{{0,199}}[a-z]{{3}}[.!?][ ][A-Z])
       (?=.{{0,199}}(?:{_WROTE.replace(" ", "[ ]")}|>[ ]?:)) .{{1,250}} : [ ]* \n+ (?=>) )?
-    # On a line of its own and before a number, the sign means "more than".
-    (?P<quote> (?(introduction)|(?!>=?[ ]?[\d$£€].*\n(?!>))) (?:>.*\n)+ )
+    # Where it stands only before numbers, the sign means "more than".
+    (?P<quote> (?(introduction)|(?!(?:>=?[ ]?(?!\d+[.)][ ])[\d$£€].*\n){{1,9}}(?!>)))
+      (?:>.*\n)+ )
     # Outlook, and any program that forwards, copies a message under its headers.
     | (?P<headers> (?:[ ]*[*]?(?i:{_FROM}|{_SUBJECT}|{_OTHER_HEADERS.replace(" ", "[ ]")})\s?:.*\n
       (?:.{{0,99}}@.*\n)* \n?)+ ) )"""
@@ -39,9 +40,11 @@ _CLOSING = re.compile(
     r"|(bien )?cordialement|(un )?saludos?|atentamente|с уважением"
 )
 _FOOTER = re.compile(
-    r"(?i)(sent from (my|outlook|mail)|get outlook for)( \w+){0,3}( ?<.*>)?$"
-    r"|confidentiality notice|please consider the environment|to unsubscribe\b"
-    r"|this (e-?mail|message)\b[^.]{0,120}(confidential|privileged)"
+    r"(?i)(sent from (my (?=(?-i:i?[A-Z])|\w*phone|mobile)|outlook|mail)|get outlook for)"
+    r"( ?\w+)?( \w+){0,3}( ?<.*>)?$|confidentiality notice"
+    r"|please consider the environment|to unsubscribe(,| from| (click|send|visit))"
+    r"|this (e-?mail|message)\b( (and|\(?including)[^.]{0,60})?,? (is|are|may|contains?)\b"
+    r"[^.]{0,120}(confidential|privileged)"
 )
 # A short message has too few lines to show that it is wrapped, but most mail is.
 _WRAP = re.compile(rf"(?<=.{{55}}[\w,;]) ?\n(?!\s|{LIST_ITEM.pattern})")

@@ -1,9 +1,6 @@
 """A saved web page: its article, and then the rest of it as boilerplate."""
 
-import codecs
 import re
-
-import webencodings
 
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS, check_marks
 from ctrlsum_plugin.readers.builder import (
@@ -15,19 +12,23 @@ from ctrlsum_plugin.readers.builder import (
 from ctrlsum_plugin.readers.formats.html import blocks_of, parse_html, without_comments
 from ctrlsum_plugin.readers.formats.html.styles import apply_styles
 from ctrlsum_plugin.readers.formats.web.article import mark_article
+from ctrlsum_plugin.readers.formats.web.sheets import inline_sheets
 from ctrlsum_plugin.readers.lines import decoded
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
+
+_CHARSET = re.compile(r"""(?i)(?:charset|<\?xml.*encoding)=["' ]*(?!utf)([\w-]+)""")
 
 
 def read(source: Source) -> DocumentBuilder:
     place, content = source.name, source.content(4 * MAX_CHARACTERS)
     builder = DocumentBuilder(place)
-    markup = decoded(content, place, source.encoding or _declared(content, place))
+    markup = decoded(content, place, source.encoding, _declared(content, place))
     check_marks(markup.count("<"), place)
     tree = parse_html(without_comments(markup), place)
     builder.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
     builder.title = spaced(tree.findtext("head/title") or "")
+    inline_sheets(tree, source.path)
     hidden = apply_styles(tree, place)
     blocks = blocks_of(tree, place)
     if hidden > (seen := sum(len(block.text.split()) for block in blocks)) / 10:
@@ -59,19 +60,9 @@ def read(source: Source) -> DocumentBuilder:
 
 
 def _declared(content: bytes, place: str) -> str:
-    """The encoding that a page states. One that was since saved as Unicode still states the old."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    as_utf8 = content.decode(errors="replace")
-    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) > 2 * as_utf8.count("\ufffd"):
-        return "utf-8"
-    head = parse_html(as_utf8[:100_000], place)
-    labels = [*head.xpath("//meta/@charset | //meta[@http-equiv]/@content"), as_utf8[:99]]
-    for label in labels:
-        name = re.search(
-            r"""(?i)(?:charset=|<\?xml.*encoding=)["' ]*([\w-]+)|^ *([\w-]+) *$""", label
-        )
-        known = name and webencodings.lookup(name[1] or name[2])
-        if known and not re.match("utf|repl|x-user", known.name):
-            return "gb18030" if known.name == "gbk" else known.codec_info.name
-    return ""
+    """The charset that a page states. Were it really UTF-16, its statement could not be read."""
+    head = content[:100_000].decode("latin-1")
+    tags = parse_html(head, place).iter("meta")
+    labels = [f"charset={tag.get('charset', '')}; {tag.get('content')}" for tag in tags]
+    found = _CHARSET.search("\n".join([*labels, head[:99]]))
+    return found[1] if found else ""

@@ -29,13 +29,13 @@ _TAG = "ǂ"
 _NAMES = {
     kind: re.compile(rf"(?i)(?<![a-z])({names})(?![a-z])")
     for kind, names in {
-        "boilerplate": r"pull-?_?(quote|out)|comments?|related|cookies?|consent|newsletter|promo"
-        r"|navigation|advert(isement)?|ads?|^nav|^dialog|^noscript",
+        "boilerplate": r"pull-?_?(quote|out)|comments?|navigation|^nav|^dialog",
+        "clutter": "related|cookies?|consent|newsletter|promo|advert(isement)?|ads?",
         "warning": "warning|caution|danger|alert|correction|note",
         "sidebar": "complementary|contentinfo|sidebar|^aside|^footer",
     }.items()
 }
-_BOXES = "div section ul ol p blockquote figure form nav footer aside dialog noscript"
+_BOXES = "div section ul ol p blockquote figure form nav footer aside dialog"
 _SIGNPOST = re.compile(
     r"(?i)\W*((read|see) (more|also|next)|also read|related( \w+)?|more( on this)?( \w+)?"
     r"|recommended|continue reading|scroll down for \w+|advertisement)\s*([:|»›→…>–—-]|\W*$)"
@@ -51,12 +51,18 @@ def mark_article(tree: Any, blocks: list[Block], notes: list[str]) -> None:
     """Change the kinds of the blocks that are not the article's body. This spoils the tree."""
     lines = {block: [block.element, *block.element.iterancestors()] for block in blocks}
     boxes = _boxes(tree, list(filter(_is_prose, blocks)), lines)
-    alerts = set()
+    named = {block: set(map(boxes.get, line)) for block, line in lines.items()}
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        kinds = {boxes.get(element) for element in lines[block]}
-        alerts.update([block] * ("warning" in kinds))
-        if "boilerplate" in kinds or _is_signpost(block, following):
+        kinds = named[block]
+        if "boilerplate" in kinds or _is_link(block):
             block.kind = "boilerplate"
+        elif _is_signpost(block, following):
+            # "More: 40 hurt" leads nowhere, and may be news.
+            is_news = block.unlinked == block.text and re.search(r"\d", block.text)
+            block.kind = "heading" if is_news and block.kind == "body" else "boilerplate"
+        elif "clutter" in kinds and block.kind != "boilerplate":
+            # Only a name speaks against it, and `related-party` or `informed-consent` has one too.
+            block.kind = "footnote" if _is_prose(block) else "boilerplate"
         elif kinds - {None} and block.kind in ("body", "sidebar"):
             block.kind = "body" if kinds <= {"body", None} else "sidebar"
     prose = [block for block in blocks if block.kind == "body" and _is_prose(block)]
@@ -74,7 +80,7 @@ def mark_article(tree: Any, blocks: list[Block], notes: list[str]) -> None:
         notes.append("no part of the page stood out as its article, so all its prose was read")
         chosen.update(block for block in prose if not block.is_item)
     if core := [block for block in prose if block in chosen] or [b for b in blocks if b in chosen]:
-        _mark_around(core, chosen, placed if prose else chosen, alerts, lines)
+        _mark_around(core, chosen, placed if prose else chosen, named, lines)
     if (lost := _weight([block for block in prose if block.kind != "body"])) > whole / 3:
         notes.append(f"{lost / whole:.0%} of the page's prose was left out as not of its article")
     _mark_stray_headings(lines)
@@ -82,7 +88,7 @@ def mark_article(tree: Any, blocks: list[Block], notes: list[str]) -> None:
 
 
 def _mark_around(
-    core: list[Block], chosen: set[Block], placed: set[Block], alerts: set[Block], lines: Lines
+    core: list[Block], chosen: set[Block], placed: set[Block], named: dict[Block, Any], lines: Lines
 ) -> None:
     """What shares a box with the article's prose stays within a summary's reach."""
     first, last = (list(lines).index(block) for block in (core[0], core[-1]))
@@ -90,10 +96,11 @@ def _mark_around(
     box = next((each for each in shared if each.tag in ("article", "main")), shared[0])
     for index, block in enumerate(lines):
         is_between = first < index < last
-        is_inside = box in lines[block] and not (box.tag == "body" and block.kind == "sidebar")
+        is_beside = block.kind == "sidebar" or "clutter" in named[block]
+        is_inside = box in lines[block] and not (box.tag == "body" and is_beside)
         is_near = is_between or (block.level and first - 3 < index < last)
         is_said = _is_prose(block) or block.is_item or block.text.endswith(":")
-        if not (is_inside or is_near or block in alerts or block in chosen):
+        if not (is_inside or is_near or "warning" in named[block] or block in chosen):
             block.kind = "boilerplate"
         elif block.kind == "body" and not (block.level or block.rows):
             is_marked = is_between or is_said or block.is_bold or block in placed
@@ -180,12 +187,12 @@ def _is_signpost(block: Block, following: Block | None) -> bool:
     # What a signpost points to is a link, or a title with its capital.
     goes_on = ends_sentence(block.text) or block.text.partition(": ")[2][:1].islower()
     is_line = len(block.text) < _LINE_CHARACTERS and not (goes_on and block.unlinked == block.text)
-    return _is_link(block) or leads or (is_line and bool(_SIGNPOST.match(block.text)))
+    return leads or (is_line and bool(_SIGNPOST.match(block.text)))
 
 
 def _is_link(block: Block) -> bool:
     label = block.unlinked.strip(" .-–—|•·»›→>")
-    if block.text.endswith(".") and block.text.count(" ") > 5 and not (label or block.is_item):
+    if block.text.endswith(".") and block.text.count(" ") > 2 and not (label or block.is_item):
         return False
     is_label = not label or (label.endswith((":", "：")) and len(label) < 30)
     is_menu = len(block.unlinked) < len(block.text) * 0.6 and not (block.is_item or block.rows)
