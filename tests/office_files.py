@@ -54,7 +54,7 @@ def word(body, **parts):
 
 
 def slide(shapes, attributes="", **parts):
-    """`parts` are those that it links to, such as its `notesSlide`."""
+    """`parts` are those that it links to, such as its `notesSlide`. They can link to each other."""
     return part("p:sld", f"<p:cSld><p:spTree>{shapes}</p:spTree></p:cSld>", attributes), parts
 
 
@@ -72,6 +72,7 @@ def deck(*slides):
         files[f"ppt/{name}"] = xml
         files[f"ppt/_rels/{name}.rels"] = links(**{kind: f"../{kind}/{name}" for kind in parts})
         files |= {f"{kind}/{name}": xml for kind, xml in parts.items()}
+        files |= {f"{kind}/_rels/{name}.rels": files[f"ppt/_rels/{name}.rels"] for kind in parts}
     return zipped(files)
 
 

@@ -1,7 +1,9 @@
-"""Fonts that draw other signs in the places of letters. In Symbol, "5 mm" can show as "5 μm"."""
+"""Stored text that does not say what it seems to. In the Symbol font, "5 mm" can be "5 μm"."""
 
 import re
 
+PROMPT = re.compile(r"Click (or tap )?(here )?to enter (text|a date)\.|(?<=: )Choose an item\.")
+"""What Word shows in an empty field of a form. Saved in another format, it is no longer marked."""
 _SYMBOL = (
     " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
     "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼" + " " * 34 + "ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵"

@@ -14,7 +14,8 @@ _IMPORT = re.compile(r"""@import\s+(?:url\()?["']?([^"')\s]+\.css)""")
 _TYPE = re.compile(
     r"""\sepub:type=["'][\w ]*?\b(footnote|endnote|noteref|pagebreak|toc)[\w ]*["']"""
 )
-# HTML does not know that `<title/>` or `<a/>` is closed.
+# HTML knows no CDATA, nor that `<title/>` or `<a/>` is closed.
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA).)*?)\]\]>", re.DOTALL)
 _EMPTY = re.compile(r"<(?!br\b)([\w:]+)(\s[^<>]*)?/>")
 
 
@@ -35,6 +36,7 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
     has_pictures = False
     for name, media in pages.items():
         page = decoded(package.read(name), builder.place) if "ml" in media else "<img>"
+        page = _CDATA.sub(lambda raw: raw[1].replace("&", "&amp;").replace("<", "&lt;"), page)
         has_pictures |= "<img" in page or "<image" in page
         page = _LINK.sub(lambda link: f"<style>{sheet(resolved(link[1], name))}</style>", page)  # noqa: B023
         page = _TYPE.sub(r' role="doc-\1"', _EMPTY.sub(r"<\1\2></\1>", page))

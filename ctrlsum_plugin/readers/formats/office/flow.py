@@ -14,7 +14,7 @@ from ctrlsum_plugin.readers.builder import (
     unmarked_headings,
 )
 from ctrlsum_plugin.readers.notation import subscript, superscript
-from ctrlsum_plugin.readers.symbols import in_font
+from ctrlsum_plugin.readers.symbols import PROMPT, in_font
 
 GAP = "\0"
 """A space that is written only between two words or numbers, as in `2 3/4`."""
@@ -25,8 +25,6 @@ _STYLES: dict[Kind, str] = {
     "boilerplate": r"(toc|contents|index) ?(\d+|heading)|table of figures|author|date",
     "caption": r"(\w+ )?caption",
 }
-# What Word shows in an empty field of a form. Saved in another format, it is no longer marked.
-_PROMPT = re.compile(r"Click (or tap )?(here )?to enter (text|a date)\.")
 _BULLET = re.compile(r"^\s*[•▪■◦●○·➢►◆♦❖]\s+")
 # A sentence runs over a line break before a small letter, or after a long line with no stop.
 _SENTENCE_BREAK = re.compile(r"(?<!.{40}[\w,])\n(?![a-z])")
@@ -65,7 +63,7 @@ Cell = list[Block] | None
 """None is a place that the cell above it covers. A wide cell is given once for each column."""
 PICTURE = Block(unread="pictures")
 ARROW = Block(unread="what arrows link")
-WHITE = Block(unread="white text on a white page")
+FAINT = Block(unread="text that is tiny, covered or of the colour behind it")
 OBJECT = (Run("[…]"), Block(unread="embedded objects, each shown as […]"))
 
 
@@ -121,6 +119,11 @@ def field(instruction: str) -> Sequence[Piece]:
     return OBJECT if re.match(r"\s*EQ\b", instruction) else ()
 
 
+def faint(text: str) -> Piece:
+    """What stands for text that cannot be made out."""
+    return FAINT if text.strip() else Run(text)
+
+
 def height(offset: float, least: float = 4) -> int:
     """Text is also moved a little only to align it. Word's unit is half a point."""
     return (offset >= least) - (offset <= -least)
@@ -148,7 +151,7 @@ def numbered(counts: dict[int, int], depth: int, levels: dict[int, tuple[str, in
 def write_document(blocks: list[Block], builder: DocumentBuilder) -> None:
     """Notes and running heads go last. Where no heading is marked, short lines may be headings."""
     body, boxed = (sum(len(b.text) for b in blocks if b.kind == k) for k in ("body", "sidebar"))
-    # A newsletter can have all its articles in boxes.
+    # A newsletter can have all its articles in boxes, and their headings too.
     blocks = [
         b._replace(kind="body") if b.kind == "sidebar" and boxed > body else b for b in blocks
     ]
@@ -187,7 +190,7 @@ def _paragraph(runs: list[Run], end: End) -> list[Block]:
         if side:
             part = superscript(part, text, after) if side > 0 else subscript(part, text)
         text += part
-    if not (text := _PROMPT.sub("", without_gaps(text))).strip():
+    if not (text := PROMPT.sub("", without_gaps(text))).strip():
         return []
     names = [name.lower() for name in end.styles] or [""]
     kinds = [kind for kind, style in _STYLES.items() if re.fullmatch(style, names[0])]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.html.mathml import formula
-from ctrlsum_plugin.readers.formats.office import flow
+from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.package import Package, discard, resolved
 from ctrlsum_plugin.readers.symbols import in_font
@@ -24,13 +24,15 @@ _UNSEEN = (
 )
 _RUNNING_HEADS = "//master-page/*[contains(name(), 'header') or contains(name(), 'footer')]"
 _BACKDROP = (
-    "//*[self::page-layout-properties or self::section-properties][background-image/@href or "
-    "@fill != 'none' or starts-with(@background-color, '#')] or //@run-through = 'background'"
+    "//*[self::page-layout-properties or self::drawing-page-properties][background-image/@href or "
+    "@fill != 'none' or starts-with(@background-color, '#')] or //style[*/@run-through = "
+    "'background'][@name = //*[not(*/@text-path = 'true')]/@style-name]"
 )
-_BACKED = {"backed": "true"}
-"""The look of a place where a colour may lie behind the text, so that white can be seen."""
+"""Whether something may lie behind any text, so that no colour can be said to hide it."""
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
 _SHAPES = ("text-box", "custom-shape", "rect", "ellipse", "circle", "caption", "line", "polygon")
+_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text", "frame": "graphic"}
+_FAMILIES |= dict.fromkeys(_SHAPES, "graphic")
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
@@ -39,12 +41,13 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
     common = package.xml("styles.xml", b"<none/>")
     for part in (root, common):
         discard(part, *_UNSEEN)
-    page = _BACKED if root.xpath(_BACKDROP) or common.xpath(_BACKDROP) else {}
+    is_backed = root.xpath(_BACKDROP) or common.xpath(_BACKDROP)
+    page = {"paper": colours.UNKNOWN if is_backed else colours.WHITE}
     blocks = blocks_of(_Text(package, common, root).pieces(body, page))
     margins, used = _Text(package, common, common), {"Standard", *root.xpath("//@master-page-name")}
     for head in common.xpath(_RUNNING_HEADS):
         if head.getparent().get("name") in used:
-            blocks += flow.running_head(margins.pieces(head, _BACKED))
+            blocks += flow.running_head(margins.pieces(head, page))
     flow.write_document(blocks, builder)
 
 
@@ -61,9 +64,7 @@ class _Text:
 
     def pieces(self, element: Any, inherited: Look) -> Iterator[Piece]:
         """What an element shows, in order. `inherited` is the formatting around it."""
-        family = "paragraph" if element.tag in ("p", "h") else "text"
-        names, style = self._style(family, element.get("style-name"))
-        look = inherited | style
+        names, look = self._look(element, inherited)
         if element.tag not in ("p", "h", "span", "a") and _is_unseen(look):
             return
         match element.tag:
@@ -72,12 +73,12 @@ class _Text:
                 level = int(element.get("outline-level", 1)) if element.tag == "h" else 0
                 yield End(names, level, "" if _is_unseen(look) else self._label(element, level))
             case "table":
-                yield from self._table(element)
+                yield from self._table(element, look)
             case "note":
                 yield Run(flow.GAP)
-                yield from blocks_of(self._inside(element, {}), "footnote")
+                yield from blocks_of(self._inside(element, {"paper": look["paper"]}), "footnote")
             case tag if tag in _SHAPES:
-                yield from blocks_of(self._inside(element, _BACKED), "sidebar")
+                yield from blocks_of(self._inside(element, look), "sidebar")
             case tag if tag in _CHARACTERS:
                 yield Run(_CHARACTERS[tag])
             case "image":
@@ -93,20 +94,29 @@ class _Text:
             case tag if tag != "forms":
                 yield from self._inside(element, look)
 
+    def _look(self, element: Any, inherited: Look) -> tuple[list[str], Look]:
+        family = _FAMILIES.get(element.tag, element.tag)
+        names, style = self._style(family, element.get("style-name"))
+        # A box takes no formatting from its anchor, and may stand on another drawing.
+        is_box = family == "graphic" and element.tag != "text-box" and not _is_unseen(inherited)
+        return names, ({"paper": colours.UNKNOWN} if is_box else inherited) | style
+
     def _inside(self, element: Any, look: Look) -> Iterator[Piece]:
         font = self._fonts.get(look.get("font-name")) or look.get("font-family", "")
         position = look.get("text-position", "0").split()[0].rstrip("%")
         height = {"super": 1, "sub": -1}.get(position) or flow.height(float(position), 10)
+        is_automatic = "true" in (look.get("use-window-font-color"), look.get("text-outline"))
+        ink, size = "" if is_automatic else look.get("color", ""), look.get("font-size", "")
+        is_faint = colours.is_faint(ink, look["paper"], float(size[:-2]) if "pt" in size else 10)
         for child in element.xpath("node()", smart_strings=False):
             if not isinstance(child, str):
                 yield from self.pieces(child, look)
-            elif look.get("color", "").lower() == "#ffffff" and "backed" not in look:
-                yield flow.WHITE if child.strip() else Run(" ")
             elif not _is_unseen(look):
                 text = in_font(child.replace("\n", " "), font)
-                yield Run(text, height, look.get("font-weight") == "bold")
+                is_bold = look.get("font-weight") == "bold"
+                yield flow.faint(text) if is_faint else Run(text, height, is_bold)
 
-    def _table(self, table: Any) -> list[Block]:
+    def _table(self, table: Any, look: Look) -> list[Block]:
         rows: list[list[Cell]] = []
         for row in table.xpath("table-row | */table-row"):
             cells: list[Cell] = []
@@ -114,7 +124,7 @@ class _Text:
             for cell in row:
                 own: Cell = cells[-1] if len(cells) < reach else None
                 if cell.tag == "table-cell":
-                    own = blocks_of(self._inside(cell, _BACKED))
+                    own = blocks_of(self.pieces(cell, self._look(row, look)[1]))
                     reach = len(cells) + int(cell.get("number-columns-spanned", 1))
                 cells += [own] * self._package.counted(int(cell.get("number-columns-repeated", 1)))
             rows.append(cells)
@@ -167,11 +177,14 @@ class _Text:
                 break
             if style.getparent().tag == "styles":
                 names.append(style.get("display-name", key))
-            look = {
-                k: v for each in style.iterfind("text-properties") for k, v in each.items()
-            } | look
-            if style.xpath("*/@background-color[. != 'transparent' and . != '#ffffff']"):
-                look |= _BACKED
+            own = {k: v for each in style.iterfind("text-properties") for k, v in each.items()}
+            for colour in style.xpath(
+                "*/@background-color[. != 'transparent'] | *[@fill = 'solid']/@fill-color"
+            ):
+                own["paper"] = colour
+            if style.xpath("*/background-image/@href or */@fill[. != 'solid' and . != 'none']"):
+                own["paper"] = colours.UNKNOWN
+            look = own | look
             key = style.get("parent-style-name")
         return names, look
 

@@ -3,6 +3,7 @@
 import io
 import posixpath
 import zipfile
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,6 +20,7 @@ class Package:
         self._allowance = max(limits.EXPANSION_WINDOW, limits.MAX_EXPANSION * len(content))
         self._place = place
         self._bytes = self._tags = 0
+        self._shared = cache(self.xml)
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
@@ -69,7 +71,7 @@ class Package:
 
     def related(self, root: Any, kind: str) -> Any:
         """The root of a part's styles, notes or the like. It is empty if there are none."""
-        return self.xml(self._links(root.get("part")).get(kind, ""), b"<none/>")
+        return self._shared(self._links(root.get("part")).get(kind, ""), b"<none/>")
 
     def _links(self, name: str) -> dict[str, str]:
         """The parts that a part cites, both by id and by kind."""

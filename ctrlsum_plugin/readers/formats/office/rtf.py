@@ -11,7 +11,7 @@ from lxml import etree
 from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.builder import DocumentBuilder
-from ctrlsum_plugin.readers.formats.office import flow
+from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.equations import equation
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.rtf_syntax import Group, parse
@@ -31,10 +31,11 @@ _CODE_PAGES = {2: 42, 77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 12
 _CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
 """By a font's `fcharset`."""
 _HIDING = ("v", "deleted", "mvf", "strike", "striked")
-_SHADING = ("highlight", "cb", "chcbpat", "cbpat", "intbl", "backed")
+_SHADING = ("highlight", "cb", "chcbpat", "cbpat", "paper")
+"""The colours behind a letter, from the front. 0 is none, and -1 is unknown."""
 _RESETS = {
-    "plain": (*_HIDING, *_SHADING[:3], "cs", "cf", "f", "b", "super", "sub", "up", "dn"),
-    "pard": ("s", "intbl", "cbpat", "outlinelevel", "dropcapli"),
+    "plain": (*_HIDING, *_SHADING[:3], "cs", "cf", "f", "fs", "b", "super", "sub", "up", "dn"),
+    "pard": ("s", "intbl", "itap", "cbpat", "outlinelevel", "dropcapli"),
     "nosupersub": ("super", "sub"),
     "super": ("sub",),
     "sub": ("super",),
@@ -42,7 +43,7 @@ _RESETS = {
 _KEPT = {"uc", *_RESETS["plain"], *_RESETS["pard"]}
 _MAX_LAYOUT = 256
 """Words that lay out a row. Word allows 63 columns."""
-_TABLE = ("trowd", "trhdr", "clvmrg", "clmrg", "cellx", "cell", "row")
+_TABLE = ("trowd", "trhdr", "clvmrg", "clmrg", "cellx", "cell", "row", "clcbpat", "clshdng")
 
 
 class _Break(NamedTuple):
@@ -55,8 +56,9 @@ class _Break(NamedTuple):
 def read(source: Source) -> DocumentBuilder:
     builder, content = DocumentBuilder(source.name), source.content()
     root = parse(content, source.name)
-    # White text can be seen on a coloured page, or on a shape that lies behind it.
-    page = {"backed": int(b"\\shpfblwtxt1" in content or b"\\background" in content)}
+    # A coloured page, or a shape other than a watermark, may lie behind any text.
+    shapes = content.count(b"\\shpfblwtxt1") - content.count(b"WaterMarkObject")
+    page = {"paper": -(shapes > 0 or b"\\background" in content)}
     try:
         flow.write_document(_Rtf(root, source.encoding).blocks(root, page, "body"), builder)
     except LookupError as error:
@@ -69,12 +71,13 @@ class _Rtf:
         self._words = root.words
         page = self._words.get("ansicpg") or (10000 if "mac" in self._words else 1252)
         self._encoding = encoding or _codec(page)
-        self._whites = {
-            number
+        self._colours = {
+            number: "".join(f"{shade:02x}" for shade in colour)
             for table in root.groups("colortbl")
             for number, colour in enumerate(_colours(table))
-            if colour == [255] * 3
         }
+        self._fills, self._column = [0], 0
+        """Of each cell in the row, and of the one that is being laid out."""
         self._fonts = {
             font.words["f"]: (font.text.rstrip("; "), font.words)
             for table in root.groups("fonttbl")
@@ -99,9 +102,9 @@ class _Rtf:
             return ()
         match name:
             case "footnote":
-                return Run(flow.GAP), *self.blocks(group, {}, "footnote")
+                return Run(flow.GAP), *self.blocks(group, {"paper": look["paper"]}, "footnote")
             case "shptxt" | "dptxbxtext":
-                return self.blocks(group, {"backed": 1}, "sidebar")
+                return self.blocks(group, {"paper": -1}, "sidebar")
             case "shpinst" if _is_hidden(group):
                 return ()
             case "pict" | "sv":
@@ -117,7 +120,8 @@ class _Rtf:
                 return self._field(group, look)
             case _ if re.fullmatch("(head|foot)er[rlf]?", name):
                 is_shown = {"f": "titlepg", "l": "facingp"}.get(name[6:], "rtf") in self._words
-                return flow.running_head(_tabled(self._inside(group, {"backed": 1}))) * is_shown
+                pieces = self._inside(group, {"paper": look["paper"]})
+                return flow.running_head(_tabled(pieces)) * is_shown
         return self._inside(group, look)
 
     def _inside(self, group: Group, inherited: Look) -> Iterator[Piece | _Break]:
@@ -137,6 +141,7 @@ class _Rtf:
                     yield End([name], (look.get("outlinelevel", 9) + 1) % 10)
                     yield _Break("par", look.get("intbl", 0))
             elif item[0] in _TABLE:
+                self._shade(*item)
                 yield _Break(*item)
             elif item[0] in _KEPT or item[0] in _RESETS:
                 look = {k: v for k, v in look.items() if k not in _RESETS.get(item[0], ())}
@@ -145,6 +150,26 @@ class _Rtf:
             # A Unicode character is followed by a stand-in for older programs.
             skipped = look.get("uc", 1) if isinstance(item, tuple) and item[0] == "u" else 0
 
+    def _shade(self, word: str, number: int) -> None:
+        if word == "trowd":
+            self._fills = [0]
+        elif word == "cellx":
+            self._fills.append(0)
+        elif word in ("cell", "row"):
+            self._column = (self._column + 1) * (word == "cell")
+        elif word in ("clcbpat", "clshdng") and number:
+            self._fills[-1] = number if word == "clcbpat" and not self._fills[-1] else -1
+
+    def _is_faint(self, look: Look) -> bool:
+        fills = [look.get(word, 0) for word in _SHADING]
+        if look.get("intbl"):
+            is_known = self._column + 1 < len(self._fills) and look.get("itap", 1) < 2
+            fills.insert(-1, self._fills[self._column] if is_known else -1)
+        paper = next((self._colours.get(n, "") for n in fills if n), colours.WHITE)
+        # The automatic colour turns white on dark shading, but not on a highlight.
+        ink = self._colours.get(look.get("cf", 0)) or colours.BLACK * bool(fills[0])
+        return colours.is_faint(ink, paper, (look.get("fs") or 20) / 2)
+
     def _run(self, text: str | bytes, look: Look) -> Piece:
         font, words = self._fonts.get(look.get("f", self._words.get("deff", 0)), ("", {}))
         if isinstance(text, bytes):
@@ -152,11 +177,10 @@ class _Rtf:
             text = in_font(text.decode(_codec(page) if page else self._encoding, "replace"), font)
         elif "\uf000" <= text < "\uf100":
             text = in_font(text, font)
-        if look.get("cf") in self._whites and text.strip() and not any(map(look.get, _SHADING)):
-            return flow.WHITE
+        text = "" if any(map(look.get, _HIDING)) else text
         height = look.get("super", 0) - look.get("sub", 0)
         height = height or flow.height(look.get("up", 0) - look.get("dn", 0))
-        return Run("" if any(map(look.get, _HIDING)) else text, height, bool(look.get("b")))
+        return flow.faint(text) if self._is_faint(look) else Run(text, height, bool(look.get("b")))
 
     def _field(self, group: Group, look: Look) -> Iterator[Piece]:
         """A field whose result is not stored: a symbol, a tick box or a drop-down list."""

@@ -1,15 +1,36 @@
 """A PowerPoint file. A slide is a page, and its speaker's notes follow its own text."""
 
 from collections.abc import Iterator
-from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctrlsum_plugin.readers.builder import DocumentBuilder
-from ctrlsum_plugin.readers.formats.office.drawing import YES, drawn
-from ctrlsum_plugin.readers.formats.office.flow import Block, blocks_of, write
-from ctrlsum_plugin.readers.formats.office.package import Package
+from ctrlsum_plugin.readers.formats.office import colours
+from ctrlsum_plugin.readers.formats.office.colours import CLEAR, UNKNOWN
+from ctrlsum_plugin.readers.formats.office.drawing import YES, Scene, drawn
+from ctrlsum_plugin.readers.formats.office.flow import FAINT, Block, blocks_of, write
+from ctrlsum_plugin.readers.formats.office.package import Package, discard
 
 _SHAPES = "cSld/spTree/*"
+_UNSEEN = ("//*[*/cNvPr[@hidden = 1 or @hidden = 'true']]", "//Fallback")
+_RUNNING = ("dt", "ftr", "hdr", "sldNum")
+_PLAIN_BACKGROUND = "cSld/bg/bgPr/solidFill | cSld/bg/bgRef[@idx = 1001]"
+
+
+class _Shape(NamedTuple):
+    lineage: list[Any]
+    """The placeholders of the master and the layout that it inherits from, and then itself."""
+    box: list[tuple[float, float]]
+    """Where it starts and ends on each axis. It is empty if that is not known."""
+    fill: str
+
+    def meets(self, box: list[tuple[float, float]]) -> bool:
+        return all(a <= d and c < b for (a, b), (c, d) in zip(box, self.box, strict=False))
+
+    def covers(self, other: "_Shape") -> bool:
+        spans = zip(self.box, other.box, strict=False)
+        is_over = self.box and other.box and all(a <= c and d <= b for (a, b), (c, d) in spans)
+        is_opaque = self.fill not in (CLEAR, UNKNOWN)
+        return bool(is_over and is_opaque and self.lineage[-1].xpath("spPr/*/@prst = 'rect'"))
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
@@ -19,7 +40,11 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
         slide = package.xml(entry.get("id"))
         if slide.get("show", "1") not in YES:
             continue
-        blocks = list(_blocks(package, slide, root.find("sldSz")))
+        blocks = list(_blocks(package, root, slide))
+        for notes in package.related(slide, "notesSlide").xpath(
+            f"{_SHAPES}[*/nvPr/ph/@type = 'body']"
+        ):
+            blocks += blocks_of(drawn(notes, Scene(package, {})), "sidebar")
         blocks = [b for b in blocks if b.kind != "boilerplate" or b.text not in repeated]
         repeated.update(block.text for block in blocks)
         # A slide's title often states its finding, so it also stays in the text.
@@ -32,29 +57,85 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
         builder.notes.append(f"not read: {name}, on slide(s) {', '.join(pages)}")
 
 
-def _blocks(package: Package, slide: Any, size: Any) -> Iterator[Block]:
+def _blocks(package: Package, root: Any, slide: Any) -> Iterator[Block]:
     layout = package.related(slide, "slideLayout")
-    notes = package.related(slide, "notesSlide").xpath(f"{_SHAPES}[*/nvPr/ph/@type = 'body']")
-    for shape in [each for each in slide.iterfind(_SHAPES) if _is_within(each, size)] + notes:
-        role, index = (shape.xpath(f"string(*/nvPr/ph/@{name})") for name in ("type", "idx"))
-        if shape not in notes and shape.xpath("txBody and */nvPr/ph"):
-            path = f"{_SHAPES}[*/nvPr/ph[string(@idx) = $index]]/txBody/lstStyle"
-            shape.find("txBody")[:0] = map(deepcopy, layout.xpath(path, index=index))
-        is_running = role in ("dt", "ftr", "hdr", "sldNum")
-        for block in blocks_of(drawn(shape, package), "boilerplate" if is_running else "body"):
-            if role != "sldNum":
-                yield block._replace(level=int(role in ("title", "ctrTitle")))
-    if slide.get("showMasterSp", "1") in YES:
-        for shape in layout.xpath(f"{_SHAPES}[not(*/nvPr/ph)]"):
-            yield from blocks_of(drawn(shape, package), "boilerplate") * _is_within(shape, size)
+    master = package.related(layout, "slideMaster")
+    layers = [master, layout, slide]
+    maps = (each for layer in layers for each in layer.xpath("clrMap | */overrideClrMapping"))
+    palette = colours.palette(package.related(master, "theme"), [{}, *maps][-1])
+    backed = [layer for layer in layers if layer.find("cSld/bg") is not None] or layers
+    plain = backed[-1].xpath(_PLAIN_BACKGROUND)
+    background = colours.colour(plain[0], palette) if plain else UNKNOWN
+    shapes: list[_Shape] = []
+    for layer in layers:
+        discard(layer, *_UNSEEN)
+        package.counted(int(layer.xpath("count(//*)")) // 10)
+        shapes *= layer.get("showMasterSp", "1") in YES
+        for shape in layer.xpath(
+            "cSld//*[self::sp or self::pic or self::graphicFrame or self::cxnSp]"
+        ):
+            if layer is slide or not shape.xpath("*/nvPr/ph"):
+                lineage = _lineage(shape, layout, master)
+                shapes.append(_Shape(lineage, _box(lineage), colours.shape_fill(lineage, palette)))
+    frame = [(0.0, float(side)) for side in root.xpath("sldSz/@cx") + root.xpath("sldSz/@cy")]
+    # An animation may take a cover away, or move a shape.
+    is_still = slide.find("timing//spTgt") is None
+    for n, shape in enumerate(shapes):
+        element, paper = shape.lineage[-1], shape.fill
+        if element.find(".//t") is not None:
+            package.counted(len(shapes) // 100)
+            if is_still and any(each.covers(shape) for each in shapes[n + 1 :]):
+                yield FAINT
+                continue
+            if paper == CLEAR:
+                under = {e.fill for e in shapes[:n] if e.meets(shape.box)} - {CLEAR, background}
+                paper = UNKNOWN if under or not is_still else background
+        role = _role(element)
+        if shape.meets(frame) and role != "sldNum":
+            scene = Scene(package, palette, paper, _styles(shape.lineage, master, root))
+            is_running = role in _RUNNING or element.getroottree().getroot() is not slide
+            for block in blocks_of(drawn(element, scene), "boilerplate" if is_running else "body"):
+                yield block._replace(level=int(role == "title" and bool(block.text)))
 
 
-def _is_within(shape: Any, size: Any) -> bool:
-    """A shape that is parked beside the slide is not shown. A placeholder may have no place."""
-    for corner in shape.xpath("(xfrm | */xfrm)[ext and not(@rot != 0)]/off") * (size is not None):
-        extent = corner.getnext()
-        return all(
-            -int(extent.get(f"c{axis}")) <= int(corner.get(axis)) < int(size.get(f"c{axis}"))
-            for axis in "xy"
-        )
-    return True
+def _role(shape: Any) -> str:
+    """As the master knows it, or "" for a shape that is no placeholder."""
+    kind = shape.xpath("string(*/nvPr/ph/@type)").replace("ctrTitle", "title")
+    return kind if kind in ("title", *_RUNNING) else "body" * bool(shape.xpath("*/nvPr/ph"))
+
+
+def _lineage(shape: Any, layout: Any, master: Any) -> list[Any]:
+    role, index = _role(shape), shape.xpath("string(*/nvPr/ph/@idx)")
+    masters = master.xpath(f"{_SHAPES}[*/nvPr/ph/@type = $role]", role=role)
+    layouts = layout.xpath(f"{_SHAPES}[*/nvPr/ph[string(@idx) = $index]]", index=index)
+    return [*masters[:1], *layouts[:1], shape] if role else [shape]
+
+
+def _styles(lineage: list[Any], master: Any, root: Any) -> list[Any]:
+    """The formatting that a shape's text inherits, the weakest first."""
+    role = _role(lineage[-1])
+    first = master.findall(f"txStyles/{role}Style") if role else root.findall("defaultTextStyle")
+    paths = ("style/fontRef[*]", "txBody/lstStyle")
+    return first + [each for shape in lineage for path in paths for each in shape.xpath(path)]
+
+
+def _box(lineage: list[Any]) -> list[tuple[float, float]]:
+    """A group moves and scales its shapes. One that is turned or flipped has no known box."""
+    own = [each for shape in lineage for each in shape.xpath("(xfrm | spPr/xfrm)[off and ext]")]
+    groups = lineage[-1].xpath("ancestor::grpSp/grpSpPr/xfrm[off and ext and chOff and chExt]")
+    is_turned = any(
+        each.xpath("@rot != 0 or (chOff and (@flipH or @flipV))") for each in own[-1:] + groups
+    )
+    box = []
+    for axis in "xy" if own and not is_turned else "":
+        start, length = _span(own[-1], axis, "off", "ext")
+        for group in reversed(groups):
+            outer, inner = _span(group, axis, "off", "ext"), _span(group, axis, "chOff", "chExt")
+            scale = outer[1] / (inner[1] or 1)
+            start, length = outer[0] + (start - inner[0]) * scale, length * scale
+        box.append((start, start + length))
+    return box
+
+
+def _span(place: Any, axis: str, corner: str, extent: str) -> tuple[float, float]:
+    return float(place.find(corner).get(axis)), float(place.find(extent).get(f"c{axis}"))

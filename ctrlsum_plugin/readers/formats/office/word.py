@@ -8,8 +8,8 @@ from typing import Any
 from lxml import etree
 
 from ctrlsum_plugin.readers.builder import DocumentBuilder
-from ctrlsum_plugin.readers.formats.office import flow
-from ctrlsum_plugin.readers.formats.office.drawing import YES, drawn
+from ctrlsum_plugin.readers.formats.office import colours, flow
+from ctrlsum_plugin.readers.formats.office.drawing import YES, Scene, drawn
 from ctrlsum_plugin.readers.formats.office.equations import equation
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.package import Package, discard
@@ -22,32 +22,51 @@ _UNSEEN = (
     "//sdtPr[showingPlcHdr[not(@val = 0 or @val = 'false')]]/../sdtContent//r",
     "//docPr[@hidden = 1 or @hidden = 'true']/..",
     "//pict//*[contains(translate(@style, ' ', ''), 'visibility:hidden')]",
+    "//textOutline[noFill]",
+    "//r[rPr[textFill/noFill and not(textOutline)]]",
     # A text box is stored twice: as a drawing, and as a fallback for older programs.
     "//*[self::Fallback or self::rt or self::sdtPr or self::tblPrChange or self::pPrChange]",
 )
 _DEFAULT_STYLE = "style[@default = 1 or @default = 'true'][@type = 'paragraph']"
 _RUNNING_HEADS = "//sectPr/*[@type = 'default' or (@type = 'first' and ../titlePg)]/@id"
-_BACKDROP = "background or //anchor[@behindDoc != 0] or //pict/*[contains(@style, 'z-index:-')]"
-_BACKED = {"backed": "on"}
-"""The look of a place where a colour may lie behind the text, so that white can be seen."""
+_FLOATING = (
+    "//anchor[$is_head or @behindDoc != 0] or //background/* "
+    "or //pict/*[contains(@style, 'z-index:-')][not(contains(@id, 'WaterMark'))]"
+)
+"""Whether something may lie behind any text, so that no colour can be said to hide it."""
+_PAPERS = ("highlight", "rPr", "pPr", "paper")
+"""The keys of a look that hold the colours behind a letter, from the front."""
+_OUTLINES = {"textOutline", "outline", "shadow", "emboss", "imprint", "glow"}
+_PALE = re.compile("(?i)([c-f].){3}|")
+_AREAS = dict.fromkeys(("", "wholeTable", "band1Horz", "band2Horz", "band1Vert", "band2Vert"), ".")
+_AREAS |= {"firstRow": "../trPr/tblHeader or not(../preceding-sibling::tr[1])"}
+_AREAS |= {"lastRow": "not(../following-sibling::tr[1])"}
+_AREAS |= {"firstCol": "not(preceding-sibling::tc[1])", "lastCol": "not(following-sibling::tc[1])"}
+"""Whether a cell may lie in each area that a table's style can shade."""
+_UNITS = {"pt": 2, "pc": 24, "pi": 24, "in": 144, "cm": 56.7, "mm": 5.67}
+_THEME = {"lt1": colours.WHITE, "bg1": colours.WHITE}
 _PROPERTIES = etree.XPath("pPr/* | pPr/numPr/* | rPr/*")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FORMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
-    word = _Word(package, root)
     heads = [_seen(package.xml(name)) for name in dict.fromkeys(root.xpath(_RUNNING_HEADS))]
-    is_backed = any(part.xpath(_BACKDROP) for part in (root, *heads))
-    blocks = blocks_of(word.pieces(_seen(root), _BACKED if is_backed else {}))
+    is_backed = any(part.xpath(_FLOATING, is_head=part is not root) for part in (root, *heads))
+    paper = root.xpath("string(background/@color)") or colours.WHITE
+    word, page = _Word(package, _seen(root)), {"paper": colours.UNKNOWN if is_backed else paper}
+    blocks = blocks_of(word.pieces(root, page))
     for head in heads:
-        blocks += flow.running_head(word.pieces(head, _BACKED))
+        blocks += flow.running_head(word.pieces(head, page))
     flow.write_document(blocks, builder)
 
 
 class _Word:
     def __init__(self, package: Package, root: Any) -> None:
-        self._package = package
+        self._package, self._is_layered = (
+            package,
+            root.xpath("count(//wsp | //pic | //pict/*[@style]) > 1"),
+        )
         styles, lists = package.related(root, "styles"), package.related(root, "numbering")
         self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
         self._normal = styles.xpath(f"string({_DEFAULT_STYLE}/@styleId)")
@@ -71,18 +90,18 @@ class _Word:
                 case "r":
                     yield from self._run(element, look)
                 case "tbl":
-                    yield from self._table(element)
+                    yield from self._table(element, look)
                 case "oMath" | "oMathPara":
                     text = equation(element, lambda run: flow.plain(self._run(run, look)))
                     yield Run(f" {text} " if element.tag == "oMathPara" else text)
                 case "txbxContent":
-                    yield from blocks_of(self.pieces(element, _BACKED), "sidebar")
+                    yield from blocks_of(self.pieces(element, self._box(element, look)), "sidebar")
                 case "footnoteReference" | "endnoteReference":
                     note = self._notes.pop((element.tag, element.get("id")), ())
                     yield Run(flow.GAP)
-                    yield from blocks_of(self.pieces(note, {}), "footnote")
+                    yield from blocks_of(self.pieces(note, {"paper": look["paper"]}), "footnote")
                 case "chart" | "relIds" | "pic" | "lockedCanvas" | "headEnd" | "tailEnd":
-                    yield from blocks_of(drawn(element, self._package), "sidebar")
+                    yield from blocks_of(drawn(element, Scene(self._package, {})), "sidebar")
                 case "imagedata":
                     yield flow.PICTURE
                 case "object":
@@ -101,6 +120,16 @@ class _Word:
                 case _:
                     yield from self.pieces(element, look)
 
+    def _box(self, content: Any, around: Look) -> Look:
+        """A box with no fill may stand on another drawing."""
+        shape = content.xpath("../..")[0]
+        fill = colours.shape_fill([shape], _THEME)
+        if shape.tag != "wsp" and shape.get("filled", "t") in ("t", "true"):
+            fill = colours.UNKNOWN if shape.xpath("fill") else shape.get("fillcolor", "white")
+        if fill == colours.CLEAR:
+            fill = colours.UNKNOWN if self._is_layered else _paper(around)
+        return {"paper": fill}
+
     def _paragraph(self, paragraph: Any, inherited: Look) -> Iterator[Piece]:
         own = _look(paragraph)
         names, style = self._style(own.get("pStyle", self._normal))
@@ -118,11 +147,12 @@ class _Word:
         look = inherited | self._style(own.get("rStyle"))[1] | own
         if any(look.get(name) in YES for name in ("vanish", "strike", "dstrike")):
             return
-        if look.get("color", "").upper() == "FFFFFF" and "backed" not in look:
-            yield flow.WHITE if run.findtext("t", "").strip() else Run(" ")
-            return
+        ink = colours.UNKNOWN if _OUTLINES.intersection(look) else look.get("color", "auto")
+        # The automatic colour turns white on dark shading, but not on a highlight.
+        ink = colours.BLACK if ink == "auto" and look.get("highlight") == "black" else ink
+        is_faint = colours.is_faint(ink, _paper(look), _half_points(look.get("sz", "20")) / 2)
         height = {"superscript": 1, "subscript": -1}.get(look.get("vertAlign", ""), 0)
-        height = height or flow.height(float(look.get("position", "0").rstrip("pt")))
+        height = height or flow.height(_half_points(look.get("position", "0")))
         # A footnote's own mark is text in the run of its reference.
         is_mark = run.find("*[@customMarkFollows]") is not None
         for child in run:
@@ -132,10 +162,10 @@ class _Word:
                 text = in_font(chr(int(child.get("char"), 16)), child.get("font", ""))
             elif not (text := _CHARACTERS.get(child.tag, "")):
                 yield from self.pieces([child], look)
-            yield Run(text, height, look.get("b") in YES)
+            yield flow.faint(text) if is_faint else Run(text, height, look.get("b") in YES)
 
-    def _table(self, table: Any) -> list[Block]:
-        look = self._style(_values(table.find("tblPr")).get("tblStyle"))[1] | _BACKED
+    def _table(self, table: Any, around: Look) -> list[Block]:
+        style = self._style(_values(table.find("tblPr")).get("tblStyle"))[1]
         rows: list[list[Cell]] = []
         counted = self._package.counted
         for row in table.iterfind("tr"):
@@ -143,6 +173,12 @@ class _Word:
             for cell in row.iterfind("tc"):
                 merged = _values(cell.find("tcPr"))
                 is_covered = merged.get("vMerge", "restart") != "restart"
+                shades = map(_shade, cell.xpath("../../tblPr/shd | ../tblPrEx/shd | tcPr/shd"))
+                is_dark = any(
+                    f"dark {key}" in style and cell.xpath(at) for key, at in _AREAS.items()
+                )
+                papers = [colours.UNKNOWN if is_dark else _paper(around), *filter(None, shades)]
+                look = style | {"color": "auto", "paper": papers[-1]}
                 own = None if is_covered else blocks_of(self.pieces(cell, look))
                 own = cells[-1] if cells and merged.get("hMerge", "restart") != "restart" else own
                 cells += [own] * max(1, counted(int(merged.get("gridSpan", 1))))
@@ -189,6 +225,10 @@ class _Word:
         while key in self._styles and len(names) < len(self._styles):
             style = self._styles[key]
             names.append(_values(style).get("name", ""))
+            # A table's style may shade only some cells. White does not show on a pale shade.
+            for each in style.iter("shd"):
+                if not _PALE.fullmatch(_shade(each)):
+                    look["dark " + each.xpath("string(ancestor::tblStylePr/@type)")] = "on"
             look, key = _look(style) | look, _values(style).get("basedOn")
         return names, look
 
@@ -196,7 +236,22 @@ class _Word:
 def _seen(root: Any) -> Any:
     discard(root, *_UNSEEN)
     etree.strip_tags(root, "sdt", "sdtContent", "customXml")
+    # What stands in a field's instruction, such as the result of another field, does not show.
+    fields: list[list[Any] | None] = []
+    for each in root.iter("fldChar", "t"):
+        if each.get("fldCharType") == "begin":
+            fields.append([])
+        elif each.tag == "fldChar" and fields:
+            for text in fields.pop() or ():
+                text.text = ""
+            fields += [None] * (each.get("fldCharType") == "separate")
+        else:
+            next((texts for texts in fields[-9:] if texts is not None), []).append(each)
     return root
+
+
+def _half_points(length: str) -> float:
+    return float(length[:-2]) * _UNITS[length[-2:]] if length[-2:] in _UNITS else float(length)
 
 
 def _values(parent: Any) -> Look:
@@ -206,6 +261,19 @@ def _values(parent: Any) -> Look:
 
 def _look(element: Any) -> Look:
     settings = _PROPERTIES(element)
-    look = {key: value for each in settings for key, value in each.items()} | _values(settings)
-    is_shaded = look.get("fill", "auto").upper() not in ("AUTO", "FFFFFF") or "highlight" in look
-    return look | _BACKED if is_shaded or look.get("shd") == "solid" else look
+    look = _values(settings)
+    for each in settings:
+        look |= {name: each.get(name) for name in ("ascii", "dropCap") if each.get(name)}
+        look |= {each.getparent().tag: _shade(each)} if each.tag == "shd" else {}
+    return look
+
+
+def _shade(shading: Any) -> str:
+    """Its colour, or "" if it has none."""
+    key = {"clear": "fill", "nil": "fill", "solid": "color"}.get(shading.get("val", "clear"))
+    colour = shading.get(key, "auto") if key else colours.UNKNOWN
+    return "" if (key, colour) == ("fill", "auto") else colour
+
+
+def _paper(look: Look) -> str:
+    return next(filter(None, (look.get(key, "").replace("none", "") for key in _PAPERS)), "")

@@ -27,6 +27,9 @@ STYLES = "".join(
         style("hidden", 'text:display="none"'),
         style("struck", 'style:text-line-through-style="solid"'),
         style("white", 'fo:color="#ffffff"'),
+        style("blot", 'fo:color="#000000" fo:background-color="#000000"'),
+        style("tiny", 'fo:font-size="1pt"'),
+        style("dark", 'fo:background-color="#000080"', "table-cell"),
         style("up", 'style:text-position="33% 58%"'),
         style("down", 'style:text-position="sub 58%"'),
         style("greek", 'fo:font-family="Symbol"'),
@@ -39,7 +42,7 @@ STYLES = "".join(
 @pytest.mark.parametrize(
     "unseen",
     [
-        *(span("not ", name) for name in ("hidden", "struck", "white")),
+        *(span("not ", name) for name in ("hidden", "struck", "white", "blot", "tiny")),
         span(note("Not this."), "hidden"),
         f"<office:annotation>{paragraph('Not so.')}</office:annotation>",
         "<text:placeholder>not </text:placeholder>",
@@ -76,6 +79,15 @@ def test_no_number_or_sign_changes(document):
     found = document("a.odt", content)
     assert lines(found) == ["It is 25 of CO2 at 5 μm by 2 3/(√4).", "footnote| Or 10^3"]
     assert not found.notes
+
+
+def test_white_text_in_a_table_is_read_only_where_the_cell_is_dark(document):
+    cells = "".join(
+        f'<table:table-cell table:style-name="{name}">{paragraph(text)}</table:table-cell>'
+        for name, text in (("", "Fare" + span(" 900", "white")), ("dark", span("12", "white")))
+    )
+    table = f"<table:table><table:table-row>{cells}</table:table-row></table:table>"
+    assert document("a.odt", open_document(table, STYLES)).text == "Fare: 12"
 
 
 def test_headings_boxes_forms_and_styles(document):

@@ -26,7 +26,9 @@ def test_a_book_is_read_in_order_under_its_style_sheets(document):
 @pytest.mark.parametrize(
     "content",
     [
-        deck(slide("<p:txBody><a:p><a:r><a:t>It sailed.</a:t></a:r></a:p></p:txBody>")),
+        deck(
+            slide("<p:sp><p:txBody><a:p><a:r><a:t>It sailed.</a:t></a:r></a:p></p:txBody></p:sp>")
+        ),
         open_document("<text:p>It sailed.</text:p>"),
         book("<p>It sailed.</p>"),
         rb"{\rtf1 It sailed.}",
@@ -35,6 +37,11 @@ def test_a_book_is_read_in_order_under_its_style_sheets(document):
 )
 def test_a_format_is_told_by_its_content(document, name, content):
     assert document(name, content).text == "It sailed."
+
+
+def test_a_book_may_hold_cdata(document):
+    page = "<style><![CDATA[ p > i {display: none} ]]></style><p><![CDATA[5 <b]]><i>No.</i></p>"
+    assert document("a.epub", book(page)).text == "5 <b"
 
 
 def test_a_book_may_use_the_symbol_font(document):

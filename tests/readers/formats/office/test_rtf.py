@@ -19,6 +19,7 @@ def rtf(body):
     "unseen",
     [
         *(rf"{{\{word} not }}" for word in ("v", "strike", "striked1", "deleted", "cs2", "cf2")),
+        r"{\highlight1 not }{\cf1\chcbpat1 not }{\fs2 not }",
         r"\v not \v0 ",
         "Click or tap here to enter text.",
         r"\strike not \plain ",
@@ -60,6 +61,11 @@ def test_what_a_person_does_not_see_is_not_read(document, unseen):
 )
 def test_no_number_sign_or_letter_changes(document, body, expected):
     assert document("a.rtf", rtf(body)).text == expected
+
+
+def test_white_text_in_a_table_is_read_only_where_the_cell_is_dark(document):
+    row = r"\trowd\cellx9\clcbpat1\cellx18\intbl Fare{\cf2  900}\cell{\cf2 12}\cell\row"
+    assert document("a.rtf", rtf(row)).text == "Fare: 12"
 
 
 def test_a_long_run_keeps_characters_of_two_bytes_whole(document):

@@ -11,9 +11,10 @@ def body(*paragraphs, tag="p:txBody"):
     return f"<{tag}>{inside}</{tag}>"
 
 
-def shape(*paragraphs, role="", look="", x=0):
+def shape(*paragraphs, role="", look="", x=0, fill=""):
     names = f"<p:cNvPr {look}/><p:nvPr>{f'<p:ph {role}/>' * bool(role)}</p:nvPr>"
     place = f'<a:xfrm><a:off x="{x}" y="0"/><a:ext cx="500" cy="500"/></a:xfrm>'
+    place += f"<a:prstGeom prst='rect'/>{fill}"
     return f"<p:sp><p:nvSpPr>{names}</p:nvSpPr><p:spPr>{place}</p:spPr>{body(*paragraphs)}</p:sp>"
 
 
@@ -56,6 +57,56 @@ def test_what_the_audience_does_not_see_is_not_read(document, unseen):
     assert document("a.pptx", content).text == "Yes."
 
 
+def solid(name, tag="schemeClr"):
+    return f'<a:solidFill><a:{tag} val="{name}"/></a:solidFill>'
+
+
+LIGHT, NAVY = run("Word.", inside=solid("bg1")), solid("000080", "srgbClr")
+THEME = '<a:lt1><a:sysClr lastClr="FFFFFF"/></a:lt1><a:dk1><a:srgbClr val="000000"/></a:dk1>'
+MASTER = (
+    f'<p:cSld><p:bg><p:bgPr>{solid("bg1")}</p:bgPr></p:bg></p:cSld><p:clrMap bg1="lt1" tx1="dk1"/>'
+    f"<p:txStyles><p:bodyStyle><a:lvl1pPr><a:defRPr>{solid('tx1')}</a:defRPr></a:lvl1pPr>"
+    '<a:lvl2pPr><a:defRPr strike="sngStrike"/></a:lvl2pPr></p:bodyStyle></p:txStyles>'
+)
+GROUP = (
+    '<a:off x="20000" y="0"/><a:ext cx="9" cy="9"/><a:chOff x="0" y="0"/><a:chExt cx="9" cy="9"/>'
+)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "is_seen"),
+    [
+        (shape(LIGHT), False),
+        (shape(LIGHT, fill=NAVY), True),
+        (shape(fill=NAVY) + shape(LIGHT), True),
+        (shape(fill=NAVY, x=2000) + shape(LIGHT), False),
+        ("<p:pic/>" + shape(LIGHT), True),
+        (shape("Word.", role='idx="1"'), True),
+        (shape("Word.", role='idx="1"', fill=solid("tx1")), False),
+        (shape('<a:pPr lvl="1"/>' + run("Word."), role='idx="1"'), False),
+        (shape(run("Word.", 'sz="100"')), False),
+        (shape("Word.") + shape(fill=NAVY), False),
+        (shape("Word.") + shape(), True),
+        (
+            f"<p:grpSp><p:grpSpPr><a:xfrm>{GROUP}</a:xfrm></p:grpSpPr>{shape('Word.')}</p:grpSp>",
+            False,
+        ),
+    ],
+)
+def test_text_is_read_if_it_shows_in_the_masters_colours_and_among_the_shapes(
+    document, shapes, is_seen
+):
+    theme = part(
+        "a:theme", f"<a:themeElements><a:clrScheme>{THEME}</a:clrScheme></a:themeElements>"
+    )
+    parts = {
+        "slideLayout": slide("")[0],
+        "slideMaster": part("p:sldMaster", MASTER),
+        "theme": theme,
+    }
+    assert document("a.pptx", deck(slide(shapes, **parts))).text == "Word." * is_seen
+
+
 def test_no_number_or_sign_changes(document):
     half = "".join(f"<m:{a}><m:r><m:t>{n}</m:t></m:r></m:{a}>" for a, n in (("num", 1), ("den", 2)))
     runs = run("10") + run("6", 'baseline="30000"') + run(" of CO") + run("2", 'baseline="-25%"')
@@ -77,8 +128,8 @@ def test_lists_tables_charts_and_diagrams(document):
         + "</a:tr>"
         for row in (("Boat", "State"), ("Tern", "Sold"), ("", "Sunk"))
     )
-    shapes = shape(item, item) + f"<a:tbl><a:tblPr firstRow='1'/>{rows}</a:tbl>"
-    shapes += "<c:chart r:id='chart'/><dgm:relIds r:dm='data'/><p:pic/>"
+    shapes = shape(item, item) + f"<p:graphicFrame><a:tbl><a:tblPr firstRow='1'/>{rows}</a:tbl>"
+    shapes += "<c:chart r:id='chart'/><dgm:relIds r:dm='data'/></p:graphicFrame><p:pic/>"
     names = "<c:strCache><c:pt><c:v>North</c:v></c:pt></c:strCache>"
     chart = part("c:chartSpace", body("Fares by pier", tag="c:rich") + names)
     data = part("dgm:dataModel", f"<dgm:pt>{body('Plan first.', tag='dgm:t')}</dgm:pt>")

@@ -70,6 +70,12 @@ def test_the_samples_come_back_as_their_rules_say(ctrlsum):
         *(run("not ", f"<w:{name}/>") for name in ("vanish", "strike", "dstrike")),
         run("not ", '<w:rStyle w:val="Child"/>'),
         run("not ", WHITE),
+        run("not ", '<w:color w:val="FEFEFE"/>'),
+        run("not ", WHITE + '<w:highlight w:val="none"/>'),
+        run("not ", '<w:highlight w:val="black"/>'),
+        run("not ", '<w:color w:val="C00000"/><w:shd w:val="clear" w:fill="C00000"/>'),
+        run("not ", '<w:sz w:val="2"/>'),
+        f"<w:r><w:pict><v:shape>{box(run('Not.', WHITE))}</v:shape></w:pict></w:r>",
         f"<w:del>{run('not ')}</w:del>",
         f"<w:moveFrom>{run('not ')}</w:moveFrom>",
         f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{run('not ')}</w:sdtContent>"
@@ -78,6 +84,9 @@ def test_the_samples_come_back_as_their_rules_say(ctrlsum):
         "<w:r><w:rPr><w:vanish/></w:rPr><w:footnoteReference w:id='1'/></w:r>",
         f"<w:r><w:pict><v:shape style='visibility: hidden'>{box('Not.')}</v:shape></w:pict></w:r>",
         f"<w:r><wp:anchor><wp:docPr hidden='1'/>{box('Not.')}</wp:anchor></w:r>",
+        "<w:r><w:fldChar w:fldCharType='begin'/><w:fldChar w:fldCharType='begin'/>"
+        "<w:fldChar w:fldCharType='separate'/><w:t>not </w:t><w:fldChar w:fldCharType='end'/>"
+        "<w:fldChar w:fldCharType='separate'/><w:fldChar w:fldCharType='end'/></w:r>",
         "<m:oMath><m:r><w:rPr><w:strike/></w:rPr><m:t>x</m:t></m:r></m:oMath>",
     ],
 )
@@ -96,6 +105,9 @@ def test_what_a_person_does_not_see_is_not_read(document, unseen):
         run("not ", '<w:strike w:val="false"/>'),
         run("not ", "<w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange>"),
         run("not ", WHITE + '<w:shd w:val="clear" w:fill="000080"/>'),
+        run("not ", '<w:shd w:val="clear" w:fill="000000"/>'),
+        run("not ", '<w:u w:val="single" w:color="FFFFFF"/><w:bdr w:val="none" w:sz="0"/>'),
+        run("not ", WHITE + "<w:outline/>"),
         *(run("not ", f'<w:rStyle w:val="{name}"/>') for name in ("Shown", "Loop")),
     ],
 )
@@ -104,12 +116,24 @@ def test_what_a_person_sees_is_read(document, seen):
     assert document("a.docx", content).text == "It has not sailed."
 
 
+def test_white_text_in_a_table_is_read_only_where_the_cell_is_dark(document):
+    navy = '<w:shd w:val="clear" w:fill="000080"/>'
+    head = f'<w:tblStylePr w:type="firstRow"><w:tcPr>{navy}</w:tcPr></w:tblStylePr>'
+    rows = row(run("Boat", WHITE), run("Crew", WHITE), run("Fare", WHITE))
+    rows += row("Tern", cell(run("4", WHITE), navy), run("900", WHITE))
+    table = f'<w:tbl><w:tblPr><w:tblStyle w:val="Dark"/></w:tblPr>{rows}</w:tbl>'
+    found = document("a.docx", word(table, styles=f'<w:style w:styleId="Dark">{head}</w:style>'))
+    assert lines(found) == ["table| Boat: Tern; Crew: 4", "table| Fare"]
+    assert found.notes == ("not read: text that is tiny, covered or of the colour behind it",)
+
+
 @pytest.mark.parametrize(
     ("runs", "expected"),
     [
         (("10", run("−", UP), run("6", UP)), "10^−6"),
         (("10", run("6", '<w:rStyle w:val="Up"/>')), "10^6"),
         (("10", run("6", '<w:position w:val="6"/>')), "10^6"),
+        (("10", run("6", '<w:position w:val="0.05in"/>')), "10^6"),
         (("101", run("2", DOWN), " and CO", run("2", DOWN)), "101_2 and CO2"),
         (("as reported.", run("1,", UP), run("2", UP)), "as reported."),
         (("25", "<w:r><w:footnoteReference w:id='9'/></w:r>", " men"), "25 men"),
