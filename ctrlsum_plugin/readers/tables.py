@@ -74,5 +74,7 @@ def _has_header(rows: Rows) -> bool:
     """Two columns are as often names and their values, unless numbers stand under words."""
     if len(rows) < 2 or any(len(cell) > _LONGEST_LABEL for cell in rows[0]):
         return False
+    if all(row[0].endswith(":") for row in rows if row):
+        return False
     first, *others = (bool(_FIGURE.match(row[-1])) for row in rows if row)
     return len(rows[0]) > 2 or (len(rows[0]) == 2 and not first and all(others))

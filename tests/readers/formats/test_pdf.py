@@ -86,6 +86,25 @@ def test_prose_that_returns_on_each_page_is_no_running_head():
     assert parsed(drawn(*pages)).text.count("came in.") == 3
 
 
+def test_figures_near_the_edge_are_no_running_heads_and_none_is_lost():
+    pages = [
+        [(60, 50, f"Total: {n} pounds"), *column(LEFT + RIGHT), (60, 760, str(n * 2))]
+        for n in (450, 725)
+    ]
+    found = parsed(drawn(*pages, grid([("7", "8", "9", "10")], y=50)))
+    assert "Total: 725 pounds" in found.text and of_kind(found, "boilerplate") == ["900", "1450"]
+
+
+def test_items_of_a_list_stay_apart_without_stops():
+    items = ["1. Drink lots of water", "2. Use sun cream"]
+    assert parsed(drawn(column(items))).text.split("\n\n") == items
+
+
+def test_labels_with_colons_are_no_headers():
+    found = parsed(drawn(grid([("Name:", "Ann Lee"), ("Age:", "44")])))
+    assert of_kind(found, "table") == ["Name: Ann Lee", "Age: 44"]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "joined"),
     [

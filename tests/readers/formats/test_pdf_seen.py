@@ -2,8 +2,8 @@
 
 import io
 
+import pypdfium2
 import pytest
-from PIL import Image
 from reportlab.lib.enums import TA_JUSTIFY
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
@@ -31,7 +31,7 @@ def written(stream, page=b"", catalog=b"", objects=b"", shown=SHOWN):
         b"/OCProperties<</OCGs[5 0 R]/D<</OFF[5 0 R]>>>>%b>>endobj\n"
         b"2 0 obj<</Type/Pages/Count 1/Kids[3 0 R]/MediaBox[0 0 600 900]>>endobj\n"
         b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Properties<</Off 5 0 R>>"
-        b"/ExtGState<</Clear<</ca 0>>/Pale<</ca 0.4>>>>"
+        b"/ExtGState<</Clear<</ca 0>>/Pale<</ca 0.4/CA 0.4>>>>"
         b"/Font<</F 6 0 R/S<</Type/Font/Subtype/Type1/BaseFont/Symbol>>>>>>%b>>endobj\n"
         b"4 0 obj<</Length %d>>stream\n%b\nendstream endobj\n"
         b"5 0 obj<</Type/OCG/Name(Draft)>>endobj\n"
@@ -73,6 +73,8 @@ UNSEEN = {
     "hidden behind other text": b"/OC /Off BDC 1 0 0 1 0 100 cm " + SECRET + b"EMC",
     "white behind other text": b"1 g 1 0 0 1 0 100 cm " + SECRET,
     "struck out": SECRET + b"60 604 m 190 604 l S",
+    "invisible on a picture": b"q 300 0 0 80 50 590 cm BI /W 2/H 1/BPC 8/CS/G ID zz EI Q 3 Tr "
+    + SECRET,
 }
 
 
@@ -83,6 +85,10 @@ def test_what_a_person_would_not_see_is_not_read(how):
 
 SEEN = {
     "white on black": b"55 595 200 17 re f 1 g " + SECRET,
+    "green on a red as dark": b"1 0 0 rg 55 595 200 17 re f 0 0.5 0 rg " + SECRET,
+    "on a striped picture": b"q 140 0 0 8 55 600 cm BI /W 1/H 4/BPC 8/CS/G ID zz!z EI Q " + SECRET,
+    "marked with a pen": SECRET + b"/Pale gs 0 1 1 RG 11 w 60 604 m 190 604 l S",
+    "in a box": SECRET + b"59 597 132 14 re S",
     "pale": b"0.8 g " + SECRET,
     "highlighted": SECRET + b"/Pale gs 1 1 0 rg 55 595 200 17 re f",
     "underlined": SECRET + b"60 598 m 190 598 l S",
@@ -103,6 +109,11 @@ def test_what_a_person_sees_is_read(how):
     ("stream", "mark"),
     [
         (b"96 704 m 113 704 l S", b""),
+        (b"4 w 96 703.5 m 113 703.5 l S", b""),
+        (b"96 702.5 m 113 702.5 l 96 704.5 m 113 704.5 l S", b""),
+        (b"96 700 m 113 708 l S", b""),
+        (b"96 700 m 113 708 l 96 708 m 113 700 l S", b""),
+        (b"", b"/Subtype/Ink/C[1 0 0]/InkList[[96 701 102 706 107 702 113 707]]"),
         (b"95.5 696 18.5 16 re f", b""),
         (b"", b"/Subtype/StrikeOut/C[1 0 0]/QuadPoints[96 711 113 711 96 697 113 697]"),
         (b"", b"/Subtype/Square/IC[0 0 0]/C[0 0 0]"),
@@ -191,13 +202,18 @@ def test_narrow_justified_columns_are_no_table():
     assert parsed(painted(paint)).text == text.strip()
 
 
-def scan(stamp="", layer="", box=None):
+def scan(stamp="", layer="", shown=None, blot=None):
+    """A picture of the words `shown`, under an invisible `layer` that spells them out."""
+    page = painted(lambda canvas: canvas.drawString(60, 400, layer if shown is None else shown))
+    picture = pypdfium2.PdfDocument(page)[0].render(grayscale=True).to_pil()
+
     def paint(canvas):
-        canvas.drawImage(ImageReader(Image.new("L", (8, 8), 230)), 0, 0, 600, 800)
+        canvas.drawImage(ImageReader(picture), 0, 0, 600, 800)
         canvas.drawString(60, 780, stamp)
-        if box:
-            canvas.rect(*box, fill=1)
         canvas.drawString(60, 400, layer, mode=3)
+        if blot is not None:
+            canvas.setFillGray(blot)
+            canvas.rect(96, 395, 17, 17, stroke=0, fill=1)
 
     return paint
 
@@ -207,10 +223,24 @@ def test_a_scans_ocr_layer_is_read_and_pages_without_one_are_named():
     assert found.text.startswith(SHOWN) and found.notes[0].startswith("pages 1, 3-4: scanned")
 
 
-def test_a_box_over_a_scan_hides_its_ocr_layer_too():
-    assert parsed(painted(scan(layer="It was not approved.", box=(96, 395, 17, 17)))).text == (
-        "It was approved."
-    )
+@pytest.mark.parametrize("how", [{"blot": 0}, {"blot": 1}, {"shown": "It was       approved."}])
+def test_a_word_that_a_scan_does_not_show_is_not_read_from_its_ocr_layer(how):
+    assert parsed(painted(scan(layer="It was not approved.", **how))).text == "It was approved."
+
+
+def test_an_ocr_layer_that_misses_all_of_its_words_is_still_read():
+    assert parsed(painted(scan(layer=SHOWN, shown=""))).text == SHOWN
+
+
+@pytest.mark.parametrize(("side", "notes"), [(40, 0), (200, 1)])
+def test_a_picture_among_text_is_named_unless_it_is_as_small_as_a_logo(side, notes):
+    found = parsed(written(b"%d 0 0 %d 60 300 cm BI /W 2/H 1/BPC 8/CS/G ID az EI" % (side, side)))
+    assert found.notes == ("page 1: pictures are not read, nor are any words in them",) * notes
+
+
+def test_an_answer_typed_over_a_blank_takes_its_place():
+    page = at(60, 600, b"I will pay .......... pounds.") + at(116, 601, b"450")
+    assert parsed(written(page, shown="")).text == "I will pay 450 pounds."
 
 
 def test_a_scan_with_nothing_but_stamps_is_refused():
@@ -233,6 +263,12 @@ def test_raised_and_lowered_text(markup, read):
     assert parsed(flowed(Paragraph(markup))).text == read
 
 
+def test_struck_words_in_line_after_line_leave_no_table():
+    line = 'The fare is <strike><font color="red">nine hundred</font></strike> %d pounds.'
+    found = parsed(flowed(*(Paragraph(line % n) for n in (4, 5, 6))))
+    assert found.text.split() == " ".join(f"The fare is {n} pounds." for n in (4, 5, 6)).split()
+
+
 def test_a_footnotes_mark_on_a_figure_is_no_power():
     page = (
         at(60, 500, b"It carried 450") + at(130.1, 505, b"2", 7) + at(137, 500, b"people in all.")
@@ -249,6 +285,14 @@ def test_a_stacked_fraction_a_root_and_the_symbol_font():
     micro = at(60, 400, b"It is 5") + at(94, 400, b"m", font=b"S") + at(101, 400, b"m wide.")
     found = parsed(written(fraction + root + micro, shown="")).text.replace("µ", "μ")
     assert found.split("\n\n") == ["Add 2 3/4 cups.", "It is √(x+1) or more.", "It is 5 μm wide."]
+
+
+def test_texs_slash_negates_the_sign_after_it():
+    font = b"7 0 obj<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 8 0 R>>endobj\n"
+    letters = b"1 beginbfchar <2F> <0338> endbfchar"
+    font += b"8 0 obj<</Length %d>>stream\n%b\nendstream endobj" % (len(letters), letters)
+    content = written(b"", objects=font, shown="So a /= 5 holds.").replace(b"/F 6 0", b"/F 7 0")
+    assert parsed(content).text == "So a ≠ 5 holds."
 
 
 def test_a_ruled_tables_cells_may_have_several_lines():

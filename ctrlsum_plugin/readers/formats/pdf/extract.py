@@ -26,6 +26,7 @@ from ctrlsum_plugin.readers.formats.pdf.tables import carry_headers
 
 _OCR = "run OCR on it first, as with ocrmypdf --force-ocr"
 _SCAN = f"scanned, or mostly a picture, whose words cannot be read; {_OCR}"
+_PICTURE = "pictures are not read, nor are any words in them"
 _FONT = f"a font does not say which letters it shows; {_OCR}"
 _FORMULA = "a formula of several lines is read in pieces"
 _MERGED = "a table has merged cells, which may be read with the wrong row or column"
@@ -52,6 +53,7 @@ def read_pages(content: bytes, place: str) -> DocumentBuilder:
         inner = "".join(piece.text for piece in pieces if 0.1 < piece.depth < 0.9)
         is_scan = page.view.is_picture and len(inner) < _STAMP_CHARACTERS
         faults = {_SCAN: is_scan, _FONT: _MISSPELT.search(text), _FORMULA: page.has_formula}
+        faults[_PICTURE] = page.view.has_picture and not is_scan
         for fault in filter(faults.get, faults):
             unread[fault].add(number)
         pieces = [piece for piece in pieces if piece.text.strip(UNKNOWN + " ")]

@@ -53,6 +53,8 @@ def joined_pieces(spans: list[Line], rules: list[Rule], width: float) -> list[Li
         text = _in_logical_order(text, is_mirrored)
         text = _SHAPED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = re.sub(rf"^{UNKNOWN} (?=[^\W\d])", "• ", text)
+        # TeX draws a slash before the sign that it negates, and raises a letter of its own name.
+        text = re.sub("\u0338 ?([<=>∀-⋿])", "\\1\u0338", text).replace("L^ATEX", "LaTeX")
         piece.text = unicodedata.normalize("NFC", " ".join(text.split()))
         if is_mirrored:
             piece.left, piece.right = width - piece.right, width - piece.left
@@ -135,5 +137,6 @@ def _in_logical_order(text: str, is_mirrored: bool) -> str:
     if not (_RTL_RUN.search(text) and (is_mirrored or _is_right_to_left(text))):
         return _RTL_RUN.sub(lambda found: found[0][::-1], text)
     text = _LTR_RUN.sub(lambda found: found[0][::-1], text)[::-1]
+    text = re.sub(rf"(?<=[A-Za-z])(?=[{RTL}])(?=\w)", " ", text)
     # Files differ on which way a bracket faces. Its place beside a word shows it.
     return re.sub(r"(?<=\w)\((?!\w)", ")", re.sub(r"(?<!\S)\)(?=\w)", "(", text))

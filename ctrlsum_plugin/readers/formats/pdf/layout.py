@@ -96,7 +96,13 @@ def _tabled(rows: list[Row], edge: float, rules: list[Rule], column: int) -> Ite
     start = full[bool(CAPTION.match(rows[full[0]][0].text.rstrip(".:") + ". "))]
     while start and rows[start][0].baseline - rows[start - 1][0].baseline < rows[start][0].size:
         start -= 1
-    stop = next((n for n in full[2:] if is_header(rows[n]) and not rows[n - 1][1:]), len(rows))
+    # After a line of its own, a new header or a wide space ends the table.
+    steps = {
+        n: rows[n][0].baseline - rows[n - 1][0].baseline for n in full[2:] if not rows[n - 1][1:]
+    }
+    stop = next(
+        (n for n in steps if is_header(rows[n]) or steps[n] > 6 * rows[n][0].size), len(rows)
+    )
     end = max(n for n in full if n < stop) + 1
     for (above, *_), (piece, *_) in pairwise(rows[end - 1 : stop]):
         is_cell = piece.wraps or piece.left >= edge or piece.text[0].islower()

@@ -1,12 +1,13 @@
 """Running heads, and the numbers of pages and lines."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import or_
 
 from ctrlsum_plugin.readers.builder import ends_sentence
-from ctrlsum_plugin.readers.formats.pdf.pieces import Line, body_size, in_rows
+from ctrlsum_plugin.readers.formats.pdf.pieces import Line, Row, body_size, in_rows
 
 _PAGE_NUMBER = re.compile(r"[^\w$£€]*((?i:page|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of) ?\d+)?\W*")
 _YEAR = re.compile(r"(1[5-9]|20)\d\d")
@@ -22,19 +23,41 @@ def mark_running_heads(pages: list[list[Line]]) -> None:
         _mark_line_numbers(page)
     rows = [row for page in pages for row in _outer_rows(page, body)]
     heights = [round(row[0].baseline / 3) for row in rows]
-    texts = [re.sub(r"[\d\s]", "", "".join(line.text for line in row)) for row in rows]
-    counts = Counter(zip(heights, texts, strict=True))
-    returns = [counts[key] > 1 for key in zip(heights, texts, strict=True)]
+    returns = _returning(rows, heights)
     # A head that names the section may be on one page only, but it stands where the others do.
-    places = Counter(height for height, again in zip(heights, returns, strict=True) if again)
-    for row, height, again in zip(rows, heights, returns, strict=True):
-        is_number = any(_PAGE_NUMBER.fullmatch(line.text) for line in (row[0], row[-1]))
-        is_number = is_number and not any(ends_sentence(line.text) for line in row)
-        if again or is_number or places[height] > max(2, len(pages) / 3):
+    numbered = list(map(_has_page_number, rows))
+    places = Counter(compress(heights, map(or_, returns, numbered)))
+    for row, height, again, is_number in zip(rows, heights, returns, numbered, strict=True):
+        is_own = again or _numbers(row)[:1] in ([], [row[0].page])
+        # A total may also stand at the foot of a page.
+        is_total = row[1:] and 0.5 < row[0].depth < 0.92 and row[0].size > 0.95 * body
+        if again or (is_number and not is_total) or places[height] > max(2, len(pages) / 3):
             for line in row:
                 line.kind = "boilerplate"
-            # The document knows its pages, so a number that stands alone adds nothing.
-            row[0].text *= not (is_number and len(row) == 1)
+            # The document knows its pages, so their numbers add nothing.
+            row[0].text *= not (is_number and is_own and len(row) == 1)
+
+
+def _has_page_number(row: Row) -> bool:
+    is_number = any(_PAGE_NUMBER.fullmatch(line.text) for line in (row[0], row[-1]))
+    is_table = sum(not any(map(str.isalpha, line.text)) for line in row) > 2
+    return is_number and not is_table and not any(ends_sentence(line.text) for line in row)
+
+
+def _returning(rows: list[Row], heights: list[int]) -> list[bool]:
+    """Whether each is on another page too, with numbers that stay or that count the pages."""
+    alike, returns = defaultdict(list), [False] * len(rows)
+    for n, row in enumerate(rows):
+        alike[heights[n], re.sub(r"[\d\s]", "", "".join(line.text for line in row))].append(n)
+    for m, n in (pair for group in alike.values() for pair in pairwise(group)):
+        steps = {b - a for a, b in zip(_numbers(rows[m]), _numbers(rows[n]), strict=False)}
+        if steps <= {0, rows[n][0].page - rows[m][0].page}:
+            returns[m] = returns[n] = True
+    return returns
+
+
+def _numbers(row: Row) -> list[int]:
+    return [int(digits[-9:]) for line in row for digits in re.findall(r"\d+", line.text)]
 
 
 def _mark_line_numbers(page: list[Line]) -> None:

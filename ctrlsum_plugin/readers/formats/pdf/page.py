@@ -29,6 +29,20 @@ def _is_symbolic(font: str) -> bool:
     return in_font("a", font) != "a"
 
 
+def _close_gaps(spans: list[Line]) -> None:
+    """The place of hidden or struck words must not pass for a gap between two columns."""
+    shown = None
+    for span in spans:
+        if span.text.strip():
+            shown = span
+        elif (
+            shown
+            and abs(span.baseline - shown.baseline) < 1
+            and -1 < span.left - shown.right < 0.7 * span.size
+        ):
+            shown.right = span.right - 0.2 * span.size * shown.text.endswith(" ")
+
+
 class Page:
     """It is turned so that most of its text is upright."""
 
@@ -116,7 +130,7 @@ class Page:
         for index in runs.order[~seen[runs.order]].tolist():
             # A combining mark has no width of its own.
             seen[index] = (widths[index] < 1 and seen[index - 1]) or self._lacks_glyph(index)
-        seen &= ~struck(boxes, runs, spans, self.view.rules)
+        seen &= ~struck(boxes, runs, spans, [*self.view.rules, *self.view.strokes(spans)])
         for index in runs.order[~seen[runs.order]].tolist():
             self.letters[index] = " " * self.letters[index].endswith(" ")
         middles, fixed = boxes[:, 0] + widths / 2, set()
@@ -128,6 +142,7 @@ class Page:
                 fixed.add(span.font)
         for span in spans:
             span.is_mono |= span.font in fixed
+        _close_gaps(spans)
         for box, is_ticked in self._ticks:
             left, top, right, bottom = self.view.upright(*box)
             place = left, right, (top + 3 * bottom) / 4, min(bottom - top, 10)

@@ -17,11 +17,11 @@ from ctrlsum_plugin.readers.builder import (
     unmarked_headings,
 )
 from ctrlsum_plugin.readers.formats.pdf.pieces import BULLET, ITEM, Line, body_size
+from ctrlsum_plugin.readers.symbols import PROMPT
 from ctrlsum_plugin.text.wrapping import space_between
 
 _NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [^\W\da-z]")
 _LEADER = re.compile(r"(\. ?){5}\W*\w*[\d, ]*$")
-_PLACEHOLDER = re.compile(r"(Click (or tap )?(here )?to enter (text|a date)|Choose an item)\.")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LARGE = 1.12
 _KEEPS_HYPHEN = {"well", "self", "non", "half", "ill", "twenty", "thirty", "forty", "fifty"}
@@ -148,6 +148,9 @@ def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
         return True
     if BULLET.match(line.text) or line.text[0] in "☐☑☒✓✔✗✘" or _LEADER.search(last.text[-60:]):
         return True
+    first = block.lines[0]
+    if ITEM.match(first.text) and ITEM.match(line.text) and abs(first.left - line.left) < 1:
+        return True
     if runs_on:
         return False
     if not block.is_full or (last.is_bold and len(block.lines) < 3 and not line.is_bold):
@@ -239,10 +242,10 @@ def _goes_on(block: _Block, following: _Block) -> bool:
 def _write(lines: list[Line], kind: Kind, words: Counter[str], builder: DocumentBuilder) -> None:
     if lines and lines[0].table:
         rows, headers, _ = lines[0].table
-        rows = [[_PLACEHOLDER.sub("", cell) for cell in row] for row in rows]
+        rows = [[PROMPT.sub("", cell) for cell in row] for row in rows]
         builder.table(rows, headers, pages=lines[0].page)
         return
-    texts = [_PLACEHOLDER.sub("", line.text) for line in lines]
+    texts = [PROMPT.sub("", line.text) for line in lines]
     texts = [
         (text[found.end() :] if (found := BULLET.match(text)) else text).strip() for text in texts
     ]

@@ -45,6 +45,12 @@ def runs_of(letters: list[str], boxes: Any, objects: Any) -> Runs:
                 letter, accent = letters[base].replace("ı", "i"), _ACCENTS.get(found[0])
                 letters[base] = letter + accent if accent else found[0] + letter
                 is_kept[at] = False
+    # A form's answer is typed over its blank.
+    for found in re.finditer("[_.…]{4,}", text):
+        (left, top, *_), (*_, right, bottom) = boxes[[found.start(), found.end() - 1]]
+        x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+        over = np.flatnonzero((left < x) & (x < right) & (top < y) & (y < bottom))
+        is_kept[slice(*found.span())] = not any(text[n].isalnum() for n in over)
     # Korean lines may end inside a word. If some keep their last space, the others do that.
     for found in re.finditer("(?<=.{18})[가-힣]\r", text) if re.search("[가-힣] \r", text) else []:
         letters[found.start()] += "\xad"

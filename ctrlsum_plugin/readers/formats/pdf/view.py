@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pypdfium2 import PdfMatrix, raw
 
-from ctrlsum_plugin.readers.formats.pdf.pieces import Rule
+from ctrlsum_plugin.readers.formats.pdf.pieces import Line, Rule
 from ctrlsum_plugin.readers.formats.pdf.runs import Runs
 
 _SCALE = 1.5
@@ -17,6 +17,8 @@ _SCALE = 1.5
 _LONGEST_SIDE = 3000
 _INK, _RULE_INK = 10, 40
 """The least contrast of a letter and of a rule, in 255 shades of grey."""
+_LOGO = 0.02
+"""The share of a page that pictures may fill with no note."""
 
 
 class View:
@@ -28,16 +30,18 @@ class View:
         self._shape = tuple(math.ceil(side * self._scale) for side in page.get_size()[::-1])
         self._texts: list[Any] = []
         self._pictures: list[tuple[Any, Any, int]] = []
-        self._paths = 0
+        self._paths: list[tuple[Any, PdfMatrix]] = []
         self._collect(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, PdfMatrix())
+        self._paper = np.broadcast_to(np.uint8(255), (*self._shape, 1))
         self.rules: list[Rule] = []
-        self.is_picture = False
+        self.is_picture = self.has_picture = False
 
     def _collect(self, parent: Any, count: Any, get: Any, matrix: PdfMatrix) -> None:
         for item in (get(parent, index) for index in range(count(parent))):
             kind = raw.FPDFPageObj_GetType(item)
-            self._paths += kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_SHADING)
-            if kind == raw.FPDF_PAGEOBJ_TEXT:
+            if kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_SHADING):
+                self._paths.append((item, matrix))
+            elif kind == raw.FPDF_PAGEOBJ_TEXT:
                 self._texts.append(item)
             elif kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM):
                 raw.FPDFPageObj_GetMatrix(item, own := raw.FS_MATRIX())
@@ -60,14 +64,64 @@ class View:
 
     def seen(self, boxes: Any, objects: Any, runs: Runs) -> Any:
         """Whether each character shows. `objects` are the addresses of their text objects."""
-        is_ocr = self._ocr_layer(boxes, objects)
-        paper = np.broadcast_to(np.uint8(255), self._shape)
-        if has_art := bool(self._paths or self._pictures):
-            paper = self._drawn([])
-            self.rules = list(self._rules(paper))
+        is_ocr, backdrops = self._sort_pictures(boxes, objects)
+        # Rules are sought with no picture drawn, or its grain would strike out letters.
+        if self._paths or self._pictures:
+            self._paper = self._drawn([], 1)
+            self.rules = list(self._rules(self._paper[..., 0]))
         # Letters may be drawn as outlines.
-        self.is_picture |= self._paths > 50 + len(boxes) and len(boxes) < 10 * len(self.rules) + 99
-        limits = paper.shape[::-1] * 2
+        is_drawn = len(self._paths) > 50 + len(boxes)
+        self.is_picture |= is_drawn and len(boxes) < 10 * len(self.rules) + 99
+        for item in backdrops:
+            raw.FPDFPageObj_SetIsActive(item, True)
+        paper = self._drawn([], 1) if backdrops else self._paper
+        seen = is_ocr | self._inked(paper, boxes, objects, runs)
+        # Two colours may be the same shade of grey, which is quicker to draw.
+        if (self._paths or backdrops) and not seen[runs.order].all():
+            seen |= self._inked(self._drawn([], 3), boxes, objects, runs)
+        if is_ocr.any():
+            self._check_ocr(seen, is_ocr, paper, boxes, runs.order)
+        return seen
+
+    def _check_ocr(self, seen: Any, is_ocr: Any, paper: Any, boxes: Any, order: Any) -> None:
+        """Where a scan is of one shade under a word, it has been blotted out or was never there."""
+        words = np.split(order, np.flatnonzero(np.diff(order) != 1) + 1)
+        words = [word for word in words if len(word) > 1 and is_ocr[word].all()]
+        blank = []
+        for word in words:
+            (left, top), (right, bottom) = boxes[word, :2].min(0), boxes[word, 2:].max(0)
+            x, y = (right - left) / 10, (bottom - top) / 3
+            core = self._part(paper, left + x, top + y, right - x, bottom - y)
+            if core.size and np.ptp(core) <= 2 * _INK:
+                blank.append((word, core.max() > 64))
+        # A layer may have slipped off its words. It is trusted if the page has little else.
+        has_slipped = len(blank) > 0.2 * len(words) + 1 and seen[order].sum() < 1.2 * is_ocr.sum()
+        for word, is_light in blank:
+            seen[word] = has_slipped and is_light
+
+    def strokes(self, spans: list[Line]) -> Iterator[Rule]:
+        """Small drawings that run along the middle of a line of text, however thick, slanted or
+        crooked. A box, a ring or a highlight leaves the middle of one shade."""
+        places = [(span.baseline, span.size, span.left, span.right) for span in spans]
+        baselines, sizes, lefts, rights = np.array(places).reshape(-1, 4).T
+        for item, matrix in self._paths:
+            raw.FPDFPageObj_GetBounds(item, *(edges := [ctypes.c_float() for _ in "lbrt"]))
+            left, top, right, bottom = self.upright(*matrix.on_rect(*(e.value for e in edges)))
+            rise = (baselines - (top + bottom) / 2) / sizes
+            is_along = (rise > 0.15) & (rise < 0.5) & (bottom - top < 2 * sizes)
+            for n in np.flatnonzero(is_along & (lefts < right) & (left < rights))[:1]:
+                top, bottom = baselines[n] - sizes[n] * np.array([0.65, 0.05])
+                middle = self._part(self._paper, left, top, right, bottom)
+                crossed = np.flatnonzero(np.ptp(middle, 0) > _RULE_INK if middle.size else [])
+                if len(crossed) > 0.6 * max(middle.shape[1], sizes[n] * self._scale):
+                    yield Rule(baselines[n] - 0.3 * sizes[n], left, right)
+
+    def _part(self, paper: Any, *box: float) -> Any:
+        left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)
+        return paper[top:bottom, left:right, 0]
+
+    def _inked(self, paper: Any, boxes: Any, objects: Any, runs: Runs) -> Any:
+        limits = self._shape[::-1] * 2
         pixels, bands = (
             (b * self._scale).round().clip(0, limits).astype(int) for b in (boxes, runs.boxes)
         )
@@ -80,29 +134,23 @@ class View:
                 else set(objects[runs.order[~is_in]].tolist())
                 - set(objects[runs.order[is_in]].tolist())
             )
-            drawn = self._drawn(item for item in self._texts if _address(item) not in others)
+            texts = (item for item in self._texts if _address(item) not in others)
+            drawn = self._drawn(texts, paper.shape[2])
             for n in np.flatnonzero(layers == layer).tolist():
                 left, top, right, bottom = bands[n].tolist()
                 after, before = drawn[top:bottom, left:right], paper[top:bottom, left:right]
-                # A scan is not drawn under its OCR layer, so what is black there is a redaction.
-                if is_ocr[runs.indices[n][0]]:
-                    ink = before > 64
-                else:
-                    ink = (
-                        abs(after.astype(np.int16) - before) > _INK
-                        if has_art
-                        else after < 255 - _INK
-                    )
-                columns[n, left + 1 : right + 1] = ink.any(0)
+                ink = np.maximum(after, before) - np.minimum(after, before) > _INK
+                columns[n, left + 1 : right + 1] = ink.any((0, 2))
         # The edges of a character's box may hold its neighbour's ink.
         total, (left, right) = columns.cumsum(1, np.int16), pixels[runs.order, ::2].T
         inset, seen = (right - left) // 4, np.zeros(len(boxes), bool)
         seen[runs.order] = total[runs.numbers, right - inset] > total[runs.numbers, left + inset]
         return seen
 
-    def _ocr_layer(self, boxes: Any, objects: Any) -> Any:
-        """The characters that spell out a scan: invisible over it, or hidden under it."""
-        is_ocr, area = np.zeros(len(boxes), bool), 0.0
+    def _sort_pictures(self, boxes: Any, objects: Any) -> tuple[Any, list[Any]]:
+        """The characters that spell out a scan, invisible over it or hidden under it, and the
+        pictures that meet any text. Only those are drawn, as that takes longer than all else."""
+        is_ocr, backdrops, area = np.zeros(len(boxes), bool), [], 0.0
         x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
         invisible = [
             _address(item)
@@ -113,26 +161,26 @@ class View:
             share = (right - left) * (bottom - top) / np.prod(self._page.get_size())
             inside = (left < x) & (x < right) & (top < y) & (y < bottom)
             if inside.any():
+                backdrops.append(item)
                 under = map(_address, self._texts[: texts * (share > 0.8)])
                 unseen = inside & np.isin(objects, [*invisible, *under])
                 if 2 * unseen.sum() > inside.sum():
                     is_ocr |= unseen
             area += share * (not is_ocr[inside].any())
-            # Decoding a picture takes longer than all the rest.
-            raw.FPDFPageObj_SetIsActive(item, bool(inside.any() and not is_ocr[inside].any()))
-        self.is_picture = area > (0.3 if len(boxes) else 0)
-        return is_ocr
+            # Some programs draw each rule as a thin picture.
+            raw.FPDFPageObj_SetIsActive(item, bottom - top < 2)
+        self.is_picture, self.has_picture = area > (0.3 if len(boxes) else 0), area > _LOGO
+        return is_ocr, backdrops
 
-    def _drawn(self, texts: Iterable[Any]) -> Any:
-        """The page in shades of grey, with only these of its text objects."""
+    def _drawn(self, texts: Iterable[Any], channels: int) -> Any:
+        """The page in grey or in colour, with only these of its text objects."""
         for item in self._texts:
             raw.FPDFPageObj_SetIsActive(item, False)
         for item in texts:
             raw.FPDFPageObj_SetIsActive(item, True)
-        (height, width), shades = self._shape, np.full(self._shape, 255, np.uint8)
-        bitmap = raw.FPDFBitmap_CreateEx(
-            width, height, raw.FPDFBitmap_Gray, shades.ctypes.data, width
-        )
+        (height, width), shades = self._shape, np.full((*self._shape, channels), 255, np.uint8)
+        form = raw.FPDFBitmap_Gray if channels == 1 else raw.FPDFBitmap_BGR
+        bitmap = raw.FPDFBitmap_CreateEx(width, height, form, shades.ctypes.data, width * channels)
         raw.FPDF_RenderPageBitmap(bitmap, self._page, 0, 0, width, height, 0, 0)
         raw.FPDFBitmap_Destroy(bitmap)
         return shades
