@@ -69,16 +69,15 @@ def _blocks(package: Package, root: Any, slide: Any) -> Iterator[Block]:
     shapes: list[_Shape] = []
     for layer in layers:
         discard(layer, *_UNSEEN)
+        # The layout and the master are parsed once, but walked for each slide.
         package.counted(int(layer.xpath("count(//*)")) // 10)
         shapes *= layer.get("showMasterSp", "1") in YES
-        for shape in layer.xpath(
-            "cSld//*[self::sp or self::pic or self::graphicFrame or self::cxnSp]"
-        ):
-            if layer is slide or not shape.xpath("*/nvPr/ph"):
+        for shape in layer.iter("sp", "pic", "graphicFrame", "cxnSp"):
+            if layer is slide or not _role(shape):
                 lineage = _lineage(shape, layout, master)
                 shapes.append(_Shape(lineage, _box(lineage), colours.shape_fill(lineage, palette)))
     frame = [(0.0, float(side)) for side in root.xpath("sldSz/@cx") + root.xpath("sldSz/@cy")]
-    # An animation may take a cover away, or move a shape.
+    # An animation may take a cover away.
     is_still = slide.find("timing//spTgt") is None
     for n, shape in enumerate(shapes):
         element, paper = shape.lineage[-1], shape.fill
@@ -89,7 +88,7 @@ def _blocks(package: Package, root: Any, slide: Any) -> Iterator[Block]:
                 continue
             if paper == CLEAR:
                 under = {e.fill for e in shapes[:n] if e.meets(shape.box)} - {CLEAR, background}
-                paper = UNKNOWN if under or not is_still else background
+                paper = UNKNOWN if under else background
         role = _role(element)
         if shape.meets(frame) and role != "sldNum":
             scene = Scene(package, palette, paper, _styles(shape.lineage, master, root))

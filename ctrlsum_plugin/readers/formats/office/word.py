@@ -20,7 +20,7 @@ _UNSEEN = (
     "//*[self::del or self::moveFrom][*]",
     "//tr[trPr/del]",
     "//sdtPr[showingPlcHdr[not(@val = 0 or @val = 'false')]]/../sdtContent//r",
-    "//docPr[@hidden = 1 or @hidden = 'true']/..",
+    "//*[self::docPr or self::cNvPr][@hidden = 1 or @hidden = 'true']/..",
     "//pict//*[contains(translate(@style, ' ', ''), 'visibility:hidden')]",
     "//textOutline[noFill]",
     "//r[rPr[textFill/noFill and not(textOutline)]]",
