@@ -98,6 +98,13 @@ def finish(started):
     return Result(process.exitcode, out, err)
 
 
+def command_of(script, data):
+    """The fairseq-train command that a recipe's script would run."""
+    (command,) = re.findall(r"^exec (.*)", script.read_text().replace("\\\n", " "), re.M)
+    command = command.replace('"$1"', str(data)).replace("$(ctrlsum user-dir)", str(USER_DIR))
+    return command.removesuffix('"${@:2}"')
+
+
 def write_jsonl(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
     return path

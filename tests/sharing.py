@@ -5,7 +5,7 @@ import pickle
 
 from filelock import FileLock
 
-from commands import run
+from commands import run, write_jsonl
 
 
 def made_once(tmp_path_factory, name, make):
@@ -17,6 +17,20 @@ def made_once(tmp_path_factory, name, make):
         if not kept.exists():
             kept.write_bytes(pickle.dumps(make(tmp_path_factory.mktemp(name))))
         return pickle.loads(kept.read_bytes())
+
+
+def prepared_once(tmp_path_factory, name, corpora, encoder):
+    """A selector's prepared folder, with the ROUGE oracle."""
+
+    def prepare(root):
+        files = (
+            f"--{split} {write_jsonl(root / f'{split}.jsonl', corpora[split])}" for split in corpora
+        )
+        flags = f"--encoder {encoder} --oracle rouge --precision fp32"
+        run(f"ctrlsum prepare extractive {' '.join(files)} --destdir {root}/data {flags}")
+        return root / "data"
+
+    return made_once(tmp_path_factory, name, prepare)
 
 
 def trained_once(tmp_path_factory, name, arguments):

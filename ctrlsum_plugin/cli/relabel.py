@@ -2,16 +2,30 @@
 
 import argparse
 import json
+import logging
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from ctrlsum_plugin.cli.options import positive_int
+from ctrlsum_plugin.extraction.codes import ASPECTS
+
+logger = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="a folder from `ctrlsum prepare extractive`")
     parser.add_argument("--autoencoder", type=Path, required=True, metavar="CHECKPOINT")
     parser.add_argument("--clusters", type=positive_int, default=5, help="default: %(default)s")
-    parser.add_argument("--seed", type=positive_int, default=1, help="of k-means")
+    parser.add_argument("--seed", type=positive_int, default=1, help="of k-means and its test")
+    parser.add_argument(
+        "--assignment",
+        choices=("lift", "paper"),
+        default="lift",
+        help="lift: a cluster takes the sub-aspect that it has most above the base rate, and "
+        "clusters that do not beat chance are refused. paper: it takes its commonest, unchecked "
+        "(default: %(default)s)",
+    )
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
@@ -19,11 +33,29 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.relabelling.relabel import relabel
     from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
-    report = relabel(ExtractiveFolder(args.data), args.autoencoder, args.clusters, args.seed)
+    folder, by_lift = ExtractiveFolder(args.data), args.assignment == "lift"
+    report = relabel(folder, args.autoencoder, args.clusters, args.seed, by_lift)
+    if not report["beats_chance"]:
+        logger.warning("no cluster beats chance, so noise would give much the same codes")
     if args.format == "json":
         print(json.dumps(report, indent=2))
-        return
-    print(f"{'code':8}{'before':>8}{'after':>8}")
+    else:
+        _print_tables(report)
+
+
+def _print_tables(report: dict[str, Any]) -> None:
+    def row(label: str, cells: Iterable[Any], style: str = "") -> str:
+        return f"{label:32}" + "".join(f"{cell:>12{style}}" for cell in cells)
+
+    print(row("lift over the base rate", ASPECTS) + "  role")
+    for number, cluster in enumerate(report["clusters"]):
+        label = f"cluster {number}, {cluster['sentences']:,} sentences"
+        print(row(label, cluster["lift"].values(), ".2f") + f"  {cluster['role'] or 'none'}")
+    print("\n" + row("adjusted mutual information", ASPECTS))
+    for split, values in report["adjusted_mutual_information"].items():
+        print(row(split, values.values(), ".3f"))
+    print("\n" + row("training documents by code", ["before", "after"]))
     for bits, before in report["before"].items():
-        print(f"{bits:8}{before:8}{report['after'][bits]:8}")
-    print("Train on the new codes with --criterion selection_bce --labels relabelled.")
+        print(row(bits, [before, report["after"][bits]]))
+    if report["beats_chance"]:
+        print("\nTrain on the new codes with --criterion selection_bce --labels relabelled.")

@@ -10,7 +10,10 @@ from ctrlsum_plugin.extraction.relabelling.autoencoder import (
     AdversarialAutoencoder,
     AutoencoderConfig,
 )
+from ctrlsum_plugin.extraction.relabelling.batches import OracleSentences
 from ctrlsum_plugin.models.base import Model
+
+_CALIBRATION_SENTENCES = 4096
 
 
 @dataclass
@@ -24,4 +27,10 @@ class AutoencoderModel(Model):
 
     @classmethod
     def build_network(cls, cfg: AutoencoderConfig, task: Any) -> AdversarialAutoencoder:
-        return AdversarialAutoencoder(cfg, task.folder.dimension)
+        network = AdversarialAutoencoder(cfg, task.folder.dimension)
+        if cfg.relative and task.is_training:
+            sentences = OracleSentences(task.stored_split(task.run.dataset.train_subset))
+            count = len(sentences.sizes)
+            sample = sentences.batch(range(0, count, max(1, count // _CALIBRATION_SENTENCES)))
+            network.calibrate(**sample["net_input"])
+        return network

@@ -52,7 +52,7 @@ class SubaspectAutoencodingTask(EncodedTask):
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         network = compat.unwrapped(model).network
-        autoencoder = [*network.encoder.parameters(), *network.decoder.parameters()]
+        autoencoder = network.autoencoder_parameters()
         # Optimizers pass over a weight with no gradient, so one can serve as two.
         for weight in autoencoder:
             weight.grad = None

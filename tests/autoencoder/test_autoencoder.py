@@ -1,6 +1,4 @@
-import json
 import runpy
-import shutil
 
 import numpy as np
 import pytest
@@ -13,7 +11,6 @@ from ctrlsum_plugin.extraction.relabelling.autoencoder import (
     AdversarialAutoencoder,
     AutoencoderConfig,
 )
-from ctrlsum_plugin.extraction.relabelling.clustering import RoleClusters
 from ctrlsum_plugin.extraction.relabelling.relabel import load_autoencoder
 from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
@@ -23,11 +20,6 @@ pytestmark = pytest.mark.fairseq
 def train(data, folder, flags):
     run(f"fairseq-train {data} {toys.AUTOENCODER} --save-dir {folder} {flags}")
     return folder / "checkpoint_last.pt"
-
-
-@pytest.fixture(scope="module")
-def autoencoder(tmp_path_factory, stories):
-    return train(stories, tmp_path_factory.mktemp("autoencoder"), "--max-epoch 10")
 
 
 def test_the_defaults_have_the_papers_size():
@@ -77,38 +69,6 @@ def test_the_adversary_hides_the_sentence_from_a_fresh_probe(tmp_path, stories):
         return probe(ExtractiveFolder(stories), path)["probe_r2"]
 
     assert recovered(0.2) < recovered(0) > 0.1
-
-
-def test_an_unassigned_sentence_takes_its_clusters_dominant_sub_aspect():
-    latents = np.array([[0.0], [0.1], [0.2], [0.3], [5.0], [5.1], [9.0]])
-    members = np.array(
-        [[1, 0, 1], [0, 0, 1], [0, 1, 0], [0, 0, 0], [1, 0, 0], [0, 0, 0], [0, 0, 0]]
-    )
-    filled = RoleClusters(latents, members.astype(bool), 3, 1).fill(latents, members.astype(bool))
-    members[3, 2] = members[5, 0] = 1
-    assert filled.tolist() == members.astype(bool).tolist()
-
-
-def test_relabelling_repeats_itself_keeps_the_originals_and_trains(tmp_path, stories, autoencoder):
-    data = shutil.copytree(stories, tmp_path / "data")
-    selector = f"fairseq-train {data} {toys.SELECTOR} --max-update 3"
-    assert "make it with `ctrlsum relabel`" in refusal(
-        f"{selector} --labels relabelled --save-dir {tmp_path}/x"
-    )
-    command = f"ctrlsum relabel {data} --autoencoder {autoencoder} --format json"
-    report = json.loads(run(command).out)
-    codes = (data / "relabelled/train.codes").read_bytes()
-    assert json.loads(run(command).out) == report
-    assert (data / "relabelled/train.codes").read_bytes() == codes
-    assert all((data / path.name).read_bytes() == path.read_bytes() for path in stories.iterdir())
-    assert report["before"] == ExtractiveFolder(data).manifest["splits"]["train"]["codes"]
-    assert report["after"]["0,0,0"] < report["before"]["0,0,0"]
-    assert sum(report["after"].values()) == 300
-    logs = [
-        run(f"{selector} --labels {name} --save-dir {tmp_path}/{name}")
-        for name in ("rouge", "relabelled")
-    ]
-    assert logs[0].logged("valid")[0]["loss"] != logs[1].logged("valid")[0]["loss"]
 
 
 def test_a_selector_is_no_autoencoder(stories, selector):

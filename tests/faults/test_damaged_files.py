@@ -156,7 +156,7 @@ def test_another_dictionary_encoder_or_task_is_named(tmp_path):
 def test_relabel_names_an_autoencoder_that_does_not_fit(tmp_path):
     path = STORED / "checkpoints/adversarial_autoencoder.pt"
     folder = shutil.copytree(STORED / "extractive", tmp_path / "copy")
-    with pytest.raises(SystemExit, match=r"fewer distinct latents .* --weight-decay 1e-6"):
+    with pytest.raises(SystemExit, match=r"fewer distinct latents .* autoencoder.sh"):
         ctrlsum(f"relabel {folder} --autoencoder {path} --clusters 99")
     edit_json(folder / "ctrlsum.json", encoder="other", fingerprint="0")
     with pytest.raises(SystemExit, match=r"encoder 'toy-encoder', but .* holds those of 'other'"):

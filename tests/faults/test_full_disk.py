@@ -57,6 +57,7 @@ def test_export(tmp_path, selector, name):
 def test_relabel(tmp_path):
     data = shutil.copytree(STORED / "extractive", tmp_path / "data")
     command = f"relabel {data} --autoencoder {STORED}/checkpoints/adversarial_autoencoder.pt"
+    command += " --assignment paper"
     before = contents(data)
     for room in (100, 800):
         fails_for_want_of_room(command, room, data / "relabelled")

@@ -1,25 +1,16 @@
 """The recipes under examples/ run, and mean the same to both of fairseq's training commands."""
 
-import re
-
 import pytest
 import torch
 
-from commands import ROOT, USER_DIR, run
+from commands import ROOT, USER_DIR, command_of, run
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
 pytestmark = pytest.mark.fairseq
 
 
-def command_of(script, data):
-    """The fairseq-train command that a recipe's script would run."""
-    (command,) = re.findall(r"^exec (.*)", script.read_text().replace("\\\n", " "), re.M)
-    command = command.replace('"$1"', str(data)).replace("$(ctrlsum user-dir)", str(USER_DIR))
-    return command.removesuffix('"${@:2}"')
-
-
 @pytest.mark.parametrize(
-    "name", ["paper_selector", "feature_selector", "term_selector", "autoencoder"]
+    "name", ["paper_selector", "feature_selector", "term_selector", "paper_autoencoder"]
 )
 def test_extraction_recipes_train(tmp_path, stories, name):
     command = command_of(ROOT / f"examples/extraction/{name}.sh", stories)

@@ -61,7 +61,8 @@ def make_files():
     prepare("pretrained", "multitask", backbones.TRIPS, 24, "--backbone toy-backbone")
 
     train("adversarial_autoencoder", 10)
-    run("ctrlsum relabel out/extractive --autoencoder out/checkpoints/adversarial_autoencoder.pt")
+    autoencoder = "out/checkpoints/adversarial_autoencoder.pt"
+    run(f"ctrlsum relabel out/extractive --autoencoder {autoencoder} --assignment paper")
     for arch in EXPORTED:
         train(arch, 10 if TRAINING[arch][0] == "extractive" else 200)
         flags = "--with-encoder" if arch == WITH_ENCODER else ""

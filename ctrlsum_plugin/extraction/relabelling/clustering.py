@@ -5,6 +5,12 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
+NO_ROLE = -1
+# On a large corpus, a cluster can beat chance by a margin too small to label sentences by.
+MIN_LIFT = 1.25
+PERMUTATIONS = 999
+SIGNIFICANCE = 0.01
+
 
 class RoleClusters:
     """k-means over latents [sentences, latent], given their membership [sentences, 3]."""
@@ -14,13 +20,51 @@ class RoleClusters:
         with threadpool_limits(1):
             self._kmeans = KMeans(count, n_init=10, random_state=seed).fit(latents)
         self.labels: NDArray = self._kmeans.labels_
-        self.counts = np.stack([members[self.labels == i].sum(axis=0) for i in range(count)])
+        self.sizes = np.bincount(self.labels, minlength=count)
+        self.counts = _counts(self.labels, members, count)
         """[clusters, 3]: how many of a cluster's sentences belong to each sub-aspect."""
+        expected = np.outer(self.sizes, members.mean(axis=0))
+        self.lifts = self.counts / expected.clip(min=1e-9)
+        """[clusters, 3]: a sub-aspect's share of a cluster, over its share of all sentences."""
+        self.p_values = _p_values(self.labels, members, expected, seed)
 
-    def fill(self, latents: NDArray, members: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """`members`, with its cluster's dominant sub-aspect for each sentence that had none."""
-        counts = self.counts[self._kmeans.predict(latents)]
-        unassigned = np.flatnonzero(~members.any(axis=1) & counts.any(axis=1))
-        filled = members.copy()
-        filled[unassigned, counts[unassigned].argmax(axis=1)] = True
-        return filled
+    def roles_by_lift(self) -> NDArray[np.intp]:
+        """[clusters]: the sub-aspect with the highest lift, of those that beat chance."""
+        is_role = (self.p_values <= SIGNIFICANCE) & (self.lifts >= MIN_LIFT)
+        return np.where(is_role.any(axis=1), (self.lifts * is_role).argmax(axis=1), NO_ROLE)
+
+    def dominant_roles(self) -> NDArray[np.intp]:
+        """[clusters]: the commonest sub-aspect. On news that is position, even for noise."""
+        return np.where(self.counts.any(axis=1), self.counts.argmax(axis=1), NO_ROLE)
+
+    def predict(self, latents: NDArray) -> NDArray:
+        return self._kmeans.predict(latents)
+
+
+def with_roles(members: NDArray[np.bool_], roles: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """`members` [sentences, 3], where each sentence with no sub-aspect takes its role's."""
+    unassigned = np.flatnonzero(~members.any(axis=1) & (roles != NO_ROLE))
+    filled = members.copy()
+    filled[unassigned, roles[unassigned]] = True
+    return filled
+
+
+def _counts(labels: NDArray, members: NDArray[np.bool_], clusters: int) -> NDArray:
+    return np.stack([np.bincount(labels[column], minlength=clusters) for column in members.T], 1)
+
+
+def _p_values(labels: NDArray, members: NDArray, expected: NDArray, seed: int) -> NDArray:
+    """[clusters, 3]: how often shuffled clusters have as large an excess in *any* cell.
+
+    Comparing with each shuffle's largest allows for the number of cells (Westfall and Young).
+    Excesses are in standard deviations of the hypergeometric distribution.
+    """
+    shares = np.bincount(labels, minlength=len(expected))[:, None] / len(labels)
+    deviations = np.sqrt(expected * (1 - members.mean(axis=0)) * (1 - shares)).clip(min=1e-9)
+
+    def excess(clusters: NDArray) -> NDArray:
+        return (_counts(clusters, members, len(expected)) - expected) / deviations
+
+    generator = np.random.default_rng(seed)
+    by_chance = np.array([excess(generator.permutation(labels)).max() for _ in range(PERMUTATIONS)])
+    return (1 + (by_chance >= excess(labels)[..., None]).sum(axis=-1)) / (1 + PERMUTATIONS)
