@@ -12,6 +12,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import Label, Text, register_output
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import Support
+from ctrlsum_plugin.extraction.control.sub_aspects import register_sub_aspect
 from ctrlsum_plugin.generation.generator import Decoding, Taught
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
@@ -31,6 +32,7 @@ __all__ = [
     "read",
     "register",
     "register_output",
+    "register_sub_aspect",
 ]
 
 

@@ -1,8 +1,9 @@
-"""`--criterion selection_bce`, `selection_soft_bce` and `term_bce`."""
+"""`--criterion selection_bce`, `selection_sampled_bce`, `selection_soft_bce` and `term_bce`."""
 
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
@@ -27,6 +28,32 @@ class SelectionBce(Criterion):
     def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
         logits = model(**sample["net_input"], control=sample["oracle_code"])
         losses = selection_bce(logits, sample["oracle"], sample["net_input"]["lengths"])
+        return (losses * sample["labelled"]).sum(), {}
+
+
+@register_criterion("selection_sampled_bce", dataclass=FairseqDataclass)
+class SelectionSampledBce(Criterion):
+    """Binary cross-entropy against the soft labels of a code drawn from those a document allows.
+
+    An oracle shows a document under one code only, so a network cannot tell what the code
+    changes from what the document does. Here each epoch shows it under another.
+    """
+
+    task_name, size_key = "conditional_extraction", "nlabelled"
+
+    def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+        labels = sample["soft_labels"][..., :-1]
+        allowed = labels.any(dim=1)
+        if model.training:
+            priority = torch.rand(allowed.shape, device=allowed.device)
+        else:
+            # The codes take turns by document, so that validation losses can be compared.
+            codes = torch.arange(allowed.size(1), device=allowed.device)
+            priority = (codes + sample["id"][:, None]) % len(codes)
+        control = priority.masked_fill(~allowed, -1).argmax(dim=1)
+        wanted = labels.take_along_dim(control[:, None, None], dim=-1).squeeze(-1)
+        inputs = sample["net_input"]
+        losses = selection_bce(model(**inputs, control=control), wanted, inputs["lengths"])
         return (losses * sample["labelled"]).sum(), {}
 
 

@@ -1,13 +1,19 @@
 """Batches of documents for the selectors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ctrlsum_plugin.core.document import Passage, joined
+from ctrlsum_plugin.extraction.codes import ALL_CODES, all_codes
+from ctrlsum_plugin.extraction.control.sub_aspects import MembershipRule
+from ctrlsum_plugin.extraction.labels.overlap import Overlap
+from ctrlsum_plugin.extraction.labels.soft_labels import EXTRACT_SENTENCES, soft_labels
 from ctrlsum_plugin.extraction.store import RELABELLED, EncodedDocument, ExtractiveSplit
+from ctrlsum_plugin.text.words import stemmed_words
 
 
 def network_input(documents: Sequence[EncodedDocument], k: int) -> dict[str, Tensor]:
@@ -30,8 +36,18 @@ def padded(arrays: Sequence[np.ndarray]) -> Tensor:
 
 
 class SelectorExamples:
-    def __init__(self, split: ExtractiveSplit, labels: str, k: int, *, with_text: bool) -> None:
-        self.split, self.k, self.with_text = split, k, with_text
+    def __init__(
+        self,
+        split: ExtractiveSplit,
+        labels: str,
+        k: int,
+        added: Mapping[str, MembershipRule],
+        *,
+        with_text: bool,
+        with_soft_labels: bool,
+    ) -> None:
+        self.split, self.k, self.added = split, k, added
+        self.with_text, self.with_soft_labels = with_text, with_soft_labels
         self.sizes = split.sizes
         self._codes = split.relabelled_codes() if labels == RELABELLED.name else None
         self.oracle = split.folder.oracle if labels == RELABELLED.name else labels
@@ -40,12 +56,12 @@ class SelectorExamples:
         return np.argsort(self.sizes, kind="stable")
 
     def batch(self, indices: Sequence[int]) -> dict[str, Any]:
-        documents = [self.split[index] for index in indices]
+        documents, references = zip(*map(self._example, indices), strict=True)
         oracle = padded([document.rows[self.oracle] for document in documents])
-        if self._codes is None:
-            codes = [document.oracle_code(self.oracle).number for document in documents]
-        else:
-            codes = self._codes[list(indices)].tolist()
+        codes = np.array([document.oracle_code(self.oracle).number for document in documents])
+        if self._codes is not None:
+            # Relabelling knows the paper's bits alone.
+            codes += self._codes[list(indices)] - codes % len(ALL_CODES)
         labelled = oracle.any(dim=1)
         batch: dict[str, Any] = {
             "id": torch.tensor(indices),
@@ -53,13 +69,32 @@ class SelectorExamples:
             "ntokens": sum(map(len, documents)),
             "net_input": network_input(documents, self.k),
             "oracle": oracle,
-            "oracle_code": torch.tensor(codes),
-            "soft_labels": padded([document.rows["soft_labels"] for document in documents]),
+            "oracle_code": torch.from_numpy(codes),
             "labelled": labelled,
             "nlabelled": int(labelled.sum()),
         }
+        if self.with_soft_labels:
+            batch["soft_labels"] = padded(list(map(_soft_labels, documents, references)))
         if self.with_text:
-            batch["documents"], references = zip(*map(self.split.with_text, indices), strict=True)
-            batch["sources"] = [document.sentences for document in batch["documents"]]
+            batch["documents"] = documents
+            batch["sources"] = [document.sentences for document in documents]
             batch["references"] = references if self.split.has_references else None
         return batch
+
+    def _example(self, index: int) -> tuple[EncodedDocument, Passage]:
+        if not (self.with_text or self.added):
+            return self.split[index], ""
+        document, reference = self.split.with_text(index)
+        return document.with_added(self.added), reference
+
+
+def _soft_labels(document: EncodedDocument, reference: Passage) -> np.ndarray:
+    """The folder holds those of the paper's codes. Added sub-aspects need them made afresh."""
+    if not document.added:
+        return document.rows["soft_labels"]
+    added = list(document.added)
+    if not (reference and len(document)):
+        return np.zeros((len(document), len(all_codes(added)) + 1), np.float16)
+    sentences = [stemmed_words(text) for text in document.sentences]
+    overlap = Overlap(sentences, stemmed_words(joined(reference)))
+    return soft_labels(overlap, document.membership(EXTRACT_SENTENCES), added)

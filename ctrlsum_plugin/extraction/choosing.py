@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.extraction.codes import shortfall
+from ctrlsum_plugin.extraction.codes import Code, shortfall
+from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
 from ctrlsum_plugin.extraction.picking.budgeted import pick_words
 from ctrlsum_plugin.extraction.picking.counted import pick_sentences
 from ctrlsum_plugin.extraction.picking.focus import focused_on
@@ -43,6 +44,11 @@ def extract(
     request: Request,
     topics: Sequence[Topic | None] | None = None,
 ) -> list[Extract]:
+    added = getattr(network, "added_aspects", ())
+    documents = [document.with_added(rules_of(added)) for document in documents]
+    if request.control is not None:
+        code = Code.of(request.control.turned_on, added)
+        request = replace(request, control=code)
     if isinstance(network, TermJudge):
         judged = [network.judge(document, request) for document in documents]
     else:

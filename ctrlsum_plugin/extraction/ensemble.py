@@ -26,6 +26,11 @@ class Ensemble:
     def redundancy(self) -> str:
         return self.members[0].redundancy
 
+    @property
+    def added_aspects(self) -> Sequence[str]:
+        """The task sees to it that all members have the same."""
+        return getattr(self.members[0], "added_aspects", ())
+
 
 @dataclass(frozen=True)
 class _TermEnsemble(TermJudge):

@@ -1,6 +1,6 @@
 """The folder that `ctrlsum prepare extractive` writes; docs/formats.md describes it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,10 +13,11 @@ from ctrlsum_plugin.backends.reading import Reading
 from ctrlsum_plugin.core.document import Passage, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
+from ctrlsum_plugin.extraction.control.membership import membership
+from ctrlsum_plugin.extraction.control.sub_aspects import MembershipRule
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
 from ctrlsum_plugin.extraction.kinds import EXTRACTIVE, RELABELLED
 from ctrlsum_plugin.extraction.layout import Layout
-from ctrlsum_plugin.extraction.membership import membership
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
 
@@ -43,21 +44,39 @@ class EncodedDocument:
     """Of dtype `SENTENCE_ROW`."""
     sentences: Sequence[str] = ()
     layout: Layout = field(default_factory=Layout)
+    added: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """[N] for each sub-aspect that a plugin adds. These are not stored."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def with_added(self, rules: Mapping[str, MembershipRule]) -> "EncodedDocument":
+        """The document with its membership of these sub-aspects. It must have its sentences."""
+        if list(rules) == list(self.added):
+            return self
+        sentences, vectors = list(self.sentences), self.vectors.astype(np.float32)
+        added = {}
+        for name, rule in rules.items():
+            added[name] = np.asarray(rule(sentences, vectors)) if sentences else np.zeros(0, bool)
+            if added[name].shape != (len(self),) or added[name].dtype != bool:
+                raise InputError(
+                    f"the sub-aspect '{name}' must return a boolean for each of {len(self)} "
+                    f"sentences, not {added[name].dtype} of shape {added[name].shape}"
+                )
+        return replace(self, added=added)
+
     def membership(self, k: int) -> NDArray[np.bool_]:
-        """[N, 3] for a summary of `k` sentences."""
-        return membership(self.rows["centrality"], self.rows["on_hull"], k)
+        """[N, sub-aspects] for a summary of `k` sentences: the paper's three, then the added."""
+        own = membership(self.rows["centrality"], self.rows["on_hull"], k)
+        return np.column_stack([own, *self.added.values()])
 
     def oracle_membership(self, oracle: str) -> NDArray[np.bool_]:
-        """[oracle sentences, 3]. Only labels may use the oracle's length like this."""
+        """[oracle sentences, sub-aspects]. Only labels may use the oracle's length like this."""
         chosen = self.rows[oracle]
         return self.membership(int(chosen.sum()))[chosen]
 
     def oracle_code(self, oracle: str) -> Code:
-        return code_of(self.oracle_membership(oracle))
+        return code_of(self.oracle_membership(oracle), list(self.added))
 
 
 class ExtractiveFolder:

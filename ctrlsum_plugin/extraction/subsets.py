@@ -15,10 +15,9 @@ def best_of_each_kind(
     The latter ensure that a code which the document allows can be met from this pool.
     """
     ranked = np.argsort(-scores, kind="stable")
-    kinds = members[ranked] @ [4, 2, 1]
-    return np.unique(
-        np.concatenate([ranked[:overall], *(ranked[kinds == kind][:each] for kind in range(8))])
-    )
+    kinds = members[ranked] @ (1 << np.arange(members.shape[1]))
+    best = (ranked[kinds == kind][:each] for kind in set(kinds.tolist()))
+    return np.unique(np.concatenate([ranked[:overall], *best]))
 
 
 @lru_cache(maxsize=64)

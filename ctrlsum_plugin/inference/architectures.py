@@ -1,6 +1,6 @@
 """The networks that a model folder can hold. Torch is imported only when one is built."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from types import SimpleNamespace
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.control.sub_aspects import ASPECTS
 
 WEIGHTS = "model.safetensors"
 
@@ -101,11 +102,13 @@ def torch_network(folder: Path, manifest: Mapping[str, Any], *sizes: Any) -> Any
     return network
 
 
-def _plugin_model(folder: Path, manifest: Mapping[str, Any], data: Any) -> Any:
+def _plugin_model(
+    folder: Path, manifest: Mapping[str, Any], data: Any, added: Sequence[str] = ()
+) -> Any:
     """`data` is a selector's dimension, or a generator's codec. They stand in for the task, of
     which docs/extending.md lets a model read only these names."""
     if is_selector(manifest):
-        task = SimpleNamespace(dimension=data)
+        task = SimpleNamespace(dimension=data, sub_aspects=(*ASPECTS, *added))
     else:
         classes = {name: own for name, own in data.classes.items() if name in data.outputs}
         size = len(data.vocabulary)

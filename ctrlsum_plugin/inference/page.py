@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.document import Document, Section, joined, marks_over, section_at
+from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import WEAK, is_weak
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
@@ -30,6 +31,11 @@ def selector_page(
 ) -> Iterator[str]:
     """It holds the picks for all eight settings of the switches."""
     start = request.control or Code()
+    if start.added:
+        raise InputError(
+            f"the page has no switch for '{start.added[0][0]}', which a plugin adds; "
+            "use another --format"
+        )
     # With every switch off there is no preference, unless `none` was asked for.
     controls = [start if request.control == Code() else None, *ALL_CODES[1:]]
     requests = [replace(request, control=control) for control in controls]

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
@@ -42,7 +43,9 @@ def load_selector(
 ) -> Summarizer:
     """Unless torch runs the encoder from the start, the network is its twin."""
     with manifest_faults_named(folder):
-        dimension = int(manifest["dimension"])
+        dimension, added = int(manifest["dimension"]), list(manifest.get("sub_aspects", ()))
+    # Refuse a model whose plugin is missing before its encoder is opened.
+    rules_of(added)
     opened = encoder_opener(folder, manifest, name, cpu, precision, batch_size)
     # This network may never need its encoder. One that the caller names is checked at once.
     if manifest["architecture"] == "term_selector" and not name and precision in ("auto", "int8"):
@@ -52,11 +55,12 @@ def load_selector(
     with manifest_faults_named(folder):
         if encoder.precision == "int8" and twin_of(manifest):
             return Extractor(load_twin(folder, manifest, dimension), lambda: encoder)
-        network = torch_network(folder, manifest, dimension)
+        # Only the architectures that take added sub-aspects have the argument.
+        network = torch_network(folder, manifest, dimension, *([added] if added else []))
     if "plugin" in manifest:
         from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
 
-        network = PlainSelector(network)
+        network = PlainSelector(network, added)
     return Extractor(network.to(encoder.device).eval(), lambda: encoder)
 
 
@@ -86,12 +90,14 @@ def encoder_opener(
 
 def load_twin(folder: Path, manifest: Mapping[str, Any], dimension: int) -> Any:
     kind = resolve_name(f"ctrlsum_plugin.{twin_of(manifest)}")
-    config = manifest["config"]
+    added = manifest.get("sub_aspects", ())
+    config = {**manifest["config"], "added_aspects": added}
     try:
         twin = kind(config, load_file(folder / WEIGHTS))
         # A trial finds a weight that is missing or of another shape.
         trial = annotate(["A trial."], np.ones((1, dimension), np.float16))
-        log_probabilities(twin, [replace(trial, sentences=["A trial."])], Request(None))
+        members = dict.fromkeys(added, np.ones(1, bool))
+        log_probabilities(twin, [replace(trial, sentences=["A trial."], added=members)], Request())
     except (OSError, LookupError, ValueError, SafetensorError) as error:
         raise wrong_weights(folder) from error
     return twin

@@ -26,7 +26,7 @@ class BiLstmSelectorModel(Model):
 
     @classmethod
     def build_network(cls, cfg: BiLstmSelectorConfig, task: Any) -> BiLstmSelector:
-        return BiLstmSelector(cfg, task.folder.dimension)
+        return BiLstmSelector(cfg, task.folder.dimension, list(task.added_aspects))
 
 
 @dataclass

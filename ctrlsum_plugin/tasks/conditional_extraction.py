@@ -18,6 +18,8 @@ from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.extraction.batches import SelectorExamples
 from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import parse_control
+from ctrlsum_plugin.extraction.control.adherence import adherence
+from ctrlsum_plugin.extraction.control.sub_aspects import ASPECTS, rules_of
 from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
@@ -27,12 +29,14 @@ from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, Extrac
 from ctrlsum_plugin.extraction.terms.batches import TermExamples
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.models.base import Model
+from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Generated, Sample, TaskConfig
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
 from ctrlsum_plugin.tasks.encoded import EncodedTask
 
 _LABELS = (*ORACLES, RELABELLED.name)
 _ARCHITECTURE_OF = {"selection_soft_bce": "feature_selector", "term_bce": "term_selector"}
+_WITH_SOFT_LABELS = ("selection_sampled_bce", *_ARCHITECTURE_OF)
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +44,7 @@ logger = logging.getLogger(__name__)
 @dataclass
 class ExtractionConfig(TaskConfig):
     labels: str = setting("", "semantic, rouge or relabelled (default: the folder's --oracle)")
+    sub_aspects: str = setting("", "those of a plugin to add to the paper's, joined by commas")
     unencoded_data: str = setting("", "for term_selector: a folder of more training documents")
     control: str = setting("any", "names (importance,position), none, any, or bits (1,0,1)")
     enforce_control: bool = setting(False, "pick only summaries that meet the code, where one can")
@@ -61,14 +66,43 @@ class ConditionalExtractionTask(EncodedTask):
         self.labels = cfg.labels or self.folder.oracle
         if self.labels not in _LABELS:
             raise InputError(f"--labels must be one of {', '.join(_LABELS)}, not '{self.labels}'")
+        self.added_aspects = rules_of(cfg.sub_aspects.replace(",", " ").split())
+        self._takes_checkpoints_aspects = not self.added_aspects
+
+    @property
+    def sub_aspects(self) -> tuple[str, ...]:
+        """The names of a code's bits, in the order of `members`. Public, for other plugins."""
+        return (*ASPECTS, *self.added_aspects)
+
+    def trained_on(self) -> dict[str, Any]:
+        added = list(self.added_aspects)
+        return super().trained_on() | ({"sub_aspects": added} if added else {})
+
+    def check_checkpoint(self, checkpoint: Checkpoint) -> None:
+        super().check_checkpoint(checkpoint)
+        theirs = list(checkpoint.trained_on.get("sub_aspects", ()))
+        if self._takes_checkpoints_aspects and not self.is_training:
+            self.added_aspects, self._takes_checkpoints_aspects = rules_of(theirs), False
+        if theirs != list(self.added_aspects):
+            raise InputError(
+                f"{checkpoint.path}: was trained with --sub-aspects '{','.join(theirs)}', but "
+                f"this run has '{','.join(self.added_aspects)}'; the two must be the same"
+            )
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
         stored, k = self.stored_split(split), self.cfg.sentences
-        self.datasets[split] = BatchedDataset(
-            TermExamples(stored, self._unencoded(split), k)
-            if self._criterion == "term_bce" and not self.is_generating
-            else SelectorExamples(stored, self.labels, k, with_text=self.is_scored(split))
+        if self._criterion == "term_bce" and not self.is_generating:
+            self.datasets[split] = BatchedDataset(TermExamples(stored, self._unencoded(split), k))
+            return
+        examples = SelectorExamples(
+            stored,
+            self.labels,
+            k,
+            self.added_aspects,
+            with_text=self.is_scored(split),
+            with_soft_labels=self._criterion in _WITH_SOFT_LABELS and not self.is_generating,
         )
+        self.datasets[split] = BatchedDataset(examples)
 
     def _unencoded(self, split: str) -> ExtractiveSplit | None:
         if self.cfg.unencoded_data and split == self.run.dataset.train_subset:
@@ -85,31 +119,41 @@ class ConditionalExtractionTask(EncodedTask):
             raise InputError("--arch term_selector needs --criterion term_bce")
         if (needed := _ARCHITECTURE_OF.get(criterion, architecture)) != architecture:
             raise InputError(f"--criterion {criterion} needs --arch {needed}")
-        if criterion in _ARCHITECTURE_OF and self.cfg.labels:
+        if criterion in _WITH_SOFT_LABELS and self.cfg.labels:
             raise InputError(
                 f"--criterion {criterion} has labels of its own; "
                 "remove --labels, or use --criterion selection_bce"
             )
         if self.cfg.unencoded_data and architecture != "term_selector":
             raise InputError("--unencoded-data needs --arch term_selector")
+        if self.added_aspects and architecture in _ARCHITECTURE_OF.values():
+            raise InputError(
+                f"--arch {architecture} has an output for each of the paper's codes, so it takes "
+                "no --sub-aspects; use --arch bilstm_selector, or a selector of your own"
+            )
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
         if not (from_checkpoint or self.is_generating):
             self._check_training(cfg._name)
-        if self.request.control is None and _network(model).needs_code:
+        if self.request.control is None and self._network(model).needs_code:
             logger.info("this architecture needs a code, so summaries use --control position")
         return model
 
     def score_names(self) -> list[str]:
-        return list(Rouge._fields)
+        return [*Rouge._fields, *(f"{name}_on" for name in self.sub_aspects)]
 
     def valid_scores(self, sample: Sample, model: Any) -> dict[str, Sequence[float]]:
-        """ROUGE under --control, not under the oracle's code, which comes from the reference."""
-        outputs = self.generate(_network(model), sample).outputs
+        """Each bit's adherence, and ROUGE under --control: the oracle's code would leak the
+        reference."""
+        network = self._network(model)
+        outputs = self.generate(network, sample).outputs
         pairs = zip(outputs, sample["references"], strict=True)
         scores = [rouge(best.text, reference) for (best,), reference in pairs if reference]
-        return {name: [getattr(score, name) for score in scores] for name in Rouge._fields}
+        return {
+            **{name: [getattr(score, name) for score in scores] for name in Rouge._fields},
+            **adherence(network, sample["documents"], self.request, list(self.added_aspects)),
+        }
 
     def sample_of(self, texts: Sequence[str]) -> Sample:
         from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
@@ -140,7 +184,12 @@ class ConditionalExtractionTask(EncodedTask):
         return super().build_generator(models, args, **kwargs)
 
     def ensemble(self, models: Sequence[Any]) -> Any:
-        return ensemble(list(map(_network, models)))
+        return ensemble(list(map(self._network, models)))
+
+    def _network(self, model: Any) -> Any:
+        if isinstance(model, Model):
+            return model.network
+        return PlainSelector(model, list(self.added_aspects))
 
     def generate(self, model: Any, sample: Sample) -> Generated:
         texts, documents, topics = sample["sources"], sample["documents"], None
@@ -164,7 +213,3 @@ def _request(cfg: ExtractionConfig) -> Request:
         redundancy=cfg.redundancy,
         about=cfg.about,
     )
-
-
-def _network(model: Any) -> Any:
-    return model.network if isinstance(model, Model) else PlainSelector(model)

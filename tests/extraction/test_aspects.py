@@ -10,10 +10,10 @@ from sklearn.decomposition import PCA
 
 from ctrlsum_plugin.backends.encoder import Encoding
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of, parse_control
+from ctrlsum_plugin.extraction.control.membership import centrality, hull_vertices, membership
 from ctrlsum_plugin.extraction.labels.oracles import rouge_oracle
 from ctrlsum_plugin.extraction.labels.overlap import Overlap
 from ctrlsum_plugin.extraction.labels.semantic import recalls, semantic_oracle
-from ctrlsum_plugin.extraction.membership import centrality, hull_vertices, membership
 
 seeds = st.integers(0, 10_000)
 sentences = st.lists(st.sampled_from("abcdef"), min_size=1, max_size=6)
@@ -23,11 +23,11 @@ sentences = st.lists(st.sampled_from("abcdef"), min_size=1, max_size=6)
     "text", ["importance,position", " Position , IMPORTANCE", "1,0,1", "[1, 0, 1]"]
 )
 def test_names_and_bits_are_the_same_code(text):
-    assert parse_control(text) == (True, False, True)
+    assert parse_control(text) == Code(True, False, True)
 
 
 def test_none_is_a_code_and_any_is_not():
-    assert parse_control("none") == (False, False, False)
+    assert parse_control("none") == Code(False, False, False)
     assert parse_control("any") is None
     assert all(parse_control(code.bits) == parse_control(code.names) == code for code in ALL_CODES)
 

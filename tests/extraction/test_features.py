@@ -13,7 +13,7 @@ from ctrlsum_plugin.extraction.labels.soft_labels import soft_labels
 
 def meets(members, picked, code):
     found = code_of(members[list(picked)])
-    return all(found[i] for i in range(3) if code[i]) if any(code) else not any(found)
+    return set(code.turned_on) <= set(found.turned_on) if any(code) else not any(found)
 
 
 @given(st.integers(0, 9999), st.integers(1, 9))

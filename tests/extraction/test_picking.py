@@ -42,7 +42,7 @@ def length(texts, picked):
 
 def meets(document, picked, code):
     found = code_of(document.membership(len(picked))[list(picked)])
-    return all(found[i] for i in range(3) if code[i]) if any(code) else not any(found)
+    return set(code.turned_on) <= set(found.turned_on) if any(code) else not any(found)
 
 
 def every_set(count):

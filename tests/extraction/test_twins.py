@@ -23,7 +23,14 @@ def document(size):
     return replace(annotate(sentences, vectors), sentences=sentences)
 
 
-@pytest.mark.parametrize("settings", [{"layers": 1}, {"layers": 2}, {"ignore_control": True}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"layers": 1},
+        {"layers": 2, "membership_input": True, "feature_input": True},
+        {"ignore_control": True},
+    ],
+)
 @pytest.mark.parametrize("architecture", SELECTORS)
 def test_a_twin_scores_as_torch_does(architecture, settings):
     kind = SELECTORS[architecture]

@@ -59,6 +59,19 @@ def test_its_parts_combine_with_ours(stories, parts):
     assert second["loss"] < first["loss"]
 
 
+def test_its_selector_is_given_the_sub_aspect_that_it_adds(stories, tmp_path):
+    flags = f"{ARCH} --criterion selection_sampled_bce --sub-aspects numbers --max-epoch 3"
+    log = run(f"fairseq-train {stories} {TRAINING} {flags} --lr 5e-2 --save-dir {tmp_path}")
+    valid = log.logged("valid")[-1]
+    # Only `members` can tell it which sentences are the most central.
+    assert valid["importance_on"] > valid["importance_off"] + 40 and valid["numbers_on"] == 0
+    run(f"ctrlsum export {tmp_path}/checkpoint_last.pt {tmp_path}/model --user-dir {EXTENSION}")
+    flags = f"--model {tmp_path}/model --user-dir {EXTENSION} --control numbers"
+    text = "Bar ber. Bir bor. Bur dar. Der dir. Dor dur. Far 1. Fer 2."
+    summary = run(f"ctrlsum summarize - {flags}", text).out
+    assert "Far 1." in summary and "Fer 2." in summary
+
+
 def test_what_needs_our_own_architectures_says_so(stories):
     soft = f"fairseq-train {stories} {TRAINING} {ARCH} --criterion selection_soft_bce --no-save"
     assert "needs --arch feature_selector" in refusal(soft)
@@ -141,7 +154,14 @@ def test_its_generators_parts_combine_with_ours(visits, parts):
 def test_it_uses_only_what_the_manual_promises():
     source = "".join(path.read_text(encoding="utf-8") for path in EXTENSION.glob("*.py"))
     taken = set(re.findall(r"ctrlsum_plugin(\.\w+| import .*)", source))
-    assert taken == {".register", ".register_output", ".Label", ".Text", " import Decoding, Taught"}
+    assert taken == {
+        ".register",
+        ".register_output",
+        ".register_sub_aspect",
+        ".Label",
+        ".Text",
+        " import Decoding, Taught",
+    }
     manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     used = re.findall(r'\btask\.\w+|\bsample\["\w+"\]', source)
     assert used

@@ -61,8 +61,8 @@ class Selection(Metric):
         picked = [members[row] for members, row in zip(self._membership, picks, strict=True)]
         codes, signature = list(map(code_of, picked)), f"k:{self.settings.sentences}"
         return {
-            f"adherence_{name}": mean((100 * code[bit] for code in codes), signature)
-            for bit, name in enumerate(ASPECTS)
+            f"adherence_{name}": mean((100 * getattr(code, name) for code in codes), signature)
+            for name in ASPECTS
         } | {
             f"share_{name}": ratio((100 * rows[:, bit].sum(), len(rows)) for rows in picked)
             for bit, name in enumerate(ASPECTS)

@@ -20,9 +20,9 @@ class PlainSelector(torch.nn.Module):
     redundancy = "trigram"
     no_preference_share = 0.0
 
-    def __init__(self, model: torch.nn.Module) -> None:
+    def __init__(self, model: torch.nn.Module, added_aspects: Sequence[str]) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.added_aspects = model, added_aspects
 
     def forward(self, **inputs: torch.Tensor) -> torch.Tensor:
         return self.model(**inputs)

@@ -1,12 +1,13 @@
 """Pick a given number of sentences."""
 
 from itertools import combinations
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.codes import Code, shortfall
-from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
+from ctrlsum_plugin.extraction.control.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.picking.draft import Draft
 from ctrlsum_plugin.extraction.picking.parts import parts_of
 from ctrlsum_plugin.extraction.picking.pool import SHORTFALL_COST, Indices, Pool
@@ -15,6 +16,8 @@ from ctrlsum_plugin.text.words import ngrams, words
 
 _SPARE_CANDIDATES = 10
 _SMALL_SET = 3
+# The paper's three sub-aspects never need more. With added ones, the rest is grown greedily.
+_MOST_SETS = 250_000
 
 
 def pick_sentences(pool: Pool, k: int, focused: bool = False) -> list[int]:
@@ -64,6 +67,8 @@ def _best_small_set(pool: Pool, k: int) -> list[int]:
         found = [*_grow(pool, [], np.sort(pool.ranked), size, k), *core[pool.leaning[core] > 0] - 1]
         found.append(pool.ranked.min())
         core = np.append(core, np.setdiff1d(np.intersect1d(found, pool.ranked), core))
+    while comb(len(core), size) > _MOST_SETS:
+        size -= 1
     sets, members = subsets(len(core), size), pool.members(core, k)
     misses = shortfall(members[sets].sum(axis=1), pool.code, k)
     if avoids:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.codes import Code, shortfall
-from ctrlsum_plugin.extraction.membership import LEAD_SENTENCES
+from ctrlsum_plugin.extraction.control.membership import LEAD_SENTENCES
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.leaning import needs_context, presuming
 from ctrlsum_plugin.text.words import count_words, ngrams, words
@@ -95,6 +95,7 @@ class Pool:
         self.ranked = best_first(self.scores)
         self.sections = np.array(document.layout.sections[span] or [0] * len(scores))
         self._start, self._rows = start, document.rows[span]
+        self._added = [members[span] for members in document.added.values()]
         self._spoken = bool(document.layout.speakers)
         self._centrality_rank = np.argsort(np.argsort(-self._rows["centrality"], kind="stable"))
         self._grams: dict[int, tuple[set[tuple[str, ...]], int]] = {}
@@ -132,10 +133,11 @@ class Pool:
         return self.manner.opening_cost * costs
 
     def members(self, among: Indices | Sequence[int], k: int) -> NDArray[np.bool_]:
-        """[among, 3]: the rows of `membership` for a summary of `k` sentences."""
+        """[among, sub-aspects]: the rows of `membership` for a summary of `k` sentences."""
         among = np.asarray(among, np.intp)
         central = self._centrality_rank[among] < k
-        return np.stack([central, self._rows["on_hull"][among], among < LEAD_SENTENCES], axis=-1)
+        own = [central, self._rows["on_hull"][among], among < LEAD_SENTENCES]
+        return np.stack([*own, *(members[among] for members in self._added)], axis=-1)
 
     def misses(self, picked: Sequence[int]) -> int:
         """By how many sentences a summary misses the code."""

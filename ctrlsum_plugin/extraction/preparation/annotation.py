@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ctrlsum_plugin.extraction.control.membership import centrality, hull_vertices
 from ctrlsum_plugin.extraction.features import sentence_features
 from ctrlsum_plugin.extraction.labels.oracles import rouge_oracle
 from ctrlsum_plugin.extraction.labels.overlap import Overlap
 from ctrlsum_plugin.extraction.labels.soft_labels import EXTRACT_SENTENCES, soft_labels
-from ctrlsum_plugin.extraction.membership import centrality, hull_vertices
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
 from ctrlsum_plugin.text.words import stemmed_words, words
 

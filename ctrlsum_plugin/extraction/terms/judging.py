@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import log_sigmoid, sigmoid
-from ctrlsum_plugin.extraction.codes import Code, control_number, shortfall
+from ctrlsum_plugin.extraction.codes import ASPECTS, Code, control_number, shortfall
 from ctrlsum_plugin.extraction.picking.pool import Coverage, Manner
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -26,7 +26,7 @@ _SCRAP_COST = 2.0
 _ASIDE_COST, _STEERED_ASIDE_COST, _PULL = 300.0, 50.0, 110.0
 # In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
 _SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
-_SINGLE_CODES = [Code(**{name: True}).number for name in Code._fields]
+_SINGLE_CODES = [Code.of([name]).number for name in ASPECTS]
 
 
 class TermJudge(ABC):

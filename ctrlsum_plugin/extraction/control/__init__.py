@@ -1,0 +1,1 @@
+"""The sub-aspects: which sentences belong to each, and whether a selector follows them."""
