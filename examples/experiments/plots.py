@@ -7,39 +7,37 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-_PLOTTED_POINTS = 1_500
+_RECIPES = {"codes": "paper_selector.sh", "bilstm-1": "bilstm_selector.sh"}
 
 
 def positions(report: Path) -> Figure:
-    """A histogram for each system in the JSON of `ctrlsum evaluate`."""
+    """A histogram for each recipe and code, from the JSON of `ctrlsum evaluate`."""
     systems = json.loads(report.read_bytes())
-    rows = -(-len(systems) // 3)
-    figure = Figure((8, 0.8 + 1.4 * rows), layout="constrained")
-    for number, (name, scores) in enumerate(systems.items(), 1):
-        axes = figure.add_subplot(rows, 3, number, ylim=(0, 100), xticks=range(1, 11))
-        axes.bar(range(1, 11), scores["selection"]["by_tenth"], 0.85)
-        axes.set_title(Path(name).name, fontsize=9)
-    figure.suptitle("Where the picks fall, on news")
-    figure.supxlabel("tenth of the document", fontsize=10)
+    figure = Figure((8, 4), layout="constrained")
+    for row, (selector, recipe) in zip(figure.subfigures(2), _RECIPES.items(), strict=True):
+        names = [name for name in systems if Path(name).parent.name == selector]
+        for number, name in enumerate(names, 1):
+            axes = row.add_subplot(1, len(names), number, ylim=(0, 100), xticks=[1, 5, 10])
+            axes.bar(range(1, 11), systems[name]["selection"]["by_tenth"], 0.85)
+            axes.set_title(Path(name).name, fontsize=9)
+        row.suptitle(recipe, fontsize=10)
+    figure.supxlabel("tenth of the article", fontsize=10)
     figure.supylabel("% of picks", fontsize=10)
     return figure
 
 
-def clusters(report: Path, latents: Path) -> Figure:
-    """From the JSON of `ctrlsum relabel`, and the clusters.npz that it leaves."""
-    from sklearn.decomposition import PCA
-
-    saved = np.load(latents)
-    points = PCA(2, random_state=1).fit_transform(saved["latents"].astype(np.float64))
-    sample = np.random.default_rng(1).permutation(len(points))[:_PLOTTED_POINTS]
-    figure = Figure((7, 4), layout="constrained")
-    axes = figure.add_subplot(xlabel="first principal axis", ylabel="second principal axis")
-    for number, counts in enumerate(json.loads(report.read_bytes())["clusters"]):
-        dominant = max(("importance", "diversity", "position"), key=counts.get)
-        x, y = points[sample[saved["clusters"][sample] == number]].T
-        axes.scatter(x, y, s=8, label=f"{number}: {dominant}", linewidths=0)
-    figure.legend(loc="outside right center", frameon=False)
-    figure.suptitle("Oracle sentences' latents, by cluster and its dominant sub-aspect")
+def clusters(report: Path) -> Figure:
+    """Each cluster's lift in each sub-aspect, from the JSON of `ctrlsum relabel`."""
+    found = json.loads(report.read_bytes())["clusters"]
+    found.sort(key=lambda cluster: cluster["lift"]["importance"])
+    figure, places = Figure((7, 3.2), layout="constrained"), np.arange(len(found))
+    axes = figure.add_subplot(xlabel="cluster, and its role", ylabel="lift over the base rate")
+    for offset, name in enumerate(found[0]["lift"], -1):
+        axes.bar(places + offset / 4, [each["lift"][name] for each in found], 0.23, label=name)
+    axes.axhline(1, color="black", linewidth=0.8)
+    labels = [f"{each['role'] or 'none'}\n{each['sentences']:,} sentences" for each in found]
+    axes.set_xticks(places, labels, fontsize=9)
+    axes.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
     return figure
 
 
@@ -47,6 +45,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plot", choices=("positions", "clusters"))
     parser.add_argument("png", type=Path)
-    parser.add_argument("inputs", type=Path, nargs="+")
+    parser.add_argument("report", type=Path)
     args = parser.parse_args()
-    globals()[args.plot](*args.inputs).savefig(args.png, dpi=90)
+    globals()[args.plot](args.report).savefig(args.png, dpi=90)

@@ -69,22 +69,25 @@ class Make:
 @pytest.mark.fairseq
 def test_extraction(tmp_path, encoder):
     settings = [f"ENCODER={encoder}", f"MEETINGS={SAMPLE / 'valid.jsonl'}", "TRAIN=16", "TEST=6"]
-    settings += ["EPOCHS=1", "AUTOENCODER_EPOCHS=1", "AUTOENCODERS=1e-6/0.2", "BASELINES=lead"]
-    settings += ["CODES=importance,position", "TRAIN_FLAGS=--hidden-size 8"]
+    settings += ["EPOCHS=1", "SEEDS=1", "AUTOENCODERS=roles-1", "BASELINES=lead"]
+    settings += ["CODES=importance,position", "BITS=position"]
+    # Sixteen documents show no roles, so `relabel` would refuse.
+    settings += ["TRAIN_FLAGS=--hidden-size 8 --max-epoch 1", "ASSIGNMENT=--assignment paper"]
     make = Make("extraction", tmp_path, *settings)
     reports = [make.report / f"{name}.json" for name in ("shuffled", "meetings", "relabelled")]
-    assert make.run("news", "autoencoders", *reports) == 0
-    assert not make.plan("news", "autoencoders", *reports)
+    reports += [make.report / "news.json", make.report / "positions.png"]
+    assert make.run("roles", *reports) == 0
+    assert not make.plan("roles", *reports)
 
     lead = make.scores("news")["news/lead"]
     assert (lead["selection"]["adherence_position"], lead["summary"]["documents"]) == (100, 6)
     shuffled = make.scores("shuffled")["shuffled/lead"]
     assert shuffled["summary"]["rouge1"] != lead["summary"]["rouge1"]
     assert [row["summary"]["sentences"] for row in make.scores("meetings").values()] == [10, 10]
-    assert "news/relabelled/importance,position" in make.scores("relabelled")
-    relabel = make.scores("relabel")
+    assert "news/relabelled-1/position" in make.scores("relabelled")
+    relabel = make.scores("relabel/roles-1")
     assert relabel["after"]["0,0,0"] <= relabel["before"]["0,0,0"]
-    assert make.scores("probe/1e-6/0.2")["latent_deviation"] > 0
+    assert make.scores("probe/roles-1")["latent_deviation"] > 0
     assert make.plots() == {"positions", "clusters"}
 
 
