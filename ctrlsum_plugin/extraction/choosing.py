@@ -16,7 +16,7 @@ from ctrlsum_plugin.extraction.picking.focus import focused_on
 from ctrlsum_plugin.extraction.picking.pool import BLOCKED_COST, Manner, Pool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats
 from ctrlsum_plugin.extraction.picking.topic import Topic
-from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, on_topic_values, ranks_of
+from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with_topic
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -28,6 +28,8 @@ NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
 
 # A network scores a table's row as it would a stray caption, which would hide it from a topic.
 _NEUTRAL_SCORE = -8.0
+_RANK_COST = 0.3
+"""Under a topic, what a sentence pays for each kind of text that comes before its own."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,8 @@ def choose(
     notes = [OFF_TOPIC] if topic and not focused else []
     values, manner = on_topic or (scores, manner)
     manner = replace(manner, redundancy=request.redundancy or manner.redundancy)
-    if focused:
-        values = on_topic_values(values, ranks, document.sentences)
-    else:
-        values = np.where(ranks < 0, -np.inf, values)
+    ranks = with_topic(ranks, document.sentences, topic.subject if topic and focused else "")
+    values = np.where(ranks < 0, -np.inf, values - _RANK_COST * ranks * focused)
     values = _eligible(document, values, ranks, manner, request)
     lengths = [len(document)]
     if request.per_section and document.layout.sections:

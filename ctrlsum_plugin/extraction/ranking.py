@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.core.document import Kind
+from ctrlsum_plugin.extraction.picking.topic import subject_of
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.terms.index import stems
 from ctrlsum_plugin.text.words import count_words
 
 _ORDER = get_args(Kind)
 # These often repeat what matters most, which the network has learnt to notice.
 _CONTEXT = ("caption", "footnote")
-_RANK_COST = 0.3
-"""Under a topic, what a sentence pays for each kind of text that comes before its own."""
 
 
 def ranks_of(kinds: Sequence[str], sentences: Sequence[str]) -> NDArray[np.int64]:
@@ -30,32 +30,26 @@ def ranks_of(kinds: Sequence[str], sentences: Sequence[str]) -> NDArray[np.int64
     return np.where(ranks == main, 0, np.where(ranks == _ORDER.index("boilerplate"), -1, ranks))
 
 
+def with_topic(ranks: NDArray, sentences: Sequence[str], about: str) -> NDArray:
+    """Boilerplate that has more of a topic's words than any other text may be picked too."""
+    if not (about and (ranks < 0).any()):
+        return ranks
+    asked = set(stems(subject_of(about)))
+    shared = np.array([len(asked.intersection(stems(text))) for text in sentences])
+    # A menu's entry may be the very word that a topic names.
+    is_statement = [count_words(text) > 2 for text in sentences]
+    return np.where((shared > shared[ranks >= 0].max()) & is_statement, 1, ranks)
+
+
 def worth_reading(
-    kinds: Sequence[str], sentences: Sequence[str], request: Request, has_topic: bool
+    kinds: Sequence[str], sentences: Sequence[str], request: Request, about: str
 ) -> list[int]:
     """The sentences that the network is given. A menu or a table must not push the lead down."""
     ranks = ranks_of(kinds, sentences)
     main = [sentences[index] for index in np.flatnonzero(ranks == 0).tolist()]
-    if has_topic:
-        return [n for n, text in enumerate(sentences) if ranks[n] >= 0 or _is_statement(text)]
-    if request.per_section or all_fit(main, request):
-        return np.flatnonzero(ranks >= 0).tolist()
+    if about or request.per_section or all_fit(main, request):
+        return np.flatnonzero(with_topic(ranks, sentences, about) >= 0).tolist()
     return np.flatnonzero((ranks == 0) | np.isin(kinds, _CONTEXT)).tolist()
-
-
-def on_topic_values(values: NDArray, ranks: NDArray, sentences: Sequence[str]) -> NDArray:
-    """A topic's scores, less the cost of each kind.
-
-    What was taken for boilerplate may be the one sentence on the topic. It is picked only then.
-    """
-    values = values - _RANK_COST * np.where(ranks < 0, _ORDER.index("boilerplate"), ranks)
-    is_best = (values > values[ranks >= 0].max()) & list(map(_is_statement, sentences))
-    return np.where((ranks >= 0) | is_best, values, -np.inf)
-
-
-def _is_statement(text: str) -> bool:
-    """A menu's entry may be the very word that a topic names."""
-    return count_words(text) > 2
 
 
 def filled_up(

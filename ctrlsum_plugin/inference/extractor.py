@@ -84,7 +84,7 @@ def _split_for(request: Request, document: Document) -> SplitDocument:
     item = split_whole(document)
     if not (kinds := kinds_of(document, item.spans)):
         return item
-    kept = worth_reading(kinds, item.sentences, request, bool(request.about or document.about))
+    kept = worth_reading(kinds, item.sentences, request, request.about.strip() or document.about)
     sentences, spans = [item.sentences[n] for n in kept], [item.spans[n] for n in kept]
     return replace(item, sentences=sentences, spans=spans)
 

@@ -1,11 +1,11 @@
-"""What a publication has beside its matter: its copyright, its licence and its references."""
+"""Front and back matter: a notice of copyright, a licence and the references."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from ctrlsum_plugin.core.document import Kind, Marked, Section
 
-_PARAGRAPH = re.compile(r"\S(?:.*\S)?")
+LINE = re.compile(r"\S(?:.*\S)?")
 # A notice names its owner, where a sentence about copyright goes on in small letters.
 _NOTICE = re.compile(
     r"((?i:copyright\W{0,3}(©|\(c\)))|©|(?i:copyrightc?)\W{1,3}\d{4}(?![:\d])(?! (?!by|the)[a-z]))"
@@ -25,7 +25,7 @@ def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[Kind]]:
     text may be about licences; and a programmer's "References" cite nothing."""
     starting = {section.start: section for section in sections}
     in_notice, in_references, licence_level = False, False, 0
-    for paragraph in _PARAGRAPH.finditer(text):
+    for paragraph in LINE.finditer(text):
         if section := starting.get(paragraph.start()):
             in_notice, in_references = False, bool(_REFERENCES.fullmatch(section.heading))
             if not 0 < licence_level < section.level:

@@ -44,7 +44,7 @@ def test_a_topic_finds_text_of_any_kind(selector, document, about, sentence):
 
 
 def test_a_topic_brings_in_no_boilerplate_that_is_beside_it(selector, document):
-    picks = selector.summarize(document, about="marsh", sentences=100).sentences
+    picks = selector.summarize(document, about="to the marsh", sentences=100).sentences
     assert not {"Marsh", "Subscribe to our newsletter today."} & set(picks)
 
 

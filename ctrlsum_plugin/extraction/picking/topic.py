@@ -73,8 +73,13 @@ def _parsed(about: str, speakers: set[str]) -> tuple[str, frozenset[str]]:
         subject, found = re.subn(rf"(?<!\w)(?:{'|'.join(whole + parts)})(?!\w)", "", subject)
         if name and found:
             named.add(name)
-    subject = re.sub(r"['’]?\w+|\?", lambda word: "" if _asks(word[0]) else word[0], subject)
+    subject = subject_of(subject)
     return " ".join(subject.split()) if words(subject) else about, frozenset(named)
+
+
+def subject_of(about: str) -> str:
+    """A topic less the words of asking."""
+    return re.sub(r"['’]?\w+|\?", lambda word: "" if _asks(word[0]) else word[0], about)
 
 
 def _asks(word: str) -> bool:

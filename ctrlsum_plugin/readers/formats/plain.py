@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.limits import check_sentences
+from ctrlsum_plugin.readers.apparatus import LINE
 from ctrlsum_plugin.readers.builder import CAPTION, UNSEEN, DocumentBuilder, unmarked_headings
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
@@ -14,7 +15,6 @@ _RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
 # A mail quotes several lines. Alone, or before a number, the sign may mean "more than".
 _QUOTED = re.compile(r"^>(?! ?[\d$£€]).*(\n>.*)+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
-_LINE = re.compile(r"\S(?:.*\S)?")
 
 
 def read(source: Source) -> DocumentBuilder:
@@ -27,7 +27,7 @@ def read(source: Source) -> DocumentBuilder:
         builder.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")
         return builder
     text = unwrapped(text)
-    lines = list(_LINE.finditer(text))
+    lines = list(LINE.finditer(text))
     headings = unmarked_headings([line[0] for line in lines])
     end = 0
     for index, line in enumerate(lines):

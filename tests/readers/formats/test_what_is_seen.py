@@ -52,6 +52,8 @@ def test_a_long_summary_holds_what_the_file_shows(selector, name):
         *(("", "style='opacity: .01'", False), ("", "style='font-size: 0.1px'", False)),
         ("", "style='color: white; background: transparent'", False),
         (".a {font-size: 0} b {font-size: 100%}", "class=a", False),
+        (":lang() {color: red}", "style='color: color()'", True),
+        pytest.param("", f"style='color: {'rgb(' * 500}'", True, id="endless brackets"),
         (".a, p:unknown {display: none}", "class=a", False),
         ("@media (width >= 600px) {.a {display: none}}", "class=a", False),
         ("@media (max-height: 300px) {.a {display: none}}", "class=a", True),
@@ -219,6 +221,15 @@ def test_rows_are_no_speakers_and_equal_numbers_are_no_merged_cell(document):
         "a.md", f"{tables}\n\n|Ann|x|\n|-|-|\n|1|2|\n|3|4|\n\n|Bo|x|\n|-|-|\n|1|2|\n|3|4|"
     )
     assert found.text.startswith("A:; 5; 5") and not found.speakers
+
+
+def test_the_builder_is_still_imported_as_prose():
+    from ctrlsum_plugin.readers.prose import Prose
+
+    prose = Prose("a.org")
+    prose.heading("Pier", level=1)
+    prose.paragraph("It sank.")
+    assert (prose.document().title, prose.document().text) == ("Pier", "It sank.")
 
 
 def test_a_table_before_the_prose_changes_no_summary(selector, document):

@@ -95,9 +95,9 @@ def _matcher(sheets: list[str], tree: Any) -> Any:
                 # Most of a site's rules are for other pages, and compiling them is slow.
                 named = (b for a, b in pairwise(tokens) if a == "." and b.type == "ident")
                 if tokens[0] != "," and all(name.value in classes for name in named):
-                    with suppress(SelectorError, RecursionError):
+                    with suppress(SelectorError, SyntaxError, RecursionError):
                         for selector in compile_selector_list(tokens):
-                            matcher.add_selector(selector, _declarations(rule.content))
+                            matcher.add_selector(selector, list(_declarations(rule.content)))
     return matcher
 
 
@@ -149,16 +149,13 @@ def _holds(query: str) -> bool:
     return (fits and not _OTHER_MEDIA.search(query)) != query.strip().startswith("not ")
 
 
-def _declarations(css: Any) -> list[tuple[bool, str, str]]:
-    return [
-        (
-            each.important,
-            each.lower_name.replace("background-color", "background"),
-            tinycss2.serialize(t for t in each.value if t.type != "comment").strip().lower(),
-        )
-        for each in (tinycss2.parse_blocks_contents(css) if css else ())
-        if each.type == "declaration"
-    ]
+def _declarations(css: Any) -> Iterator[tuple[bool, str, str]]:
+    with suppress(RecursionError):
+        for each in tinycss2.parse_blocks_contents(css) if css else ():
+            if each.type == "declaration":
+                value = tinycss2.serialize(t for t in each.value if t.type != "comment")
+                name = each.lower_name.replace("background-color", "background")
+                yield each.important, name, value.strip().lower()
 
 
 def _apply(element: Any, style: Style) -> int:
@@ -199,7 +196,7 @@ def _is_inkless(style: Style) -> bool:
 
 @lru_cache(1024)
 def _rgba(value: str) -> tuple[float, ...]:
-    with suppress(AttributeError, NotImplementedError, TypeError):
+    with suppress(AttributeError, NotImplementedError, TypeError, ValueError):
         return tuple(map(float, parse_color(value.removesuffix(" none")).to("srgb")))
     return ()
 
