@@ -13,7 +13,7 @@ UPDATES = 800
 all: weights figures
 
 $(WORK)/train.jsonl:
-	python $(HERE)mix.py $(DATA) $(WORK)
+	python $(HERE)training_set.py $(DATA) $(WORK)
 
 $(WORK)/prepared: $(WORK)/train.jsonl
 	$(CTRLSUM) prepare claims --train $< --valid $(WORK)/valid.jsonl --destdir $@ --overwrite
