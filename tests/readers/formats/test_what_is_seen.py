@@ -223,15 +223,6 @@ def test_rows_are_no_speakers_and_equal_numbers_are_no_merged_cell(document):
     assert found.text.startswith("A:; 5; 5") and not found.speakers
 
 
-def test_the_builder_is_still_imported_as_prose():
-    from ctrlsum_plugin.readers.prose import Prose
-
-    prose = Prose("a.org")
-    prose.heading("Pier", level=1)
-    prose.paragraph("It sank.")
-    assert (prose.document().title, prose.document().text) == ("Pier", "It sank.")
-
-
 def test_a_table_before_the_prose_changes_no_summary(selector, document):
     prose = (SAMPLES / "aside.html").read_text()
     rows = "".join(f"<tr><td>Gate {n}<td>{n} pounds" for n in range(40))

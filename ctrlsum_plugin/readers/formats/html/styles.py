@@ -13,7 +13,7 @@ from tinycss2.color4 import parse_color
 
 from ctrlsum_plugin.core.limits import check_marks
 from ctrlsum_plugin.readers.builder import ends_sentence
-from ctrlsum_plugin.readers.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import in_font
 
 # Tabs open at a click. A formula is drawn from pieces, and its MathML says what they mean.
 # Some sites have their article in a `<noscript>`, where others ask for scripts in a line.

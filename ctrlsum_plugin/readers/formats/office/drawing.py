@@ -7,7 +7,7 @@ from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.equations import equation
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.package import Package
-from ctrlsum_plugin.readers.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import in_font
 
 YES = ("1", "true", "on")
 _FORMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}

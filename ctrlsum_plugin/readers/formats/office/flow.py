@@ -14,7 +14,7 @@ from ctrlsum_plugin.readers.builder import (
     unmarked_headings,
 )
 from ctrlsum_plugin.readers.notation import subscript, superscript
-from ctrlsum_plugin.readers.symbols import PROMPT, in_font
+from ctrlsum_plugin.readers.notation.symbols import PROMPT, in_font
 
 GAP = "\0"
 """A space that is written only between two words or numbers, as in `2 3/4`."""

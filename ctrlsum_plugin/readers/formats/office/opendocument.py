@@ -9,7 +9,7 @@ from ctrlsum_plugin.readers.formats.html.mathml import formula
 from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.package import Package, discard, resolved
-from ctrlsum_plugin.readers.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import in_font
 
 Look = dict[str, str]
 _UNSEEN = (

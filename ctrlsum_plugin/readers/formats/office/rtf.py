@@ -15,8 +15,8 @@ from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.equations import equation
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.rtf_syntax import Group, parse
+from ctrlsum_plugin.readers.notation.symbols import in_font
 from ctrlsum_plugin.readers.source import Source
-from ctrlsum_plugin.readers.symbols import in_font
 
 Look = dict[str, int]
 _UNSEEN = {"fonttbl", "stylesheet", "colortbl", "info", "annotation", "shprslt", "nonshppict"}

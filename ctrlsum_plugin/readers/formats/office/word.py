@@ -13,7 +13,7 @@ from ctrlsum_plugin.readers.formats.office.drawing import YES, Scene, drawn
 from ctrlsum_plugin.readers.formats.office.equations import equation
 from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
 from ctrlsum_plugin.readers.formats.office.package import Package, discard
-from ctrlsum_plugin.readers.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import in_font
 
 Look = dict[str, str]
 _UNSEEN = (

@@ -15,7 +15,7 @@ from pypdfium2 import raw
 from ctrlsum_plugin.readers.formats.pdf.pieces import UNKNOWN, Line
 from ctrlsum_plugin.readers.formats.pdf.runs import runs_of, struck
 from ctrlsum_plugin.readers.formats.pdf.view import View
-from ctrlsum_plugin.readers.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import in_font
 
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi|[a-z]bx|cmb\d|T[BZ]\b")
 _MONO = re.compile(r"(?i)mono|courier|consol|typewriter|monl|menlo|(cm|sf|ec|tx|t1x)(sl|i)?tt")

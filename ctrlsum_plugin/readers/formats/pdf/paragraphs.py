@@ -17,7 +17,7 @@ from ctrlsum_plugin.readers.builder import (
     unmarked_headings,
 )
 from ctrlsum_plugin.readers.formats.pdf.pieces import BULLET, ITEM, Line, body_size
-from ctrlsum_plugin.readers.symbols import PROMPT
+from ctrlsum_plugin.readers.notation.symbols import PROMPT
 from ctrlsum_plugin.text.wrapping import space_between
 
 _NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [^\W\da-z]")
