@@ -92,7 +92,7 @@ def visits(tmp_path_factory):
 @pytest.fixture(scope="session")
 def writer(tmp_path_factory, visits):
     """The checkpoint of a multi-task model trained on `visits`, and its log."""
-    flags = "--max-epoch 8 --coverage-start 7 --best-checkpoint-metric mean_score"
+    flags = "--max-epoch 8 --coverage-start 7 --paper-coverage --best-checkpoint-metric mean_score"
     return trained_once(tmp_path_factory, "writer", f"{visits} {toys.WRITER} {flags}")
 
 

@@ -18,7 +18,7 @@ AUTOENCODER = (
 WRITER = (
     "--task multitask_summarization --arch multitask_pointer_generator "
     "--criterion consistency_coverage --embedding-size 24 --hidden-size 24 --attention-size 24 "
-    # At the paper's weights, the consistency loss can pin the classifier to the name.
+    # At full weight, the consistency loss can pin the classifier to the name.
     "--task-weights category=1 --consistency-weight 0.05 "
     f"--dropout 0 --lr 1e-2 --batch-size 16 {_COMMON}"
 )

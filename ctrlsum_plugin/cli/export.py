@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_overwrite, positive_int
+from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import parse_field_numbers
 from ctrlsum_plugin.generation.search import SearchConfig, default_search
 from ctrlsum_plugin.text.language import language_code
@@ -34,6 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     search.add_argument(
         "--max-len-b", default="", help="for each output (default: its limit in training)"
     )
+    search.add_argument(
+        "--hierarchical-search",
+        action="store_true",
+        help="search for all outputs together, so that they tell one story",
+    )
     style = parser.add_argument_group("its style: what `ctrlsum summarize` does with it, unasked")
     style.add_argument(
         "--brief-words",
@@ -54,6 +60,8 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
 
+    if args.hierarchical_search and args.consistent:
+        raise InputError("--hierarchical-search cannot be combined with --consistent; choose one")
     style = Style(
         args.brief_words, args.headline_words, args.consistent, language_code(args.language)
     )
@@ -78,4 +86,5 @@ def _search(args: argparse.Namespace, output: str, limit: int | None) -> SearchC
     }
     given = {name: int(number) for name, number in numbers.items() if number is not None}
     chooses = bool(args.consistent or args.headline_words or args.brief_words)
-    return default_search(limit, {**given, "lenpen": args.lenpen}, needs_beam=chooses)
+    shared = {"lenpen": args.lenpen, "hierarchical": args.hierarchical_search}
+    return default_search(limit, given | shared, needs_beam=chooses)

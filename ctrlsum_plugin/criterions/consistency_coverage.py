@@ -1,5 +1,6 @@
 """`--criterion consistency_coverage`."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,15 @@ from ctrlsum_plugin import compat
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.criterions.base import Criterion
-from ctrlsum_plugin.generation.losses import total_loss
+from ctrlsum_plugin.generation.losses import charged_share, total_loss
 from ctrlsum_plugin.generation.schedule import Schedule, ScheduleConfig
 from ctrlsum_plugin.models.generators import group_of
+
+# The consistency loss is idle when it charges under this share of the source, at so many looks
+# in a row, so many updates apart.
+_IDLE_SHARE, _IDLE_LOOKS, _UPDATES_A_LOOK = 0.02, 5, 5
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -30,6 +37,7 @@ class ConsistencyCoverage(Criterion):
         if not 0 <= cfg.label_smoothing < 1:
             raise InputError("--label-smoothing must be at least 0, and below 1")
         self.schedule = Schedule(cfg, task.codec.outputs)
+        self._idle_looks, self._last_look = 0, 0
 
     def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
         inner = compat.unwrapped(model)
@@ -42,6 +50,8 @@ class ConsistencyCoverage(Criterion):
         smoothing = self.cfg.label_smoothing if self.training else 0.0
         taught = model(**inputs, targets=targets, coverage=bool(plan.coverage), smoothing=smoothing)
         loss, terms = total_loss(taught, inputs["lengths"], plan, self.cfg.consistency)
+        if plan.consistency and self._is_time_to_look(updates):
+            self._note_share(charged_share(taught, inputs["lengths"], self.cfg.consistency))
         log: dict[str, Any] = {}
         for name, term in terms.items():
             log[f"{name}_loss"] = term
@@ -51,3 +61,22 @@ class ConsistencyCoverage(Criterion):
                     log[f"{name}_weight"] = plan.tasks[name] * sample["nsentences"]
         idle = [own for name, own in inner.named_parameters() if not group_of(inner, name, plan)]
         return loss + compat.touch(idle), log
+
+    def _is_time_to_look(self, update: int) -> bool:
+        is_due = update >= self._last_look + _UPDATES_A_LOOK and self._idle_looks < _IDLE_LOOKS
+        if is_due:
+            self._last_look = update
+        return is_due
+
+    def _note_share(self, share: float) -> None:
+        self._idle_looks = self._idle_looks + 1 if share < _IDLE_SHARE else 0
+        if self._idle_looks == _IDLE_LOOKS:
+            remedy = (
+                "a shift of a decoder's scores satisfies it, so use --consistency normalized"
+                if self.cfg.consistency == "paper"
+                else "it teaches next to nothing, and --consistency-weight 0 would save its time"
+            )
+            logger.warning(
+                f"the consistency loss is idle: for {_IDLE_LOOKS * _UPDATES_A_LOOK} updates it has "
+                f"charged under {_IDLE_SHARE:.0%} of the source's tokens; {remedy}"
+            )

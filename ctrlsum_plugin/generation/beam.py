@@ -32,6 +32,8 @@ class Strategy(NamedTuple):
 
 
 PLAIN = Strategy()
+EVERY_BEAM = 0
+"""As `Strategy.groups`: each beam is a group, however many there are."""
 
 
 def beam_search(
@@ -48,7 +50,7 @@ def beam_search(
     As in fairseq, a document is done when `beam` hypotheses have ended; it then leaves the batch.
     """
     memory, state, size = decoding.memory, decoding.state, len(source_lengths)
-    groups = config.beam if strategy.draw else strategy.groups
+    groups = config.beam if strategy.draw or strategy.groups == EVERY_BEAM else strategy.groups
     width = config.beam // groups
     rules = _Rules(decoding, source_lengths, config, prefixes, device)
     finished = _Finished(size, groups, width, rules.longest, device)

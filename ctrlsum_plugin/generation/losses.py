@@ -1,6 +1,6 @@
 """The multi-task loss: each task's own, coverage within a text, consistency between outputs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 import torch
@@ -22,8 +22,7 @@ def total_loss(
     for name, weight in plan.coverage.items():
         terms[f"{name}_coverage"] = weight, coverage_loss(taught[name]).sum()
     if plan.consistency:
-        tasks = [taught[name] for name in OUTPUTS if name in plan.tasks]
-        mask = present_mask(lengths, tasks[0].scores.size(2))
+        tasks, mask = _shortest_first({name: taught[name] for name in plan.tasks}, lengths)
         terms["consistency"] = plan.consistency, consistency_loss(tasks, mask, form).sum()
     total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
     return total, {name: loss.detach() for name, (_, loss) in terms.items()}
@@ -42,7 +41,7 @@ def _centered(scores: Tensor, mask: Tensor) -> Tensor:
 
 
 # How each form reads the scores e, and how it charges a gap. `absolute` and `normalized` are the
-# paper's ablations. Adding a constant to a decoder's scores changes neither of the last two.
+# paper's ablations. Adding a constant to a decoder's scores changes none of the last three.
 CONSISTENCY_FORMS: dict[str, tuple[Callable[[Tensor, Tensor], Tensor], Callable[..., Tensor]]] = {
     "paper": (lambda scores, mask: scores, torch.relu),
     "absolute": (lambda scores, mask: scores, torch.abs),
@@ -58,13 +57,34 @@ def consistency_loss(tasks: Sequence[Taught], mask: Tensor, form: str = "paper")
     `tasks` come shortest output first, and `mask` [B, S] is false at the source's padding.
     A pair counts only in documents that have both outputs.
     """
+    total = torch.zeros(len(mask), device=mask.device)
+    for charges, _ in _charges(tasks, mask, form):
+        total = total + charges.sum(dim=1)
+    return total / mask.sum(dim=1)
+
+
+@torch.no_grad()
+def charged_share(taught: Mapping[str, Taught], lengths: Tensor, form: str) -> float:
+    """The share of source positions, over all pairs of outputs, at which the loss is not zero."""
+    charged = compared = 0
+    for charges, counted in _charges(*_shortest_first(taught, lengths), form):
+        charged += int(charges.count_nonzero())
+        compared += int(counted.sum())
+    return charged / max(compared, 1)
+
+
+def _shortest_first(taught: Mapping[str, Taught], lengths: Tensor) -> tuple[list[Taught], Tensor]:
+    tasks = [taught[name] for name in OUTPUTS if name in taught]
+    return tasks, present_mask(lengths, tasks[0].scores.size(2))
+
+
+def _charges(tasks: Sequence[Taught], mask: Tensor, form: str) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each pair of outputs: the charge at each position [B, S], and where it counts."""
     read, charge = CONSISTENCY_FORMS[form]
     peaks = [
         read(task.scores, mask[:, None]).masked_fill(~task.steps[..., None], MASKED).amax(dim=1)
         for task in tasks
     ]
-    total = torch.zeros(len(mask), device=mask.device)
     for shorter, longer in combinations(range(len(tasks)), 2):
         counted = mask & tasks[shorter].steps[:, :1] & tasks[longer].steps[:, :1]
-        total = total + (charge(peaks[shorter] - peaks[longer]) * counted).sum(dim=1)
-    return total / mask.sum(dim=1)
+        yield charge(peaks[shorter] - peaks[longer]) * counted, counted

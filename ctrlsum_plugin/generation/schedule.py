@@ -14,19 +14,21 @@ from ctrlsum_plugin.generation.losses import CONSISTENCY_FORMS
 
 @dataclass
 class ScheduleConfig:
-    """The defaults are the paper's for CNN and the Daily Mail."""
+    """The defaults are the paper's for CNN and the Daily Mail, but for the form of the consistency
+    loss and for the coverage phase: those are `--consistency paper` and `--paper-coverage`."""
 
     task_weights: str = setting("", "lambda_const, as category=5 (default: category 0.1, texts 1)")
     task_thresholds: str = setting("", "p_th in epochs, as summary=2 (default: 0, 1, 2 in order)")
     schedule_alpha: float = setting(0.5, "over how many epochs a task's weight rises")
     no_schedule: bool = setting(False, "give each task its full weight from the start")
-    consistency: str = setting("paper", f"the loss's form: {', '.join(CONSISTENCY_FORMS)}")
+    consistency: str = setting("normalized", f"the loss's form: {', '.join(CONSISTENCY_FORMS)}")
     consistency_weight: float = setting(1.0, "lambda_hcl; 0 turns the loss off")
     coverage_weights: str = setting(
         "", "lambda_cov, as headline=0.2 (default: summary 1, others 0.2)"
     )
     coverage_start: float = setting(-1.0, "epochs before the coverage phase; negative for never")
-    joint_coverage: bool = setting(False, "with coverage, keep consistency and every decoder on")
+    paper_coverage: bool = setting(False, "in that phase, one decoder an update and no consistency")
+    joint_coverage: bool = setting(False, "keep everything on, even after a --paper-coverage")
 
 
 class Clock(NamedTuple):
@@ -78,7 +80,7 @@ class Schedule:
         consistency = 0.0 if self._is_alone else config.consistency_weight
         if not (self._decoders and 0 <= config.coverage_start <= progress):
             return Plan(tasks, {}, consistency)
-        if config.joint_coverage:
+        if config.joint_coverage or not config.paper_coverage:
             return Plan(tasks, self._coverage, consistency)
         decoder = self._decoders[update % len(self._decoders)]
         active = {name: tasks[name] for name in tasks if name in (*LABELS, decoder)}

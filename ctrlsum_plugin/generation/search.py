@@ -21,6 +21,8 @@ class SearchConfig:
     no_repeat_ngram_size: int = 0
     words: int = 0
     """Ours: the length to aim at, for a generator that has learnt to. 0 leaves it free."""
+    hierarchical: bool = False
+    """Ours: take the set of outputs that tell one story, as `hierarchy.py` describes."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam:
@@ -38,6 +40,7 @@ def default_search(
     a reference; a label has none. Whatever needs several candidates gets fairseq's beam.
     """
     given = given or {}
+    needs_beam = needs_beam or given.get("hierarchical", False)
     is_greedy = limit and not needs_beam and given.get("nbest", 1) == 1
     defaults = {"beam": 1 if is_greedy else SearchConfig.beam, "no_repeat_ngram_size": 3}
     if limit and given.get("min_len", 0) < limit:

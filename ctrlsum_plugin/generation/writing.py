@@ -7,12 +7,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.alignment import attending_to_words, word_numbers, word_pairs
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.beam import PLAIN, Strategy, beam_search
+from ctrlsum_plugin.generation.beam import EVERY_BEAM, PLAIN, Strategy, beam_search
 from ctrlsum_plugin.generation.codec import Codec, Example
 from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Decoding, Generator
+from ctrlsum_plugin.generation.hierarchy import DIVERSITY, agreeing_classes, agreeing_texts
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
 _NOTHING = [Hypothesis([], 0.0, [])]
@@ -41,6 +44,8 @@ def write_outputs(
     steering: Steering = _UNSTEERED,
 ) -> dict[str, list[list[Candidate]]]:
     """For each output in `searches`, each document's candidates, best first."""
+    if any(search.hierarchical for search in searches.values()) and TEXTS.keys() & searches:
+        return _write_hierarchically(network, codec, examples, searches, steering)
     if steering.score_reference:
         bare = {"beam": 1, "nbest": 1, "min_len": 0, "max_len_a": 0, "max_len_b": 0}
         searches = {name: replace(search, **bare) for name, search in searches.items()}
@@ -76,6 +81,36 @@ def write_outputs(
             for row, example in enumerate(examples)
         ]
     return outputs
+
+
+def _write_hierarchically(
+    network: Generator | Ensemble,
+    codec: Codec,
+    examples: Sequence[Example],
+    searches: Mapping[str, SearchConfig],
+    steering: Steering,
+) -> dict[str, list[list[Candidate]]]:
+    """Each document's candidates are led by a set that agrees; see `hierarchy.py`."""
+    whole = {}
+    for name, search in searches.items():
+        beam = len(codec.classes[name]) if name in LABELS else search.beam
+        whole[name] = replace(search, beam=beam, nbest=beam, hierarchical=False)
+    if steering.strategy._replace(aligned=False) == PLAIN:
+        diverse = steering.strategy._replace(groups=EVERY_BEAM, diversity=DIVERSITY)
+        steering = steering._replace(strategy=diverse)
+    outputs = write_outputs(network, codec, examples, whole, steering)
+    written = []
+    for row, example in enumerate(examples):
+        source = joined(codec.decode("text", example.source, example.unknown))
+        chosen = agreeing_texts({name: found[row] for name, found in outputs.items()}, source)
+        for name, best in chosen.items():
+            outputs[name][row].sort(key=lambda one, best=best: one is not best)  # type: ignore[misc]
+        written.append(" ".join(joined(one.text) for one in chosen.values()))
+    if labels := {name: whole[name] for name in whole if name in LABELS}:
+        texts = [codec.encode(text, {}) for text in written]
+        for name, second in write_outputs(network, codec, texts, labels).items():
+            outputs[name] = list(map(agreeing_classes, outputs[name], second))
+    return {name: [own[: searches[name].nbest] for own in outputs[name]] for name in outputs}
 
 
 def _best_classes(

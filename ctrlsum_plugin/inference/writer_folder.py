@@ -56,7 +56,11 @@ def _drafter(
 ) -> Drafter:
     """A network with no twin is small, and always runs in fp32."""
     twin = twin_of(manifest)
-    if twin and precision_for({"precision": "int8"}, precision, cpu) == "int8":
+    # The int8 decoder has no diverse beam search.
+    needs_torch = any(search.get("hierarchical") for search in manifest["search"].values())
+    if needs_torch and twin and precision == "int8":
+        raise InputError(f"{folder}: its hierarchical search cannot run in int8; use fp32 or bf16")
+    if twin and not needs_torch and precision_for({"precision": "int8"}, precision, cpu) == "int8":
         if drafter := _in_int8(folder, manifest, codec, twin):
             return drafter
         precision = "auto"

@@ -18,6 +18,7 @@ from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, parse_fields
 from ctrlsum_plugin.criterions.consistency_coverage import ConsistencyCoverage
+from ctrlsum_plugin.criterions.coverage_phase import CoveragePhase
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.generation.batches import MultitaskExamples
 from ctrlsum_plugin.generation.codec import Codec
@@ -50,6 +51,9 @@ class MultitaskTaskConfig(TaskConfig):
     output_field: str = setting("", "the output to generate (default: the longest)")
     consistent: bool = setting(False, "search for every output, and choose them together")
     max_text_tokens: int = setting(0, "where a fairseq-preprocess folder's sources are cut (400)")
+    hierarchical_search: bool = setting(
+        False, "search for all outputs together, so that they tell one story"
+    )
     embedding_file: str = setting("", "a fastText .vec file to start the embedding from")
     task_clip_norm: float = setting(2.0, "for each task's own gradient and the shared one; 0: none")
 
@@ -74,6 +78,7 @@ class MultitaskSummarizationTask(Task):
         self.updates, self._updates_per_epoch = 0, 1
         self._clock: Clock | None = None
         self._first_in_path: Path | None = None
+        self._phase = CoveragePhase(self.run)
 
     # These three are public: other plugins build their models from them.
 
@@ -97,7 +102,8 @@ class MultitaskSummarizationTask(Task):
         return self._clock or Clock(self._updates_per_epoch)
 
     def trained_on(self) -> dict[str, Any]:
-        return {**self.codec.to_dict(), "clock": self.clock._asdict()}
+        progress = {"clock": self.clock._asdict(), "in_coverage_phase": self._phase.has_begun}
+        return self.codec.to_dict() | progress
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
         theirs = load_codec(checkpoint.trained_on)
@@ -124,6 +130,7 @@ class MultitaskSummarizationTask(Task):
             self.codec, self._first_in_path = theirs, checkpoint.path
         if "clock" in checkpoint.trained_on:
             self._clock = Clock(**checkpoint.trained_on["clock"])
+        self._phase.has_begun = checkpoint.trained_on.get("in_coverage_phase", False)
 
     def inherit(self, start: Checkpoint) -> Checkpoint:
         """The outputs may differ from the model's, and so may a label's classes."""
@@ -196,10 +203,11 @@ class MultitaskSummarizationTask(Task):
         self._clock = self.clock.paced(update_num, self._updates_per_epoch)
         self.updates, every = update_num, dict.fromkeys(self.outputs, 1.0)
         # Under another plugin's loss, no weight is idle.
-        is_ours = isinstance(criterion, ConsistencyCoverage)
-        self._plan = (
-            criterion.schedule.training(update_num, self._clock) if is_ours else Plan(every, every)
-        )
+        self._plan = Plan(every, every)
+        if isinstance(criterion, ConsistencyCoverage):
+            self._plan = criterion.schedule.training(update_num, self._clock)
+            start, is_in_phase = criterion.cfg.coverage_start, bool(self._plan.coverage)
+            self._phase.before_update(start, is_in_phase, self._clock)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
@@ -247,12 +255,20 @@ class MultitaskSummarizationTask(Task):
                 f"--output-field {field}: the model has no such output; "
                 f"use {', '.join(self.codec.outputs)}"
             )
-        self._field, self._search = field, search_from(args, self.cfg, self.codec.limits.get(field))
+        self._field = field
+        self._searches = {
+            name: search_from(args, self.cfg, self.codec.limits.get(name))
+            for name in (self.outputs if self.cfg.hierarchical_search else [field])
+        }
         self._steering = steering_from(args, field)
-        if self.cfg.consistent and (args.prefix_size or args.score_reference):
-            raise InputError(
-                "--consistent cannot be combined with --prefix-size or --score-reference; drop one"
-            )
+        if self.cfg.consistent and self.cfg.hierarchical_search:
+            raise InputError("--hierarchical-search cannot be combined with --consistent; drop one")
+        for flag in ("consistent", "hierarchical_search"):
+            if getattr(self.cfg, flag) and (args.prefix_size or args.score_reference):
+                raise InputError(
+                    f"--{flag.replace('_', '-')} cannot be combined with --prefix-size or "
+                    "--score-reference; drop one"
+                )
         return super().build_generator(models, args, **kwargs)
 
     def ensemble(self, models: Sequence[Any]) -> Ensemble:
@@ -283,9 +299,9 @@ class MultitaskSummarizationTask(Task):
             )
         write = partial(write_outputs, model, self.codec, steering=steering)
         if self.cfg.consistent:
-            outputs = chosen_first(write, self.codec, examples, field, self._search)
+            outputs = chosen_first(write, self.codec, examples, field, self._searches[field])
         else:
-            outputs = write(examples, {field: self._search})[field]
+            outputs = write(examples, self._searches)[field]
         sources = [self.codec.decode("text", item.source, item.unknown) for item in examples]
         references = [wanted.get(field, "") for wanted in sample["outputs"]]
         is_scored = field in sample["referenced"] and None not in references

@@ -32,6 +32,7 @@ def search_from(flags: Any, task: Any, limit: int | None) -> SearchConfig:
     """The search of validation, but for the flags that were given. `task` is its settings."""
     given = compat.given_generation_flags(flags, task.given_flags)
     given = {name: given[name] for name in _SEARCH_FLAGS if name in given}
+    given["hierarchical"] = task.hierarchical_search
     needs_beam = task.consistent or flags.diverse_beam_groups > 0
     search = default_search(limit, given, needs_beam=needs_beam)
     # fairseq has logged its own defaults, and names this beam beside the score.

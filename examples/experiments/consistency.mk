@@ -2,15 +2,14 @@
 CORPUS = data/dailymail
 WORK = runs/consistency
 SEEDS = 1 2
-# Losses, as FORM-WEIGHT: those compared on valid, and the one that `search` chose for test.
-SEARCH = centered-0.5 normalized-2 normalized-10
+# A further loss, as FORM-WEIGHT.
 CHOSEN = normalized-2
 
 ifdef PAPER
 EPOCHS = 25
 LIMITS = --vocab-size 50000 --max-text-tokens 400 --max-headline-tokens 32 --max-summary-tokens 100
 MODEL = --optimizer adagrad_init --lr 0.15 --batch-size 16
-COVERAGE_START = $(shell expr $(EPOCHS) - 1)
+COVERAGE = --paper-coverage --coverage-start $(shell expr $(EPOCHS) - 1)
 length_headline = --min-len 5 --max-len-b 32
 length_summary = --min-len 35 --max-len-b 100
 GENERATE_BATCH = 64
@@ -23,17 +22,15 @@ MODEL = --hidden-size 128 --attention-size 64 --dropout 0.2 --batch-size 32 --op
     --lr 2e-3 --lr-scheduler fixed --force-anneal $$(((7 * $(EPOCHS) + 4) / 9)) --lr-shrink 0.5
 SCHEDULE = --task-weights category=0.3 --schedule-alpha $(call ninths,0.5) \
     --task-thresholds headline=$(call ninths,1),summary=$(call ninths,2)
-COVERAGE_START = $(call ninths,8)
 length_headline = --min-len 1 --max-len-b 40
 length_summary = --min-len 1 --max-len-b 60
 GENERATE_BATCH = 500
 endif
 
-.PHONY: all variants schedule coverage seeds search losses
-all: variants schedule coverage seeds search losses
-variants schedule coverage losses: %: $(WORK)/report/%.text
+.PHONY: all variants schedule seeds losses
+all: variants schedule seeds losses
+variants schedule losses: %: $(WORK)/report/%.text
 seeds: $(SEEDS:%=$(WORK)/report/seed-%.text)
-search: $(WORK)/report/search.text $(WORK)/report/choice.text
 
 include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
 DATA = $(WORK)/data
@@ -46,7 +43,6 @@ $(DATA)/ctrlsum.json: $(SPLITS)
 flags_multi-task = --no-schedule --consistency-weight 0
 flags_schedule = --consistency-weight 0
 flags_paper-loss = --consistency paper
-flags_coverage = --coverage-start $(COVERAGE_START)
 # Any other variant is a FORM-WEIGHT.
 VARIANT = $(or $(flags_$(*D)),--consistency $(subst -, --consistency-weight ,$(*D)))
 
@@ -59,7 +55,7 @@ $(WORK)/separate/%/done: $(DATA)/ctrlsum.json
 	$(FAIRSEQ_TRAIN) --outputs $(*D) --patience 2 --best-checkpoint-metric mean_score $(SAVE_MODEL)
 $(WORK)/joint/%/done: $(DATA)/ctrlsum.json
 	@mkdir -p $(@D)
-	$(FAIRSEQ_TRAIN) --validate-interval $(EPOCHS) $(SCHEDULE) $(VARIANT) $(SAVE_MODEL)
+	$(FAIRSEQ_TRAIN) --validate-interval $(EPOCHS) $(SCHEDULE) $(COVERAGE) $(VARIANT) $(SAVE_MODEL)
 
 # Outputs: outputs/VARIANT/SEED/SPLIT/FIELD.log
 
@@ -84,18 +80,11 @@ $(WORK)/outputs/%/system: $(foreach field,category headline summary,$(WORK)/outp
 systems = $(2:%=$(WORK)/outputs/%/$1/system)
 EVALUATE = ctrlsum evaluate --data $(DATA) $$(cat $^) --format $(subst .,,$(suffix $@)) $(SAVE)
 
-$(WORK)/report/variants.%: $(call systems,1/test,separate multi-task schedule paper-loss $(CHOSEN) coverage)
+$(WORK)/report/variants.%: $(call systems,1/test,separate multi-task schedule paper-loss $(CHOSEN))
 	$(EVALUATE)
 $(WORK)/report/schedule.%: $(call systems,1/test,multi-task schedule)
 	$(EVALUATE)
-$(WORK)/report/coverage.%: $(call systems,1/test,paper-loss coverage)
-	$(EVALUATE)
 $(WORK)/report/seed-%: $$(call systems,$$(basename $$*)/test,schedule paper-loss $(CHOSEN))
 	$(EVALUATE)
-$(WORK)/report/search.%: $(call systems,1/valid,schedule $(SEARCH))
-	$(EVALUATE)
-
-$(WORK)/report/choice.text: $(WORK)/report/search.json
-	python $(HERE)choice.py $< $(SAVE)
 $(WORK)/report/losses.text: $(SEEDS:%=$(WORK)/joint/paper-loss/%/done)
 	grep -Ho '"train_consistency_loss": "[^"]*"' $(^:done=log) $(SAVE)

@@ -19,7 +19,7 @@ $(DATA)/ctrlsum.json: $(SPLITS)
 
 $(WORK)/model/done: $(DATA)/ctrlsum.json
 	@mkdir -p $(@D)
-	$(HERE)../multitask/cpu.sh $(DATA) $(SAVE_MODEL)
+	$(HERE)../multitask/cpu.sh $(DATA) --consistency paper $(SAVE_MODEL)
 
 $(WORK)/%.log: $(WORK)/model/done
 	fairseq-generate $(DATA) $(FAIRSEQ) --task multitask_summarization --output-field $* \

@@ -7,6 +7,8 @@ model:
   _name: multitask_pointer_generator
 criterion:
   _name: consistency_coverage
+  consistency: paper
+  paper_coverage: true
   coverage_start: 45
 optimizer:
   _name: adagrad_init

@@ -9,9 +9,9 @@ model:
 criterion:
   _name: consistency_coverage
   task_weights: category=5
+  consistency: paper
   consistency_weight: 0.1
   coverage_start: 0
-  joint_coverage: true
 optimizer:
   _name: adam
 lr_scheduler:

@@ -55,7 +55,7 @@ def test_c10d_finds_unused_parameters_and_gives_the_weights_of_one_rank(tmp_path
     # The coverage weights are idle at first, and then others are.
     command = (
         f"fairseq-train {visits} {toys.WRITER} --cpu --coverage-start 0.2 --max-update 4 "
-        "--adam-eps 1e-4 --disable-validation"
+        "--paper-coverage --adam-eps 1e-4 --disable-validation"
     )
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"tcp://127.0.0.1:{free.getsockname()[1]}"

@@ -1,14 +1,12 @@
-"""The recipes of the bundled writer and of the trial of agreement."""
+"""The recipe of the bundled writer."""
 
-import json
 import re
 import runpy
 import subprocess
 
 import pytest
-from verdict import COLUMNS, rows
 
-from commands import ROOT, write_jsonl
+from commands import ROOT
 
 MIX = runpy.run_path(str(ROOT / "examples/writer/mix.py"))
 TEXT = "'A fine day': Ada Quill's boat won two races at the BBC regatta in 2031. Bruno watched."
@@ -54,35 +52,3 @@ def test_each_of_the_writers_rounds_decays_over_documents_of_its_own(tmp_path):
     assert f"--finetune-from-model {tmp_path}/model-1" in second and "finetune" not in first
     mixes = set(re.findall(r"--excerpts (\d+) --after (\d+) --mend", " ".join(lines)))
     assert mixes == {("100", "0"), ("260", "100")}
-
-
-def test_the_trial_trains_each_model_once_and_chooses_together_on_top(tmp_path):
-    for split in ("train", "test"):
-        write_jsonl(tmp_path / f"{split}.jsonl", [])
-    lines = plan("experiments/agreement.mk", f"CORPUS={tmp_path}", f"WORK={tmp_path}/work")
-    trained = [line for line in lines if line.startswith("fairseq-train")]
-    assert len(trained) == 2 * 2 * 3
-    for line in trained:
-        kind, seed, loss = re.search(r"--save-dir \S+/models/(\w+)/(\d)/(\w+)", line).groups()
-        form = "--consistency-weight 0" if loss == "none" else f"--consistency {loss}"
-        assert all(part in line for part in (f"--arch multitask_{kind}", f"--seed {seed}", form))
-    runs = [line for line in lines if line.startswith("ctrlsum summarize")]
-    assert len(runs) == 2 * 2 * 4
-    for line in runs:
-        model, together = re.search(r"/outputs/([\w/]+)(\+together)?\.jsonl", line).groups()
-        assert f"/models/{model}/folder" in line and ("--consistent" in line) == bool(together)
-
-
-def test_the_verdict_marks_what_differs_significantly(tmp_path):
-    def system(score, **tested):
-        sections = {part: {"intervals": {}, "p_values": {}} for part, _ in COLUMNS.values()}
-        for part, name in COLUMNS.values():
-            sections[part][name], sections[part]["intervals"][name] = score, [score - 1, score + 2]
-            sections[part]["p_values"] |= {name: tested[name]} if name in tested else {}
-        return sections
-
-    report = tmp_path / "1.json"
-    report.write_text(json.dumps({"a": system(5), "b": system(7, agreement=0.01, rouge1=0.05)}))
-    _, _, first, second = rows([report])
-    assert first == [f"{tmp_path.name}, 1", "a", *["5.0 ±1.5"] * 6]
-    assert second == ["", "b", *["7.0 ±1.5"] * 4, "**7.0** ±1.5", "7.0 ±1.5"]

@@ -114,10 +114,10 @@ def test_differences_count_articles_and_not_scores(tmp_path):
 @pytest.mark.fairseq
 def test_consistency(tmp_path):
     flags = "TRAIN_FLAGS=--batch-size 8 --hidden-size 8 --embedding-size 8 --attention-size 8"
-    settings = ["TRAIN=16", "TEST=4", "EPOCHS=2", "SEEDS=1", "CHOSEN=", "COVERAGE_START=1", flags]
+    settings = ["TRAIN=16", "TEST=4", "EPOCHS=2", "SEEDS=1", "CHOSEN=", flags]
     settings += ["length_headline=--max-len-b 5", "length_summary=--max-len-b 5"]
     make = Make("consistency", tmp_path, *settings)
-    targets = [make.report / "seed-1.json", "losses", tmp_path / "joint/coverage/1/done"]
+    targets = [make.report / "seed-1.json", "losses"]
     targets += [tmp_path / "outputs/separate/1/valid/category.log"]
     assert make.run(*targets) == 0
     assert not make.plan(*targets)
@@ -125,22 +125,21 @@ def test_consistency(tmp_path):
     tested = make.scores("seed-1")["paper-loss"]
     assert (tested["baseline"], tested["summary"]["documents"]) == ("schedule", 4)
     assert len((make.report / "losses.text").read_text().splitlines()) == 2
-    runs = [make.epochs(f"joint/{name}/1") for name in ("schedule", "paper-loss", "coverage")]
-    assert [epochs[-1]["num_updates"] for epochs in runs] == [4, 4, 4]
-    assert ["summary_coverage_loss" in epoch for epoch in runs[2]] == [False, True]
+    runs = [make.epochs(f"joint/{name}/1") for name in ("schedule", "paper-loss")]
+    assert [epochs[-1]["num_updates"] for epochs in runs] == [4, 4]
     separate = (tmp_path / "outputs/separate/1/valid/category.log").read_text()
     assert len(re.findall("^D-", separate, re.M)) == 8
 
 
 @pytest.mark.parametrize(
-    ("settings", "phases", "coverage"),
+    ("settings", "phases"),
     [
-        ("EPOCHS=9", "--schedule-alpha 0.5 --task-thresholds headline=1,summary=2", "8"),
-        ("EPOCHS=18", "--schedule-alpha 1 --task-thresholds headline=2,summary=4", "16"),
-        ("PAPER=1", "--lr 0.15", "24"),
+        ("EPOCHS=9", "--schedule-alpha 0.5 --task-thresholds headline=1,summary=2"),
+        ("EPOCHS=18", "--schedule-alpha 1 --task-thresholds headline=2,summary=4"),
+        ("PAPER=1", "--paper-coverage --coverage-start 24"),
     ],
 )
-def test_each_variant_of_consistency_has_its_flags(tmp_path, settings, phases, coverage):
+def test_each_variant_of_consistency_has_its_flags(tmp_path, settings, phases):
     plan = Make("consistency", tmp_path, settings).plan()
     trained = {
         match[1]: line for line in plan if (match := re.search(r"-dir \S+/joint/(\S+)", line))
@@ -149,14 +148,26 @@ def test_each_variant_of_consistency_has_its_flags(tmp_path, settings, phases, c
         "multi-task/1": "--no-schedule --consistency-weight 0 ",
         "schedule/2": "--consistency-weight 0 ",
         "normalized-2/2": "--consistency normalized --consistency-weight 2 ",
-        "centered-0.5/1": "--consistency centered --consistency-weight 0.5 ",
-        "coverage/1": f"--coverage-start {coverage} ",
     }
     for name, flags in expected.items():
         assert all(part in trained[name] for part in (flags, phases, f"--seed {name[-1]}"))
-    # The losses that were not chosen never see test.
-    searched = [line for line in plan if re.match("fairseq-generate.*centered", line)]
-    assert ["--gen-subset valid" in line for line in searched] == [True] * 3
+
+
+def test_the_mechanisms_are_compared_on_models_that_differ_in_nothing_else(tmp_path):
+    plan = Make("mechanisms", tmp_path).plan()
+    trained = {
+        re.search(rf"--save-dir {tmp_path}/(\S+)", line)[1]: line.partition(" --distributed")[0]
+        for line in plan
+        if line.startswith("fairseq-train")
+    }
+    assert len(trained) == 1 + 3 * (2 + 1 + 3)
+    assert (
+        trained["coverage/2/default"].replace(" --coverage-start 0", "")
+        == trained["coverage/2/none"]
+    )
+    assert "--paper-coverage --seed 3" in trained["coverage/3/paper"]
+    exports = [line for line in plan if line.endswith("--hierarchical-search")]
+    assert len(exports) == 2 * 3 and all("/none/checkpoint_last.pt" in line for line in exports)
 
 
 @pytest.mark.fairseq

@@ -3,7 +3,6 @@ import runpy
 import sys
 
 import pytest
-from choice import PROXIES, ROUGES, choose
 
 from commands import ROOT, write_jsonl
 from ctrlsum_plugin.extraction.store import ExtractiveFolder
@@ -19,39 +18,42 @@ def script(monkeypatch, capsys):
     return printed_lines
 
 
-def system(proxies=50.0, headline=30.0, summary=40.0):
-    return {
-        "consistency_proxies": dict.fromkeys(PROXIES, proxies),
-        "headline": dict.fromkeys(ROUGES, headline),
-        "summary": dict.fromkeys(ROUGES, summary),
-    }
+ARTICLES = [
+    {"id": name, "text": f"{name} one.\n\n{name} two.\n\n{name} three.", "category": category}
+    | {"headline": f"{name} news", "summary": f"All about {name}"}
+    for name, category in [("ferry", "sea"), ("tide", "sea"), ("bank", "money"), ("goal", "sport")]
+]
 
 
-def test_the_largest_gain_within_the_tolerance_wins():
-    candidates = {"free": system(51), "cheap": system(52, 29.8), "costly": system(60, 29)}
-    chosen = choose({"schedule": system(), **candidates})
-    assert chosen == ("cheap", 2, pytest.approx(0.2))
-    assert chosen.qualifies
+def test_two_stories_take_turns_and_are_of_different_categories(tmp_path, script):
+    printed = script("two_stories.py", write_jsonl(tmp_path / "a.jsonl", ARTICLES))
+    documents = list(map(json.loads, printed))
+    pairs = [document["id"].split("+") for document in documents]
+    assert list(map(set, pairs)) == [{"tide", "bank"}, {"ferry", "goal"}]
+    for (a, b), document in zip(pairs, documents, strict=True):
+        assert document["text"] == f"{a} one.\n\n{b} one.\n\n{a} two.\n\n{b} two."
+        targets = {name: document[name] for name in ("category", "headline", "summary")}
+        assert sum(targets.items() <= story.items() for story in document["stories"]) == 1
 
 
-def test_a_better_headline_does_not_pay_for_a_worse_summary():
-    scores = {"schedule": system(), "lopsided": system(55, 35, 39), "even": system(51)}
-    assert choose(scores).name == "even"
-
-
-def test_with_no_gain_or_too_high_a_cost_the_choice_is_marked_as_a_stand_in():
-    candidates = {"no gain": system(50), "costly": system(53, 29), "costlier": system(60, 28)}
-    chosen = choose({"schedule": system(), **candidates})
-    assert chosen.name == "costly"
-    assert not chosen.qualifies
-
-
-def test_the_choice_is_printed_as_a_setting_for_make(tmp_path, script):
-    (tmp_path / "search.json").write_text(json.dumps({"schedule": system(), "a-2": system(52, 29)}))
-    assert script("choice.py", tmp_path / "search.json") == [
-        "a-2: gain +2.00, cost +1.00, does not qualify",
-        "CHOSEN=a-2",
+def test_which_story_by_hand(tmp_path, script):
+    corpus = write_jsonl(tmp_path / "c.jsonl", [{"stories": [ARTICLES[0], ARTICLES[2]]}] * 4)
+    outputs = [
+        {"category": category, "headline": f"{name} news", "summary": ["All about ferry"]}
+        for category, name in [
+            ("sea", "ferry"),
+            ("money", "ferry"),
+            ("sea", "bank"),
+            ("x", "ferry"),
+        ]
     ]
+    header, _, row = script("which_story.py", corpus, write_jsonl(tmp_path / "m.jsonl", outputs))
+    cells = dict(zip(header.split(" | "), row.split(" | "), strict=True))
+    assert cells["Different stories"] == "50.0 (50.0)"
+    assert cells["Headline and summary differ"] == "25.0 (25.0)"
+    assert cells["Not all of one story"] == "75.0 (75.0)"
+    # Each headline has both words of one story's, and one of the two of the other's.
+    assert cells["Headline R-1"] == "75.0 (75.0)"
 
 
 @pytest.mark.parametrize(("kind", "category"), [("commonest", "sport"), ("svm", "food")])

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.fairseq
 TASKS = {
     "selector": ("stories", toys.SELECTOR),
     "autoencoder": ("stories", toys.AUTOENCODER),
-    "writer": ("visits", f"{toys.WRITER} --coverage-start 0.6 --dropout 0.1"),
+    "writer": ("visits", f"{toys.WRITER} --coverage-start 0.6 --paper-coverage --dropout 0.1"),
 }
 UPDATE = "fairseq.trainer:Trainer.train_step"
 

@@ -203,7 +203,7 @@ def snapshots(visits, folder, flags, updates):
     "precision", ["", pytest.param("--fp16 --fp16-init-scale 4", marks=pytest.mark.gpu)]
 )
 def test_the_idle_decoder_does_not_move_in_the_coverage_phase(tmp_path, visits, precision):
-    flags = f"--coverage-start 0.1 --weight-decay 0.1 {precision}"
+    flags = f"--coverage-start 0.1 --paper-coverage --weight-decay 0.1 {precision}"
     second, third, fourth = snapshots(visits, tmp_path, flags, (2, 3, 4))
     moved = [
         {part for part, norm in changes(*pair).items() if norm}

@@ -108,7 +108,8 @@ def multitask(update, training=True, **flags):
         return {name: BY_HAND[name] for name in targets}
 
     sample = {"net_input": {"lengths": SOURCE_LENGTHS}, "targets": BY_HAND, "nsentences": 2}
-    config, model = ConsistencyCoverageConfig(**flags), Model(forward, network(), update)
+    config = ConsistencyCoverageConfig(**{"consistency": "paper", "paper_coverage": True, **flags})
+    model = Model(forward, network(), update)
     return *run(ConsistencyCoverage, config, model, sample, training), *asked
 
 

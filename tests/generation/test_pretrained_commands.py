@@ -72,7 +72,7 @@ def test_a_checkpoint_holds_only_what_was_trained(adapted):
 def test_train_backbone_tunes_the_encoder_and_keeps_it(adapted_bart, tmp_path):
     """On a copy of the backbone, which --backbone names, and with the losses on attention."""
     copy = shutil.copytree(adapted_bart.backbone, tmp_path / "copy")
-    flags = f"--train-backbone --backbone {copy} --coverage-start 0 --joint-coverage --lr 1e-3"
+    flags = f"--train-backbone --backbone {copy} --coverage-start 0 --lr 1e-3"
     flags += f" --max-update 2 --disable-validation --save-dir {tmp_path}"
     (train,) = run(f"fairseq-train {adapted_bart.data} {backbones.MODEL} {flags}").logged("train")
     assert train["summary_coverage_loss"] > 0 and train["consistency_loss"] > 0

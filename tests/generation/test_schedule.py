@@ -25,8 +25,10 @@ def test_one_output_alone_has_its_full_weight_and_no_consistency():
     assert plan == ({"category": 1}, {}, 0)
 
 
-def test_the_coverage_phase_takes_one_decoder_an_update():
-    schedule = Schedule(ScheduleConfig(coverage_start=2, no_schedule=True), OUTPUTS)
+def test_the_papers_coverage_phase_takes_one_decoder_an_update():
+    schedule = Schedule(
+        ScheduleConfig(coverage_start=2, paper_coverage=True, no_schedule=True), OUTPUTS
+    )
     before, even, odd = (schedule.training(update, Clock(10)) for update in (19, 20, 21))
     assert (list(before.tasks), before.coverage, before.consistency) == (OUTPUTS, {}, 1)
     assert (even.tasks, even.coverage) == ({"category": 0.1, "headline": 1}, {"headline": 0.2})
@@ -34,8 +36,9 @@ def test_the_coverage_phase_takes_one_decoder_an_update():
     assert even.consistency == odd.consistency == 0
 
 
-def test_joint_coverage_keeps_everything_on():
-    config = ScheduleConfig(coverage_start=0, joint_coverage=True)
+@pytest.mark.parametrize("flags", [{}, {"paper_coverage": True, "joint_coverage": True}])
+def test_the_default_coverage_phase_keeps_everything_on(flags):
+    config = ScheduleConfig(coverage_start=0, **flags)
     plan = Schedule(config, OUTPUTS).training(0, Clock(10))
     assert (list(plan.tasks), plan.consistency) == (OUTPUTS, 1)
     assert plan.coverage == {"headline": 0.2, "summary": 1}

@@ -140,7 +140,7 @@ def test_its_generator_learns_and_gets_the_habits(tmp_path, visits):
     "parts",
     [
         "--arch gru_writer --gru-size 8 --criterion consistency_coverage --no-schedule "
-        "--label-smoothing 0.1 --coverage-start 0.5",
+        "--label-smoothing 0.1 --coverage-start 0.5 --paper-coverage",
         "--arch multitask_pointer_generator --hidden-size 8 --attention-size 8 "
         "--criterion focused_attention",
     ],
