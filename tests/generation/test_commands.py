@@ -65,7 +65,7 @@ def test_logs_show_each_task(writer):
     assert "consistency_loss" in first and "summary_coverage_loss" not in first
     assert "summary_coverage_loss" in last and not last.get("consistency_loss")
     valid = writer[1].logged("valid")[-1]
-    assert valid["category_accuracy"] == valid["headline_rouge1"] == valid["best_mean_score"] == 100
+    assert valid["category_accuracy"] == valid["headline_rouge1"] == valid["mean_score"] == 100
 
 
 def test_search_flags_are_honoured(visits, writer):
