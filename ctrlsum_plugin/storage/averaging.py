@@ -37,6 +37,7 @@ def average_checkpoints(paths: Sequence[Path], destination: Path) -> None:
 
 
 def _kind(checkpoint: Checkpoint) -> tuple[Any, ...]:
-    data = {key: value for key, value in checkpoint.trained_on.items() if key != "clock"}
+    progress = ("clock", "in_coverage_phase")
+    data = {key: value for key, value in checkpoint.trained_on.items() if key not in progress}
     shapes = {name: weight.shape for name, weight in checkpoint.weights.items()}
     return checkpoint.model["_name"], data, shapes

@@ -63,7 +63,7 @@ class MultitaskSummarizationTask(Task):
     name = "multitask_summarization"
     criterion_name = "consistency_coverage"
     generation_flags = GENERATION_FLAGS
-    call_options = ("output_field", "consistent")
+    call_options = ("output_field", "consistent", "hierarchical_search")
 
     def __init__(self, cfg: MultitaskTaskConfig) -> None:
         super().__init__(cfg)
