@@ -14,7 +14,8 @@ def positions(report: Path) -> Figure:
     """A histogram for each recipe and code, from the JSON of `ctrlsum evaluate`."""
     systems = json.loads(report.read_bytes())
     figure = Figure((8, 4), layout="constrained")
-    for row, (selector, recipe) in zip(figure.subfigures(2), _RECIPES.items(), strict=True):
+    rows = figure.subfigures(len(_RECIPES), squeeze=False)[:, 0]
+    for row, (selector, recipe) in zip(rows, _RECIPES.items(), strict=True):
         names = [name for name in systems if Path(name).parent.name == selector]
         for number, name in enumerate(names, 1):
             axes = row.add_subplot(1, len(names), number, ylim=(0, 100), xticks=[1, 5, 10])

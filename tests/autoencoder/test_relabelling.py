@@ -90,10 +90,11 @@ def test_clusters_of_noise_are_refused(tmp_path, essays, autoencoder):
     assert "no cluster beats chance" in unchecked.err and "Train on" not in unchecked.out
 
 
-def clusters_of(*groups):
+def clusters_of(*groups, as_documents=False):
     """Far apart, each with its sentences' membership. Also each group's cluster."""
     latents = np.concatenate([np.full((len(rows), 1), 9.0 * i) for i, rows in enumerate(groups)])
-    found = RoleClusters(latents, np.concatenate(groups).astype(bool), len(groups), 1)
+    documents = groups if as_documents else [np.concatenate(groups)]
+    found = RoleClusters(latents, [rows.astype(bool) for rows in documents], len(groups), 1)
     return found, found.predict(9.0 * np.arange(len(groups))[:, None])
 
 
@@ -106,6 +107,18 @@ def test_a_cluster_takes_the_sub_aspect_with_the_highest_lift_not_the_commonest(
     np.testing.assert_allclose(found.lifts[order], [[3, 0, 1], [0, 0, 1], [0, 0, 1]])
     assert found.roles_by_lift()[order].tolist() == [0, NO_ROLE, NO_ROLE]
     assert found.dominant_roles().tolist() == [2, 2, 2]
+
+
+def test_clusters_that_only_tell_documents_apart_have_no_role():
+    found, _ = clusters_of(group(30, 50, 20), group(0, 50, 50), as_documents=True)
+    assert (found.lifts.max(), found.p_values.min()) == (pytest.approx(2), 1)
+    assert found.roles_by_lift().tolist() == [NO_ROLE, NO_ROLE]
+
+
+def test_latents_that_differ_little_keep_their_clusters():
+    latents = np.random.default_rng(0).normal(0.5, 1e-4, (60, 10)).astype(np.float32)
+    found = RoleClusters(latents, [group(20, 20, 20).astype(bool)], 3, 1)
+    assert found.predict(latents).tolist() == found.labels.tolist()
 
 
 def test_a_lift_that_is_sure_but_slight_is_no_role():

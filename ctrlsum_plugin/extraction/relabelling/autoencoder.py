@@ -61,7 +61,8 @@ class AdversarialAutoencoder(nn.Module):
     def calibrate(self, document: Tensor, sentence: Tensor) -> None:
         """Before training with `relative`: take the corpus's means from a sample [B, D]."""
         self.centre = sentence.mean(dim=0)
-        self.usual_cosine = cosine_similarity(*self._inputs(document, sentence)).mean()
+        document, sentence = self._inputs(document, sentence)
+        self.usual_cosine = cosine_similarity(document, sentence).mean()
 
     def latent(self, document: Tensor, sentence: Tensor) -> Tensor:
         """[B, latent], from v_doc and v_sen [B, D]."""

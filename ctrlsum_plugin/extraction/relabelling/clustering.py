@@ -1,5 +1,8 @@
 """Give a sub-aspect to oracle sentences that have none, from those that play a like role."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
@@ -7,18 +10,22 @@ from threadpoolctl import threadpool_limits
 
 NO_ROLE = -1
 # On a large corpus, a cluster can beat chance by a margin too small to label sentences by.
-MIN_LIFT = 1.25
+MIN_LIFT = 1.5
 PERMUTATIONS = 999
 SIGNIFICANCE = 0.01
 
 
 class RoleClusters:
-    """k-means over latents [sentences, latent], given their membership [sentences, 3]."""
+    """k-means over latents [sentences, latent], given each document's membership [n, 3]."""
 
-    def __init__(self, latents: NDArray, members: NDArray[np.bool_], count: int, seed: int) -> None:
+    def __init__(
+        self, latents: NDArray, by_document: Sequence[NDArray], count: int, seed: int
+    ) -> None:
+        members = np.concatenate(by_document)
+        documents = np.repeat(np.arange(len(by_document)), list(map(len, by_document)))
         # Threads would add up the centres in an order that differs from run to run.
         with threadpool_limits(1):
-            self._kmeans = KMeans(count, n_init=10, random_state=seed).fit(latents)
+            self._kmeans = KMeans(count, n_init=10, random_state=seed).fit(latents.astype(float))
         self.labels: NDArray = self._kmeans.labels_
         self.sizes = np.bincount(self.labels, minlength=count)
         self.counts = _counts(self.labels, members, count)
@@ -26,7 +33,7 @@ class RoleClusters:
         expected = np.outer(self.sizes, members.mean(axis=0))
         self.lifts = self.counts / expected.clip(min=1e-9)
         """[clusters, 3]: a sub-aspect's share of a cluster, over its share of all sentences."""
-        self.p_values = _p_values(self.labels, members, expected, seed)
+        self.p_values = _p_values(self.labels, members, documents, count, seed)
 
     def roles_by_lift(self) -> NDArray[np.intp]:
         """[clusters]: the sub-aspect with the highest lift, of those that beat chance."""
@@ -38,7 +45,8 @@ class RoleClusters:
         return np.where(self.counts.any(axis=1), self.counts.argmax(axis=1), NO_ROLE)
 
     def predict(self, latents: NDArray) -> NDArray:
-        return self._kmeans.predict(latents)
+        # In float32, the distances between latents that differ little are rounding error.
+        return self._kmeans.predict(latents.astype(float))
 
 
 def with_roles(members: NDArray[np.bool_], roles: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -53,18 +61,18 @@ def _counts(labels: NDArray, members: NDArray[np.bool_], clusters: int) -> NDArr
     return np.stack([np.bincount(labels[column], minlength=clusters) for column in members.T], 1)
 
 
-def _p_values(labels: NDArray, members: NDArray, expected: NDArray, seed: int) -> NDArray:
+def _p_values(
+    labels: NDArray, members: NDArray, documents: NDArray, clusters: int, seed: int
+) -> NDArray:
     """[clusters, 3]: how often shuffled clusters have as large an excess in *any* cell.
 
-    Comparing with each shuffle's largest allows for the number of cells (Westfall and Young).
-    Excesses are in standard deviations of the hypergeometric distribution.
+    The shuffle stays within each document. Otherwise a latent that knew only the document would
+    pass, since a short document's sentences more often belong to every sub-aspect. Comparing with
+    each shuffle's largest excess allows for the number of cells (Westfall and Young).
     """
-    shares = np.bincount(labels, minlength=len(expected))[:, None] / len(labels)
-    deviations = np.sqrt(expected * (1 - members.mean(axis=0)) * (1 - shares)).clip(min=1e-9)
-
-    def excess(clusters: NDArray) -> NDArray:
-        return (_counts(clusters, members, len(expected)) - expected) / deviations
-
     generator = np.random.default_rng(seed)
-    by_chance = np.array([excess(generator.permutation(labels)).max() for _ in range(PERMUTATIONS)])
-    return (1 + (by_chance >= excess(labels)[..., None]).sum(axis=-1)) / (1 + PERMUTATIONS)
+    keys = (documents + generator.random(len(labels)) for _ in range(PERMUTATIONS))
+    shuffles = (labels[np.argsort(key, kind="stable")] for key in keys)
+    counts = np.stack([_counts(each, members, clusters) for each in chain([labels], shuffles)])
+    excess = (counts - counts.mean(axis=0)) / counts.std(axis=0).clip(min=1e-9)
+    return (excess.max(axis=(1, 2)) >= excess[0, ..., None]).mean(axis=-1)

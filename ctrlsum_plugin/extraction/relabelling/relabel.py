@@ -64,7 +64,7 @@ def relabel(
             f"{clusters}. Usually the latent has collapsed to a constant, as it does with the "
             "paper's settings; train with autoencoder.sh, or lower --clusters for a tiny corpus"
         )
-    found = RoleClusters(latents, np.concatenate(before), clusters, seed)
+    found = RoleClusters(latents, before, clusters, seed)
     has_roles = bool((found.roles_by_lift() != NO_ROLE).any())
     if by_lift and not has_roles:
         raise _no_roles(autoencoder, found)
