@@ -18,7 +18,7 @@ from ctrlsum_plugin.core.outputs import TEXTS
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.text.words import words
 
-# These four were chosen on validation documents of two stories. Their unit is that of a
+# These five were chosen on validation documents of two stories. A cost is in the unit of a
 # candidate's score, the log-probability of a token.
 DIVERSITY = 2.0
 """The strength of the diverse beam search. A plain beam's candidates all tell one story."""
@@ -29,6 +29,8 @@ _ENOUGH = 0.3
 _OPENING = 0.2
 """The extra weight of the longest text's first token. That token chooses what the text is about,
 and a mean over all tokens would hide how unlikely the choice was."""
+_TEXTS_WEIGHT = 3.0
+"""Of a class's log-probability for the chosen texts, where that for the source has 1."""
 
 
 def agreeing_texts(
@@ -66,9 +68,9 @@ def _disagreement(shorter: Mapping[str, float], longer: Mapping[str, float]) -> 
 def agreeing_classes(
     of_source: Sequence[Candidate], of_texts: Sequence[Candidate]
 ) -> list[Candidate]:
-    """Rank a label's classes by the product of two readings: of the source, and of the texts
+    """Rank a label's classes by two readings: of the source, and of the texts
     that were chosen. Each reading lists every class, with its log-probability."""
-    second = {joined(one.text): one.score for one in of_texts}
+    second = {joined(one.text): _TEXTS_WEIGHT * one.score for one in of_texts}
     logs = np.array([one.score + second.get(joined(one.text), 0.0) for one in of_source])
     scores = (logs - np.logaddexp.reduce(logs)).tolist()
     ranked = sorted(zip(scores, of_source, strict=True), key=lambda pair: -pair[0])

@@ -12,7 +12,7 @@ from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.alignment import attending_to_words, word_numbers, word_pairs
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.beam import EVERY_BEAM, PLAIN, Strategy, beam_search
-from ctrlsum_plugin.generation.codec import Codec, Example
+from ctrlsum_plugin.generation.codec import Codec, Example, target_text
 from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Decoding, Generator
 from ctrlsum_plugin.generation.hierarchy import DIVERSITY, agreeing_classes, agreeing_texts
@@ -105,7 +105,7 @@ def _write_hierarchically(
         chosen = agreeing_texts({name: found[row] for name, found in outputs.items()}, source)
         for name, best in chosen.items():
             outputs[name][row].sort(key=lambda one, best=best: one is not best)  # type: ignore[misc]
-        written.append(" ".join(joined(one.text) for one in chosen.values()))
+        written.append(target_text([joined(one.text) for one in chosen.values()]))
     if labels := {name: whole[name] for name in whole if name in LABELS}:
         texts = [codec.encode(text, {}) for text in written]
         for name, second in write_outputs(network, codec, texts, labels).items():

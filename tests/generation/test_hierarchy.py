@@ -47,8 +47,9 @@ def test_a_class_must_fit_both_the_source_and_the_texts():
         for odds in ((0.5, 0.4, 0.1), (0.1, 0.4, 0.5))
     )
     best, *others = agreeing_classes(of_source, of_texts)
-    assert (best.text, math.exp(best.score)) == ("b", pytest.approx(16 / (5 + 16 + 5)))
-    assert [math.exp(one.score) for one in others] == pytest.approx([5 / 26] * 2)
+    # In tenths: 5 * 1 ** 3, 4 * 4 ** 3 and 1 * 5 ** 3, which add up to 386.
+    assert (best.text, math.exp(best.score)) == ("b", pytest.approx(256 / 386))
+    assert [math.exp(one.score) for one in others] == pytest.approx([125 / 386, 5 / 386])
 
 
 def two_visits(rng, number):
