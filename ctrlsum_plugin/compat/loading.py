@@ -41,6 +41,12 @@ def read_own_checkpoint(path: Path, *allowed_tasks: str) -> Checkpoint:
         ("criterion", "criterion", criterions.CRITERION_REGISTRY),
     ):
         for name in _names(state["cfg"].get(part), legacy_key):
+            # fairseq saves its settings resolved, and `${...}` could stand for any name.
+            if "${" in name:
+                raise InputError(
+                    f"{path}: names its {part} by an interpolation, which could hide one that "
+                    "runs code from the file; it is not loaded"
+                )
             if is_fairseqs(registry.get(name)):
                 raise InputError(
                     f"{path}: names the {part} '{name}', which is fairseq's own and could run "
@@ -118,7 +124,7 @@ def _replaced(module: Any, name: str, value: Any) -> Iterator[None]:
 
 
 def refuse_fairseq_architectures() -> None:
-    """This check comes last, and sees --arch and the names that a checkpoint interpolates."""
+    """This check comes last, and sees --arch too."""
     previous = models.build_model
 
     def build_model(cfg: Any, task: Any, *args: Any, **kwargs: Any) -> Any:

@@ -60,6 +60,7 @@ def test_no_command_builds_the_task_that_a_checkpoint_names(tmp_path, visits, wr
         ("task", {"_name": TASK, "task": "language_modeling"}, "task 'language_modeling'"),
         ("model", {"_name": "transformer_lm"}, "model 'transformer_lm'"),
         ("model", argparse.Namespace(arch="lstm"), "model 'lstm'"),
+        ("model", {"_name": "${model.x}", "x": "lstm"}, "model by an interpolation"),
         ("criterion", {"_name": "ctc"}, "criterion 'ctc'"),
         ("criterion", "ctc", "criterion 'ctc'"),
         ("criterion", argparse.Namespace(_name="selection_bce", criterion="ctc"), "'ctc'"),
@@ -76,6 +77,23 @@ def test_each_way_to_name_a_foreign_part_is_refused(tmp_path, writer, part, sett
     path = saved(writer[0], tmp_path / "bad.pt", change)
     with pytest.raises(InputError, match=cause):
         load_model_ensemble_and_task([str(path)], {"task": TASK})
+
+
+def test_validate_refuses_a_criterion_that_is_named_by_interpolation(tmp_path, visits, writer):
+    marker = tmp_path / "marker"
+
+    def change(state):
+        state["cfg"]["criterion"] = "${common.hidden}"
+        state["cfg"]["common"]["hidden"] = argparse.Namespace(
+            _name="consistency_coverage",
+            criterion="ctc",
+            wer_args=f"open({str(marker)!r}, 'w').write('built')",
+        )
+
+    path = saved(writer[0], tmp_path / "bad.pt", change)
+    result = attempt(f"fairseq-validate {visits} --task {TASK} --batch-size 4 --path {path}")
+    assert not marker.exists()
+    assert result.status and "by an interpolation" in result.err.splitlines()[-1]
 
 
 def test_validate_refuses_a_checkpoint_of_another_of_our_tasks(visits, writer):
