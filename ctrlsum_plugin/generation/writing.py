@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -47,7 +47,7 @@ def write_outputs(
     if any(search.hierarchical for search in searches.values()) and TEXTS.keys() & searches:
         return _write_hierarchically(network, codec, examples, searches, steering)
     if steering.score_reference:
-        bare = {"beam": 1, "nbest": 1, "min_len": 0, "max_len_a": 0, "max_len_b": 0}
+        bare: dict[str, Any] = {"beam": 1, "nbest": 1, "min_len": 0, "max_len_a": 0, "max_len_b": 0}
         searches = {name: replace(search, **bare) for name, search in searches.items()}
     device = next(network.parameters()).device
     source, lengths = padded_ids([example.source for example in examples])
