@@ -66,8 +66,8 @@ def open_deberta(source: Path) -> tuple[Shape, Weights]:
         raise Unsupported("it is no DeBERTa-v3")
     if labels.keys() != set(VERDICTS):
         raise Unsupported(f"its labels are not {', '.join(VERDICTS)}")
-    keys = ("num_hidden_layers", "hidden_size", "intermediate_size", "num_attention_heads")
-    keys += ("position_buckets", "max_position_embeddings", "layer_norm_eps")
+    keys = ["num_hidden_layers", "hidden_size", "intermediate_size", "num_attention_heads"]
+    keys += ["position_buckets", "max_position_embeddings", "layer_norm_eps"]
     shape = Shape._make([*(config[key] for key in keys), [labels[name] for name in VERDICTS]])
     return shape, Weights(source, "deberta.")
 

@@ -45,7 +45,7 @@ class Checker:
 
     def estimate(self, case: Case) -> float:
         """The first stage's score."""
-        return _probability(quick_logit(self.folder.head, np.float32(case.features)))
+        return _probability(quick_logit(self.folder.head, np.array(case.features)))
 
     def scores(self, cases: Sequence[Case]) -> list[float | None]:
         """The backbone reads only the cases that the first stage is unsure of, and none twice.
@@ -57,7 +57,8 @@ class Checker:
         for key, case in zip(keys, cases, strict=True):
             if key not in self._scores:
                 score = self.estimate(case)
-                if self.entailment and config.sure_below <= score <= config.sure_above:
+                is_passed = score > config.sure_above and not case.may_be_framed
+                if self.entailment and not (is_passed or score < config.sure_below):
                     unsure[key] = case
                 else:
                     self._scores[key] = score
@@ -73,7 +74,7 @@ class Checker:
         scores: list[float | None] = [None] * len(cases)
         finals = backbone.final_states([*pairs.values()], self.folder.adapters)
         for at, states in zip(pairs, finals, strict=True):
-            features, verdicts = np.float32(cases[at].features), backbone.verdicts(states[0])
+            features, verdicts = np.array(cases[at].features), backbone.verdicts(states[0])
             scores[at] = _probability(full_logit(head, features, verdicts, states, 1))
         return scores
 
@@ -97,9 +98,9 @@ class Source:
         return list(self._missing(claim))
 
     def nearest(self, claim: str) -> str:
-        """The line that covers most of the claim. It is empty if none bears on it."""
+        """The sentence that covers most of the claim, or else a heading, or else nothing."""
         case = self._case(claim)
-        return case.evidence[0].text if case else ""
+        return min(case.evidence, key=lambda line: line.is_heading).text if case else ""
 
     def estimate(self, claim: str) -> float:
         """The first stage's score: cheap, and good enough to rank claims in any language."""

@@ -75,7 +75,6 @@ def features_of(
     first, found = evidence.sentences[0], [sentences[at] for at in evidence.sentences[:3]]
     nearest, unread = found[0], iter(found[0].terms)
     dropped = set(nearest.terms).difference(claim.terms)
-    around = [*sentences[max(first - 1, 0) : first], *sentences[first + 1 : first + 2]]
 
     def is_distant(terms: Sequence[str]) -> bool:
         return any((term,) in grams and (term,) not in nearest.grams for term in terms)
@@ -106,9 +105,23 @@ def features_of(
         is_negated=_is_negated(claim, found),
         negation_dropped=NOT in dropped,
         doubt_dropped=not _DOUBT.isdisjoint(dropped) or "?" in nearest.text,
-        doubt_nearby=any(map(_casts_doubt, around)),
+        doubt_nearby=any(map(_casts_doubt, _neighbours(first, sentences))),
         is_spoken=is_spoken,
     )
+
+
+def may_be_framed(features: Features, evidence: Evidence, sentences: Sequence[Sentence]) -> bool:
+    """Whether the source may only be quoting the claim, to deny it. No list has every way to
+    say "That was made up", so any short neighbour counts, and any that ends in a colon."""
+    is_doubted = features.doubt_nearby or features.doubt_dropped or features.negation_dropped
+    around = _neighbours(evidence.sentences[0], sentences)
+    return bool(is_doubted) or any(
+        len(one.terms) < _FEW or one.text.endswith(":") for one in around
+    )
+
+
+def _neighbours(at: int, sentences: Sequence[Sentence]) -> list[Sentence]:
+    return [*sentences[max(at - 1, 0) : at], *sentences[at + 1 : at + 2]]
 
 
 def _casts_doubt(neighbour: Sentence) -> bool:

@@ -21,8 +21,8 @@ class CheckerConfig:
     adapter_rank: int = setting(8, "of the adapter on each linear part of the tuned layers")
     head_size: int = setting(32, "hidden units of each classifier")
     dropout: float = setting(0.1, "of the states that the adapters and the probes read")
-    sure_below: float = setting(0.03, "a first-stage score under this settles a claim")
-    sure_above: float = setting(0.93, "and so does one over this")
+    sure_below: float = setting(0.08, "a first-stage score under this settles a claim")
+    sure_above: float = setting(0.88, "and so does one over this")
 
 
 def quick_logit(weights: Mapping[str, Array], features: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.checking.evidence import Retriever, WordVectors
 from ctrlsum_plugin.checking.facts.missing import Facts
 from ctrlsum_plugin.checking.facts.terms import Sentence
-from ctrlsum_plugin.checking.features import Features, features_of
+from ctrlsum_plugin.checking.features import Features, features_of, may_be_framed
 from ctrlsum_plugin.checking.lines import Line, lines_of
 from ctrlsum_plugin.checking.premise import premise
 from ctrlsum_plugin.core.document import Document
@@ -26,6 +26,8 @@ class Case(NamedTuple):
     evidence: list[Line]
     """The lines that cover most of the claim, the best first."""
     features: Features
+    may_be_framed: bool
+    """Whether the source may say it only to deny it, which features cannot tell."""
 
 
 class Index:
@@ -51,11 +53,13 @@ class Index:
         gains = zip(others, evidence.gains[1:], strict=False)
         missing = {each.kind for each in self._facts.missing(claim)}
         grams = self._retriever.holders
+        features = features_of(claim, evidence, self._sentences, grams, missing, bool(best.speaker))
         return Case(
             claim.text,
             unicodedata.normalize("NFC", premise(self.lines, evidence.sentences, claim)),
             [best, *(line for line, gain in gains if gain >= _LEAST_SHOWN)],
-            features_of(claim, evidence, self._sentences, grams, missing, bool(best.speaker)),
+            features,
+            may_be_framed(features, evidence, self._sentences),
         )
 
     @cached_property

@@ -18,6 +18,10 @@ class Line(NamedTuple):
     """The line that it stands under."""
 
     @property
+    def is_heading(self) -> bool:
+        return self.span[0] == self.span[1]
+
+    @property
     def labelled(self) -> str:
         return f"{self.speaker}: {self.text}" if self.speaker else self.text
 

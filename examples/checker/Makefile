@@ -5,7 +5,7 @@ MODEL = ctrlsum_plugin/bundled/checker
 CASED = dailymail-2020/train.jsonl bbc/articles peps/train.jsonl scitldr/train.jsonl
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 CTRLSUM = ctrlsum
-UPDATES = 800
+UPDATES = 540
 
 .PHONY: all weights figures lexicon
 .NOTPARALLEL:
@@ -20,7 +20,7 @@ $(WORK)/prepared: $(WORK)/train.jsonl
 
 $(WORK)/model: $(WORK)/prepared
 	fairseq-train $< --user-dir "$$(ctrlsum user-dir)" --task claim_checking \
-	  --arch support_classifier --criterion balanced_support --optimizer adam --lr 0.003 \
+	  --arch support_classifier --criterion balanced_support --optimizer adam --lr 0.0025 \
 	  --lr-scheduler polynomial_decay --warmup-updates 30 --total-num-update $(UPDATES) \
 	  --max-update $(UPDATES) --weight-decay 0.05 --clip-norm 1 --batch-size 16 --seed 1 \
 	  --num-workers 0 --no-epoch-checkpoints --log-format simple --save-dir $(WORK)/checkpoints

@@ -14,14 +14,14 @@ Record = dict[str, Any]
 
 # The most claims of each label that are taken from a set's `train`.
 MOST = {
-    "defacto": 400,
-    "ragtruth": 260,
-    "bump": 330,
-    "xsum-faith": 120,
-    "summedits": 350,
+    "defacto": 300,
+    "ragtruth": 195,
+    "bump": 245,
+    "xsum-faith": 90,
+    "summedits": 260,
     "diasumfact": 200,
 }
-MOST_QAGS = {"cnndm": 200, "xsum": 60}
+MOST_QAGS = {"cnndm": 200, "xsum": 47}
 MOST_VALID = 40
 # Their licences forbid derived or commercial works, or would bind the weights.
 _ONLY_MEASURED = ("samsum", "ectsum")

@@ -46,7 +46,7 @@ def fact(random: Random) -> Pair:
 
 def _filled(frames: Path, random: Random) -> tuple[list[str], str, str]:
     frame = random.choice(frames.read_text(encoding="utf-8").split("\n\n"))
-    values = {}
+    values: dict[str, str] = {}
     for name, fillers in _FILLERS.items():
         names = ("A", "B", "C", "C2") if name == "A" else (name, f"{name}2", f"{name}3")
         values |= dict(zip(names, random.sample(fillers.split("|"), len(names)), strict=True))

@@ -15,8 +15,8 @@ from scenes import chat, fact
 from ctrlsum_plugin.text.sentences import split_sentences
 
 # How many pairs of each kind are made for `train`. `valid` has a tenth as many.
-PAIRS = dict.fromkeys(EDITS, 45) | {"unit": 15, "order of parties": 70, "join": 150, "denial": 110}
-PAIRS |= {"chat": 170, "fact": 130, "turn": 30}
+PAIRS = dict.fromkeys(EDITS, 33) | {"unit": 11, "order of parties": 52, "join": 112, "denial": 110}
+PAIRS |= {"chat": 170, "fact": 130, "turn": 22}
 _SCENES = {"chat": chat, "fact": fact}
 _CORPORA = {"dailymail-2020": 3000, "scitldr": 500, "peps": 130}
 _MOST_SENTENCES = 40

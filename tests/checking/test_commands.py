@@ -145,6 +145,15 @@ def test_evaluate_gives_support_only_when_it_is_named(ctrlsum, tmp_path):
     assert "headline against the summary, %" in report and "|checker:" in report
 
 
+def test_evaluate_gives_no_score_for_another_language(ctrlsum, tmp_path):
+    text = "Der Zug kam wegen des Regens spät an."
+    write_jsonl(tmp_path / "de.jsonl", [{"id": "a", "text": text, "summary": text}])
+    command = "evaluate --references de.jsonl --format json --metrics support"
+    found = json.loads(ctrlsum(command, [{"id": "a", "summary": "Es kamen 5 Züge."}]))
+    assert found["out.jsonl"]["support"]["summary_missing"] == 100
+    assert "summary_support" not in found["out.jsonl"]["support"]
+
+
 def test_support_needs_the_text(ctrlsum, tmp_path):
     write_jsonl(tmp_path / "bare.jsonl", [{"id": each["id"], "summary": RAIN} for each in SOURCES])
     with pytest.raises(SystemExit, match="has no 'text' to check against"):

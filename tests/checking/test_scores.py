@@ -110,12 +110,18 @@ def test_words_alone_notice_a_swap_and_a_negation():
 
 def test_the_model_reads_no_pair_twice_and_nothing_that_the_first_stage_is_sure_of():
     checker = Checker()
-    assert checker.source(TEXT).check(["rain kept the ferries in port"])[0]["score"] == 1
+    assert checker.source(SENTENCES[1]).check(["rain kept the ferries in port"])[0]["score"] == 1
     assert checker.tokens == 0
     for _ in range(2):
         checker.source(TEXT).check(["Rain kept the ferries in port?"] * 2)
     # The whole source, the claim, and three tokens around them.
     assert checker.tokens == (6 + 7 + 8) + 7 + 3
+
+
+def test_a_copied_sentence_is_read_where_its_neighbour_may_deny_it():
+    checker = Checker()
+    checker.source(f"{SENTENCES[1]} That was made up.").check(SENTENCES[1:2])
+    assert checker.tokens > 0
 
 
 def test_a_headline_is_also_checked_against_the_summary():

@@ -94,7 +94,7 @@ class KnownNames:
 
     def _has_country(self, token: Token) -> bool:
         """Whether the source calls the same country, or its people, by another name."""
-        for names in countries().get(token.key) or countries().get(token.key[:-1], ()):
+        for names in countries().get(token.key) or countries().get(token.key[:-1], []):
             for name in names:
                 keys = [word.key for word in tokenize(name)]
                 # A code such as IN or NO is a word too, unless it has its capitals.

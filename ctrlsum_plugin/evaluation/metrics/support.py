@@ -64,10 +64,12 @@ class Support(Metric):
             warn_once(f"{self.references.path}: for some documents, {note}")
         for name, texts in claims.items():
             supports = source.check(texts)
-            shares[f"{name}_support"] = fmean(each["score"] for each in supports)
-            shares[f"{name}_weak"] = fmean(map(is_weak, supports))
+            # A source in another language has no scores, which is not the same as scores of 0.
+            if source.language == "en":
+                shares[f"{name}_support"] = fmean(each["score"] for each in supports)
+                shares[f"{name}_weak"] = fmean(map(is_weak, supports))
             shares[f"{name}_missing"] = float(any(each["missing"] for each in supports))
-        if len(claims) == len(_FIELDS):
+        if len(claims) == len(_FIELDS) and source.language == "en":
             (against,) = self._checker.summary(claims["summary"], source.language).check(
                 claims["headline"]
             )

@@ -63,7 +63,8 @@ class Layer(Graph):
         if self._peaks is None:
             self._measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0, 1], keepdims=0)
         weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
-        result = self.linear_by_row(inputs, weight, bias, self._peaks and self._peaks[name])
+        peaks = None if self._peaks is None else self._peaks[name]
+        result = self.linear_by_row(inputs, weight, bias, peaks)
         low = self.op("MatMul", inputs, f"{name}.down")
         return self.op("Add", result, self.op("MatMul", low, f"{name}.up"))
 
