@@ -141,7 +141,8 @@ def build(tmp_path_factory):
 
 
 def test_every_architecture_is_here():
-    assert ARCHITECTURES.keys() - set(MODELS) == {"multitask_pretrained"}
+    """The first stands here by its backbones. The second sizes tensors by values, so it cannot."""
+    assert ARCHITECTURES.keys() - set(MODELS) == {"multitask_pretrained", "support_classifier"}
 
 
 # In fp16 a backbone looks at its values, to clamp them.

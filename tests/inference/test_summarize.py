@@ -27,7 +27,8 @@ def model():
 
 
 def test_the_bundled_model_is_small_and_holds_no_pickle():
-    files = [path for path in (USER_DIR / "bundled").iterdir() if path.name != "writer"]
+    others = ("writer", "checker")
+    files = [path for path in (USER_DIR / "bundled").iterdir() if path.name not in others]
     assert {path.suffix for path in files} <= {".json", ".safetensors", ".md"}
     assert sum(path.stat().st_size for path in files) < 10_000_000
 
@@ -84,12 +85,14 @@ def test_a_foreign_topic_gives_a_note_and_the_general_summary(model):
     assert "bears on the topic" in summary.notes[0]
 
 
-def test_a_records_own_topic_wins_over_the_flag(tmp_path):
+def test_a_records_own_topic_holds_unless_the_flag_is_given(tmp_path):
     records = [{"text": ARTICLE, "about": "birds and fish"}, {"text": ARTICLE, "about": " "}]
     corpus = write_jsonl(tmp_path / "c.jsonl", records)
-    result = run(f"ctrlsum summarize {corpus} --about price --sentences 1 --format jsonl")
-    own, flagged = result.json_lines()
-    assert "Wildlife" in own["summary"][0] and "4 million" in flagged["summary"][0]
+    command = f"ctrlsum summarize {corpus} --sentences 1 --format jsonl"
+    own, _ = run(command).json_lines()
+    assert "Wildlife" in own["summary"][0]
+    flagged = run(f"{command} --about price").json_lines()
+    assert ["4 million" in record["summary"][0] for record in flagged] == [True, True]
     assert [ARTICLE[start:end] for start, end in own["offsets"]] == own["summary"]
     assert not {"speakers", "pages", "times", "headings"} & set(own)
 
