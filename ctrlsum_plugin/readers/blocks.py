@@ -4,7 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,10 +20,13 @@ BLOCK_BYTES = 1 << 20
 _ONLY_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](?:1AY&SY|\x17rE8P\x90))")
 
 
-def read_blocks(path: Path) -> Iterator[bytes]:
-    """The content in blocks of `BLOCK_BYTES`. `-` is stdin. A pipe is not decompressed."""
+def read_blocks(path: Path, content: bytes | None = None) -> Iterator[bytes]:
+    """The content in blocks of `BLOCK_BYTES`. `-` is stdin. A pipe is not decompressed.
+
+    If the `content` is given, `path` only names it.
+    """
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+        with _opened(path) if content is None else io.BytesIO(content) as file:
             stream = xopen(file, "rb", threads=0) if _may_be_compressed(file) else file
             if stream is file:
                 yield from iter(partial(file.read, BLOCK_BYTES), b"")
@@ -39,6 +42,10 @@ def read_blocks(path: Path) -> Iterator[bytes]:
         raise InputError(
             f"{path}: damaged or cut short ({one_line(error)}); copy it again"
         ) from error
+
+
+def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
 
 
 def _may_be_compressed(file: BinaryIO) -> bool:

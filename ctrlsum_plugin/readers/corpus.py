@@ -15,10 +15,10 @@ from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.columns import Columns, main_fields, renamed
-from ctrlsum_plugin.readers.inputs import files_in, good, is_document_file, open_source
+from ctrlsum_plugin.readers.inputs import Part, good, open_source, parts_of
 from ctrlsum_plugin.readers.lines import check_text, is_encoding
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
-from ctrlsum_plugin.readers.source import Source, suffix_of
+from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import structure_of, without_surrogates
 
 _HALF_A_CHARACTER = "half of a character, such as an emoji that was cut, was read as U+FFFD"
@@ -34,6 +34,10 @@ class CorpusFile:
     """If given, that of every document, whatever it states."""
     encoding: str = ""
     """If given, that of every file of text, whatever it declares."""
+    blocks: Iterator[bytes] | None = None
+    """If given, the content of an upload or a pipe, which `path` only names."""
+    part: Part | None = None
+    """If given, the only part of a folder to read."""
 
     def __post_init__(self) -> None:
         if self.encoding and not is_encoding(self.encoding):
@@ -48,7 +52,7 @@ def read_corpus(
     *,
     need_text: bool = True,
     references: bool = True,
-    positions: Iterator[int] | None = None,
+    positions: Iterator[int | str] | None = None,
     on_error: Callable[[InputError], object] | None = None,
 ) -> Iterator[Document]:
     """Stream a corpus. A document with no `id` gets its position: from 0, or from `positions`.
@@ -103,22 +107,18 @@ def _records_and_errors(
     corpus: CorpusFile, need_text: bool, extra: str | None
 ) -> Iterator[Record | InputError]:
     """A reader yields an error for a bad record, and raises one when it cannot go on."""
+    only = Part([corpus.path]) if corpus.blocks else corpus.part
     try:
-        is_folder = corpus.path.is_dir()
-        files = files_in(corpus.path) if is_folder else [corpus.path]
+        parts = [only] if only else parts_of(corpus.path)
     except (InputError, OSError) as error:
         yield InputError(one_line(error))
         return
-    has_documents = is_folder and any(map(is_document_file, files))
-    mail: dict[Path, list[Path]] = {}
-    for path in filter(lambda path: is_folder and suffix_of(path) == ".eml", files):
-        mail.setdefault(path.parent, []).append(path)
-    for path in files:
+    for part in parts:
         try:
-            if path.parent not in mail or suffix_of(path) != ".eml":
-                yield from _file_records(path, corpus, need_text, extra, has_documents)
-            elif path == mail[path.parent][0]:
-                yield from _thread_records(mail[path.parent], corpus)
+            if part.is_mailbox:
+                yield from _thread_records(part.paths, corpus)
+            else:
+                yield from _file_records(part.paths[0], corpus, need_text, extra, part.may_be_index)
         except InputError as error:
             yield error
 
@@ -155,7 +155,7 @@ def _file_records(
     known |= {field: field for field in main_fields()}
     known |= {name: field for field, name in columns.items()}
     text_name = columns.get("text", "text")
-    source, reader = open_source(path, known, text_name, corpus.encoding)
+    source, reader = open_source(path, known, text_name, corpus.encoding, corpus.blocks)
     if not reader.is_corpus:
         yield from _document_records(reader.read(source), columns)
         return
@@ -167,7 +167,6 @@ def _file_records(
             yield record
         elif need_text and text_name not in record.values:
             error = MissingColumn(record.place, text_name, record.values)
-            # A table among documents is often their index.
             if is_first and may_be_index:
                 warn_once(f"passed over {error}")
                 return

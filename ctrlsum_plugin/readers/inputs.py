@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_NESTING, too_deep
@@ -37,7 +38,29 @@ def check_path(path: Path) -> None:
         _check_suffix(path)
 
 
-def is_document_file(path: Path) -> bool:
+class Part(NamedTuple):
+    """What can be read apart from the rest of a corpus."""
+
+    paths: list[Path]
+    """One file, or all the .eml files of one folder."""
+    is_mailbox: bool = False
+    may_be_index: bool = False
+    """A table among documents is often their index."""
+
+
+def parts_of(path: Path) -> list[Part]:
+    if not path.is_dir():
+        return [Part([path])]
+    files, parts = files_in(path), dict[Path, Part]()
+    has_documents = any(map(_is_document_file, files))
+    for file in files:
+        is_mail = suffix_of(file) == ".eml"
+        part = parts.setdefault(file.parent if is_mail else file, Part([], is_mail, has_documents))
+        part.paths.append(file)
+    return list(parts.values())
+
+
+def _is_document_file(path: Path) -> bool:
     reader = BY_SUFFIX.get(suffix_of(path))
     return reader is not None and not reader.is_corpus
 
@@ -64,7 +87,11 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def open_source(
-    path: Path, known: Mapping[str, str], key: str, encoding: str = ""
+    path: Path,
+    known: Mapping[str, str],
+    key: str,
+    encoding: str = "",
+    blocks: Iterator[bytes] | None = None,
 ) -> tuple[Source, Reader]:
     """A file and its reader. A signature counts for more than the file's name.
 
@@ -72,7 +99,7 @@ def open_source(
     name does not show it to be a table, its first line must hold `key`.
     """
     _check_suffix(path)
-    source = Source(path, known, encoding)
+    source = Source(path, known, encoding, blocks)
     named = BY_SUFFIX.get(source.suffix, _PLAIN)
     for reader in READERS:
         may_overrule = reader.is_corpus or not named.is_corpus

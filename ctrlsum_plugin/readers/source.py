@@ -18,8 +18,16 @@ _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
 class Source:
     """A file, decompressed. It may be a pipe, so take only one of `blocks`, `file`, `content`."""
 
-    def __init__(self, path: Path, known: Mapping[str, str], encoding: str = "") -> None:
+    def __init__(
+        self,
+        path: Path,
+        known: Mapping[str, str],
+        encoding: str = "",
+        blocks: Iterator[bytes] | None = None,
+    ) -> None:
         self.path = path
+        self.is_on_disk = blocks is None and path.is_file()
+        """If not, `path` is only a name, and nothing at it or beside it may be opened."""
         self.encoding = encoding
         """The one that the user names, which counts for more than any that the file declares."""
         self.suffix = suffix_of(path)
@@ -28,7 +36,7 @@ class Source:
         self.name = "stdin" if name == "-" else name
         self.known = known
         """The names that tell a table's header, with the field that each holds."""
-        rest = read_blocks(path)
+        rest = blocks or read_blocks(path)
         self._first = next(rest, b"")
         self.blocks: Iterator[bytes] = chain([self._first], rest)
 
@@ -44,7 +52,7 @@ class Source:
 
     def content(self, limit: int = MAX_FILE_BYTES) -> bytes:
         """All the bytes, for a format that cannot be read as a stream."""
-        if self.path.is_file() and self.path.stat().st_size > limit:
+        if self.is_on_disk and self.path.stat().st_size > limit:
             raise too_large(self.name, limit)
         content = io.BytesIO()
         for block in self.blocks:

@@ -54,7 +54,7 @@ def _record(row: Any, place: str) -> Record:
 @contextmanager
 def _seekable(source: Source) -> Iterator[BinaryIO]:
     """Parquet is read from its end, so a file that is compressed as a whole is unpacked first."""
-    if source.path.is_file():
+    if source.is_on_disk:
         with source.path.open("rb") as file:
             if file.read(len(_MAGIC)) == _MAGIC:
                 yield file

@@ -28,7 +28,8 @@ def read(source: Source) -> DocumentBuilder:
     tree = parse_html(without_comments(markup), place)
     builder.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
     builder.title = spaced(tree.findtext("head/title") or "")
-    inline_sheets(tree, source.path)
+    if source.is_on_disk:
+        inline_sheets(tree, source.path)
     hidden = apply_styles(tree, place)
     blocks = blocks_of(tree, place)
     if hidden > (seen := sum(len(block.text.split()) for block in blocks)) / 10:
