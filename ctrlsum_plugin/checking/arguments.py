@@ -1,12 +1,13 @@
 """What `ctrlsum_plugin.check` and the commands are given, as sources and claims."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from ctrlsum_plugin.checking.checker import Checker
-from ctrlsum_plugin.core.document import Document, Passage
+from ctrlsum_plugin.core.document import Document, Passage, joined
 from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import Support
 from ctrlsum_plugin.readers.corpus import document_from
 from ctrlsum_plugin.text.sentences import split_sentences
@@ -29,6 +30,20 @@ def checked(
     for note in source.notes:
         logger.warning(note)
     return source.check(claims_in(claims, text.language))
+
+
+def checked_summary(checker: Checker, document: Document, fields: Mapping[str, Passage]) -> Summary:
+    """The `summary`, `headline` and `category` among `fields`, with their support."""
+    source = checker.source(document)
+    sentences = claims_in(fields.get("summary", ""), document.language)
+    headline = joined(fields.get("headline", "")) or None
+    return Summary(
+        sentences,
+        category=joined(fields.get("category", "")) or None,
+        headline=headline,
+        notes=[*document.notes, *source.notes],
+        support=source.supports(headline, sentences),
+    )
 
 
 def claims_in(summary: Passage, language: str = "") -> list[str]:

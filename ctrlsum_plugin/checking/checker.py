@@ -43,6 +43,11 @@ class Checker:
         """A summary as the source of its headline."""
         return self._summary(tuple(sentences), language)
 
+    def forget(self) -> None:
+        """Drop the claims, evidence and summaries that it keeps so as to read nothing twice."""
+        self._scores.clear()
+        self._summary.cache_clear()
+
     def estimate(self, case: Case) -> float:
         """The first stage's score."""
         return _probability(quick_logit(self.folder.head, np.array(case.features)))

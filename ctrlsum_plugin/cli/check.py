@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctrlsum_plugin.cli.options import add_columns, add_encoding, add_language, corpus_file
-from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import is_weak, records_in
 from ctrlsum_plugin.core.terminal import printable
@@ -76,22 +76,12 @@ def _checked(
     pairs: Iterable[tuple[Document, "Output"]], model: str | None, weak: list[str]
 ) -> Iterator[tuple[Document, Summary]]:
     """The id of each document that has a weak claim is added to `weak`."""
-    from ctrlsum_plugin.checking.arguments import claims_in
+    from ctrlsum_plugin.checking.arguments import checked_summary
     from ctrlsum_plugin.checking.checker import Checker
 
     checker = Checker(model)
     for document, output in pairs:
-        source, fields = checker.source(document), output.fields
-        sentences = claims_in(fields.get("summary", ""), document.language)
-        headline = joined(fields.get("headline", "")) or None
-        support = source.supports(headline, sentences)
-        if any(map(is_weak, records_in(support))):
+        summary = checked_summary(checker, document, output.fields)
+        if any(map(is_weak, records_in(summary.support or {}))):
             weak.append(document.id)
-        summary = Summary(
-            sentences,
-            category=joined(fields.get("category", "")) or None,
-            headline=headline,
-            notes=[*document.notes, *source.notes],
-            support=support,
-        )
         yield document, summary

@@ -20,6 +20,8 @@ class Support(_Evidence, total=False):
     """A headline's score against the summary, where there is one."""
     unjudged: str
     """Why the checker could not judge it. Its score is then 0."""
+    stand_in: bool
+    """Whether this is the source's own sentence, in the place of a written one."""
 
 
 class Supports(TypedDict, total=False):

@@ -100,10 +100,34 @@ def test_outputs_that_do_not_match_are_named(ctrlsum, capsys, outputs, message):
         ),
         ("```\n-5 degrees was the low.\n```", ["-5 degrees was the low."]),
         ("| Plan | Price |\n|---|---|\n| Basic | $5 |", ["Plan: Basic; Price: $5"]),
+        ("| Mayor jailed | 5 years |\n|---|---|", ["Mayor jailed; 5 years"]),
+        ("a | b\n--|--\n1 | 2 | Mayor jailed\n| 3 |", ["a: 1; b: 2; Mayor jailed", "a: 3"]),
+        ("```The mayor fled```\n\n```text\r\nWe won\r\n```\r\n", ["The mayor fled", "We won"]),
+        ("If you have any questions, feel free to ask! Feel free to ask.", []),
+        ("If you miss a payment, the lease ends.", ["If you miss a payment, the lease ends."]),
+        ("Here is a summary: The report is short.", ["The report is short."]),
+        ("# Summary\n## Key findings\n**Next steps:**", []),
     ],
 )
 def test_the_claims_of_a_plain_summary(text, claims):
     assert read_written(text, "").claims == claims
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "## {}",
+        "**{}**",
+        "{}:",
+        "Here is a summary of the report on how {}:",
+        "Summary of why {}",
+        "Let me know if you want more on how {}.",
+        "I hope this helps, now that {}!",
+    ],
+)
+def test_no_frame_hides_a_claim(frame):
+    (claim,) = read_written(frame.format("Harwick lost"), "").claims
+    assert "Harwick lost" in claim
 
 
 def test_a_plain_summary_and_the_exit_status(tmp_path, monkeypatch, capsys, caplog):

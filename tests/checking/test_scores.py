@@ -115,7 +115,10 @@ def test_the_model_reads_no_pair_twice_and_nothing_that_the_first_stage_is_sure_
     for _ in range(2):
         checker.source(TEXT).check(["Rain kept the ferries in port?"] * 2)
     # The whole source, the claim, and three tokens around them.
-    assert checker.tokens == (6 + 7 + 8) + 7 + 3
+    assert checker.tokens == (once := (6 + 7 + 8) + 7 + 3)
+    checker.forget()
+    checker.source(TEXT).check(["Rain kept the ferries in port?"])
+    assert checker.tokens == 2 * once
 
 
 def test_a_copied_sentence_is_read_where_its_neighbour_may_deny_it():
