@@ -24,6 +24,7 @@ LAYERS = [
     {"inference"},
     {"evaluation"},
     {""},
+    {"serving"},
     {"cli"},
     {"__main__"},
 ]

@@ -99,13 +99,15 @@ def run(args: argparse.Namespace) -> None:
     for path in () if args.keep_going else args.files:
         check_path(path)
     batch = Batch(corpora, args.keep_going)
-    stream = iter(batch)
-    if first := next(stream, None):
-        _write_summaries(chain([first], stream), args)
+    bursts = batch.bursts()
+    if (first := next(bursts, None)) is not None:
+        _write_summaries(chain([first], bursts), batch.is_live, args)
     batch.finish()
 
 
-def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> None:
+def _write_summaries(
+    bursts: Iterable[Iterable[Document]], is_live: bool, args: argparse.Namespace
+) -> None:
     from tqdm import tqdm
 
     from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
@@ -120,7 +122,7 @@ def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> No
         precision=args.precision,
         batch_size=args.batch_size,
     )
-    documents = tqdm(stream, unit="doc", delay=5, mininterval=2, disable=None)
+    bursts = (tqdm(burst, unit="doc", delay=5, mininterval=2, disable=None) for burst in bursts)
     options = {
         "control": args.control,
         "sentences": args.sentences,
@@ -134,10 +136,13 @@ def _write_summaries(stream: Iterable[Document], args: argparse.Namespace) -> No
         "consistent": args.consistent,
     }
     if args.format == "html":
-        pieces = model.page(documents, **options)
+        pieces = model.page(chain.from_iterable(bursts), **options)
     else:
-        layout = output.json_lines if args.format == "jsonl" else output.plain_text
-        pieces = layout(output.with_notes_logged(model.stream(documents, **options)))
+        results = output.with_notes_logged(
+            result for burst in bursts for result in model.stream(burst, **options)
+        )
+        is_json = args.format == "jsonl"
+        pieces = output.json_lines(results) if is_json else output.plain_text(results, is_live)
     # JSON must keep every character, since offsets count them.
     pieces = pieces if args.format == "jsonl" else map(without_embeddings, pieces)
     sys.stdout.writelines(map(printable, pieces))

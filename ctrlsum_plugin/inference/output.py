@@ -54,12 +54,13 @@ def json_lines(results: Results) -> Iterator[str]:
         yield json_line({key: value for key, value in record.items() if value is not None})
 
 
-def plain_text(results: Results) -> Iterator[str]:
-    """A sentence a line. When there are several documents, each is headed by its id."""
+def plain_text(results: Results, is_live: bool = False) -> Iterator[str]:
+    """A sentence a line. Each document is headed by its id when there are several, and on a live
+    pipe, where waiting to see a second would hold up the first."""
     remaining = iter(results)
-    first = list(islice(remaining, 2))
+    first = list(islice(remaining, 0 if is_live else 2))
     for number, (document, summary) in enumerate(chain(first, remaining)):
-        if len(first) > 1:
+        if is_live or len(first) > 1:
             yield "\n" * bool(number) + f"==> {on_one_line(document.id)} <==\n"
         labels = [f"{name}: {value}" for name, value in labels_of(summary).items()]
         for line in [*labels, *_sentence_lines(document, summary)]:
