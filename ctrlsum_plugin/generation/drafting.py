@@ -27,3 +27,9 @@ class Drafter(Protocol):
 
     def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
         """One output again, with no token of a name or a number that the text lacks."""
+
+    def with_cache(self) -> "Drafter":
+        """One that gives the same results, and may encode a text once for several searches.
+
+        What it keeps of the texts goes when it is dropped. The original keeps nothing.
+        """

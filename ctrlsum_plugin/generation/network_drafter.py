@@ -38,3 +38,6 @@ class NetworkDrafter:
         with self._precision:
             found = write_outputs(self._network, self._codec, [example], {output: search}, steering)
         return found[output][0]
+
+    def with_cache(self) -> "NetworkDrafter":
+        return self

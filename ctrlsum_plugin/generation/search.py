@@ -23,6 +23,8 @@ class SearchConfig:
     """Ours: the length to aim at, for a generator that has learnt to. 0 leaves it free."""
     hierarchical: bool = False
     """Ours: take the set of outputs that tell one story, as `hierarchy.py` describes."""
+    shortlist: bool = False
+    """Ours: in int8, score only the source's tokens and the common ones, which is faster."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam:

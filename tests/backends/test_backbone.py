@@ -1,6 +1,7 @@
 """The int8 backbone beside transformers, on tiny random models."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
 from ctrlsum_plugin.backends.int8.backbone.families import T5
-from ctrlsum_plugin.backends.int8.backbone.runtime import Decoder, Sources, open_backbone
+from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.backends.int8.graph import Graph
 from ctrlsum_plugin.backends.int8.session import open_session
@@ -52,18 +54,19 @@ def wander(backbone, pairs, lengths, beams=BEAMS, steps=24):
     draws = [np.random.default_rng(length) for length in lengths]
     sources = [rng.integers(3, WORDS, length) for rng, length in zip(draws, lengths, strict=True)]
     ends = np.array([steps - length % 7 for length in lengths])
-    decoder = Decoder(backbone, Sources(backbone, sources), backbone.adapters(pairs), beams)
-    paths, logs = [np.zeros((beams, 0), int) for _ in lengths], {}
+    encoded = Sources(backbone, list(map(backbone.encode, sources)))
+    decoder = Decoder(backbone, encoded, backbone.adapters(pairs))
+    paths, logs = [[()] * beams for _ in lengths], {}
     for step in range(ends.max()):
-        documents = np.flatnonzero(ends > step)
-        parents, ids = (
-            np.array([draws[i].integers(0, most, beams) for i in documents])
-            for most in (beams, WORDS)
-        )
-        found = decoder.step(documents, parents, backbone.embedded(ids))
-        for row, i in enumerate(documents):
-            paths[i], logs[i] = np.c_[paths[i][parents[row]], ids[row]], np.log(found[row])
-    return [(sources[i], paths[i], logs[i]) for i in range(len(lengths))]
+        live = np.flatnonzero(ends > step).tolist()
+        for i in live:
+            parents, ids = draws[i].integers(0, beams, beams), draws[i].permutation(WORDS)[:beams]
+            paths[i] = [(*paths[i][p], token) for p, token in zip(parents, ids, strict=True)]
+        embedded = backbone.embedded(np.array([path[-1] for i in live for path in paths[i]]))
+        logits = backbone.logits(decoder.step({i: paths[i] for i in live}, embedded))
+        found = torch.tensor(logits).log_softmax(dim=1).split(beams)
+        logs |= {i: own.numpy() for i, own in zip(live, found, strict=True)}
+    return [(sources[i], np.array(paths[i]), logs[i]) for i in range(len(lengths))]
 
 
 def adapters_for(model):
@@ -179,7 +182,8 @@ def test_damaged_weights_are_named(tmp_path):
         open_backbone(str(tmp_path))
 
 
-def test_it_is_converted_once_and_mended(tmp_path, cache, capsys):
+def test_it_is_converted_once_and_mended(tmp_path, cache, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     saved(tmp_path, "bart", decoder_ffn_dim=2048)
     first = wander(open_backbone(str(tmp_path)), {}, [7])[0][2]
     assert "to int8, once: 100%" in capsys.readouterr().err
@@ -188,3 +192,11 @@ def test_it_is_converted_once_and_mended(tmp_path, cache, capsys):
     (large,) = cache.glob("*/decoder.weights")
     large.write_bytes(large.read_bytes()[::-1])
     np.testing.assert_array_equal(wander(open_backbone(str(tmp_path)), {}, [7])[0][2], first)
+
+
+def test_all_who_open_it_share_one(tmp_path):
+    saved(tmp_path, "bart")
+    first = open_backbone(str(tmp_path))
+    assert open_backbone(str(tmp_path)) is first
+    saved(tmp_path, "bart")
+    assert open_backbone(str(tmp_path)) is not first

@@ -13,6 +13,7 @@ import toys
 from commands import ROOT
 from ctrlsum_plugin.backends import pretrained, torch_encoder
 from ctrlsum_plugin.backends.engines import open_encoder
+from ctrlsum_plugin.backends.int8 import cache as int8_cache
 from ctrlsum_plugin.backends.int8 import conversion
 from ctrlsum_plugin.inference.model_folder import BUNDLED
 from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER
@@ -82,6 +83,20 @@ def test_any_damaged_file_is_made_again(encoder, cache, conversions, damage):
         damage(path)
         assert (vector(encoder), len(conversions)) == (first, count)
     assert len(files) == 4
+
+
+def test_files_that_passed_are_read_again_only_once_they_change(
+    encoder, cache, conversions, monkeypatch
+):
+    first, readings, plain = vector(encoder), [], int8_cache.checksums
+    monkeypatch.setattr(int8_cache, "_SETTLING_SECONDS", -1)
+    monkeypatch.setattr(int8_cache, "checksums", lambda folder: readings.append(1) or plain(folder))
+    assert ([vector(encoder), vector(encoder)], len(readings)) == ([first, first], 1)
+    (graph,) = cache.glob("*/model.onnx")
+    before = graph.stat()
+    flip_a_bit(graph)
+    os.utime(graph, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (vector(encoder), len(conversions)) == (first, 2)
 
 
 def test_a_folder_whose_weights_change_is_converted_again(tmp_path, cache):

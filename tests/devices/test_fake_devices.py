@@ -33,6 +33,7 @@ from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
 from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.torch_step import beam_search
 from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS
 from generation import tiny
 
@@ -193,10 +194,16 @@ def test_search_stays_on_a_fake_gpu_as_documents_leave(
 ):
     network, batch, _ = build(name, whole_prompt=True)
     config, sizes = SearchConfig(2, max_len_b=2, no_repeat_ngram_size=2), []
-    # Where values are needed, there are none: say that one document goes on, and rank nothing.
-    monkeypatch.setattr(beam, "_STEPS_BETWEEN_WAITS", 2)
-    monkeypatch.setattr(beam._Finished, "ranked", lambda *_: [])
-    monkeypatch.setattr(torch.Tensor, "nonzero", lambda x: x.new_zeros(1, 1, dtype=torch.long))
+
+    def values(tensor):
+        """There are none, so say that all but one document end at the second step."""
+        assert tensor.device == GPU
+        found = np.full(tensor.shape, -1.0 if tensor.is_floating_point() else 4)
+        if len(sizes) == 2 and not tensor.is_floating_point():
+            found[1:] = decoding.end
+        return found.tolist()
+
+    monkeypatch.setattr(FakeTensor, "tolist", values)
 
     def step(*arguments):
         found = decoding.step(*arguments)
@@ -209,7 +216,7 @@ def test_search_stays_on_a_fake_gpu_as_documents_leave(
         decoding = placed(network.eval(), GPU).start(source, lengths, {"summary": config})[
             "summary"
         ]
-        beam.beam_search(decoding._replace(step=step), [4, 0, 7], config, GPU, strategy, prefixes)
+        beam_search(decoding._replace(step=step), [4, 0, 7], config, GPU, strategy, prefixes)
     assert sizes == [3, 3, 1]
 
 

@@ -1,16 +1,12 @@
 """The branches that only a GPU takes, run on a CPU whose tensors deny being on one."""
 
-import math
 from collections import Counter
 
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.beam import PLAIN, Strategy, beam_search
-from ctrlsum_plugin.generation.search import SearchConfig
-from generation.tiny import SOURCES, losses, network
+from generation.tiny import losses, network
 
 
 @pytest.fixture
@@ -61,27 +57,3 @@ def test_lstms_stay_in_fp32_under_a_bf16_autocast(leave_the_cpu):
         found = losses(model, [0, 1, 2])
     assert seen == [torch.float32] * 2
     torch.testing.assert_close(found, wanted, atol=0.1, rtol=0.05)
-
-
-class Disguised(str):
-    """torch takes it for the CPU, and the search for a GPU."""
-
-    type = "cuda"
-
-
-@pytest.mark.parametrize("strategy", [PLAIN, Strategy(groups=2, diversity=0.5)])
-@pytest.mark.parametrize("seed", range(3))
-@torch.no_grad()
-def test_search_finds_the_same_though_it_seldom_asks_who_is_done(seed, strategy):
-    # The three documents must end by steps 8, 4 and 18: at a look, before one, and after two.
-    model, config = network(seed), SearchConfig(4, 4, min_len=3, max_len_a=2, max_len_b=4)
-
-    def search(device):
-        decoding = model.start(*padded_ids(SOURCES), {"summary": config})["summary"]
-        with Operations() as seen:
-            found = beam_search(decoding, [2, 0, 7], config, device, strategy)
-        return [[item.ids for item in ranked] for ranked in found], seen.names["nonzero"]
-
-    (wanted, steps), (found, looks) = map(search, (torch.device("cpu"), Disguised("cpu")))
-    assert found == wanted
-    assert looks <= math.ceil(steps / 8) < steps

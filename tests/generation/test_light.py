@@ -1,4 +1,4 @@
-"""The int8 path is held to torch's: its search exactly, and a trained model's outputs closely."""
+"""The int8 path is held to torch's, and its short cuts to the plain search."""
 
 import json
 import shutil
@@ -9,26 +9,23 @@ from statistics import median
 
 import numpy as np
 import pytest
-import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 import backbones
 import ctrlsum_plugin
 from commands import ROOT, write_jsonl
+from ctrlsum_plugin.backends.int8.backbone import conversion
+from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
 from ctrlsum_plugin.core.config import config_from
-from ctrlsum_plugin.generation import beam
-from ctrlsum_plugin.generation.generator import Decoding
-from ctrlsum_plugin.generation.light import beam as light_beam
+from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.light import drafter
+from ctrlsum_plugin.generation.light.lookup import SourceLookup
 from ctrlsum_plugin.generation.network_drafter import NetworkDrafter
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.codecs import load_codec
 from ctrlsum_plugin.inference.architectures import torch_network
 
-END, BANNED, WORDS, STATES = 2, [0, 3], 8, 9973
 TEXTS = [document["text"] for document in backbones.TRIPS["test"]]
 SEARCHES = {
     "category": SearchConfig(3, 3),
@@ -42,38 +39,6 @@ def cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CTRLSUM_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
-
-
-@given(
-    seed=st.integers(0, 999),
-    width=st.integers(1, 9),
-    lenpen=st.sampled_from([0.0, 1.0, 2.0]),
-    min_len=st.integers(0, 7),
-    n=st.integers(0, 3),
-)
-def test_the_search_finds_what_torchs_finds(seed, width, lenpen, min_len, n):
-    """The model is a table from a hash of the document and all that was written."""
-    table = np.random.default_rng(seed).random((STATES, WORDS), np.float32) ** 3
-    config, lengths = SearchConfig(width, width, lenpen, min_len, 0.5, 3, n), [9, 2, 5, 14]
-    states = np.zeros((len(lengths), width), int) + np.array(lengths)[:, None]
-
-    def torch_step(_, state, previous):
-        state = (state[0] * 11 + previous) % STATES
-        return torch.from_numpy(table)[state], None, (state,)
-
-    def numpy_step(documents, parents, tokens):
-        previous = tokens[..., -1] if tokens.size else END
-        states[documents] = (states[documents[:, None], parents] * 11 + previous) % STATES
-        return table[states[documents]]
-
-    decoding = Decoding(torch_step, (), (torch.tensor(states),), END, END, BANNED)
-    expected = beam.beam_search(decoding, lengths, config, torch.device("cpu"))
-    found = light_beam.beam_search(numpy_step, lengths, config, END, BANNED)
-    for ours, theirs in zip(found, expected, strict=True):
-        assert [item.ids for item in ours] == [item.ids for item in theirs]
-        for one, other in zip(ours, theirs, strict=True):
-            assert one.score == pytest.approx(other.score, abs=1e-4)
-            assert one.log_probabilities == pytest.approx(other.log_probabilities, abs=1e-4)
 
 
 def drafters(model):
@@ -126,6 +91,63 @@ def test_batches_change_nothing(adapted, monkeypatch):
     assert light.draft(texts[2:3], SEARCHES) == {name: together[name][2:3] for name in SEARCHES}
 
 
+@pytest.mark.parametrize(
+    ("written", "most", "draft"),
+    [
+        ([], 9, ()),
+        ([99], 9, ()),
+        ([99, 2], 9, (3, 4, 5)),
+        ([5, 2], 9, (6, 7)),
+        ([1, 2], 4, (3, 4, 5, 2)),
+        ([7], 9, ()),
+    ],
+)
+def test_a_draft_follows_the_longest_match(written, most, draft):
+    assert SourceLookup([1, 2, 3, 4, 5, 2, 6, 7]).draft(written, most) == draft
+
+
+@pytest.mark.fairseq
+def test_drafts_save_steps_and_change_no_bit(adapted, monkeypatch):
+    light, _ = drafters(adapted.model)
+    greedy = {name: replace(SEARCHES[name], beam=1, nbest=1) for name in ("headline", "summary")}
+    steps, plain = [], Decoder.step
+    monkeypatch.setattr(Decoder, "step", lambda *given: steps.append(1) or plain(*given))
+    drafted = light.draft(TEXTS[:6], greedy)
+    monkeypatch.setattr(SourceLookup, "draft", lambda *_: ())
+    assert light.draft(TEXTS[:6], greedy) == drafted
+    # Drafts that are mostly wrong, of unlike lengths in one batch.
+    rng = np.random.default_rng(0)
+    wild = lambda _, __, most: rng.integers(4, 30, rng.integers(most + 1)).tolist()  # noqa: E731
+    monkeypatch.setattr(SourceLookup, "draft", wild)
+    assert light.draft(TEXTS[:6], greedy) == drafted
+    # A draft that is right. This model rewords its source, so that has none.
+    (written,) = drafted["summary"][0]
+    ids = tuple(light._codec.tokenizer.encode(joined(written.text), add_special_tokens=False).ids)
+    monkeypatch.setattr(SourceLookup, "draft", lambda _, done, most: ids[len(done) :][:most])
+    steps.clear()
+    assert light.draft(TEXTS[:1], {"summary": greedy["summary"]}) == {"summary": [[written]]}
+    assert len(steps) <= 3 < len(ids)
+
+
+@pytest.mark.fairseq
+def test_a_shortlist_has_the_sources_words_and_the_common_ones(adapted_bart, tmp_path, monkeypatch):
+    search = {"summary": SearchConfig(1, max_len_b=20)}
+    short = {"summary": replace(search["summary"], shortlist=True)}
+    light, _ = drafters(adapted_bart.model)
+    (whole,) = light.draft(TEXTS[:1], search)["summary"][0]
+    assert light.draft(TEXTS[:1], short)["summary"][0] == [whole]
+    # With only the special tokens common, every word must be found in the source.
+    monkeypatch.setenv("CTRLSUM_CACHE", str(tmp_path))
+    monkeypatch.setattr(conversion, "_COMMON_TOKENS", 4)
+    light, _ = drafters(adapted_bart.model)
+    (found,) = light.draft(TEXTS[:1], search)["summary"][0]
+    assert (found.text, found.score) == (whole.text, pytest.approx(whole.score, abs=1e-3))
+    (found,) = light.draft([f"{TEXTS[0]} {joined(whole.text)}"], short)["summary"][0]
+    assert found.text == whole.text
+    (found,) = light.draft([TEXTS[0].split()[0]], short)["summary"][0]
+    assert set(joined(found.text).lower()) <= {*TEXTS[0].split()[0].lower(), " "}
+
+
 @pytest.mark.fairseq
 def test_torch_runs_a_kind_that_int8_does_not(adapted_bart, tmp_path, caplog):
     backbone = shutil.copytree(adapted_bart.backbone, tmp_path / "backbone")
@@ -159,5 +181,5 @@ def test_neither_converting_nor_writing_needs_torch_or_a_request(
     command = [sys.executable, "-c", GUARDED, *flags.split()]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     written, imported = done.stdout.splitlines()
-    assert "to int8, once" in done.stderr and imported == "[]"
+    assert list(tmp_path.glob("int8-*/decoder.onnx")) and imported == "[]"
     assert json.loads(written)["summary"] == [document["summary"]]

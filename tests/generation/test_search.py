@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.beam import beam_search
 from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.generation.torch_step import beam_search
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 from generation.tiny import OUTPUTS, SOURCES, losses, network
 
@@ -108,17 +108,3 @@ def test_a_gpu_gives_what_the_cpu_gives(monkeypatch):
         losses(model, [0, 1, 2], "cuda").cpu(), wanted[0], atol=1e-4, rtol=1e-4
     )
     assert [best.ids for (best,) in search(model, SOURCES, config, "cuda")] == wanted[1]
-
-
-@pytest.mark.gpu
-def test_search_does_not_wait_for_the_gpu_at_each_step():
-    def waits(steps):
-        with pytest.warns(UserWarning, match="synchroniz") as caught:
-            torch.cuda.set_sync_debug_mode("warn")
-            config = SearchConfig(min_len=steps, max_len_b=steps, no_repeat_ngram_size=30)
-            search(model, SOURCES, config, "cuda")
-            torch.cuda.set_sync_debug_mode("default")
-        return sum("called a synchronizing" in str(item.message) for item in caught)
-
-    model = network().cuda()
-    assert 0 < waits(90) - waits(10) <= 80 / 8

@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import shutil
+import time
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -16,9 +18,13 @@ from ctrlsum_plugin.storage.checksums import checksums
 
 # Raise it whenever the conversion changes.
 _VERSION = 2
+# After a minute, what was written has also reached the disk, and a power cut cannot spoil it.
+_SETTLING_SECONDS = 60
 
 
-def converted(name: str, conversion: str = "conversion", title: str = "") -> Path:
+def converted(
+    name: str, conversion: str = "conversion", title: str = "", version: int = _VERSION
+) -> Path:
     """The folder that holds a model in int8, made now if it is missing, stale or damaged.
 
     `conversion` names the module beside this one whose `convert` makes it. `title` is what the
@@ -27,7 +33,7 @@ def converted(name: str, conversion: str = "conversion", title: str = "") -> Pat
     title = Path(title or name).name[:64]
     root = Path(os.environ.get("CTRLSUM_CACHE") or user_cache_path("ctrlsum"))
     key = hashlib.sha256(os.fsencode(f"{conversion} {name}")).hexdigest()[:12]
-    folder = root / f"int8-{_VERSION}-{title}-{key}"
+    folder = root / f"int8-{version}-{title}-{key}"
     if not _is_sound(name, folder):
         from filelock import FileLock
 
@@ -70,9 +76,30 @@ def _is_sound(name: str, folder: Path) -> bool:
         # Other programs add the files that they need to a snapshot, which changes no weight.
         if source and is_snapshot(source):
             stamps = {path: stamps.get(path, []) for path in seal["from"]}
-        return bool(seal == {"from": stamps, "sha256": checksums(folder)})
-    except (OSError, ValueError, KeyError):
+        return bool(seal["from"] == stamps) and _has_checksums(folder, seal["sha256"])
+    except (OSError, ValueError, KeyError, TypeError):
         return False
+
+
+def _has_checksums(folder: Path, expected: dict[str, str]) -> bool:
+    """Reading a large model takes as long as a summary. So files that once passed are read again
+    only after the file system has seen a change to one of them."""
+    stats = {path.name: path.stat() for path in sorted(folder.iterdir())}
+    now = repr(
+        [expected, *((n, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in stats.items())]
+    )
+    record = Path(f"{folder}.checked")
+    with suppress(OSError):
+        if record.read_bytes() == now.encode():
+            return True
+    # A second change within one tick of the file system's clock would not show.
+    is_settled = all(time.time() - stat.st_ctime > _SETTLING_SECONDS for stat in stats.values())
+    if checksums(folder) != expected:
+        return False
+    if is_settled:
+        with suppress(OSError):
+            record.write_bytes(now.encode())
+    return True
 
 
 def _file_stamps(source: Path | None) -> dict[str, list[int]]:

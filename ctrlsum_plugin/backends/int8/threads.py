@@ -18,7 +18,7 @@ class Job:
     would hang in a forked one.
     """
 
-    def __init__(self, work: Callable[[int], None], items: Iterable[int]) -> None:
+    def __init__(self, work: Callable[[int], object], items: Iterable[int]) -> None:
         self._items = deque(items)
         self._ends: list[Future[None]] = []
         for _ in range(min(thread_count(), len(self._items))):
@@ -31,7 +31,7 @@ class Job:
         for end in self._ends:
             end.result()
 
-    def _drain(self, work: Callable[[int], None], end: Future[None]) -> None:
+    def _drain(self, work: Callable[[int], object], end: Future[None]) -> None:
         try:
             while (item := self._next()) is not None:
                 work(item)

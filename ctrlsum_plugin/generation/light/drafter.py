@@ -1,24 +1,32 @@
 """A `Drafter` that does what `generation/pretrained/network.py` does, on the int8 backbone."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.int8.backbone.runtime import Decoder, Sources, open_backbone
+from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
+from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.generation.beam import Search
 from ctrlsum_plugin.generation.drafting import Drafts
-from ctrlsum_plugin.generation.light.beam import beam_search
+from ctrlsum_plugin.generation.light.lookup import SourceLookup
+from ctrlsum_plugin.generation.light.step import Job, Shortlist, Stepper
 from ctrlsum_plugin.generation.pretrained.bag import bag_logits
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec, countdown_rows
+from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
 # What is decoded at once. A step reads all weights however few beams it has, but for BART-large
 # each beam keeps some 5 MB of history, and each source token 25 kB.
 _BATCH_TOKENS, _BATCH_BEAMS = 8192, 64
+# The encoder's states of a text take up to 2 MB.
+_TEXTS_KEPT = 64
 
 
 class Int8Drafter:
@@ -32,8 +40,10 @@ class Int8Drafter:
             raise Unsupported("its whole backbone was tuned")
         self._config, self._codec = config, codec
         # It reads the tokenizer, so a wrong one is refused before the long download and conversion.
-        self._starts_word = codec.starts_word
+        codec.count_tokens("")
         self._backbone = open_backbone(codec.backbone, codec.revision)
+        self._backbone.preload()
+        self._encoded: Callable[[tuple[int, ...]], NDArray] = self._backbone.encode
         self._adapters, self._countdowns, self._heads = {}, {}, {}
         for name in codec.outputs:
             if name in LABELS:
@@ -71,9 +81,14 @@ class Int8Drafter:
         return drafts
 
     def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
-        ids = self._codec.encode(text, {}).source
-        sources, banned = Sources(self._backbone, [ids]), self._codec.strangers(text)
-        return self._candidates(output, self._write(output, sources, [len(ids)], search, banned)[0])
+        ids, banned = self._codec.encode(text, {}).source, self._codec.strangers(text)
+        sources = Sources(self._backbone, [self._encoded(tuple(ids))])
+        return self._candidates(output, self._write(output, sources, [ids], search, banned)[0])
+
+    def with_cache(self) -> "Int8Drafter":
+        cached = copy(self)
+        cached._encoded = lru_cache(_TEXTS_KEPT)(self._backbone.encode)
+        return cached
 
     def _candidates(self, name: str, ranked: Sequence[Hypothesis]) -> list[Candidate]:
         decode = self._codec.decode
@@ -85,13 +100,14 @@ class Int8Drafter:
         ids: Sequence[Sequence[int]],
         wholes: Sequence[Sequence[int]],
     ) -> dict[str, list[list[Hypothesis]]]:
-        sources, found = Sources(self._backbone, ids), {}
+        states, sources, found = [self._encoded(tuple(own)) for own in ids], None, {}
         for name, search in searches.items():
             if name in LABELS:
-                documents = zip(wholes, sources.states, strict=True)
+                documents = zip(wholes, states, strict=True)
                 found[name] = [self._classify(name, *each)[: search.nbest] for each in documents]
             else:
-                found[name] = self._write(name, sources, list(map(len, ids)), search)
+                sources = sources or Sources(self._backbone, states)
+                found[name] = self._write(name, sources, ids, search)
         return found
 
     def _classify(self, name: str, ids: Sequence[int], states: NDArray) -> list[Hypothesis]:
@@ -110,28 +126,34 @@ class Int8Drafter:
         self,
         name: str,
         sources: Sources,
-        lengths: Sequence[int],
+        texts: Sequence[Sequence[int]],
         search: SearchConfig,
         banned: Sequence[int] = (),
     ) -> list[list[Hypothesis]]:
-        codec, embed = self._codec, self._backbone.embedded
-        decoder = Decoder(self._backbone, sources, self._adapters[name], search.beam)
-        countdown = self._countdowns.get(name) if search.words else None
+        codec, backbone = self._codec, self._backbone
+        jobs = [
+            Job(
+                Search(search, len(ids), codec.end),
+                SourceLookup(ids),
+                self._shortlist(ids) if search.shortlist else None,
+            )
+            for ids in texts
+        ]
+        unwritten = np.array([*codec.banned, *banned], int)
+        stepper = Stepper(backbone, codec, unwritten, self._countdowns.get(name))
+        stepper.finish(Decoder(backbone, sources, self._adapters[name]), jobs)
+        return [job.search.best() for job in jobs]
 
-        def step(documents: NDArray, parents: NDArray, tokens: NDArray) -> NDArray:
-            if tokens.size:
-                embedded = embed(tokens[..., -1])
-                begun = 1 + self._starts_word[tokens[..., 1:]].sum(axis=2)
-            else:
-                *before, embedded = (embed(np.full_like(parents, i)) for i in codec.prompt)
-                for earlier in before:
-                    decoder.step(documents, parents, earlier)
-                begun = np.zeros_like(parents)
-            if countdown is not None:
-                embedded += countdown[countdown_rows(search.words - begun)]
-            return decoder.step(documents, parents, embedded)
-
-        return beam_search(step, lengths, search, codec.end, [*codec.banned, *banned])
+    def _shortlist(self, source: Sequence[int]) -> Shortlist:
+        """A word is cut into other tokens with a capital, without one, or with no space before."""
+        tokenizer = self._codec.tokenizer
+        words = set(tokenizer.decode(list(source)).split())
+        words |= {bare for word in words for bare in re.findall(r"\w+", word)}
+        forms = {form for word in words for form in (word, word.lower(), word.capitalize())}
+        spelt = " ".join(f"{form}\n{form}" for form in sorted(forms))
+        ids = np.unique([*source, *tokenizer.encode(f" {spelt}", add_special_tokens=False).ids])
+        ids = ids[ids >= self._backbone.common]
+        return Shortlist(ids, *self._backbone.rare_rows(ids))
 
 
 def _adapter_pairs(

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from ctrlsum_plugin.backends.int8.backbone.runtime import Decoder, Sources, open_backbone
+from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
+from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.readers.corpus import read_corpus
@@ -21,11 +22,11 @@ for document in read_corpus(Path(corpus)):
     source, read = torch.tensor([example.source]), [*codec.prompt, *example.targets["summary"][:-1]]
     with torch.inference_mode():
         logits = model(input_ids=source, decoder_input_ids=torch.tensor([read])).logits[0]
-    decoder = Decoder(backbone, Sources(backbone, [example.source]), backbone.adapters({}), 1)
-    first = np.zeros((1, 1), int)
-    found = [decoder.step(first[0], first, backbone.embedded(first + i))[0, 0] for i in read]
-    written = slice(len(codec.prompt) - 1, None)
-    true, logs = logits.log_softmax(dim=1).numpy()[written], np.log(np.add(found, 1e-38))[written]
+    sources = Sources(backbone, [backbone.encode(example.source)])
+    paths = {0: [tuple(read[: end + 1]) for end in range(len(read))]}
+    decoder = Decoder(backbone, sources, backbone.adapters({}))
+    found = torch.tensor(backbone.logits(decoder.step(paths, backbone.embedded(np.array(read)))))
+    true, logs = (own[len(codec.prompt) - 1 :].log_softmax(1).numpy() for own in (logits, found))
     divergences += list((np.exp(true) * (true - logs)).sum(axis=1))
     agreements += list(true.argmax(axis=1) == logs.argmax(axis=1))
 print(f"tokens={len(agreements)} divergence={np.mean(divergences)} same={np.mean(agreements)}")

@@ -11,17 +11,10 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
+from ctrlsum_plugin.backends.int8.backbone import runtime
+from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
 from ctrlsum_plugin.backends.int8.backbone.families import FAMILIES
-from ctrlsum_plugin.backends.int8.backbone.runtime import (
-    DECODER,
-    ENCODER,
-    FACTS,
-    WORDS,
-    Decoder,
-    Int8Backbone,
-    Sources,
-)
-from ctrlsum_plugin.backends.int8.backbone.transformer import Transformer
+from ctrlsum_plugin.backends.int8.backbone.transformer import HEAD, Transformer
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.backends.int8.weights import Weights
 from ctrlsum_plugin.core.errors import InputError, one_line
@@ -36,6 +29,7 @@ _CALIBRATION = (
     "table 3 - it is faster than earlier work, but it has not been tested on children.",
 )
 _CALIBRATION_TOKENS = 48
+_COMMON_TOKENS = 8192
 
 
 def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
@@ -56,7 +50,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     try:
         rough = _write(family, folder, None)
         next_step()
-        peaks = _peaks(source, folder, *rough)
+        peaks = _peaks(source, folder, rough)
         next_step()
         _write(family, folder, peaks)
     except KeyError as error:
@@ -66,45 +60,69 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
 
 def _write(
     family: Callable[..., Transformer], folder: Path, peaks: Mapping[str, NDArray] | None
-) -> tuple[Transformer, Transformer]:
-    encoder, decoder = (family(folder / name, peaks) for name in (ENCODER, DECODER))
-    np.save(folder / WORDS, encoder.words().astype(np.float16))
+) -> dict[str, Transformer]:
+    """Without `peaks`, only what is needed to measure them."""
+    names = runtime.ENCODER, runtime.MEMORY, runtime.DECODER
+    encoder, memory, decoder = graphs = [family(folder / name, peaks) for name in names]
     encoder.write_encoder()
+    memory.write_memory()
     decoder.write_decoder()
+    weight, bias = decoder.head()
+    common = min(len(weight), _COMMON_TOKENS)
+    if peaks is None:
+        np.save(folder / runtime.WORDS, encoder.words().astype(np.float16))
+        rare = np.zeros((len(weight) - common, weight.shape[1] + 1), np.float16)
+        rare[:, :-1], rare[:, -1] = weight[common:], 0 if bias is None else bias[common:]
+        np.save(folder / runtime.RARE_WORDS, rare)
+    else:
+        family(folder / runtime.COMMON, peaks).write_head(slice(common))
+        if common < len(weight):
+            family(folder / runtime.RARE, peaks).write_head(slice(common, None))
     positions = decoder.config.get("max_position_embeddings")
-    facts = {"adaptable": decoder.adaptable, "positions": positions}
-    (folder / FACTS).write_text(json.dumps(facts), encoding="utf-8")
-    return encoder, decoder
+    facts = {"adaptable": decoder.adaptable, "positions": positions, "common": common}
+    (folder / runtime.FACTS).write_text(json.dumps(facts), encoding="utf-8")
+    return dict(zip(names, graphs, strict=True))
 
 
-def _peaks(
-    source: Path, folder: Path, encoder: Transformer, decoder: Transformer
-) -> dict[str, NDArray]:
+def _peaks(source: Path, folder: Path, graphs: Mapping[str, Transformer]) -> dict[str, NDArray]:
     """What the rough graphs in `folder` measure as they read a text and are made to repeat it."""
-    backbone, peaks = Int8Backbone(folder), dict[str, NDArray]()
-    backbone.encoder = _Watched(backbone.encoder, [*encoder.measured], peaks)
-    backbone.decoder = _Watched(backbone.decoder, [*decoder.measured], peaks)
+    backbone, peaks = runtime.Int8Backbone(folder), dict[str, NDArray]()
+    for name, graph in graphs.items():
+        backbone.sessions[name] = _Watched(backbone.session(name), graph.measured, peaks)
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(_CALIBRATION_TOKENS, backbone.positions or _CALIBRATION_TOKENS))
     texts = [tokenizer.encode(text).ids for text in _CALIBRATION]
-    writing = Decoder(backbone, Sources(backbone, texts), backbone.adapters({}), beams=1)
-    start = decoder.config.get("decoder_start_token_id") or 0
-    for ids in zip(*([start, *text[:-1]] for text in texts), strict=False):
-        column = np.array(ids)[:, None]
-        writing.step(np.arange(len(texts)), np.zeros_like(column), backbone.embedded(column))
-    return peaks
+    sources = Sources(backbone, list(map(backbone.encode, texts)))
+    start = graphs[runtime.DECODER].config.get("decoder_start_token_id") or 0
+    paths = [[(start, *text[:end]) for end in range(len(text))] for text in texts]
+    embedded = backbone.embedded(np.array([path[-1] for own in paths for path in own]))
+    states = Decoder(backbone, sources, backbone.adapters({})).step(
+        dict(enumerate(paths)), embedded
+    )
+    return peaks | {HEAD: np.abs(states).max(axis=0)}
 
 
 class _Watched(NamedTuple):
     """A session whose last outputs are the peaks of the layers `names`."""
 
     session: Any
-    names: list[str]
+    names: Mapping[str, str]
     peaks: dict[str, NDArray]
 
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.session, name)
+
     def run(self, *arguments: Any) -> Any:
-        outputs = self.session.run(*arguments)
-        for name in reversed(self.names):
+        return self._noted(self.session.run(*arguments))
+
+    def run_with_iobinding(self, binding: Any) -> None:
+        for output in self.names.values():
+            binding.bind_output(output)
+        self.session.run_with_iobinding(binding)
+        self._noted(binding.copy_outputs_to_cpu())
+
+    def _noted(self, outputs: list[NDArray]) -> list[NDArray]:
+        for name in reversed([*self.names]):
             self.peaks[name] = np.maximum(outputs.pop(), self.peaks.get(name, 0))
         return outputs

@@ -124,7 +124,7 @@ class T5(Transformer):
         activation = "gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-")
         if kind.startswith("gated-"):
             both = self.dense(stack, inputs, f"{name}.wi_0", f"{name}.wi_1")
-            gate, plain = self.op_with_outputs(2, "Split", both, axis=2, num_outputs=2)
+            gate, plain = self.op_with_outputs(2, "Split", both, axis=1, num_outputs=2)
             inner = self.op("Mul", _activated(self, activation, gate), plain)
         else:
             inner = _activated(self, activation, self.dense(stack, inputs, f"{name}.wi"))

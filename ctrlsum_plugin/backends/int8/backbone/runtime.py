@@ -1,8 +1,11 @@
-"""Run a converted backbone. No document's result depends on the others in its batch."""
+"""A converted backbone, which a process loads once for all the models that adapt it."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from threading import Lock
+from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,40 +13,86 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.int8.cache import converted
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import thread_count
+from ctrlsum_plugin.backends.int8.threads import Job, thread_count
 from ctrlsum_plugin.backends.pretrained import fetch
-from ctrlsum_plugin.core.errors import InputError
 
-ENCODER, DECODER, WORDS, FACTS = "encoder.onnx", "decoder.onnx", "words.npy", "backbone.json"
+ENCODER, MEMORY, DECODER = "encoder.onnx", "memory.onnx", "decoder.onnx"
+COMMON, RARE = "common.onnx", "rare.onnx"
+_USUAL = ENCODER, DECODER, MEMORY, COMMON
+WORDS, RARE_WORDS, FACTS = "words.npy", "rare.npy", "backbone.json"
+SOURCE_INPUTS: dict[str, type] = {
+    "source_keys": np.int8,
+    "source_values": np.int8,
+    "key_scales": np.float32,
+    "value_scales": np.float32,
+    "value_means": np.float32,
+}
+"""What each layer of the decoder reads of a document."""
+# Raise it whenever the conversion changes.
+_VERSION = 3
 # A step of the decoder is too little work to share among more.
 _MOST_THREADS = 8
-# Sources and histories are padded to whole vector registers, so that padding only adds zeros to
-# the same sums.
-_LANES = 16
 
 Adapters = dict[str, NDArray]
 """The decoder's inputs for one output."""
+
+_opened: "WeakValueDictionary[tuple[Path, int], Int8Backbone]" = WeakValueDictionary()
+_opening = Lock()
 
 
 def open_backbone(name: str, revision: str = "") -> "Int8Backbone":
     """A Hugging Face model, by name or folder. Its first use downloads and converts it."""
     source = fetch(name, revision).resolve()
-    return Int8Backbone(converted(str(source), "backbone.conversion", name))
+    folder = converted(str(source), "backbone.conversion", name, _VERSION)
+    key = folder, (folder / FACTS).stat().st_mtime_ns
+    with _opening:
+        return _opened.get(key) or _opened.setdefault(key, Int8Backbone(folder))
 
 
 class Int8Backbone:
+    """Any number of threads may use it at once."""
+
     def __init__(self, folder: Path) -> None:
         facts = json.loads((folder / FACTS).read_bytes())
         self._adaptable: list[dict[str, list[int]]] = facts["adaptable"]
         self.positions: int | None = facts["positions"]
         """The most tokens that the decoder can read, if it has a bound."""
-        self._words = np.load(folder / WORDS, mmap_mode="r")
-        threads = min(thread_count(), _MOST_THREADS)
-        self.encoder = open_session(str(folder / ENCODER), threads)
-        self.decoder = open_session(str(folder / DECODER), threads)
+        self.common: int = facts["common"]
+        """How many of the first ids are common. BART and T5 number tokens by their frequency."""
+        self._words, self._rare = (np.load(folder / n, mmap_mode="r") for n in (WORDS, RARE_WORDS))
+        self._folder, self._loading = folder, {name: Lock() for name in (*_USUAL, RARE)}
+        self.sessions: dict[str, Any] = {}
+
+    def preload(self) -> None:
+        """Begin to load, in the background, the graphs that every text needs."""
+        Job(lambda i: self.session(_USUAL[i]), range(len(_USUAL)))
+
+    def session(self, graph: str) -> Any:
+        """It is loaded at its first use, so a graph that is not needed costs nothing."""
+        if graph not in self.sessions:
+            with self._loading[graph]:
+                if graph not in self.sessions:
+                    threads = min(thread_count(), _MOST_THREADS)
+                    self.sessions[graph] = open_session(str(self._folder / graph), threads)
+        return self.sessions[graph]
 
     def embedded(self, ids: NDArray) -> NDArray:
         return np.asarray(self._words[ids], np.float32)
+
+    def encode(self, ids: Sequence[int]) -> NDArray:
+        """A document's states [S, D]."""
+        embedded = self.embedded(np.array(ids))
+        return np.array(self.session(ENCODER).run(None, {"embedded": embedded})[0])
+
+    def logits(self, states: NDArray, common_only: bool = False) -> NDArray:
+        """[N, V] or [N, `common`], from the decoder's states [N, D]."""
+        graphs = [COMMON] if common_only or not len(self._rare) else [COMMON, RARE]
+        return np.hstack([self.session(name).run(None, {"states": states})[0] for name in graphs])
+
+    def rare_rows(self, ids: NDArray) -> tuple[NDArray, NDArray]:
+        """The weights [ids, D] and biases that give the logits of a few ids that are not common."""
+        rows = np.asarray(self._rare[ids - self.common], np.float32)
+        return rows[:, :-1], rows[:, -1]
 
     def adapters(self, pairs: Mapping[str, tuple[NDArray, NDArray]]) -> Adapters:
         """From A [rank, inputs] and B [outputs, rank], by the name of the layer that they add to.
@@ -64,132 +113,6 @@ class Int8Backbone:
             inputs[f"down{i}"] = np.ascontiguousarray(np.hstack(downs), np.float32)
             inputs[f"up{i}"] = _block_diagonal(ups)
         return inputs
-
-
-class Sources:
-    """Documents that have been through the encoder, for any number of decoders in turn."""
-
-    def __init__(self, backbone: Int8Backbone, documents: Sequence[Sequence[int]]) -> None:
-        width = _whole_registers(max(map(len, documents)))
-        self.order = np.arange(len(documents))
-        """The document in each row. A decoder moves those that are done to the end."""
-        self.states: list[NDArray] = []
-        """Each document's, [S, D]."""
-        self.inputs: dict[str, NDArray] = {}
-        for row, ids in enumerate(documents):
-            embedded = backbone.embedded(np.array([ids]))
-            states, *kept = backbone.encoder.run(None, {"embedded": embedded})
-            self.states.append(states[0].copy())
-            self.depth, (self.heads, self.head_size) = len(kept) // 3, kept[0].shape[2:]
-            for name, own in _decoder_inputs(kept, width):
-                if not row:
-                    self.inputs[name] = np.empty((len(documents), *own.shape), own.dtype)
-                self.inputs[name][row] = own
-
-
-def _decoder_inputs(kept: Sequence[NDArray], width: int) -> Iterator[tuple[str, NDArray]]:
-    """A document's, padded to `width`, from the encoder's keys and values."""
-    length = len(kept[0])
-    yield "padding", np.where(np.arange(width) < length, 0, np.float32(-np.inf))[None, None]
-    for layer in range(len(kept) // 3):
-        levels, scales, means = kept[3 * layer : 3 * layer + 3]
-        padded = np.pad(levels, [(0, width - length), (0, 0), (0, 0), (0, 0)])
-        yield f"source_keys{layer}", padded[:, 0].transpose(1, 2, 0)
-        yield f"source_values{layer}", padded[:, 1].swapaxes(0, 1)
-        yield f"key_scales{layer}", scales[0, 0, :, None]
-        yield f"value_scales{layer}", scales[0, 1, :, None]
-        yield f"value_means{layer}", means[0, 1, :, None]
-
-
-class Decoder:
-    """Writes one output, with K beams for each document.
-
-    Beams share most of their past. So a document has one history, in which a slot holds a token's
-    keys and values for all beams that descend from it, and is used again once none does.
-    """
-
-    def __init__(
-        self, backbone: Int8Backbone, sources: Sources, adapters: Adapters, beams: int
-    ) -> None:
-        self._session, self._sources, self._adapters = backbone.decoder, sources, adapters
-        self._positions = backbone.positions
-        shapes = {"keys": (sources.head_size, _LANES), "values": (_LANES, sources.head_size)}
-        self._history = {
-            f"own_{kind}{layer}": np.zeros((len(sources.order), sources.heads, *shape), np.float32)
-            for kind, shape in shapes.items()
-            for layer in range(sources.depth)
-        }
-        self._paths = np.zeros((len(sources.order), beams, 0), np.int64)
-        """[documents, K, steps]: the slots of each beam's tokens."""
-        self._live = len(sources.order)
-
-    def step(self, documents: NDArray, parents: NDArray, embedded: NDArray) -> NDArray:
-        """The probabilities [B, K, V] after reading `embedded` [B, K, D].
-
-        `documents` [B], ascending, are those that go on, and `parents` [B, K] are the beams of the
-        step before that these continue.
-        """
-        self._retire_all_but(documents)
-        order = self._sources.order[: self._live]
-        places = np.searchsorted(documents, order)
-        paths = self._paths[order[:, None], parents[places]]
-        count, beams, steps = paths.shape
-        if steps == self._positions:
-            raise InputError(f"this backbone has room for {steps} tokens; ask for a shorter output")
-        rows, slots = np.arange(count)[:, None], self._free_slots(paths)
-
-        ages = np.full((count, beams, beams + self._width), -1)
-        ages[:, range(beams), range(beams)] = 0
-        np.put_along_axis(ages, beams + paths, np.arange(steps, 0, -1), axis=2)
-        inputs = {
-            name: kept[:count] for name, kept in (self._sources.inputs | self._history).items()
-        }
-        inputs |= {"embedded": embedded[places], "position": np.array([steps]), "ages": ages}
-        probabilities, *written = self._session.run(None, inputs | self._adapters)
-
-        for layer in range(self._sources.depth):
-            keys, values = (new.swapaxes(1, 2) for new in written[2 * layer : 2 * layer + 2])
-            self._history[f"own_keys{layer}"][rows, :, :, slots] = keys
-            self._history[f"own_values{layer}"][rows, :, slots] = values
-        self._paths = np.empty((len(self._paths), beams, steps + 1), np.int64)
-        self._paths[order] = np.dstack([paths, slots])
-        in_order: NDArray = probabilities[np.argsort(order)]
-        return in_order
-
-    @property
-    def _width(self) -> int:
-        return int(self._history["own_keys0"].shape[3])
-
-    def _retire_all_but(self, documents: NDArray) -> None:
-        """The last live row takes the place of one that is done, so that the rest stay put."""
-        sources = self._sources
-        for row in np.flatnonzero(~np.isin(sources.order[: self._live], documents))[::-1]:
-            self._live = last = self._live - 1
-            if row != last:
-                _swap([sources.order, *sources.inputs.values()], row, last)
-                for kept in self._history.values():
-                    kept[row] = kept[last]
-
-    def _free_slots(self, paths: NDArray) -> NDArray:
-        """[B, K]: each document's first slots that none of `paths` [B, K, steps] goes through."""
-        count, beams, _ = paths.shape
-        is_used = np.zeros((count, self._width + beams), bool)
-        np.put_along_axis(is_used, paths.reshape(count, -1), True, axis=1)
-        slots = np.argsort(is_used, axis=1, kind="stable")[:, :beams]
-        if (more := _whole_registers(slots.max() + 1) - self._width) > 0:
-            for name, kept in self._history.items():
-                widths = [(0, more * (axis == (3 if "keys" in name else 2))) for axis in range(4)]
-                self._history[name] = np.pad(kept[:count], widths)
-        return slots
-
-
-def _swap(arrays: Iterable[NDArray], first: int, second: int) -> None:
-    for array in arrays:
-        array[first], array[second] = array[second], array[first].copy()
-
-
-def _whole_registers(size: int) -> int:
-    return -(-size // _LANES) * _LANES
 
 
 def _block_diagonal(blocks: Sequence[NDArray]) -> NDArray:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.backends.int8.backbone.runtime import SOURCE_INPUTS
 from ctrlsum_plugin.backends.int8.graph import Graph
 
-ENCODER, DECODER = "encoder", "decoder"
+ENCODER, DECODER, HEAD = "encoder", "decoder", "head"
 SELF, CROSS, FEED = "self", "cross", "feed"
 
 
@@ -76,12 +77,8 @@ class Transformer(Graph, ABC):
         return None
 
     def write_encoder(self) -> None:
-        """From `embedded` [1, S, D] to the states [1, S, D], then, for each layer of the decoder,
-        its keys and values: their levels [S, 2, H, d], and their scales and means [1, 2, H, d].
-
-        Each step reads them all from memory, which in float32 takes half of its time.
-        """
-        length = self.op("Squeeze", self.op("Shape", "embedded", start=1, end=2))
+        """From `embedded` [S, D] to the states [S, D]."""
+        length = self.op("Squeeze", self.op("Shape", "embedded", end=1))
         positions = self.op("Range", 0, length, 1)
         bias = ""
         if (table := self.distance_bias(ENCODER)) is not None:
@@ -96,50 +93,71 @@ class Transformer(Graph, ABC):
                 (FEED, partial(self.feed_forward, ENCODER, layer)),
             ):
                 states = self.residual(ENCODER, layer, part, states, block)
-        outputs = [states := self.end(ENCODER, states)]
+        states = self.end(ENCODER, states)
+        self.save({"embedded": (np.float32, 2)}, [states, *self.measured.values()])
+
+    def write_memory(self) -> None:
+        """From the encoder's `states` [S, D] to what each layer of the decoder reads of them, in
+        the order of `SOURCE_INPUTS`.
+
+        Each step reads all these keys and values, which in float32 would take half of its time.
+        """
+        outputs, heads, size = [], self.heads, self.head_size
         for layer in range(self.depths[DECODER]):
-            both = self.dense(ENCODER, states, *self.projections(DECODER, layer, CROSS)[1:3])
-            both = self.op("Squeeze", both, [0])
+            both = self.dense(ENCODER, "states", *self.projections(DECODER, layer, CROSS)[1:3])
             means = self.op("ReduceMean", both, [0])
-            for kept in (*self.as_weights(self.op("Sub", both, means)), means):
-                outputs.append(self.op("Reshape", kept, [-1, 2, self.heads, self.head_size]))
-        self.save({"embedded": (np.float32, 3)}, [*outputs, *self.measured.values()])
+            (keys, values), scales, (_, value_means) = (
+                self.op_with_outputs(2, "Split", whole, axis=1, num_outputs=2)
+                for whole in (*self.as_weights(self.op("Sub", both, means)), means)
+            )
+            outputs += [
+                self.op("Reshape", self.op("Transpose", keys), [heads, size, -1]),
+                self.op("Transpose", self.op("Reshape", values, [-1, heads, size]), perm=[1, 0, 2]),
+                *(self.op("Reshape", row, [heads, 1, size]) for row in (*scales, value_means)),
+            ]
+        self.save({"states": (np.float32, 2)}, [*outputs, *self.measured.values()])
 
     def write_decoder(self) -> None:
-        """From `embedded` [B, K, D] to the probabilities [B, K, V], then each layer's new keys
-        and new values [B, H, K, d].
+        """From `embedded` [N, D] at `positions` [N] to the last states [N, D], then each layer's
+        history of keys and of values [B, H, C, d], with the new ones at `slots` [N, H, 3].
 
-        A document's beams all read one source and one history: keys [B, H, d, S or C] and values
-        [B, H, S or C, d]. The source's scales and means are [B, H, 1, d], and its `padding` is
-        [B, 1, 1, S]. `ages` [B, K, K + C] are how many steps ago a beam wrote each new or older
-        entry, and -1 where that is another beam's.
+        Linear layers see only the N real tokens. Attention sees them by document, padded to K:
+        `padded` [B, H, K] picks from the N * H heads, and `packed` [N, H] from the B * H * K.
+        `ages` [B, K, C] are how far before a token each slot's stands, or -1 if it is not seen.
+
+        The source's keys are [B, H, d, S] and its values [B, H, S, d]. Their scales and means are
+        [B, H, 1, d], and its `padding` is [B, 1, 1, S].
         """
         table = self.distance_bias(DECODER)
         by_age = np.zeros((1, 1)) if table is None else table[:, table.shape[1] // 2 :: -1]
         columns = self.op("Min", "ages", by_age.shape[1] - 1)
         by_age = np.pad(by_age, ((0, 0), (0, 1)), constant_values=-np.inf).astype(np.float32)
         bias = self.op("Transpose", self.op("Gather", by_age, columns, axis=1), perm=[1, 0, 2, 3])
-        beams = self.op("Shape", "ages", start=1, end=2)
-        split = self.op("Concat", beams, self.op("Shape", "own_keys0", start=3), axis=0)
 
-        inputs = {"embedded": (np.float32, 3), "position": (np.int64, 1)}
-        inputs |= {"ages": (np.int64, 3), "padding": (np.float32, 4)}
-        written: list[str] = []
-        states = self.begin(DECODER, "embedded", "position")
+        inputs: dict[str, Any] = {"embedded": (np.float32, 2), "padding": (np.float32, 4)}
+        axes = {"positions": 1, "slots": 3, "padded": 3, "packed": 2, "ages": 3}
+        inputs |= {name: (np.int64, count) for name, count in axes.items()}
+        histories: list[str] = []
+        states = self.begin(DECODER, "embedded", "positions")
         for layer in range(self.depths[DECODER]):
             for part, block in (
-                (SELF, partial(self._attend_to_history, layer, bias, split, written)),
+                (SELF, partial(self._attend_to_history, layer, bias, histories)),
                 (CROSS, partial(self._attend_to_source, layer)),
                 (FEED, partial(self.feed_forward, DECODER, layer)),
             ):
                 states = self.residual(DECODER, layer, part, states, block)
-            inputs |= {f"{name}{layer}": (np.int8, 4) for name in ("source_keys", "source_values")}
-            for name in ("key_scales", "value_scales", "value_means", "own_keys", "own_values"):
-                inputs[f"{name}{layer}"] = (np.float32, 4)
+            kept = SOURCE_INPUTS | dict.fromkeys(("own_keys", "own_values"), np.float32)
+            inputs |= {f"{name}{layer}": (dtype, 4) for name, dtype in kept.items()}
         for i in range(len(self.adaptable)):
             inputs |= {f"down{i}": (np.float32, 2), f"up{i}": (np.float32, 2)}
-        logits = self._linear("head", self.end(DECODER, states), *self.head())
-        self.save(inputs, [self.op("Softmax", logits), *written, *self.measured.values()])
+        states = self.end(DECODER, states)
+        self.save(inputs, [states, *histories, *self.measured.values()])
+
+    def write_head(self, ids: slice) -> None:
+        """From the decoder's `states` [N, D] to the logits of a range of the vocabulary."""
+        weight, bias = self.head()
+        logits = self._linear(HEAD, "states", weight[ids], None if bias is None else bias[ids])
+        self.save({"states": (np.float32, 2)}, [logits])
 
     def dense(self, stack: str, inputs: str, *names: str) -> str:
         """Linear layers of one input, side by side. A decoder's take an adapter as an input."""
@@ -159,53 +177,52 @@ class Transformer(Graph, ABC):
     def _linear(self, name: str, inputs: str, weight: NDArray, bias: NDArray | None) -> str:
         if self._peaks is not None:
             return self.linear_by_row(inputs, weight, bias, self._peaks[name])
-        self.measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0, 1], keepdims=0)
+        self.measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0], keepdims=0)
         return self.linear_by_row(inputs, weight, bias)
 
     def _attend_within(self, layer: int, bias: str, inputs: str) -> str:
         *names, output = self.projections(ENCODER, layer, SELF)
-        projected = self.dense(ENCODER, inputs, *names)
+        projected = self.op("Unsqueeze", self.dense(ENCODER, inputs, *names), [0])
         parts = self.op_with_outputs(3, "Split", projected, axis=2, num_outputs=3)
         read = self.fused(
             "MultiHeadAttention", *parts, "", "", bias, num_heads=self.heads, scale=self.scale
         )
-        return self.dense(ENCODER, read, output)
+        return self.dense(ENCODER, self.op("Squeeze", read, [0]), output)
 
-    def _attend_to_history(
-        self, layer: int, bias: str, split: str, written: list[str], inputs: str
-    ) -> str:
-        """The new entries are read apart from the older ones, which are thus never copied."""
+    def _attend_to_history(self, layer: int, bias: str, histories: list[str], inputs: str) -> str:
+        """New keys and values are read from their slots like the older ones. So a token's result
+        is the same to the last bit, whether those before it came in this step or in an earlier."""
         *names, output = self.projections(DECODER, layer, SELF)
-        projected = self._by_head(self.dense(DECODER, inputs, *names))
-        queries, keys, values = self.op_with_outputs(3, "Split", projected, axis=1, num_outputs=3)
-        written += [keys, values]
-        scores = self.op(
-            "Concat",
-            self.fused("FusedMatMul", queries, keys, transB=1, alpha=self.scale),
-            self.fused("FusedMatMul", queries, f"own_keys{layer}", alpha=self.scale),
-            axis=3,
+        projected = self.dense(DECODER, inputs, *names)
+        projected = self.op("Reshape", projected, [0, -1, self.head_size])
+        queries, *new = self.op_with_outputs(3, "Split", projected, axis=1, num_outputs=3)
+        keys, values = (
+            self.op("ScatterND", f"own_{kind}{layer}", "slots", entries)
+            for kind, entries in zip(("keys", "values"), new, strict=True)
         )
+        histories += [keys, values]
+        scores = self.fused("FusedMatMul", self._padded(queries), keys, transB=1, alpha=0.5)
+        scores = self.op("Mul", scores, np.float32(2 * self.scale))
         shares = self.op("Softmax", self.op("Add", scores, bias))
-        new, old = self.op_with_outputs(2, "Split", shares, split, axis=3)
-        read = self.op(
-            "Add", self.op("MatMul", new, values), self.op("MatMul", old, f"own_values{layer}")
-        )
-        return self.dense(DECODER, self._heads_joined(read), output)
+        read = self._packed(self.fused("FusedMatMul", shares, values, alpha=0.5))
+        return self.dense(DECODER, self.op("Add", read, read), output)
 
     def _attend_to_source(self, layer: int, inputs: str) -> str:
         query, _, _, output = self.projections(DECODER, layer, CROSS)
-        queries = self._by_head(self.dense(DECODER, inputs, query))
+        queries = self._padded(self.dense(DECODER, inputs, query))
         # The keys' mean would add the same to every score.
         queries = self.op("Mul", queries, f"key_scales{layer}")
         scores = self.product_by_row(queries, f"source_keys{layer}", np.float32(self.scale))
         shares = self.op("Softmax", self.op("Add", scores, "padding"))
         read = self.product_by_row(shares, f"source_values{layer}", np.float32(1), signed=False)
         read = self.op("Add", self.op("Mul", read, f"value_scales{layer}"), f"value_means{layer}")
-        return self.dense(DECODER, self._heads_joined(read), output)
+        return self.dense(DECODER, self._packed(read), output)
 
-    def _by_head(self, rows: str) -> str:
-        by_head = self.op("Reshape", rows, [0, 0, -1, self.head_size])
-        return self.op("Transpose", by_head, perm=[0, 2, 1, 3])
+    def _padded(self, rows: str) -> str:
+        """[B, H, K, d]"""
+        return self.op("Gather", self.op("Reshape", rows, [-1, self.head_size]), "padded")
 
-    def _heads_joined(self, by_head: str) -> str:
-        return self.op("Reshape", self.op("Transpose", by_head, perm=[0, 2, 1, 3]), [0, 0, -1])
+    def _packed(self, by_head: str) -> str:
+        """[N, H * d]"""
+        picked = self.op("Gather", self.op("Reshape", by_head, [-1, self.head_size]), "packed")
+        return self.op("Reshape", picked, [0, -1])

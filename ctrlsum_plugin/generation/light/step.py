@@ -1,0 +1,109 @@
+"""Take a batch of searches to their end with a backbone in int8."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Path
+from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
+from ctrlsum_plugin.generation.beam import Options, Search
+from ctrlsum_plugin.generation.light.lookup import SourceLookup
+from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec, countdown_rows
+
+# A step reads all weights however few tokens it has, so the first dozen cost little. Beyond them,
+# a drafted token pays only by sparing a pass over its own document's keys and values.
+_CHEAP_TOKENS, _DRAFT_IN_A_BATCH = 12, 2
+
+
+class Shortlist(NamedTuple):
+    """The tokens that are scored beside the common ones, in ascending order."""
+
+    ids: NDArray
+    weight: NDArray
+    bias: NDArray
+
+
+class Job(NamedTuple):
+    """One document's text, while it is written."""
+
+    search: Search
+    lookup: SourceLookup
+    shortlist: Shortlist | None
+
+
+class Stepper(NamedTuple):
+    backbone: Int8Backbone
+    codec: BackboneCodec
+    banned: NDArray
+    countdown: NDArray | None
+    """[rows, D]: what tells each step how many words are left."""
+
+    def finish(self, decoder: Decoder, jobs: Sequence[Job]) -> None:
+        """A draft changes no result: a search advances over it only as far as it would have
+        written the same, and by the same scores."""
+        prompt = tuple(self.codec.prompt)
+        while live := {i: job for i, job in enumerate(jobs) if job.search.beams}:
+            most = _CHEAP_TOKENS // len(live) + _DRAFT_IN_A_BATCH
+            paths = {i: self._paths(job, most) for i, job in live.items()}
+            every = [path for own in paths.values() for path in own]
+            states = decoder.step(paths, self._embedded(every, jobs[0].search.config.words))
+            logits = self.backbone.logits(states, common_only=jobs[0].shortlist is not None)
+            rows = zip(states, logits, strict=True)
+            for i, job in live.items():
+                read = dict(zip(paths[i], islice(rows, len(paths[i])), strict=True))
+                search = job.search
+                while search.beams and all(prompt + beam.ids in read for beam in search.beams):
+                    search.advance(
+                        [self._options(job, b.ids, *read[prompt + b.ids]) for b in search.beams]
+                    )
+
+    def _paths(self, job: Job, most: int) -> list[Path]:
+        """What a step reads: each beam's last token and, after a lone beam's, a draft."""
+        search, prompt = job.search, tuple(self.codec.prompt)
+        if not (ids := search.beams[0].ids):
+            return [prompt[: end + 1] for end in range(len(prompt))]
+        paths = [*dict.fromkeys(prompt + beam.ids for beam in search.beams)]
+        if search.config.beam == 1:
+            room = min(search.max_len, (self.backbone.positions or np.inf) - len(prompt)) - len(ids)
+            for token in job.lookup.draft(ids, int(max(min(most, room), 0))):
+                if token == search.end or token in search.blocked(ids):
+                    break
+                ids += (token,)
+                paths.append(prompt + ids)
+        return paths
+
+    def _embedded(self, paths: Sequence[Path], words: int) -> NDArray:
+        embedded = self.backbone.embedded(np.array([path[-1] for path in paths]))
+        if self.countdown is not None and words:
+            start = len(self.codec.prompt)
+            for row, path in enumerate(paths):
+                if len(path) >= start:
+                    # The first token begins a word, though no space stands before it.
+                    begun = (len(path) > start) + self.codec.starts_word[[*path[start + 1 :]]].sum()
+                    embedded[row] += self.countdown[countdown_rows(words - begun)]
+        return embedded
+
+    def _options(self, job: Job, written: Path, state: NDArray, logits: NDArray) -> Options:
+        search, shortlist = job.search, job.shortlist
+        unwanted = np.append(self.banned, np.array(search.blocked(written), int))
+        ids = np.arange(len(logits))
+        if shortlist:
+            # Not `@`, whose threads would go on spinning beside the decoder's.
+            rare = np.einsum("vd,d->v", shortlist.weight, state) + shortlist.bias
+            logits, ids = np.append(logits, rare), np.append(ids, shortlist.ids)
+            places = ids.searchsorted(unwanted).clip(max=len(ids) - 1)
+            unwanted = places[ids[places] == unwanted]
+        logs = logits - logits.max()
+        logs -= np.log(np.exp(logs).sum())
+        forced = float(logs[ids.searchsorted(search.forced_id)])
+        logs[unwanted] = -np.inf
+        best, chances = [], []
+        # For a beam of any usual size, this is several times as fast as a partition.
+        for _ in range(search.config.beam + 1):
+            best.append(place := logs.argmax())
+            chances.append(float(logs[place]))
+            logs[place] = -np.inf
+        return Options(ids[best].tolist(), chances, forced)
