@@ -8,7 +8,8 @@ from typing import NamedTuple
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 # A chat gives the time of day, which is no place in a recording.
 _WHEN = rf"""(?:[\d./-]{{6,10}},?[ ]{_CLOCK}(?:\s?[APap][Mm])?(?=\]|[ ]-)|{_CLOCK}\s?[APap][Mm])"""
-_NAME = r"""[^\W\d_] [^\n:：()\[\]"“!?;=<>]{0,49}? (?:[ ]?\((?!\d)[^\n:]{1,150}\))?"""
+_NAME = r"""[^\W\d_] [^\n:：()\[\]"“!?;=<>]{0,49}?
+    (?:[ ]\([A-Z]\w{1,20}\)[ ][A-Z][\w'-]{1,30} | [ ]?\((?!\d)[^\n:]{1,150}\))?"""
 _LABEL = re.compile(
     rf"""^[^\S\n]{{0,20}} (?:[\[(]? (?:{_WHEN}|(?P<time>{_CLOCK})) [\])]? [ \t-]{{1,3}})?
     (?P<name>{_NAME}) (?:[ ]?[\[(] (?P<after>{_CLOCK}) [\])])? [ ]? (?: :(?=\s) | ： ) \s*""",
@@ -25,6 +26,8 @@ _RUBRIC = re.compile(r"(?i)(action( item)?|decision|resolved|note|warning|tip|ex
 # Most lines of wrapped text end with no stop.
 _PARAGRAPH_END = re.compile(r"""[.!?。"'”] ?\n\s*|\n[^\S\n]*\n\s*""")
 _NAME_WORDS = 6
+# What people say to each other has these, and the entries of a glossary or a form do not.
+_PERSONAL = re.compile(r"\bI\b(?![./])|(?i:\b(?:me|my|we|thanks?|hi|hey)\b)")
 
 
 class Turn(NamedTuple):
@@ -41,7 +44,7 @@ def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
     """The turns of a transcript. Other text has none, though a line may open with `Note:`.
 
     It has at least that many speakers, who come back, and whose labels open this share of the
-    paragraphs.
+    paragraphs. They need not come back if nearly every paragraph is a turn, and reads like one.
     """
     labels = [label for label in _LABEL.finditer(text) if _is_name(label["name"])]
     labels = max(labels, _headers(text), key=len)
@@ -87,7 +90,15 @@ def _is_name(label: str) -> bool:
 def _is_conversation(text: str, labels: list[re.Match[str]], share: float, speakers: int) -> bool:
     counts = Counter(label["name"] for label in labels)
     returning = sum(count for count in counts.values() if count > 1)
-    if len(counts) < speakers or 2 * returning < len(labels):
+    if len(counts) < speakers:
         return False
     in_labels = sum(len(_PARAGRAPH_END.findall(label[0])) for label in labels)
-    return returning >= share * (len(_PARAGRAPH_END.findall(text.strip())) + 1 - in_labels)
+    paragraphs = len(_PARAGRAPH_END.findall(text.strip())) + 1 - in_labels
+    if 2 * returning >= len(labels) and returning >= share * paragraphs:
+        return True
+    ends = [label.start() for label in labels[1:]] + [len(text)]
+    turns = zip(labels, ends, strict=True)
+    personal = sum(bool(_PERSONAL.search(text, label.end(), end)) for label, end in turns)
+    # Two labels alone are too few to go by, unless they look like whole names.
+    are_many = len(labels) > 2 or all(" " in name and name[0].isupper() for name in counts)
+    return are_many and len(labels) >= 0.7 * paragraphs and 3 * personal > len(labels)
