@@ -1,0 +1,1 @@
+"""What the writer does otherwise for meetings, chats and threads of e-mail."""

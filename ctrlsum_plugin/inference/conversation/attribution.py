@@ -1,0 +1,167 @@
+"""Whether a sentence gives a statement or a promise to the person who made it.
+
+Each clause that opens with a speaker's name is looked up in what each person said. It is
+misattributed if another's words match it clearly better.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from ctrlsum_plugin.checking.facts.lexicon import lexicon
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.inference.conversation.condensing import topic_terms
+from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+
+_MARGIN = 0.3
+"""Of a clause's weight. It was chosen on reference summaries, with and without swapped names."""
+_MOST_EVIDENCE = 3
+
+_REPORTS = re.compile(
+    r"(?:sa(?:y|id)|t(?:ell|old)|ask|suggest|propos|recommend|advis|th(?:ink|ought)|believ|argu"
+    r"|explain|mention|not(?:e|ing)|point|report|stat(?:e|ing)|add(?:s|ed)|claim|repl|respond"
+    r"|answer|announc|introduc|present|wonder|warn|complain|inform|remind|request|indicat)\w*"
+)
+# Whoever responds need not repeat what they respond to.
+_RESPONDS = re.compile(
+    r"(?:(?:dis)?agree|accept|approv|confirm|thank|refus|declin|reject|object|oppos|support"
+    r"|second|congratulat|apologi|like|welcom)\w*"
+)
+_OPENS_CLAUSE = re.compile(
+    r"(?i)(?:^|[,;:]|\b(?:and|but|so|while|whereas|because|then|when|although|according to))"
+    r" ?(?:the |(?:Dr|Mr|Mrs|Ms)\.? )?$"
+)
+_FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|me|my|mine)\b")
+_SECOND_PERSON = re.compile(r"(?i)\b(?:you|your|u|ur|please|pls)\b")
+_EVERYONE = re.compile(r"(?i)\b(?:we|us|our|let['’]?s)\b")
+_REQUEST = re.compile(r"(?i)\b(?:(?:can|could|will|would|do) (?:you|u)|please|pls|you to)\b")
+
+
+class _Clause(NamedTuple):
+    speakers: list[str]
+    terms: set[str]
+    is_report: bool
+    """It tells what they said, and not what they did or will do."""
+
+
+class Attribution:
+    """Cheap to make: the conversation is indexed when a claim first needs it."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    def misattributed(self, claim: str) -> bool:
+        return any(self._shortfall(clause) >= _MARGIN for clause in self._clauses(claim))
+
+    def stand_in(self, claim: str) -> str:
+        """The sentence that covers most of the claim, quoted under its speaker; or nothing."""
+        terms = self._content(claim)
+        shared = self._shared(terms)
+        best = max(shared, key=lambda number: self._weight(shared[number]), default=None)
+        if best is None or len(shared[best]) < 2:
+            return ""
+        speaker, text, _ = self._said[best]
+        verb = "asked" if text.endswith("?") else "said"
+        return f"{speaker} {verb}: “{text}”" if speaker else text
+
+    def _shortfall(self, clause: _Clause) -> float:
+        """How much more of it the best other person accounts for than those it names."""
+        owned = defaultdict(list)
+        for number, terms in self._shared(clause.terms).items():
+            for owner in [self._said[number].speaker] if clause.is_report else self._about(number):
+                owned[owner].append(terms)
+        covered = {owner: self._covered(sets) for owner, sets in owned.items()}
+        named = [covered.pop(speaker, 0.0) for speaker in clause.speakers]
+        own = min(named) if clause.is_report else max(named)
+        # One more term in the divisor, so that a single shared word decides little.
+        whole = self._weight(clause.terms) + math.log1p(len(self._said)) / 2
+        return (max(covered.values(), default=0.0) - own) / whole
+
+    def _about(self, number: int) -> set[str]:
+        """Whom a sentence may tell of: "I'll go" its speaker, "could you go" those who hear it."""
+        speaker, text, _ = self._said[number]
+        named = {self._aliases[found.lower()] for found in self._mention.findall(text)}
+        if _FIRST_PERSON.search(text) and not (_REQUEST.search(text) or _EVERYONE.search(text)):
+            return {speaker}
+        if _SECOND_PERSON.search(text) and not _EVERYONE.search(text):
+            return named or self._speakers - {speaker}
+        return self._speakers
+
+    def _clauses(self, claim: str) -> Iterator[_Clause]:
+        name = self._mention.pattern
+        groups = re.finditer(rf"{name}(?:(?:, {name})*,? and {name})?(?!['’])", claim)
+        subjects = [one for one in groups if _OPENS_CLAUSE.search(claim, 0, one.start())]
+        for subject, following in pairwise([*subjects, None]):
+            assert subject
+            rest = claim[subject.end() : following.start() if following else None]
+            verb, _, said = re.sub(r"^ (?:(?:also|then|\w+ly) )?", "", rest).partition(" ")
+            if not _RESPONDS.fullmatch(verb):
+                is_report = bool(_REPORTS.fullmatch(verb)) or verb == ","
+                speakers = [self._aliases[one.lower()] for one in self._mention.findall(subject[0])]
+                yield _Clause(speakers, self._content(said if is_report else rest), is_report)
+
+    def _covered(self, sets: list[set[str]]) -> float:
+        """By a few sentences. In an hour, everyone says nearly every word."""
+        found: set[str] = set()
+        for _ in range(_MOST_EVIDENCE):
+            found |= max(sets, key=lambda terms: self._weight(terms - found))
+        return self._weight(found)
+
+    def _content(self, text: str) -> set[str]:
+        return topic_terms(self._mention.sub("", text))
+
+    def _shared(self, terms: set[str]) -> dict[int, set[str]]:
+        """For each sentence that has any of the terms, which."""
+        shared = defaultdict(set)
+        for term in sorted(terms):
+            for number in self._holders.get(term, ()):
+                shared[number].add(term)
+        return shared
+
+    def _weight(self, terms: Iterable[str]) -> float:
+        """Rare terms weigh more. One that nobody said is the writer's wording, and counts half."""
+        counts = (len(self._holders.get(term, ())) for term in terms)
+        return math.fsum(math.log1p(len(self._said) / (n or 1)) / (1 if n else 2) for n in counts)
+
+    @cached_property
+    def _said(self) -> list[Utterance]:
+        return utterances_of(self._document)
+
+    @cached_property
+    def _speakers(self) -> set[str]:
+        return {one.speaker for one in self._said} - {""}
+
+    @cached_property
+    def _holders(self) -> dict[str, list[int]]:
+        holders = defaultdict(list)
+        for number, one in enumerate(self._said):
+            for term in topic_terms(one.text):
+                holders[term].append(number)
+        return holders
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        """Each speaker by their whole name, and by any part of it that is theirs alone."""
+        words = lexicon()
+        parts = [
+            (part, speaker)
+            for speaker in self._speakers
+            for part in set(re.findall(r"[^\W\d_]{3,}", speaker.lower()))
+            if part in words.names or part not in words.common
+        ]
+        uses = Counter(part for part, _ in parts)
+        whole = {speaker.lower(): speaker for speaker in sorted(self._speakers)}
+        return {part: speaker for part, speaker in parts if uses[part] == 1} | whole
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        """A name has a capital, unless its label has none: "Will" is someone, and "will" is not."""
+        spellings = {*self._speakers}
+        for alias in self._aliases:
+            spellings |= {alias.title(), alias.capitalize(), alias.upper()}
+        known = sorted((one for one in spellings if one.lower() in self._aliases), key=len)
+        return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, known[::-1])) or '(?!)'})(?!\w)")
