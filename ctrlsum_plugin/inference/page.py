@@ -1,9 +1,11 @@
 """Summaries as one self-contained web page."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -11,7 +13,7 @@ from typing import Any, NamedTuple
 from ctrlsum_plugin.core.document import Document, Section, joined, marks_over, section_at
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import Summary
-from ctrlsum_plugin.core.support import WEAK, is_weak
+from ctrlsum_plugin.core.support import WEAK, Support, is_weak
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.output import Results, labels_of, with_notes_logged
@@ -39,7 +41,7 @@ def selector_page(
     # With every switch off there is no preference, unless `none` was asked for.
     controls = [start if request.control == Code() else None, *ALL_CODES[1:]]
     requests = [replace(request, control=control) for control in controls]
-    return _rendered(
+    return rendered(
         "picked.html",
         title="Summary",
         documents=(_selected(found, request.about) for found in extract(requests)),
@@ -50,22 +52,26 @@ def selector_page(
 
 
 def writer_page(results: Results, title: str = "Summary") -> Iterator[str]:
-    """Each claim that has its support is tied to its evidence."""
+    """Each written sentence is tied to its evidence, and each pick to its place."""
     views = (_written(document, summary) for document, summary in with_notes_logged(results))
-    return _rendered("written.html", title=title, documents=views, weak=WEAK)
+    return rendered("written.html", title=title, documents=views, weak=WEAK)
 
 
-def _rendered(template: str, **values: Any) -> Iterator[str]:
+def rendered(template: str, **values: Any) -> Iterator[str]:
+    return _templates().get_template(template).generate(**values)
+
+
+@cache
+def _templates() -> Any:
     # Most runs write no page, and should not wait for this import.
     from jinja2 import Environment, PackageLoader
 
-    templates = Environment(
+    return Environment(
         loader=PackageLoader("ctrlsum_plugin"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template(template).generate(**values)
 
 
 def _selected(found: Extracted, about: str) -> dict[str, Any]:
@@ -75,11 +81,12 @@ def _selected(found: Extracted, about: str) -> dict[str, Any]:
     picks: dict[int, dict[str, Any]] = {}
     notes: defaultdict[str, str] = defaultdict(str)
     for code, summary in enumerate(found.summaries):
-        for number, index in enumerate(summary.indices or ()):
-            start, end = found.spans[index]
+        chosen = zip(summary.indices or (), summary.sentences or (), strict=True)
+        for number, (index, sentence) in enumerate(chosen):
+            start = found.spans[index][0]
             pick = picks.setdefault(index, {"index": index, "codes": "", "at": start / size})
-            pick |= {"text": text[start:end], "section": section_at(document, start)}
-            pick |= _source_of(summary, number)
+            pick |= {"text": sentence, "section": section_at(document, start)}
+            pick |= source_of(summary, number)
             pick["codes"] += str(code)
         for note in summary.notes:
             notes[note] += str(code)
@@ -88,7 +95,7 @@ def _selected(found: Extracted, about: str) -> dict[str, Any]:
         "id": document.id,
         "title": document.title,
         "about": about.strip() or document.about,
-        "pieces": _pieces(document, found.spans),
+        "pieces": pieces(document, found.spans),
         "picks": picks,
         "groups": [(key, list(run)) for key, run in groupby(ordered, itemgetter("section"))],
         "marks": [(section.heading, section.start / size) for section in document.sections],
@@ -98,24 +105,22 @@ def _selected(found: Extracted, about: str) -> dict[str, Any]:
 
 def _written(document: Document, summary: Summary) -> dict[str, Any]:
     support, labels = summary.support or {}, labels_of(summary)
-    supports = [support.get("headline"), *support.get("summary", ())]
     spans = split_document(document).spans
-    numbers = {start: number for number, (start, _) in enumerate(spans)}
 
-    def name(start: int, end: int) -> int | str:
+    def names(start: int, end: int) -> Iterable[int | str]:
         """An empty span stands for the headings at its place, or for the title."""
-        return numbers[start] if start < end else f"h{start}"
+        first = bisect_right(spans, start, key=itemgetter(1))
+        last = bisect_left(spans, end, key=itemgetter(0))
+        return range(first, last) if start < end else [f"h{start}"]
 
-    texts = [labels.pop("headline", ""), *(summary.sentences or ())]
-    claims: list[dict[str, Any]] = [
-        {
-            "text": text,
-            "support": each,
-            "is_weak": each and is_weak(each),
-            "evidence": [name(*span) for span in each["offsets"]] if each else [],
-        }
-        for text, each in zip_longest(texts, supports)
-    ]
+    def claim(text: str, own: Support | None, place: Sequence[int] | None) -> dict[str, Any]:
+        offsets = own["offsets"] if own else [place] if place else []
+        evidence = [name for span in offsets for name in names(*span)]
+        return {"text": text, "support": own, "is_weak": own and is_weak(own), "evidence": evidence}
+
+    rows = zip_longest(summary.sentences or (), support.get("summary", ()), summary.offsets or ())
+    claims = [claim(labels.pop("headline", ""), support.get("headline"), None)]
+    claims += [claim(*row) | source_of(summary, number) for number, row in enumerate(rows)]
     cited = {number for claim in claims for number in claim["evidence"]}
     if "h0" in cited and document.title:
         document = replace(document, sections=(Section(document.title, 0), *document.sections))
@@ -126,21 +131,23 @@ def _written(document: Document, summary: Summary) -> dict[str, Any]:
         "summary": summary,
         "headline": claims[0],
         "sentences": claims[1:],
-        "pieces": _pieces(document, spans),
+        "pieces": pieces(document, spans),
         "cited": cited,
     }
 
 
-def _source_of(summary: Summary, number: int) -> dict[str, str | None]:
+def source_of(summary: Summary, number: int) -> dict[str, Any]:
+    """What is shown with a sentence to say where it comes from."""
     page = summary.pages and summary.pages[number]
     time = summary.times and summary.times[number]
     return {
+        "heading": summary.headings[number] if summary.headings else None,
         "speaker": summary.speakers[number] if summary.speakers else None,
         "where": f"p. {page}" if page else str(timedelta(seconds=int(time[0]))) if time else None,
     }
 
 
-def _pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[dict[str, Any]]:
+def pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[dict[str, Any]]:
     """Each sentence, with the text and the headings between it and the one before."""
     text, end, speaker, kind = joined(document.text), 0, None, ""
     waiting = deque(document.sections)
