@@ -1,0 +1,100 @@
+"""Serve a page to drop a file on, and an HTTP API for programs."""
+
+import argparse
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+from functools import partial
+from typing import Any
+
+from ctrlsum_plugin.cli.options import add_hardware, positive_int
+from ctrlsum_plugin.cli.user_dir import import_plugin
+from ctrlsum_plugin.core.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_TOKEN_CHARACTERS = 16
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--host",
+        default="127.0.0.1",
+        help="any but a loopback address needs a token: CTRLSUM_TOKEN, or else one that is made "
+        "and printed (default: 127.0.0.1)",
+    )
+    add("--port", type=int, default=8000, help="0 takes any that is free (default: 8000)")
+    add(
+        "--model",
+        action="append",
+        metavar="NAME",
+        help="`selector`, `writer` or a folder from `ctrlsum export`; repeat it to offer several "
+        "(default: the selector, and the writer once it is asked for)",
+    )
+    add(
+        "--max-upload",
+        type=positive_int,
+        default=32,
+        metavar="MB",
+        help="the largest request (default: 32)",
+    )
+    add_hardware(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import uvicorn
+
+    from ctrlsum_plugin.inference.model_folder import writes
+    from ctrlsum_plugin.serving.app import create_app
+    from ctrlsum_plugin.serving.guard import is_loopback
+    from ctrlsum_plugin.serving.pool import Pool, stop_workers
+    from ctrlsum_plugin.serving.worker import ModelSpec
+
+    token = os.environ.get("CTRLSUM_TOKEN", "")
+    if token and not (len(token) >= _TOKEN_CHARACTERS and token.isascii() and token.isprintable()):
+        raise InputError(
+            f"CTRLSUM_TOKEN must have at least {_TOKEN_CHARACTERS} characters of ASCII; "
+            "make one with `openssl rand -hex 16`"
+        )
+    hardware = {"cpu": args.cpu, "precision": args.precision, "batch_size": args.batch_size}
+    plugin = partial(import_plugin, sys.argv[1:])
+    names = args.model or ["selector", "writer"]
+    models = {name: Pool(ModelSpec(name, writes(name), hardware, plugin)) for name in names}
+    listener = _listener(args.host, args.port)
+    host, port = listener.getsockname()[:2]
+    made = "" if token or is_loopback(host) else secrets.token_urlsafe(24)
+    app = create_app(models, Pool(ModelSpec(None)), token or made, args.max_upload * 10**6)
+    # Its warnings quote a damaged upload. The access log is off too, as an address can hold text.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
+    server = uvicorn.Server(config)
+    # uvicorn finishes its work in hand and then raises the signal again, for this to end quietly.
+    signal.signal(signal.SIGTERM, server.handle_exit)
+    try:
+        for name in args.model or names[:1]:
+            models[name].warm_up()
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+        print(f"ctrlsum: serving at {address}{made and f'#token={made}'}", flush=True)
+        server.run([listener])
+    finally:
+        stop_workers()
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    if not 0 <= port < 1 << 16:
+        raise InputError(f"--port must be from 0 to 65535, not {port}")
+    try:
+        family: Any = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise InputError(
+            f"cannot listen on {host}:{port} ({cause}); choose another --host or --port"
+        ) from error
+    # Or each reply on a connection that is kept open would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

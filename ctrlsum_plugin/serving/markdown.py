@@ -1,0 +1,52 @@
+"""Results as Markdown, for the page's Copy and Save."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, zip_longest
+
+import regex
+
+from ctrlsum_plugin import Document, Summary
+from ctrlsum_plugin.core.support import Support, is_weak
+from ctrlsum_plugin.inference.output import labels_of
+from ctrlsum_plugin.inference.page import source_of
+
+_MARKUP = regex.compile(r"[\\`*_\[\]<>&|~#$]|^[-+=]|(?<=^\d+)[.)]|:(?=//)|(?<=www)\.|@")
+
+
+def markdown(results: Sequence[tuple[Document, Summary]]) -> Iterator[str]:
+    for number, (document, summary) in enumerate(results):
+        yield "\n" * bool(number)
+        for block, after in pairwise([*_blocks(document, summary), ""]):
+            is_tight = not after or (block.startswith("- ") and after.startswith("- "))
+            yield block + ("\n" if is_tight else "\n\n")
+
+
+def _blocks(document: Document, summary: Summary) -> Iterator[str]:
+    labels, support = labels_of(summary), summary.support or {}
+    title = labels.pop("headline", "") or document.title or document.id
+    yield f"# {_escaped(title)}{_flag(support.get('headline'))}"
+    yield from (f"{name.capitalize()}: {_escaped(value)}" for name, value in labels.items())
+    heading = None
+    rows = zip_longest(summary.sentences or (), support.get("summary", ()))
+    for number, (sentence, own) in enumerate(rows):
+        source = source_of(summary, number)
+        if source["heading"] and source["heading"] != heading:
+            yield f"## {_escaped(heading := source['heading'])}"
+        speaker = f"**{_escaped(source['speaker'])}:** " if source["speaker"] else ""
+        where = f" ({_escaped(source['where'])})" if source["where"] else ""
+        yield f"- {speaker}{_escaped(sentence)}{where}{_flag(own)}"
+    yield from (f"Note: {_escaped(note)}" for note in summary.notes)
+
+
+def _flag(support: Support | None) -> str:
+    """A weak claim must not lose its warning on the way into someone's report."""
+    if not support or not is_weak(support):
+        return ""
+    cause = f"support {support['score']:.2f}"
+    cause = f"not judged: {support['unjudged']}" if "unjudged" in support else cause
+    missing = f"; not in the source: {', '.join(support['missing'])}" * bool(support["missing"])
+    return f" **(Weak: {_escaped(cause + missing)})**"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,147 @@
+"""The process that holds one model, and answers batches of jobs with it."""
+
+import io
+import logging
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from multiprocessing.connection import Connection
+from threading import Lock
+from typing import Any
+
+from ctrlsum_plugin import Document, Summarizer, Summary, load
+from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
+from ctrlsum_plugin.checking import report
+from ctrlsum_plugin.checking.arguments import checked_summary
+from ctrlsum_plugin.checking.checker import Checker
+from ctrlsum_plugin.core.document import json_line
+from ctrlsum_plugin.core.errors import InputError, gpu_memory_fault, one_line
+from ctrlsum_plugin.core.terminal import printable, without_embeddings
+from ctrlsum_plugin.inference import output
+from ctrlsum_plugin.inference.page import writer_page
+from ctrlsum_plugin.serving.jobs import Job, Progress, RequestError, log_fault
+from ctrlsum_plugin.serving.markdown import markdown
+
+Send = Callable[[bytes | Progress | RequestError], None]
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str | None
+    """As for `load`. None is the checker."""
+    writes: bool = False
+    options: dict[str, Any] | None = None
+    """The keywords of `load`."""
+    import_plugin: Callable[[], object] | None = None
+
+
+def work(spec: ModelSpec, connection: Connection) -> None:
+    """Sends each job's answer in order. After an error, the rest of that batch gets none."""
+    # A signal may go to the whole process group, and the server must finish its work in hand.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    reuse_freed_memory()
+    switch_threads_promptly()
+    lock = Lock()
+
+    def send(message: bytes | Progress | RequestError) -> None:
+        with lock:
+            connection.send(message)
+
+    _log_no_documents()
+    sys.stderr = _Terminal(send)
+    with suppress(EOFError, ConnectionError):
+        try:
+            if spec.import_plugin:
+                spec.import_plugin()
+            model = load(spec.name, **spec.options or {}) if spec.name else Checker()
+        except (InputError, OSError) as error:
+            connection.recv()
+            send(RequestError(503, one_line(error)))
+            return
+        while True:
+            _answer(model, connection.recv(), send)
+
+
+def _answer(model: Summarizer | Checker, jobs: Sequence[Job], send: Send) -> None:
+    try:
+        is_checker = isinstance(model, Checker)
+        send(Progress("Checking" if is_checker else "Summarizing"))
+        results = _checked(model, jobs) if isinstance(model, Checker) else _summarized(model, jobs)
+        for job in jobs:
+            own = results if job is jobs[-1] else islice(results, len(job.documents))
+            if job.for_page:
+                send(_page_reply(list(_counted(own, len(job.documents), send)), is_checker))
+            else:
+                lines = (report if is_checker else output).json_lines(own)
+                send(printable("".join(lines)).encode())
+    except InputError as error:
+        # Some parts of a model are downloaded only when a request first needs them.
+        send(RequestError(503 if "cannot download" in str(error) else 400, one_line(error)))
+    except ConnectionError:
+        raise
+    except Exception as error:
+        log_fault(error)
+        cause = gpu_memory_fault(error) or f"ctrlsum failed on this ({type(error).__name__})"
+        send(RequestError(500, f"{cause}; the server's log says where"))
+
+
+def _summarized(model: Summarizer, jobs: Sequence[Job]) -> Iterator[tuple[Document, Summary]]:
+    return model.stream([each for job in jobs for each in job.documents], **jobs[0].options)
+
+
+def _checked(checker: Checker, jobs: Sequence[Job]) -> Iterator[tuple[Document, Summary]]:
+    for job in jobs:
+        try:
+            summary = checked_summary(checker, job.documents[0], job.claims or {})
+        finally:
+            checker.forget()
+        yield job.documents[0], summary
+
+
+def _counted(results: output.Results, total: int, send: Send) -> output.Results:
+    for done, result in enumerate(results, 1):
+        send(Progress(f"Finished {done:,} of {total:,} documents", done / total))
+        yield result
+
+
+def _page_reply(results: Sequence[tuple[Document, Summary]], is_check: bool) -> bytes:
+    def shown(pieces: Iterable[str]) -> str:
+        return printable(without_embeddings("".join(pieces)))
+
+    page = writer_page(results, "Check" if is_check else "Summary")
+    return json_line({"html": shown(page), "markdown": shown(markdown(results))}).encode()
+
+
+def _log_no_documents() -> None:
+    """Notes on a document name it, and other libraries' warnings may quote it."""
+    logging.getLogger().addHandler(logging.NullHandler())
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("ctrlsum: %(message)s"))
+    for name in ("backends", "inference.writer_folder", "serving"):
+        logging.getLogger(f"ctrlsum_plugin.{name}").addHandler(handler)
+
+
+class _Terminal(io.TextIOBase):
+    """Stands in for standard error, to pass on the progress that the command would show there."""
+
+    def __init__(self, send: Send) -> None:
+        self._send, self._stage = send, "Downloading a model, once"
+
+    def isatty(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        if found := re.search(r"ctrlsum: ((?:downloading|converting) .*, once)", text):
+            stage = found[1][0].upper() + found[1][1:]
+            if stage != self._stage:
+                print(found[0], file=sys.__stderr__, flush=True)
+            self._stage = stage
+        bar = re.search(r"(\d+)%\|", text)
+        if found or bar:
+            self._send(Progress(self._stage, int(bar[1]) / 100 if bar else None))
+        return len(text)
