@@ -17,9 +17,8 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.inference.conversation.condensing import topic_terms
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
 
-_MARGIN = 0.3
+_MARGIN = 0.2
 """Of a clause's weight. It was chosen on reference summaries, with and without swapped names."""
-_MOST_EVIDENCE = 3
 
 _REPORTS = re.compile(
     r"(?:sa(?:y|id)|t(?:ell|old)|ask|suggest|propos|recommend|advis|th(?:ink|ought)|believ|argu"
@@ -35,10 +34,12 @@ _OPENS_CLAUSE = re.compile(
     r"(?i)(?:^|[,;:]|\b(?:and|but|so|while|whereas|because|then|when|although|according to))"
     r" ?(?:the |(?:Dr|Mr|Mrs|Ms)\.? )?$"
 )
-_FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|me|my|mine)\b")
+_FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my)\b")
 _SECOND_PERSON = re.compile(r"(?i)\b(?:you|your|u|ur|please|pls)\b")
-_EVERYONE = re.compile(r"(?i)\b(?:we|us|our|let['’]?s)\b")
-_REQUEST = re.compile(r"(?i)\b(?:(?:can|could|will|would|do) (?:you|u)|please|pls|you to)\b")
+_OF_OTHERS = re.compile(
+    r"(?i)\b(?:(?:can|could|will|would|do|did|are|have) (?:you|u)|you to|please|pls|we|let['’]?s"
+    r"|i (?:think|heard?|hope|know|guess|see|mean))\b"
+)
 
 
 class _Clause(NamedTuple):
@@ -69,27 +70,25 @@ class Attribution:
         return f"{speaker} {verb}: “{text}”" if speaker else text
 
     def _shortfall(self, clause: _Clause) -> float:
-        """How much more of it the best other person accounts for than those it names."""
-        owned = defaultdict(list)
+        """How much better another's sentence matches it than any that bears on those it names."""
+        own, other = dict.fromkeys(clause.speakers, 0.0), 0.0
         for number, terms in self._shared(clause.terms).items():
-            for owner in [self._said[number].speaker] if clause.is_report else self._about(number):
-                owned[owner].append(terms)
-        covered = {owner: self._covered(sets) for owner, sets in owned.items()}
-        named = [covered.pop(speaker, 0.0) for speaker in clause.speakers]
-        own = min(named) if clause.is_report else max(named)
+            weight, (speaker, text, _) = self._weight(terms), self._said[number]
+            # What someone did or will do is plainly another's only if that other said "I".
+            is_personal = _FIRST_PERSON.search(text) and not _OF_OTHERS.search(text)
+            if clause.is_report or is_personal:
+                people = {speaker}
+                other = other if speaker in own else max(other, weight)
+            elif _SECOND_PERSON.search(text) and not _FIRST_PERSON.search(text):
+                people = self._speakers - {speaker}
+            else:
+                people = {speaker, *self._named(text)}
+            for person in people & own.keys():
+                own[person] = max(own[person], weight)
+        # "Ann and Bo recommend it" needs both. "Ann and Bo will go" needs only one to have said so.
+        named = min(own.values()) if clause.is_report else max(own.values())
         # One more term in the divisor, so that a single shared word decides little.
-        whole = self._weight(clause.terms) + math.log1p(len(self._said)) / 2
-        return (max(covered.values(), default=0.0) - own) / whole
-
-    def _about(self, number: int) -> set[str]:
-        """Whom a sentence may tell of: "I'll go" its speaker, "could you go" those who hear it."""
-        speaker, text, _ = self._said[number]
-        named = {self._aliases[found.lower()] for found in self._mention.findall(text)}
-        if _FIRST_PERSON.search(text) and not (_REQUEST.search(text) or _EVERYONE.search(text)):
-            return {speaker}
-        if _SECOND_PERSON.search(text) and not _EVERYONE.search(text):
-            return named or self._speakers - {speaker}
-        return self._speakers
+        return (other - named) / (self._weight([*clause.terms, ""]) or 1)
 
     def _clauses(self, claim: str) -> Iterator[_Clause]:
         name = self._mention.pattern
@@ -101,15 +100,11 @@ class Attribution:
             verb, _, said = re.sub(r"^ (?:(?:also|then|\w+ly) )?", "", rest).partition(" ")
             if not _RESPONDS.fullmatch(verb):
                 is_report = bool(_REPORTS.fullmatch(verb)) or verb == ","
-                speakers = [self._aliases[one.lower()] for one in self._mention.findall(subject[0])]
-                yield _Clause(speakers, self._content(said if is_report else rest), is_report)
+                terms = self._content(said if is_report else rest)
+                yield _Clause(self._named(subject[0]), terms, is_report)
 
-    def _covered(self, sets: list[set[str]]) -> float:
-        """By a few sentences. In an hour, everyone says nearly every word."""
-        found: set[str] = set()
-        for _ in range(_MOST_EVIDENCE):
-            found |= max(sets, key=lambda terms: self._weight(terms - found))
-        return self._weight(found)
+    def _named(self, text: str) -> list[str]:
+        return [self._aliases[name.lower()] for name in self._mention.findall(text)]
 
     def _content(self, text: str) -> set[str]:
         return topic_terms(self._mention.sub("", text))

@@ -23,12 +23,14 @@ _CHATTER = frozenset(
 # These were chosen by the share of a reference's terms that its brief holds.
 _NEAR_QUESTION = 2.0
 """What a sentence gains, at most, by standing among the question's terms."""
-_REPEATED = 0.5
+_REPEATED = 0.3
 """A term's weight is multiplied by this each time that it is taken."""
-_LONG_TURN = 60
+_LONG_TURN = 150
 """After so many words of a turn its others count half, so that every message has its say."""
 _SENTENCE_COST = 6
 """In words. Without it, scraps would win."""
+_ASKS_OR_ANSWERS = 0.3
+"""What a question gains, and a turn's first sentence, which is often the answer."""
 _WINDOW = np.hanning(11)
 
 
@@ -65,6 +67,9 @@ def _weightiest(utterances: Sequence[Utterance], words: int, about: str) -> list
     near = np.convolve(hits, _WINDOW)[len(_WINDOW) // 2 :][: len(hits)]
     priors = (1 + _NEAR_QUESTION * near / (near.max() or 1)) / (sizes + _SENTENCE_COST)
     turns = np.cumsum([0, *(one.speaker != other.speaker for one, other in pairwise(utterances))])
+    opens_turn = np.diff(turns, prepend=-1) > 0
+    asks = np.array([one.text.endswith("?") for one in utterances])
+    priors *= 1 + _ASKS_OR_ANSWERS * (opens_turn | asks)
     taken, kept = np.zeros(turns[-1] + 1), []
     while (gains := values * priors * (sizes <= words) / (_LONG_TURN + taken[turns])).max() > 0:
         kept.append(best := int(gains.argmax()))

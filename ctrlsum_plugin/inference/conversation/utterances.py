@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import PROSE, Document, marks_over
@@ -11,7 +12,12 @@ from ctrlsum_plugin.text.words import ngrams, words
 
 _QUOTED_RUN = 6
 """So many words in a row are seldom written twice by chance."""
-_MAIL_HEADER = re.compile(r"(?:^|\s)>|-{3,} ?Original Message|\b(?:wrote|writes):|\bSent: ")
+_SHORT_REPLY = 4
+_SIGN_OF_MAIL = re.compile(r"(?:^|\s)> |-{5}|_{5}| -- [A-Z]|\b(?:wrote|writes|Sent):|[Rr]egards,")
+_CLUTTER = re.compile(
+    r"\b(?:On|At) [^.?!]{0,60}\d.{0,90}?\b(?i:wrote|writes):|(?<!\S)\S{0,9}https?://\S+"
+    r"|(?<!\S)[^\s@]+@\S+|[-_=*.~]{5,}|(?<!\S)>+"
+)
 
 
 class Utterance(NamedTuple):
@@ -40,7 +46,7 @@ def name_of(label: str) -> str:
 
 
 def utterances_of(document: Document) -> list[Utterance]:
-    """Speech loses its fillers, and mail what it quotes of earlier messages."""
+    """Speech loses its fillers, and mail its quotations, links and signatures."""
     sentences, spans, _ = split_document(document)
     names, is_spoken = _names(document), is_speech(document)
     found = []
@@ -49,7 +55,8 @@ def utterances_of(document: Document) -> list[Utterance]:
         if text and all(kind in PROSE for kind in marks_over(document.kinds, *span)):
             label = "".join(marks_over(document.speakers, *span)[:1])
             found.append(Utterance(names.get(label, ""), text, span))
-    return found if is_spoken else list(_unquoted(found))
+    is_pasted_mail = not is_spoken and any(_SIGN_OF_MAIL.search(one.text) for one in found)
+    return list(_as_mail(found)) if is_pasted_mail else found
 
 
 def _names(document: Document) -> dict[str, str]:
@@ -59,13 +66,29 @@ def _names(document: Document) -> dict[str, str]:
     return {label: label if qualified.count(name) > 1 else name for label, name in names.items()}
 
 
-def _unquoted(utterances: list[Utterance]) -> Iterator[Utterance]:
-    """Quoted words would be given to whoever quotes them. Signatures repeat too, and so go."""
+def _as_mail(utterances: list[Utterance]) -> Iterator[Utterance]:
+    """Pasted mail still has its quotations, which would be given to whoever quotes them."""
     seen: set[tuple[str, ...]] = set()
-    is_mail = any(_MAIL_HEADER.search(one.text) for one in utterances)
-    for one in utterances:
-        runs = ngrams(words(one.text), _QUOTED_RUN) if is_mail else []
-        is_quoted = is_mail and one.text.startswith(">")
-        if not is_quoted and 2 * sum(run in seen for run in runs) <= len(runs):
-            yield one
-        seen.update(runs)
+    for speaker, turn in groupby(utterances, lambda one: one.speaker):
+        for one in turn:
+            runs = ngrams(words(one.text), _QUOTED_RUN)
+            is_quoted = one.text.startswith(">") or 2 * sum(run in seen for run in runs) > len(runs)
+            seen.update(runs)
+            text = " ".join(_CLUTTER.sub(" ", _unsigned(one.text, speaker)).split())
+            if text and not is_quoted and (_is_sentence(text) or len(words(text)) <= _SHORT_REPLY):
+                yield one._replace(text=text)
+
+
+def _unsigned(text: str, speaker: str) -> str:
+    """A signature has no stop before it, so it runs on from the last sentence."""
+    first = re.escape(speaker.partition(" ")[0] or "--")
+    for found in re.finditer(rf"(?<!\S)(?:{first}\b|-- |[-_=*]{{5}}|(?i:regards|cheers),)", text):
+        if not _is_sentence(_CLUTTER.sub(" ", text[found.end() :])):
+            return text[: found.start()]
+    return text
+
+
+def _is_sentence(text: str) -> bool:
+    """An address or a job title is mostly capitals and figures."""
+    tokens = text.split()
+    return 2 * sum(token[0].islower() for token in tokens[1:]) >= len(tokens) - 1 >= 0

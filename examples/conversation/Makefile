@@ -1,0 +1,43 @@
+# Rebuilds the adapters for conversations. docs/conversations.md describes the recipe.
+DATA = data
+WORK = runs/conversation
+BACKBONE = facebook/bart-large-cnn
+BATCH = 6
+# Which records of each corpus a round reads, and how many words of each.
+ROUND-1 = --words 220 --passages 0 220 --topics 0 40 --threads 0 80
+ROUND-2 = --words 260 --passages 220 620 --topics 40 120 --threads 40 157
+
+.PHONY: model install
+model: $(WORK)/model-2/ctrlsum.json
+install: model
+	cp $(WORK)/model-2/* ctrlsum_plugin/bundled/conversation/
+
+RECIPE := $(dir $(lastword $(MAKEFILE_LIST)))
+include $(RECIPE)../experiments/common.mk
+
+# In a rule for a round, % is its number.
+$(WORK)/round-%.jsonl:
+	@mkdir -p $(@D)
+	python $(RECIPE)mix.py $(DATA) --seed $* $(ROUND-$*) $(SAVE)
+
+$(WORK)/data-%/ctrlsum.json: $(WORK)/round-%.jsonl
+	ctrlsum prepare multitask --backbone $(BACKBONE) --train $< --destdir $(@D) --overwrite \
+	    --outputs headline,summary --max-text-tokens 800 --max-headline-tokens 20 \
+	    --max-summary-tokens 120
+
+UPDATES = $$(($$(wc -l < $(WORK)/round-$*.jsonl) / $(BATCH) + 1))
+$(WORK)/run-1/done: START = --lr 1.2e-3
+$(WORK)/run-2/done: START = --lr 8e-4 --finetune-from-model $(WORK)/model-1
+$(WORK)/run-2/done: $(WORK)/model-1/ctrlsum.json
+$(WORK)/run-%/done: $(WORK)/data-%/ctrlsum.json
+	@mkdir -p $(@D)
+	fairseq-train $(<D) $(FAIRSEQ) --task multitask_summarization --arch multitask_pretrained \
+	    --rank 4 --criterion consistency_coverage --no-schedule --consistency-weight 0 \
+	    --optimizer adam --adam-betas '(0.9, 0.98)' $(START) --lr-scheduler polynomial_decay \
+	    --warmup-updates 6 --total-num-update $(UPDATES) --max-epoch 1 --batch-size $(BATCH) \
+	    --required-batch-size-multiple 1 --autocast-bf16 --disable-validation --log-interval 5 \
+	    --save-interval-updates 20 --keep-interval-updates 1 $(SAVE_MODEL)
+
+$(WORK)/model-%/ctrlsum.json: $(WORK)/run-%/done
+	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --beam 4 --no-repeat-ngram-size 3 \
+	    --max-len-b headline=20,summary=140 --brief-words 260 --consistent --language en

@@ -1,0 +1,181 @@
+"""Print one round of the corpus that the conversation adapters learn from."""
+
+import argparse
+import json
+import random
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from names import FIRST, LAST, PRODUCTS, drawn, replaced
+
+from ctrlsum_plugin.checking.checker import Checker
+from ctrlsum_plugin.core.document import json_line
+from ctrlsum_plugin.inference.conversation.condensing import condensed, topic_terms
+from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+from ctrlsum_plugin.readers.corpus import document_from
+from ctrlsum_plugin.text.sentences import split_sentences
+
+Record = dict[str, Any]
+
+WRITTEN = Path(__file__).parent / "written"
+# How the summaries of the acted meetings spell their four roles.
+ROLES = {
+    "Project Manager": r"(?i:(?:the )?project manage(?:r|ment))|PM",
+    "Industrial Designer": r"(?i:(?:the )?industr(?:ial|y) (?:designer|manager))|Industrial Design",
+    "User Interface": r"(?i:(?:the )?user interface designer)|(?:[Tt]he )?User Interface",
+    "Marketing": r"(?i:(?:the )?marketing (?:expert|manager))|(?:[Tt]he )?Marketing",
+}
+LAB_LABEL = re.compile(r"(?:PhD|Grad|Professor|Postdoc|Undergrad) [A-K]")
+GENERAL = re.compile(
+    r"(?:Summari[sz]e (?:the |their )?(?:group |team's |group's )?(?:discussions?|presentation)"
+    r"|What did (?:the group|the team|they) (?:discuss|talk|say)|What was (?:said|discussed))"
+    r" (?:about|on|of|regarding) (?:the )?(.*?)(?: when .*)?[.?]?"
+)
+LEAST_GROUNDED = 0.4
+"""A reference's sentence with fewer of its terms in the brief would teach the model to invent."""
+IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "doesn’t": "don’t"}
+
+
+def read(data: Path, corpus: str) -> list[Record]:
+    return list(map(json.loads, (data / corpus / "train.jsonl").read_text("utf-8").splitlines()))
+
+
+def said_in(text: str) -> list[Utterance]:
+    return utterances_of(document_from({"text": text}, "", 0))
+
+
+def renamed(record: Record, speakers: list[str], draw: random.Random) -> Record:
+    """With other names for the speakers, and another product for the remote control."""
+    names, product = {}, draw.choice(PRODUCTS)
+    professors = [speaker for speaker in speakers if speaker.startswith("Professor")]
+    for old, new in zip(speakers, drawn(min(len(speakers), 30), draw), strict=False):
+        if old in ROLES:
+            names[ROLES[old]] = new
+            names[r"(?i:remote(?: controller| control)?s)"] = f"{product}s"
+            names[r"(?i:remote(?: controller| control)?)"] = product
+        elif LAB_LABEL.fullmatch(old):
+            names[f"(?i:{old}{'|the professor' * (professors == [old])})"] = new
+        elif re.fullmatch(r"[A-Z][a-z]+ [A-Z][a-z]+", old) and not old.startswith("The "):
+            first, last = old.split()
+            names |= {first: draw.choice(FIRST), last: draw.choice(LAST)}
+    return {field: replaced(text, names) for field, text in record.items()}
+
+
+def grounded(summary: str, brief: str, speakers: list[str]) -> str:
+    """The sentences that the brief bears out. Each names its speaker, and guesses no one's sex."""
+    known, kept, subject = topic_terms(brief), [], ""
+    source = Checker(entailment=False).source(brief)
+    names = sorted({*speakers, *(name.split()[0] for name in speakers)}, key=len, reverse=True)
+    for sentence in split_sentences(summary):
+        if subject:
+            sentence = re.sub(r"^(?:He|She)\b(?!['’])", subject, sentence)
+        named = re.search("|".join(map(re.escape, names)), sentence) if names else None
+        subject = named[0] if named else subject
+        terms = topic_terms(sentence)
+        is_absent = source.missing(sentence) or any(
+            name not in brief for name in names if name in sentence
+        )
+        if len(terms & known) >= LEAST_GROUNDED * len(terms) and not is_absent:
+            kept.append(with_they(sentence))
+    return " ".join(kept)
+
+
+def with_they(sentence: str) -> str:
+    def plural(found: re.Match[str]) -> str:
+        verb = IRREGULAR.get(found[2]) or re.sub(r"(?<=[sc]h)es$|(?<![su])s$", "", found[2])
+        return f"they {found[1]}{re.sub('ie$', 'y', verb) if len(verb) > 3 else verb}"
+
+    sentence = re.sub(r"\bs?he ((?:also |then |still |\w+ly )?)([\w’]+)", plural, sentence)
+    sentence = re.sub(r"\bs?he['’]s\b", "they're", sentence)
+    sentence = re.sub(r"\b(?:him|her(?=[,.]| (?:to|that|a|the|for)\b))\b", "them", sentence)
+    return re.sub(r"\b(?:his|her)\b", "their", sentence)
+
+
+def example(record: Record, words: int, draw: random.Random) -> Record:
+    """From a record's `text`, and whichever it has of `about`, `headline` and `summary`."""
+    said = said_in(record["text"])
+    speakers = sorted({one.speaker for one in said} - {""})
+    brief = condensed(said, words, record.get("about", ""))
+    outputs = {"headline": record.get("headline", "")}
+    outputs["summary"] = grounded(record.get("summary", ""), brief, speakers)
+    return renamed({"text": brief, **outputs}, speakers, draw)
+
+
+def passages(data: Path) -> Iterator[Record]:
+    """A general question is often left out, and its subject is then the heading."""
+    for number, record in enumerate(read(data, "meeting-passages")):
+        if (general := GENERAL.fullmatch(record["about"])) and number % 4:
+            record |= {"about": "", "headline": as_heading(general[1])}
+        yield record
+
+
+def topics(data: Path) -> list[Record]:
+    meetings = {record["id"]: record["text"].split("\n\n") for record in read(data, "meetings")}
+    found = []
+    for record in read(data, "meeting-topics"):
+        for topic in record["topics"]:
+            turns = [t for a, b in topic["turns"] for t in meetings[record["id"]][a : b + 1]]
+            found.append({"text": "\n\n".join(turns), "headline": as_heading(topic["heading"])})
+    random.Random(0).shuffle(found)
+    return [record for record in found if record["headline"] and record["text"]]
+
+
+def threads(data: Path) -> Iterator[Record]:
+    """A subject line serves as a heading if it is made of the thread's words."""
+    for record in read(data, "email-threads"):
+        subject = re.sub(r"(?i)^(?:\[.*?\] ?|(?:re|fwd?): ?)*", "", record.get("headline", ""))
+        is_plain = re.fullmatch(r"[\w' -]+", subject) and len(subject.split()) > 1
+        is_heading = is_plain and topic_terms(subject) <= topic_terms(record["text"])
+        yield record | {"headline": as_heading(subject) if is_heading else ""}
+
+
+def as_heading(text: str) -> str:
+    text = re.sub(r"(?i)^(?:the )?discussions? (?:about|on|of) (?:the )?", "", text).strip(" .")
+    return text[:1].upper() + text[1:] if len(text.split()) <= 9 else ""
+
+
+def written(draw: random.Random) -> Iterator[Record]:
+    """The model-written conversations, in the format that `written/README.md` gives."""
+    for path in sorted(WRITTEN.glob("*.txt")):
+        for block in path.read_text("utf-8").strip().split("\n\n"):
+            title, *lines, summary = block.splitlines()
+            heading, _, roles = title.removeprefix("# ").partition(" | ")
+            is_addressed = bool(re.search(r"\$[a-g]", " ".join(lines)))
+            labels = drawn(7, draw, personal=is_addressed or draw.random() < 0.8)
+            if roles and draw.random() < 0.6:
+                labels[: roles.count(",") + 1] = roles.split(", ")
+            names = dict(zip("abcdefg", labels, strict=True))
+            others = [name for name in FIRST if name not in " ".join(labels)]
+            names |= dict(zip("xy", draw.sample(others, 2), strict=True))
+            first_names = {key: name.split()[0] for key, name in names.items()}
+            said = [
+                Utterance(names[line[0]], Template(line[3:]).substitute(first_names), (0, 0))
+                for line in lines
+            ]
+            summary = Template(summary.removeprefix("= ")).substitute(names)
+            yield {"text": condensed(said, 1000), "headline": heading, "summary": summary}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of the corpora")
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--words", type=int, default=260, help="of a brief")
+    for name in ("passages", "topics", "threads"):
+        parser.add_argument(f"--{name}", type=int, nargs=2, metavar=("FROM", "TO"), required=True)
+    args = parser.parse_args()
+    draw = random.Random(args.seed)
+    records = list(written(draw))
+    for source, share in ((passages, 1.0), (topics, 0.7), (threads, 1.2)):
+        chosen = list(source(args.data))[slice(*getattr(args, source.__name__))]
+        records += [example(record, round(share * args.words), draw) for record in chosen]
+    useful = (one for one in records if one["text"] and (one["headline"] or one["summary"]))
+    sys.stdout.writelines(map(json_line, useful))
+
+
+if __name__ == "__main__":
+    main()
