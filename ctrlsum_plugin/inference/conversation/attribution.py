@@ -145,7 +145,7 @@ class Attribution:
         parts = [
             (part, speaker)
             for speaker in self._speakers
-            for part in set(re.findall(r"[^\W\d_]{3,}", speaker.lower()))
+            for part in set(re.findall(r"[^\W\d_]{2,}", speaker.lower()))
             if part in words.names or part not in words.common
         ]
         uses = Counter(part for part, _ in parts)

@@ -60,10 +60,11 @@ def _weightiest(utterances: Sequence[Utterance], words: int, about: str) -> list
         for term in own:
             holders[term].append(number)
     weights = {term: math.log1p(len(numbers)) for term, numbers in holders.items()}
-    values = np.array([sum(map(weights.__getitem__, own)) for own in terms], float)
     hits = np.zeros(len(terms))
     for term in sorted(topic_terms(about) & holders.keys()):
         hits[holders[term]] += len(holders[term]) ** -0.5
+        weights[term] = math.log1p(len(terms))
+    values = np.array([sum(map(weights.__getitem__, own)) for own in terms], float)
     near = np.convolve(hits, _WINDOW)[len(_WINDOW) // 2 :][: len(hits)]
     priors = (1 + _NEAR_QUESTION * near / (near.max() or 1)) / (sizes + _SENTENCE_COST)
     turns = np.cumsum([0, *(one.speaker != other.speaker for one, other in pairwise(utterances))])
