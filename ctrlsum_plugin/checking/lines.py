@@ -4,6 +4,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import Document, Section, marks_over
+from ctrlsum_plugin.text.disfluency import fluent, is_speech
 from ctrlsum_plugin.text.sentences import split_document
 
 
@@ -30,7 +31,7 @@ def lines_of(document: Document) -> list[Line]:
     """In the order of reading."""
     lines = [Line(document.title, (0, 0))] if document.title else []
     heading, starts, done = 0 if lines else None, [each.start for each in document.sections], 0
-    split = split_document(document)
+    split, is_spoken = split_document(document), is_speech(document)
     for text, span in zip(split.sentences, split.spans, strict=True):
         reached = bisect_right(starts, span[0])
         for section in document.sections[done:reached]:
@@ -38,7 +39,8 @@ def lines_of(document: Document) -> list[Line]:
             lines.append(_heading(section))
         done = reached
         speaker = "".join(marks_over(document.speakers, *span)[:1])
-        lines.append(Line(text, span, speaker, heading))
+        # A claim writes "LCD" for `L_C_D_`, and quotes a speaker without the stutters.
+        lines.append(Line((is_spoken and fluent(text)) or text, span, speaker, heading))
     return lines + [_heading(section) for section in document.sections[done:]]
 
 
