@@ -20,6 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="copy in a selector's encoder from the Hub too, for use with no network",
     )
+    parser.add_argument(
+        "--fp16-adapters", action="store_true", help="store a backbone's adapters in half the bytes"
+    )
     search = parser.add_argument_group("a multi-task model's search (default: that of validation)")
     search.add_argument(
         "--beam",
@@ -67,7 +70,8 @@ def run(args: argparse.Namespace) -> None:
     )
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
-        export(checkpoint, folder, partial(_search, args), args.with_encoder, style)
+        search_for = partial(_search, args)
+        export(checkpoint, folder, search_for, args.with_encoder, style, args.fp16_adapters)
     command = "check" if checkpoint.task == "claim_checking" else "summarize"
     print(f"Wrote {args.folder}. Use it with `ctrlsum {command} --model`.")
 

@@ -32,6 +32,7 @@ def export(
     search_for: SearchFor,
     with_encoder: bool,
     style: Style,
+    fp16_adapters: bool = False,
 ) -> None:
     checkpoint.require_task(SELECTOR_TASK, WRITER_TASK, CHECKER_TASK)
     architecture = checkpoint.model["_name"]
@@ -57,7 +58,10 @@ def export(
         # The folder holds no code. It names the plugin, which its user must import.
         config, weights = _plain(checkpoint.model), checkpoint.weights
         data = data | {"plugin": {"name": checkpoint.plugin, "task": checkpoint.task}}
-    (folder / WEIGHTS).write_bytes(save({name: _stored(own) for name, own in weights.items()}))
+    stored = {name: _stored(own) for name, own in weights.items()}
+    if fp16_adapters:
+        stored |= {name: own.half() for name, own in stored.items() if ".lora_" in name}
+    (folder / WEIGHTS).write_bytes(save(stored))
     fields = {"architecture": architecture, "config": config, "sha256": checksums(folder)}
     write_manifest(folder, MODEL, fields | data)
 
