@@ -63,6 +63,10 @@ class Document:
     """The topic that its summary should keep to."""
     notes: tuple[str, ...] = ()
     """What the user should know of how it was read."""
+    date: str = ""
+    """When it was written or published, where the file or the record states that."""
+    parts: tuple[Marked["Document"], ...] = ()
+    """The sources that were joined into it, for a digest."""
 
     @property
     def captions(self) -> tuple[Marked[None], ...]:
@@ -104,7 +108,7 @@ def as_record(document: Document) -> dict[str, Any]:
         **{name: [[m.start, m.end, m.value] for m in getattr(document, name)] for name in _MARKS},
         "notes": list(document.notes),
     }
-    context = {name: getattr(document, name) for name in ("title", "about", "language")}
+    context = {name: getattr(document, name) for name in ("title", "about", "language", "date")}
     context["structure"] = {name: value for name, value in structure.items() if value}
     known = {name: value for name, value in context.items() if value}
     return {"id": document.id, "text": document.text, **document.references, **known}

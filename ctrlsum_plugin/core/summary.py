@@ -1,10 +1,20 @@
 """What summarizing gives."""
 
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 from ctrlsum_plugin.core.support import Supports
 
 NO_TEXT = "the document has no text"
+
+
+class Conflict(TypedDict):
+    """A sentence of another source that gives another figure."""
+
+    text: str
+    source: str
+    date: str | None
+    offsets: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -12,7 +22,7 @@ class Summary:
     """One document's result. Fields that its model does not give are None."""
 
     sentences: list[str] | None
-    """A selector's are the document's own characters, in its order."""
+    """A selector's are the document's own characters, in its order. Speech loses its fillers."""
     indices: list[int] | None = None
     """Of the picked sentences, from 0."""
     offsets: list[tuple[int, int]] | None = None
@@ -37,6 +47,13 @@ class Summary:
     category_probability: float | None = None
     support: Supports | None = None
     """The source's evidence for each written sentence, and for the headline."""
+    sources: list[str | None] | None = None
+    """In a digest, the id of each sentence's document. The next three are a digest's too."""
+    dates: list[str | None] | None = None
+    """Of each sentence's document, as it is written there."""
+    also_in: list[list[str]] | None = None
+    """The ids of the other documents that say the same."""
+    conflicts: list[list[Conflict]] | None = None
 
     @property
     def text(self) -> str:

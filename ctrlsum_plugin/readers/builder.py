@@ -27,6 +27,7 @@ class DocumentBuilder:
     def __init__(self, place: str) -> None:
         self.title = ""
         self.language = ""
+        self.date = ""
         self.notes: list[str] = []
         self.place = place
         self._pieces: list[str] = []
@@ -105,6 +106,7 @@ class DocumentBuilder:
             title=title,
             sections=tuple(replace(each, level=ranks[each.level]) for each in sections),
             language=self.language,
+            date=self.date,
             notes=tuple(self.notes),
             **marks,
         )

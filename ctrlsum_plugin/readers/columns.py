@@ -6,7 +6,7 @@ from typing import Any
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 
-CONTEXT_FIELDS = ("title", "about", "language", "sections", "captions")
+CONTEXT_FIELDS = ("title", "about", "language", "date", "sections", "captions")
 """These names are too common to tell a table's header by."""
 
 Columns = Mapping[str, str]

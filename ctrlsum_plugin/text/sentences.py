@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -33,6 +34,8 @@ def split_document(document: Document) -> Split:
 
     A table's row is one sentence, and so is a block of code.
     """
+    if document.parts:
+        return _split_parts(document)
     text, notes = joined(document.text), []
     if not text.strip():
         spans = []
@@ -48,6 +51,16 @@ def split_document(document: Document) -> Split:
         starts = accumulate((len(sentence) + 1 for sentence in document.text), initial=0)
         spans = [(start, following - 1) for start, following in pairwise(starts)]
     return Split([text[start:end] for start, end in spans], spans, notes)
+
+
+def _split_parts(digest: Document) -> Split:
+    """Each source of a digest is split by its own rules. The joined text may have been blanked."""
+    text, spans = joined(digest.text), list[Span]()
+    for part in digest.parts:
+        source, own = part.value, text[part.start : part.end]
+        source = replace(source, text=own) if isinstance(source.text, str) else source
+        spans += ((part.start + a, part.start + b) for a, b in split_document(source).spans)
+    return Split([text[start:end] for start, end in spans], spans, [])
 
 
 def split_sentences(passage: str | Sequence[str], language: str = "") -> list[str]:

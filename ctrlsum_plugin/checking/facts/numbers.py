@@ -71,7 +71,7 @@ class KnownNumbers:
 
     def lacking(self, tokens: Sequence[Token], number: Number) -> range:
         """The tokens of a claim's number or date, if the source does not have it."""
-        if _is_no_count(tokens, number):
+        if is_no_count(tokens, number):
             return range(0)
         month, date = _date_around(tokens, number)
         if month and self.dates.isdisjoint([(month, number.values[0]), ("", number.values[0])]):
@@ -143,7 +143,7 @@ class _Word(NamedTuple):
         return self.language == "en" and (self.key == "o" or self.key.endswith("s"))
 
 
-def _is_no_count(tokens: Sequence[Token], number: Number) -> bool:
+def is_no_count(tokens: Sequence[Token], number: Number) -> bool:
     text = _keys(tokens, number.first, number.after)
     is_time = text == "second" and _key(tokens, number.first - 1) in ("per", "split")
     is_time |= text == "second" and _key(tokens, number.first - 1).isdecimal()

@@ -1,8 +1,10 @@
 """E-mail. A thread is one document, with each message under its sender."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 
 from ctrlsum_plugin.core.document import Kind
@@ -71,6 +73,9 @@ class _ThreadWriter:
     def written(self, thread: list[Message]) -> DocumentBuilder:
         builder = self._builder
         builder.title = _PREFIXES.sub("", thread[0].subject, count=1)
+        if thread[-1].time:
+            with suppress(OverflowError, OSError, ValueError):
+                builder.date = time.strftime("%Y-%m-%d", time.gmtime(thread[-1].time))
         for message in thread:
             self._write(message)
         if not len(builder):

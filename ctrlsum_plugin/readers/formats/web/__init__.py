@@ -18,6 +18,11 @@ from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import language_code
 
 _CHARSET = re.compile(r"""(?i)(?:charset|<\?xml.*encoding)=["' ]*(?!utf)([\w-]+)""")
+_PUBLISHED = (
+    "//meta[@property='article:published_time' or @itemprop='datePublished' or @name='date']"
+    "/@content | //time[@itemprop='datePublished' or @pubdate]/@datetime"
+)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def read(source: Source) -> DocumentBuilder:
@@ -28,6 +33,8 @@ def read(source: Source) -> DocumentBuilder:
     tree = parse_html(without_comments(markup), place)
     builder.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
     builder.title = spaced(tree.findtext("head/title") or "")
+    stated = _DAY.search(" ".join(tree.xpath(_PUBLISHED)))
+    builder.date = stated[0] if stated else ""
     if source.is_on_disk:
         inline_sheets(tree, source.path)
     hidden = apply_styles(tree, place)
