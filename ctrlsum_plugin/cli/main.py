@@ -20,6 +20,7 @@ from ctrlsum_plugin.core.terminal import printable
 _COMMANDS = (
     "summarize",
     "check",
+    "serve",
     "prepare",
     "relabel",
     "average",
