@@ -45,6 +45,8 @@ class Summary:
     headings: list[str] | None = None
     """With `per_section`, the heading that each stands under; empty before the first."""
     category_probability: float | None = None
+    no_category_fits: bool = False
+    """Whether `category` is None although the model has categories."""
     support: Supports | None = None
     """The source's evidence for each written sentence, and for the headline."""
     sources: list[str | None] | None = None

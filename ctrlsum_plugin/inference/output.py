@@ -8,9 +8,12 @@ from itertools import chain, islice
 from ctrlsum_plugin.core.document import Document, json_line, section_at
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.core.support import Support
 from ctrlsum_plugin.text.sentences import on_one_line
 
 Results = Iterable[tuple[Document, Summary]]
+STAND_IN = " [from the text]"
+"""Follows the source's own words where they stand in place of written ones."""
 _MAX_REPEATS = 10
 
 logger = logging.getLogger(__name__)
@@ -51,7 +54,8 @@ def json_lines(results: Results) -> Iterator[str]:
             "headings": summary.headings,
             "notes": summary.notes or None,
         }
-        yield json_line({key: value for key, value in record.items() if value is not None})
+        given = {key: value for key, value in record.items() if value is not None}
+        yield json_line(given | ({"category": None} if summary.no_category_fits else {}))
 
 
 def plain_text(results: Results, is_live: bool = False) -> Iterator[str]:
@@ -62,14 +66,19 @@ def plain_text(results: Results, is_live: bool = False) -> Iterator[str]:
     for number, (document, summary) in enumerate(chain(first, remaining)):
         if is_live or len(first) > 1:
             yield "\n" * bool(number) + f"==> {on_one_line(document.id)} <==\n"
-        labels = [f"{name}: {value}" for name, value in labels_of(summary).items()]
+        marks = {"headline": _mark((summary.support or {}).get("headline"))}
+        labels = [
+            f"{name}: {value}{marks.get(name, '')}"
+            for name, value in labels_of(summary).items()
+            if value or name != "headline"
+        ]
         for line in [*labels, *_sentence_lines(document, summary)]:
             yield on_one_line(line) + "\n"
 
 
 def _sentence_lines(document: Document, summary: Summary) -> Iterator[str]:
     """Each sentence after its speaker and, in a summary by sections, under its heading."""
-    shown = None
+    shown, supports = None, (summary.support or {}).get("summary")
     for number, sentence in enumerate(summary.sentences or ()):
         if summary.headings and summary.offsets:
             section = section_at(document, summary.offsets[number][0])
@@ -77,4 +86,9 @@ def _sentence_lines(document: Document, summary: Summary) -> Iterator[str]:
                 yield from [""] * bool(number) + [f"{'#' * section.level} {section.heading}"]
             shown = section
         speaker = summary.speakers and summary.speakers[number]
-        yield f"{speaker}: {sentence}" if speaker else sentence
+        mark = _mark(supports[number]) if supports else ""
+        yield (f"{speaker}: {sentence}" if speaker else sentence) + mark
+
+
+def _mark(support: Support | None) -> str:
+    return STAND_IN if support and support.get("stand_in") else ""
