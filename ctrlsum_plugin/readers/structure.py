@@ -29,7 +29,9 @@ def structure_of(record: Mapping[str, Any], text: Passage, place: str) -> dict[s
         "title": lambda value: {"title": _line(value)},
         "about": lambda value: {"about": _line(value)},
         "language": lambda value: {"language": _language(value)},
-        "date": lambda value: {"date": _line(str(value) if isinstance(value, int) else value)},
+        "date": lambda value: {
+            "date": _line(value if isinstance(value, list | dict) else str(value))
+        },
         "sections": lambda value: {"sections": _sections(_parsed(value), _paragraphs(text))},
         "captions": lambda value: {"kinds": _captions(_parsed(value), _paragraphs(text))},
         "structure": lambda value: _by_offsets(_parsed(value), len(lines)),
