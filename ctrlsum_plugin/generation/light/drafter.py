@@ -152,8 +152,8 @@ class Int8Drafter:
         forms = {form for word in words for form in (word, word.lower(), word.capitalize())}
         spelt = " ".join(f"{form}\n{form}" for form in sorted(forms))
         ids = np.unique([*source, *tokenizer.encode(f" {spelt}", add_special_tokens=False).ids])
-        ids = ids[ids >= self._backbone.common]
-        return Shortlist(ids, *self._backbone.rare_rows(ids))
+        rare = ids[ids >= (common := self._backbone.common)]
+        return Shortlist(np.r_[:common, rare], *self._backbone.rare_rows(rare))
 
 
 def _adapter_pairs(

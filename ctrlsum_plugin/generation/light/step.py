@@ -19,10 +19,10 @@ _CHEAP_TOKENS, _DRAFT_IN_A_BATCH = 12, 2
 
 
 class Shortlist(NamedTuple):
-    """The tokens that are scored beside the common ones, in ascending order."""
-
     ids: NDArray
+    """All that are scored, in ascending order: the common ones, then the source's others."""
     weight: NDArray
+    """[others, D]: with `bias`, it gives the logits of those others."""
     bias: NDArray
 
 
@@ -88,12 +88,12 @@ class Stepper(NamedTuple):
 
     def _options(self, job: Job, written: Path, state: NDArray, logits: NDArray) -> Options:
         search, shortlist = job.search, job.shortlist
-        unwanted = np.append(self.banned, np.array(search.blocked(written), int))
-        ids = np.arange(len(logits))
+        unwanted = np.concatenate([self.banned, np.array(search.blocked(written), int)])
+        ids = shortlist.ids if shortlist else np.arange(len(logits))
         if shortlist:
             # Not `@`, whose threads would go on spinning beside the decoder's.
             rare = np.einsum("vd,d->v", shortlist.weight, state) + shortlist.bias
-            logits, ids = np.append(logits, rare), np.append(ids, shortlist.ids)
+            logits = np.concatenate([logits, rare])
             places = ids.searchsorted(unwanted).clip(max=len(ids) - 1)
             unwanted = places[ids[places] == unwanted]
         logs = logits - logits.max()

@@ -1,0 +1,62 @@
+"""CORPUS: the bundled writer's greedy search, plain and with each short cut, as rows of JSON.
+
+From the articles' openings it writes headlines, if the corpus has any, or else summaries.
+"""
+
+import json
+import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from operator import ne
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import ctrlsum_plugin
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.evaluation.metrics.rouge import rouge
+from ctrlsum_plugin.generation.light.lookup import SourceLookup
+from ctrlsum_plugin.readers.corpus import read_corpus
+
+BATCH = 32
+
+
+def openings(writer, documents) -> list[str]:
+    """As long as a brief."""
+    return [" ".join(joined(one.text).split()[: writer.style.brief_words]) for one in documents]
+
+
+def greedy(writer, output: str, shortlist: bool):
+    words = writer.style.headline_words if output == "headline" else 0
+    return replace(writer.searches[output], beam=1, nbest=1, words=words, shortlist=shortlist)
+
+
+def drafts(wanted: bool):
+    """A context in which tokens are drafted from the source, or not."""
+    return nullcontext() if wanted else patch.object(SourceLookup, "draft", lambda *_: ())
+
+
+def main() -> None:
+    writer = ctrlsum_plugin.load("writer", cpu=True)
+    documents = list(read_corpus(Path(sys.argv[1])))
+    output = "headline" if "headline" in documents[0].references else "summary"
+    ways = {"plain": (False, False), "drafts": (True, False), "drafts and shortlist": (True, True)}
+    written = {way: [] for way in ways}
+    for start in range(0, len(documents), BATCH):
+        drafter = writer.drafter.with_cache()
+        texts = openings(writer, documents[start : start + BATCH])
+        for way, (is_drafted, shortlist) in ways.items():
+            with drafts(is_drafted):
+                found = drafter.draft(texts, {output: greedy(writer, output, shortlist)})
+            written[way] += [best.text for (best,) in found[output]]
+    references = [document.references[output] for document in documents]
+    for way, texts in written.items():
+        scores = np.mean(list(map(rouge, texts, references)), axis=0)
+        row = {f"{output} of {len(texts)} articles": way}
+        row |= {f"R-{n}": score for n, score in zip("12L", scores, strict=True)}
+        print(json.dumps(row | {"unlike plain": sum(map(ne, texts, written["plain"]))}))
+
+
+if __name__ == "__main__":
+    main()
