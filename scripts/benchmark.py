@@ -21,6 +21,8 @@ WORKS = {
     "check": checking.check,
     "check-written": checking.check_written,
     "writer": writer.writer,
+    "decoder": writer.decoder,
+    "shortcuts": writer.shortcuts,
     "fidelity": writer.fidelity,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
