@@ -3,18 +3,18 @@
 import argparse
 import logging
 import os
+import re
 import secrets
 import signal
 import socket
 import sys
 from functools import partial
+from ipaddress import ip_address
 from typing import Any
 
 from ctrlsum_plugin.cli.options import add_hardware, positive_int
 from ctrlsum_plugin.cli.user_dir import import_plugin
 from ctrlsum_plugin.core.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 _TOKEN_CHARACTERS = 16
 
@@ -50,24 +50,18 @@ def run(args: argparse.Namespace) -> None:
 
     from ctrlsum_plugin.inference.model_folder import writes
     from ctrlsum_plugin.serving.app import create_app
-    from ctrlsum_plugin.serving.guard import is_loopback
     from ctrlsum_plugin.serving.pool import Pool, stop_workers
     from ctrlsum_plugin.serving.worker import ModelSpec
 
-    token = os.environ.get("CTRLSUM_TOKEN", "")
-    if token and not (len(token) >= _TOKEN_CHARACTERS and token.isascii() and token.isprintable()):
-        raise InputError(
-            f"CTRLSUM_TOKEN must have at least {_TOKEN_CHARACTERS} characters of ASCII; "
-            "make one with `openssl rand -hex 16`"
-        )
     hardware = {"cpu": args.cpu, "precision": args.precision, "batch_size": args.batch_size}
     plugin = partial(import_plugin, sys.argv[1:])
     names = args.model or ["selector", "writer"]
     models = {name: Pool(ModelSpec(name, writes(name), hardware, plugin)) for name in names}
     listener = _listener(args.host, args.port)
     host, port = listener.getsockname()[:2]
-    made = "" if token or is_loopback(host) else secrets.token_urlsafe(24)
-    app = create_app(models, Pool(ModelSpec(None)), token or made, args.max_upload * 10**6)
+    given = os.environ.get("CTRLSUM_TOKEN", "")
+    token = token_for(host, given)
+    app = create_app(models, Pool(ModelSpec(None)), token, args.max_upload * 10**6)
     # Its warnings quote a damaged upload. The access log is off too, as an address can hold text.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
@@ -78,10 +72,21 @@ def run(args: argparse.Namespace) -> None:
         for name in args.model or names[:1]:
             models[name].warm_up()
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-        print(f"ctrlsum: serving at {address}{made and f'#token={made}'}", flush=True)
+        address += "" if token == given else f"#token={token}"
+        print(f"ctrlsum: serving at {address}", flush=True)
         server.run([listener])
     finally:
         stop_workers()
+
+
+def token_for(address: str, given: str) -> str:
+    """The token that every request must bring. Only a loopback address may have none."""
+    if given and not re.fullmatch(rf"[!-~]{{{_TOKEN_CHARACTERS},}}", given):
+        raise InputError(
+            f"CTRLSUM_TOKEN must have at least {_TOKEN_CHARACTERS} characters of ASCII, and no "
+            "space; make one with `openssl rand -hex 16`"
+        )
+    return given or ("" if ip_address(address).is_loopback else secrets.token_urlsafe(24))
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -31,7 +31,7 @@ def error_response(error: RequestError) -> Response:
     return Response(body, error.status, headers, "application/json")
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host == "localhost"
@@ -80,7 +80,7 @@ class Guard:
             is_page = (scope["method"], scope["path"]) == ("GET", "/")
             if not (is_page or (is_known and scheme.lower() == "bearer")):
                 raise RequestError(401, "send the server's token as `Authorization: Bearer TOKEN`")
-        elif not is_loopback(_name_in(host)) or not is_loopback(scope["server"][0]):
+        elif not _is_loopback(_name_in(host)) or not _is_loopback(scope["server"][0]):
             raise RequestError(
                 403, "this server answers only to localhost; set CTRLSUM_TOKEN to use another name"
             )

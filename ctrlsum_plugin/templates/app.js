@@ -13,6 +13,7 @@ function update() {
   $("#prompt").textContent = view === "check" ? "The source: paste it here, or drop a file on the page"
     : "Paste text here, or drop files on the page";
   $("#formats").hidden = files.length > 0;
+  $("#text").rows = files.length ? 1 : 5;
   $("#reading").hidden = !files.length;
 }
 
@@ -44,7 +45,7 @@ async function connect() {
   server = await (await call("health")).json();
   const hasOwn = server.models.some(({ name }) => !["selector", "writer"].includes(name));
   form.model.replaceChildren(...server.models.map(({ name, writes }) =>
-    new Option((writes ? "Newly written" : "Picked from the text") + (hasOwn ? `: ${name}` : ""), name)));
+    new Option((writes ? "Written" : "Picked") + (hasOwn ? `: ${name}` : ""), name)));
 }
 
 function request() {
@@ -91,8 +92,7 @@ function showResult(result) {
   const claims = all(".claim").length, weak = all(".claim.weak").length;
   const verdict = view === "check" || weak ? `${weak} of ${claims} weak. A score is not proof. ` : "";
   say(claims ? `${verdict}Point at a sentence, or Tab to it, to mark its evidence.` : "Done.");
-  $("#feedback").scrollIntoView({ block: "nearest" });
-  if ($("main").getBoundingClientRect().top > innerHeight * 0.6) scrollBy(0, $("#feedback").getBoundingClientRect().top - $("header").offsetHeight);
+  if ($("main").getBoundingClientRect().top > innerHeight * 0.6) $("#feedback").scrollIntoView();
 }
 
 // The messages are the command's, and name its flags.
