@@ -12,11 +12,13 @@ from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.criterions.base import Criterion
 from ctrlsum_plugin.extraction.networks.losses import (
+    balanced_bce,
     known_bce,
     selection_bce,
     soft_selection_bce,
     term_bce,
 )
+from ctrlsum_plugin.extraction.networks.set_loss import set_loss
 
 
 @register_criterion("selection_bce", dataclass=FairseqDataclass)
@@ -81,11 +83,18 @@ class TermBceConfig(FairseqDataclass):
     term_weight: float = setting(0.3, "of the loss on the words that the reference holds")
     pair_weight: float = setting(0.15, "of the loss on its pairs of words")
     aside_weight: float = setting(1.0, "of the loss on captions, where they are marked")
+    opener_weight: float = setting(0.1, "of the loss on which sentences can open a text")
+    set_weight: float = setting(0.02, "of the scorer's squared error on sets of sentences")
+    searched: int = setting(2, "how many documents of each batch teach the scorer of sets")
+    coherence_weight: float = setting(1.0, "in a set's reward, beside ROUGE; 0 is ROUGE alone")
 
 
 @register_criterion("term_bce", dataclass=TermBceConfig)
 class TermBce(Criterion):
-    """`selection_soft_bce`, and binary cross-entropy for each word, pair and caption."""
+    """`selection_soft_bce`, and binary cross-entropy for each word, pair, caption and opener.
+
+    The scorer of sets learns by regression, on the sets that its own search finds best.
+    """
 
     task_name = "conditional_extraction"
 
@@ -93,12 +102,17 @@ class TermBce(Criterion):
         predicted, lengths = model(**sample["net_input"]), sample["net_input"]["lengths"]
         totals = soft_selection_bce(predicted.sentences, sample["soft_labels"], lengths).sum(dim=0)
         pairs, asides = sample["pair_labels"], sample["aside_labels"]
-        is_marked = (asides >= 0) & present_mask(lengths, asides.size(1))
+        is_present = present_mask(lengths, asides.size(1))
+        is_known = sample["net_input"]["is_known"][:, None]
+        is_marked = (asides >= 0) & is_present & is_known
+        openings = model.network.added.opener_logits(sample["opening_hashes"])
         parts = {
             "code": totals[:-1].sum(),
             "term": term_bce(predicted.terms, sample["term_labels"]),
             "pair": known_bce(predicted.pairs, pairs > 0, pairs >= 0),
             "aside": known_bce(predicted.asides, asides > 0, is_marked),
+            "opener": balanced_bce(openings, predicted.openers, is_present & is_known),
+            "set": set_loss(predicted, sample, self.cfg.searched, self.cfg.coherence_weight),
         }
         weighted = (getattr(self.cfg, f"{name}_weight") * part for name, part in parts.items())
         log = {f"{name}_loss": part.detach() for name, part in parts.items()}

@@ -9,25 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.codes import Code, shortfall
+from ctrlsum_plugin.extraction.control.robustness import aspect_ranks, ranks_from
 from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
-from ctrlsum_plugin.extraction.picking.budgeted import pick_words
-from ctrlsum_plugin.extraction.picking.counted import pick_sentences
-from ctrlsum_plugin.extraction.picking.focus import focused_on
-from ctrlsum_plugin.extraction.picking.pool import BLOCKED_COST, Manner, Pool
+from ctrlsum_plugin.extraction.picking.focus import Focus, focused_on
+from ctrlsum_plugin.extraction.picking.pool import ASIDE, REPEAT, Pool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats
+from ctrlsum_plugin.extraction.picking.scorer import FEATURES, OF_SENTENCES, SetScorer
+from ctrlsum_plugin.extraction.picking.search import block_trigrams, pick
 from ctrlsum_plugin.extraction.picking.topic import Topic
 from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with_topic
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.asides import lead_ins
+from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
-from ctrlsum_plugin.text.words import count_words
 
 OFF_TOPIC = "nothing in the document bears on the topic, so this is a general summary"
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
 
-# A network scores a table's row as it would a stray caption, which would hide it from a topic.
-_NEUTRAL_SCORE = -8.0
 _RANK_COST = 0.3
 """Under a topic, what a sentence pays for each kind of text that comes before its own."""
 
@@ -44,7 +45,7 @@ def extract(
     network: Any,
     documents: Sequence[EncodedDocument],
     request: Request,
-    topics: Sequence[Topic | None] | None = None,
+    focuses: Sequence[Focus | Topic | None] | None = None,
 ) -> list[Extract]:
     added = getattr(network, "added_aspects", ())
     documents = [document.with_added(rules_of(added)) for document in documents]
@@ -52,94 +53,128 @@ def extract(
         code = Code.of(request.control.turned_on, added)
         request = replace(request, control=code)
     if isinstance(network, TermJudge):
-        judged = [network.judge(document, request) for document in documents]
+        scorers = [network.judge(document, request) for document in documents]
     else:
-        manner = Manner(network.redundancy)
-        judged = [(row, manner) for row in log_probabilities(network, documents, request)]
-    return [
-        choose(document, row, manner, request, topic)
-        for document, (row, manner), topic in zip(
-            documents, judged, topics or [None] * len(documents), strict=True
-        )
-    ]
+        rows = log_probabilities(network, documents, request)
+        scorers = [SetScorer(row, network.redundancy) for row in rows]
+    each = zip(documents, scorers, focuses or [None] * len(documents), strict=True)
+    return [choose(document, scorer, request, focus) for document, scorer, focus in each]
 
 
 def choose(
     document: EncodedDocument,
-    scores: NDArray,
-    manner: Manner,
+    scorer: SetScorer,
     request: Request,
-    topic: Topic | None = None,
+    focus: Focus | Topic | None = None,
 ) -> Extract:
-    """One document's extract, from the network's log-probabilities [N]."""
+    """One document's extract."""
     if not len(document):
         return Extract([], [], [])
-    ranks = ranks_of(document.layout.sentence_kinds(), document.sentences)
-    on_topic = topic and focused_on(
-        topic, document, np.where(ranks, _NEUTRAL_SCORE, scores), manner
-    )
-    focused = on_topic is not None
-    notes = [OFF_TOPIC] if topic and not focused else []
-    values, manner = on_topic or (scores, manner)
-    manner = replace(manner, redundancy=request.redundancy or manner.redundancy)
-    ranks = with_topic(ranks, document.sentences, topic.subject if topic and focused else "")
-    values = np.where(ranks < 0, -np.inf, values - _RANK_COST * ranks * focused)
-    values = _eligible(document, values, ranks, manner, request)
+    if isinstance(focus, Topic) and not (focus := focused_on(focus, document, scorer)):
+        general = choose(document, scorer, request)
+        return replace(general, notes=[OFF_TOPIC, *general.notes])
+    notes = list(focus.notes) if focus else []
     lengths = [len(document)]
     if request.per_section and document.layout.sections:
         lengths = [len(list(run)) for _, run in groupby(document.layout.sections)]
     elif request.per_section:
         notes.append(NO_HEADINGS)
+    ranks = _ranks(document, focus)
+    whole = pool_of(document, scorer, request, focus)
+    values = np.full(len(document), -np.inf)
+    values[whole.ranked] = -np.arange(len(whole.ranked))
     indices, start = [], 0
     for length in lengths:
         span = slice(start, start + length)
-        part, sentences = values[span], document.sentences[span]
-        if request.per_section and (ranks[span] == 0).any() and not focused:
+        budget = request.words
+        if request.ratio is not None:
+            budget = round(request.ratio * document.sizes[span].sum())
+        part = values[span]
+        if request.per_section and (ranks[span] == 0).any() and not focus:
             part = np.where(ranks[span] == 0, part, -np.inf)
-        elif not focused:
-            budget = _budget(sentences, request)
-            part = filled_up(part, ranks[span], sentences, request.sentences, budget)
-        pool = Pool(document, part, manner, request.required, start)
-        indices += [start + index for index in _pick(pool, request, focused, notes)]
+        elif not focus:
+            part = filled_up(part, ranks[span], document.sentences[span], request.sentences, budget)
+        pool = replace(whole, eligible=start + np.flatnonzero(np.isfinite(part)), start=start)
+        indices += _pick(_under_code(pool, document, span, request, focus), request, budget, notes)
         start += length
-    return Extract(indices, scores[indices].tolist(), list(dict.fromkeys(notes)))
+    return Extract(indices, scorer.scores[indices].tolist(), list(dict.fromkeys(notes)))
 
 
-def _pick(pool: Pool, request: Request, focused: bool, notes: list[str]) -> list[int]:
-    budget = _budget(pool.sentences, request)
-    if budget is None:
-        picked = pick_sentences(pool, request.sentences, focused)
+def pool_of(
+    document: EncodedDocument, scorer: SetScorer, request: Request, focus: Focus | None = None
+) -> Pool:
+    """The whole document, less blanks, boilerplate and copies, and under no code."""
+    sentences, ranks = document.sentences, _ranks(document, focus)
+    scorer = replace(scorer, redundancy=request.redundancy or scorer.redundancy)
+    flaws = np.zeros(len(document)) if scorer.asides is None else ASIDE * scorer.asides * 1.0
+    bonuses = np.zeros(len(document))
+    if focus:
+        scorer, bonuses = _focused(scorer, focus, document), focus.sentences - _RANK_COST * ranks
+        # A network takes a table's row for a stray caption, which would hide it from a topic.
+        flaws[ranks > 0] = 0
+    usable = (ranks >= 0) & np.isfinite(bonuses + scorer.scores)
+    usable &= [bool(text.strip()) for text in sentences]
+    bonuses = np.where(usable, bonuses, 0)
+    if scorer.redundancy != "none":
+        order = np.flatnonzero(usable)
+        if not all_fit(sentences, request):
+            # Of a sentence's copies, the best of those that do most for the code stays.
+            lacks = shortfall(document.membership(request.sentences), request.required, 1)[order]
+            values = scorer.values_of(order) + bonuses[order]
+            order = order[np.lexsort((-values, flaws[order], lacks))]
+        repeats = find_repeats(sentences, order[np.argsort(ranks[order], kind="stable")].tolist())
+        usable[repeats.same] = False
+        flaws[repeats.similar] += REPEAT
+    leads = lead_ins(sentences, document.layout)
+    # An item whose lead-in may not be picked is a fragment.
+    is_orphan = (leads >= 0) & ~(usable & (ranks <= 0))[leads]
+    flaws, leads = flaws + ASIDE * is_orphan, np.where(is_orphan, -1, leads)
+    eligible, is_focused = np.flatnonzero(usable), focus is not None
+    return Pool(sentences, scorer, eligible, document.sizes, bonuses, flaws, leads, is_focused)
+
+
+def _ranks(document: EncodedDocument, focus: Focus | None) -> NDArray:
+    ranks = ranks_of(document.layout.sentence_kinds(), document.sentences)
+    return with_topic(ranks, document.sentences, focus.subject if focus else "")
+
+
+def _focused(scorer: SetScorer, focus: Focus, document: EncodedDocument) -> SetScorer:
+    """An answer may start anywhere, and lie in one spot."""
+    weights, coverage = dict(zip(FEATURES, scorer.weights, strict=True)), scorer.coverage
+    if focus.terms:
+        index = coverage.index if coverage else TermIndex(document.sentences)
+        coverage = ExpectedRouge(index, focus.terms(index), np.zeros(len(index.pair_firsts)))
+        weights["unigrams"] = 1
+    factors = dict.fromkeys(list(FEATURES)[:OF_SENTENCES], focus.own)
+    factors |= dict.fromkeys(("unigrams", "bigrams", "length"), focus.worth)
+    factors |= dict.fromkeys(("poor_opening", "late_opening", "crowding"), 0.0)
+    scaled = np.array([weight * factors.get(name, 1) for name, weight in weights.items()])
+    return replace(scorer, weights=scaled, coverage=coverage if focus.worth else None)
+
+
+def _under_code(
+    pool: Pool, document: EncodedDocument, span: slice, request: Request, focus: Focus | None
+) -> Pool:
+    """Expected ROUGE would outweigh a code that is not enforced. So that one is met as the network
+    sees it."""
+    if request.required is not None:
+        ranks = aspect_ranks(document, span, focus.places if focus else None)
+    elif request.control is not None and pool.scorer.favoured is not None:
+        ranks = ranks_from(pool.scorer.favoured[None, span])
     else:
-        picked = pick_words(pool, budget, focused)
-        if pool.sizes[picked].sum() > budget:
-            limit = "that share of the" if request.ratio else budget
-            notes.append(f"no sentence fits in {limit} words, so this is the shortest")
-    if picked and pool.code and pool.misses(picked):
-        notes.append(f"no summary of this length meets '{pool.code.names}', so this is the closest")
+        return pool
+    return replace(pool, code=request.control, aspect_ranks=ranks)
+
+
+def _pick(pool: Pool, request: Request, budget: int | None, notes: list[str]) -> list[int]:
+    is_papers = pool.scorer.redundancy == "trigram" and pool.scorer.sentence_features is None
+    if budget is None and is_papers and pool.code is None and not pool.is_focused:
+        return block_trigrams(pool, request.sentences)
+    picked = pick(pool, request.sentences if budget is None else budget, budget is not None)
+    if budget is not None and pool.sizes[picked].sum() > budget:
+        limit = "that share of the" if request.ratio else budget
+        notes.append(f"no sentence fits in {limit} words, so this is the shortest")
+    if picked and request.required and pool.misses(picked):
+        names = request.required.names
+        notes.append(f"no summary of this length meets '{names}', so this is the closest")
     return picked
-
-
-def _budget(sentences: Sequence[str], request: Request) -> int | None:
-    if request.ratio is None:
-        return request.words
-    return round(request.ratio * sum(map(count_words, sentences)))
-
-
-def _eligible(
-    document: EncodedDocument, scores: NDArray, ranks: NDArray, manner: Manner, request: Request
-) -> NDArray:
-    """The scores, with minus infinity for blanks and copies, and lowered for near copies."""
-    sentences = document.sentences
-    usable = np.isfinite(scores) & [bool(text.strip()) for text in sentences]
-    values = np.where(usable, scores.astype(np.float64), -np.inf)
-    if manner.redundancy == "none":
-        return values
-    order = np.flatnonzero(usable)
-    if not all_fit(sentences, request):
-        # Of a sentence's copies, the best of those that do most for the code stays.
-        lacks = shortfall(document.membership(request.sentences), request.required, 1)
-        order = order[np.lexsort((-values[order], lacks[order]))]
-    repeats = find_repeats(sentences, order[np.argsort(ranks[order], kind="stable")].tolist())
-    values[repeats.same] = -np.inf
-    values[repeats.similar] -= BLOCKED_COST
-    return values

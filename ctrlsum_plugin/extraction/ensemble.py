@@ -38,8 +38,9 @@ class _TermEnsemble(TermJudge):
 
     def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
         each = (vars(member.predict(document, index, k)).values() for member in self.members)
-        parts = map(np.array, zip(*each, strict=True))
-        return Prediction(*(log_mean(log_sigmoid(x)) - log_mean(log_sigmoid(-x)) for x in parts))
+        *logits, set_weights = map(np.array, zip(*each, strict=True))
+        means = [log_mean(log_sigmoid(x)) - log_mean(log_sigmoid(-x)) for x in logits]
+        return Prediction(*[*means, set_weights.mean(axis=0)])
 
 
 def ensemble(networks: Sequence[Any]) -> Any:

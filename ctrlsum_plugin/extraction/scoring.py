@@ -19,7 +19,7 @@ def log_probabilities(
 ) -> list[NDArray]:
     """[N] for each document: how likely each sentence is to be picked, as a logarithm."""
     if isinstance(network, TermJudge):
-        return [network.judge(document, request)[0] for document in documents]
+        return [network.judge(document, request).scores for document in documents]
     if isinstance(network, Ensemble):
         each = (log_probabilities(member, documents, request) for member in network.members)
         return list(map(log_mean, zip(*each, strict=True)))

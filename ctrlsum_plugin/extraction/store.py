@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,14 @@ from ctrlsum_plugin.backends.reading import Reading
 from ctrlsum_plugin.core.document import Passage, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
-from ctrlsum_plugin.extraction.control.membership import membership
+from ctrlsum_plugin.extraction.control.membership import membership, noisy_draws
 from ctrlsum_plugin.extraction.control.sub_aspects import MembershipRule
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
 from ctrlsum_plugin.extraction.kinds import EXTRACTIVE, RELABELLED
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
+from ctrlsum_plugin.text.words import count_words
 
 NO_ENCODER = "none"
 SENTENCE_ROW = np.dtype(
@@ -46,9 +48,25 @@ class EncodedDocument:
     layout: Layout = field(default_factory=Layout)
     added: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
     """[N] for each sub-aspect that a plugin adds. These are not stored."""
+    is_quantized: bool = False
+    """Whether the vectors come from an encoder in int8, and so are near the true ones only."""
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """[N]: each sentence's words, as a reader counts them."""
+        return np.array(list(map(count_words, self.sentences)), np.int64)
+
+    @cached_property
+    def draws(self) -> tuple[NDArray, NDArray[np.bool_]]:
+        """[draws, N] twice: centrality and the hull as they are, then under rounding errors."""
+        drawn = noisy_draws(self.vectors) if self.is_quantized else []
+        centralities, hulls = zip(
+            (self.rows["centrality"], self.rows["on_hull"]), *drawn, strict=True
+        )
+        return np.array(centralities), np.array(hulls)
 
     def with_added(self, rules: Mapping[str, MembershipRule]) -> "EncodedDocument":
         """The document with its membership of these sub-aspects. It must have its sentences."""
@@ -138,7 +156,8 @@ class ExtractiveSplit:
 
     def __getitem__(self, index: int) -> EncodedDocument:
         span = slice(self.starts[index], self.starts[index + 1])
-        return EncodedDocument(self.vectors[span], self.rows[span])
+        is_quantized = self.folder.manifest.get("precision") == "int8"
+        return EncodedDocument(self.vectors[span], self.rows[span], is_quantized=is_quantized)
 
     def with_text(self, index: int) -> tuple[EncodedDocument, Passage]:
         """A document with the sentences and layout that indexing leaves out; its reference."""

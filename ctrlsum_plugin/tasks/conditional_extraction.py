@@ -23,10 +23,12 @@ from ctrlsum_plugin.extraction.control.sub_aspects import ASPECTS, rules_of
 from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
+from ctrlsum_plugin.extraction.networks.term_selector import TermSelector
 from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.batches import TermExamples
+from ctrlsum_plugin.extraction.terms.prediction import ADDED_LAYERS
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.models.base import Model
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
@@ -68,6 +70,7 @@ class ConditionalExtractionTask(EncodedTask):
             raise InputError(f"--labels must be one of {', '.join(_LABELS)}, not '{self.labels}'")
         self.added_aspects = rules_of(cfg.sub_aspects.replace(",", " ").split())
         self._takes_checkpoints_aspects = not self.added_aspects
+        self._known_languages, self._is_frozen = "", False
 
     @property
     def sub_aspects(self) -> tuple[str, ...]:
@@ -76,7 +79,8 @@ class ConditionalExtractionTask(EncodedTask):
 
     def trained_on(self) -> dict[str, Any]:
         added = list(self.added_aspects)
-        return super().trained_on() | ({"sub_aspects": added} if added else {})
+        own = {"sub_aspects": added, "frozen_layers": self._is_frozen}
+        return super().trained_on() | {name: value for name, value in own.items() if value}
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
         super().check_checkpoint(checkpoint)
@@ -88,11 +92,20 @@ class ConditionalExtractionTask(EncodedTask):
                 f"{checkpoint.path}: was trained with --sub-aspects '{','.join(theirs)}', but "
                 f"this run has '{','.join(self.added_aspects)}'; the two must be the same"
             )
+        saving = self.run.checkpoint
+        is_fresh = checkpoint.path.is_dir() or saving.finetune_from_model == str(checkpoint.path)
+        if self.is_training and not (is_fresh or saving.reset_optimizer):
+            # A run goes on with the weights that its optimizer's state is for.
+            lacks = checkpoint.model["_name"] == "term_selector" and not any(
+                ADDED_LAYERS in name for name in checkpoint.weights
+            )
+            self._is_frozen = lacks or "frozen_layers" in checkpoint.trained_on
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
         stored, k = self.stored_split(split), self.cfg.sentences
         if self._criterion == "term_bce" and not self.is_generating:
-            self.datasets[split] = BatchedDataset(TermExamples(stored, self._unencoded(split), k))
+            words = TermExamples(stored, self._unencoded(split), k, self._known_languages)
+            self.datasets[split] = BatchedDataset(words)
             return
         examples = SelectorExamples(
             stored,
@@ -136,7 +149,10 @@ class ConditionalExtractionTask(EncodedTask):
         model = super().build_model(cfg, from_checkpoint)
         if not (from_checkpoint or self.is_generating):
             self._check_training(cfg._name)
-        if self.request.control is None and self._network(model).needs_code:
+        if isinstance(network := self._network(model), TermSelector):
+            self._known_languages = network.languages
+            network.added.requires_grad_(not self._is_frozen)
+        if self.request.control is None and network.needs_code:
             logger.info("this architecture needs a code, so summaries use --control position")
         return model
 

@@ -1,5 +1,6 @@
 """What is picked, given a network's scores."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -7,17 +8,31 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctrlsum_plugin.extraction.choosing import NO_HEADINGS, OFF_TOPIC, choose
+from ctrlsum_plugin.extraction.choosing import NO_HEADINGS, choose
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
 from ctrlsum_plugin.extraction.layout import Layout
-from ctrlsum_plugin.extraction.picking.pool import Manner
-from ctrlsum_plugin.extraction.picking.topic import Topic
+from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.picking.scorer import SetScorer, weights_of
+from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import REDUNDANCY, Request
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
 
 TEXTS = ["The dam broke at noon.", "Later the dam broke again.", "Fields flooded.", "All fled."]
-PLAIN, CAREFUL = Manner("overlap"), Manner("overlap", leaning_cost=2, crowding_cost=2)
 SEEDS = st.integers(0, 9999)
+
+
+def manner(redundancy="overlap", **weights):
+    """A scorer to which a sentence that starts with "He" or "She" refers back."""
+
+    def scorer(scores, texts):
+        refers = np.array([text.lower().startswith(("he ", "she ")) for text in texts], float)
+        all_weights = weights_of(log_probability=1, **weights)
+        return SetScorer(np.array(scores, float), redundancy, all_weights, anaphora=refers)
+
+    return scorer
+
+
+PLAIN, CAREFUL = manner(), manner(anaphora=-2)
 
 
 def document_of(texts, rng=None, vectors=None, **layout):
@@ -27,9 +42,9 @@ def document_of(texts, rng=None, vectors=None, **layout):
     return EncodedDocument(vectors, rows, texts, Layout(**layout))
 
 
-def pick(scores, texts, manner=PLAIN, **request):
+def pick(scores, texts, scorer=PLAIN, **request):
     document = texts if isinstance(texts, EncodedDocument) else document_of(texts)
-    return choose(document, np.array(scores, float), manner, Request(**request)).indices
+    return choose(document, scorer(scores, document.sentences), Request(**request)).indices
 
 
 def unrelated(sizes, leaning=()):
@@ -51,9 +66,9 @@ def every_set(count):
 
 def test_trigram_blocking_passes_over_a_sentence_unless_it_is_needed():
     scores, texts = [-0.2, -0.1, -0.3, -0.4], [*TEXTS[:2], "Yes, the dam broke."]
-    assert pick(scores, TEXTS, Manner("none"), sentences=2) == [0, 1]
-    assert pick(scores, TEXTS, Manner("trigram"), sentences=2) == [1, 2]
-    assert pick(scores[:3], texts, Manner("trigram"), sentences=2) == [0, 1]
+    assert pick(scores, TEXTS, manner("none"), sentences=2) == [0, 1]
+    assert pick(scores, TEXTS, manner("trigram"), sentences=2) == [1, 2]
+    assert pick(scores[:3], texts, manner("trigram"), sentences=2) == [0, 1]
 
 
 @pytest.mark.parametrize(("third", "picked"), [(-0.9, [1, 2]), (-1.1, [0, 1])])
@@ -64,7 +79,7 @@ def test_overlap_costs_by_hand(third, picked):
 
 @pytest.mark.parametrize("redundancy", ["trigram", "overlap"])
 def test_repeats_and_blanks_are_not_picked(redundancy):
-    assert pick([-2, -1, 0, -3], ["Go.", "Go.", " ", "Go."], Manner(redundancy)) == [1]
+    assert pick([-2, -1, 0, -3], ["Go.", "Go.", " ", "Go."], manner(redundancy)) == [1]
 
 
 @pytest.mark.parametrize(
@@ -117,12 +132,44 @@ def test_a_sentence_that_leans_comes_with_the_one_before_or_not_at_all(size, bef
 
 
 @pytest.mark.parametrize("size", [{"sentences": 2}, {"words": 6}])
-@pytest.mark.parametrize(("first", "picked"), [(-1.1, [0, 1]), (-9, [2, 3])])
-def test_a_summary_does_not_start_with_what_presumes_the_opening(size, first, picked):
-    texts = ["Ann Lee sang.", "The singer bowed.", "Fans threw roses.", "Critics left early."]
-    scores = [first, 0, -1.2, -1.3]
-    assert pick(scores, texts, **size) == ([1, 2] if first == -9 else picked)
-    assert pick(scores, texts, Manner("overlap", opening_cost=2), **size) == picked
+@pytest.mark.parametrize(("first", "picked"), [(-3.1, [0, 1]), (-3.4, [2, 3])])
+def test_a_summary_does_not_open_with_what_refers_back(size, first, picked):
+    texts = ["Ann Lee sang.", "She then bowed.", "Fans threw roses.", "Critics left early."]
+    scores = [first, 0, -1.2, -2]
+    assert pick(scores, texts, **size) == [1, 2]
+    assert pick(scores, texts, manner(poor_opening=-9), **size) == picked
+
+
+@pytest.mark.parametrize(
+    ("size", "picked"),
+    [
+        ({"sentences": 1}, [3]),
+        ({"sentences": 2}, [0, 2]),
+        ({"words": 5}, [3]),
+        ({"words": 7}, [0, 2]),
+    ],
+)
+def test_a_list_item_comes_with_its_lead_in_or_not_at_all(size, picked):
+    texts = [
+        "Tenants may not:",
+        "a) Keep any pets.",
+        "b) Sublet the flat.",
+        "Rent is due each month.",
+    ]
+    document = document_of(texts, paragraphs=[0, 1, 2, 3])
+    scorer = replace(PLAIN([-1, -1, 0, -3], texts), asides=np.array([True, False, False, False]))
+    assert choose(document, scorer, Request(**size)).indices == picked
+
+
+@pytest.mark.parametrize(("is_quantized", "picked"), [(False, [1, 2, 5]), (True, [0, 1, 2])])
+def test_int8_vectors_call_for_members_beyond_doubt(is_quantized, picked):
+    # Two sentences are plainly central, and two all but tie for the third place.
+    axes, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(384, 7)))
+    vectors = axes.T[:6] + np.array([[3], [3], [0.8], [0.785], [0], [0]]) * axes.T[6]
+    document = replace(annotate(texts := unrelated([3] * 6), vectors), sentences=texts)
+    document = replace(document, is_quantized=is_quantized)
+    code = {"control": Code(importance=True), "enforce": True}
+    assert pick([-3, -2, 0, -9, -9, -1], document, **code) == picked
 
 
 @settings(max_examples=300)
@@ -131,17 +178,17 @@ def test_a_summary_does_not_start_with_what_presumes_the_opening(size, first, pi
     st.integers(1, 12),
     st.integers(1, 7),
     st.sampled_from(ALL_CODES),
-    st.sampled_from([*map(Manner, REDUNDANCY), CAREFUL]),
+    st.sampled_from([*map(manner, REDUNDANCY), CAREFUL]),
 )
-def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, manner):
+def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, scorer):
     rng = np.random.default_rng(seed)
     texts = [f"{' '.join(rng.choice(['he', 'b', 'c'], 4))} {i}" for i in range(count)]
     document, scores = document_of(texts, rng), -rng.random(count)
-    picked = pick(scores, document, manner, control=code, enforce=True, sentences=k)
+    picked = pick(scores, document, scorer, control=code, enforce=True, sentences=k)
     assert picked == sorted(set(picked)) and len(picked) == min(k, count)
     allowed = [s for s in combinations(range(count), len(picked)) if meets(document, s, code)]
     assert meets(document, picked, code) == bool(allowed)
-    if allowed and manner.redundancy == "none" and k <= 3:
+    if allowed and scorer(scores, texts).redundancy == "none" and k <= 3:
         assert scores[picked].sum() == pytest.approx(max(scores[list(s)].sum() for s in allowed))
 
 
@@ -152,9 +199,9 @@ def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(
 ):
     rng = np.random.default_rng(seed)
     texts = unrelated(rng.integers(1, 20, count), rng.integers(0, 9, 3))
-    document, manner = document_of(texts, rng), CAREFUL if careful else PLAIN
+    document, scorer = document_of(texts, rng), CAREFUL if careful else PLAIN
     picked = pick(
-        -5 * rng.random(count), document, manner, control=code, enforce=True, words=budget
+        -5 * rng.random(count), document, scorer, control=code, enforce=True, words=budget
     )
     allowed = [
         s for s in every_set(count) if length(texts, s) <= budget and meets(document, s, code)
@@ -165,10 +212,10 @@ def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(
 
 @settings(max_examples=300)
 @given(SEEDS, st.integers(1, 9), st.integers(1, 80), st.sampled_from([PLAIN, CAREFUL]))
-def test_words_are_filled_to_85_percent_whenever_any_summary_is(seed, count, budget, manner):
+def test_words_are_filled_to_85_percent_whenever_any_summary_is(seed, count, budget, scorer):
     rng = np.random.default_rng(seed)
     texts = unrelated(rng.integers(1, 30, count), rng.integers(0, 9, 3))
-    picked = pick(-5 * rng.random(count), texts, manner, words=budget)
+    picked = pick(-5 * rng.random(count), texts, scorer, words=budget)
     full = [s for s in every_set(count) if 0.85 * budget <= length(texts, s) <= budget]
     assert picked in full or not full
     shortest = min(len(text.split()) for text in texts)
@@ -180,26 +227,16 @@ def test_a_long_summary_is_filled_though_the_central_sentences_are_all_one(copie
     document = document_of(["Okay."] * copies + unrelated([10] * 60))
     document.rows["centrality"] = -np.arange(len(document))
     request = Request(Code(importance=True), words=200, enforce=True)
-    found = choose(document, np.arange(len(document)) / 99, PLAIN, request)
+    found = choose(document, SetScorer(np.arange(len(document)) / 99), request)
     assert length(document.sentences, found.indices) >= 170
     assert meets(document, found.indices, request.control) == is_met != bool(found.notes)
 
 
 @pytest.mark.parametrize("size", [{"sentences": 4}, {"words": 80}])
-def test_picks_spread_over_a_long_document_but_not_over_a_short_one(size):
-    scores, texts = -np.arange(200) / 200, unrelated([20] * 200)
-    assert pick(scores[:40], texts[:40], CAREFUL, **size) == [0, 1, 2, 3]
+def test_picks_that_pay_for_crowding_spread_out(size):
+    scores, texts = -np.arange(12) / 100, unrelated([20] * 12)
     assert pick(scores, texts, **size) == [0, 1, 2, 3]
-    assert sum(i < 50 for i in pick(scores, texts, CAREFUL, **size)) <= 2
-
-
-def test_a_heading_counts_as_distance():
-    scores, texts = [0, -0.1, -0.2] + [-9] * 197, unrelated([20] * 200)
-    assert pick(scores, texts, CAREFUL, sentences=2) == [0, 1]
-    assert pick(scores, document_of(texts, sections=[0, 0] + [1] * 198), CAREFUL, sentences=2) == [
-        0,
-        2,
-    ]
+    assert pick(scores, texts, manner(crowding=-2), **size)[-1] > 6
 
 
 @pytest.mark.parametrize("code", [None, Code(), Code(True, True, True)])
@@ -230,21 +267,21 @@ def test_each_section_gets_the_length_and_the_code():
     assert pick(scores, document, per_section=True, ratio=1 / 3) == [0, 5, 6, 11, 12]
     opening = {"control": Code(position=True), "enforce": True}
     assert pick(scores, document, per_section=True, sentences=1, **opening) == [0, 4, 10]
-    found = choose(document_of(TEXTS), np.zeros(4), PLAIN, Request(per_section=True))
+    found = choose(document_of(TEXTS), SetScorer(np.zeros(4)), Request(per_section=True))
     assert found.notes == [NO_HEADINGS] and len(found.indices) == 3
 
 
-def test_a_topic_draws_a_long_summary_to_its_own_passage():
-    vectors = np.eye(3)[[int(1000 <= i < 1300) for i in range(2000)]]
-    document, scores = document_of(unrelated([10] * 2000), vectors=vectors), -np.arange(2000) / 999
-    found = choose(document, scores, CAREFUL, Request(ratio=0.05), Topic("x", np.eye(3)[1]))
-    assert len(found.indices) == 100 and all(1000 <= i < 1300 for i in found.indices)
-    assert found.log_probabilities == scores[found.indices].tolist() and not found.notes
-    found = choose(document, scores, CAREFUL, Request(), Topic("x", np.eye(3)[2]))
-    assert found.notes == [OFF_TOPIC] and found.indices == pick(scores, document, CAREFUL)
+def test_a_focus_draws_a_long_summary_to_its_own_passage():
+    document, scorer = document_of(unrelated([10] * 2000)), SetScorer(-np.arange(2000) / 999)
+    focus = Focus(9.0 * (abs(np.arange(2000) - 1150) < 150), notes=("A note.",))
+    found = choose(document, scorer, Request(ratio=0.05), focus)
+    assert 85 <= len(found.indices) <= 100 and all(1000 < i < 1300 for i in found.indices)
+    assert found.log_probabilities == scorer.scores[found.indices].tolist()
+    assert found.notes == ["A note."]
+    assert not choose(document, scorer, Request(), Focus(np.full(2000, -np.inf))).indices
 
 
 @pytest.mark.parametrize(("first", "picked"), [(-1.9, [0, 1]), (-2.1, [1, 2])])
-def test_any_late_start_costs_a_tenth_of_one_that_presumes(first, picked):
+def test_a_late_opening_pays_its_weight(first, picked):
     texts = ["Rain fell hard.", "Roads were shut.", "Trains ran late."]
-    assert pick([first, 0, -1], texts, Manner("overlap", opening_cost=10), sentences=2) == picked
+    assert pick([first, 0, -1], texts, manner(late_opening=-1), sentences=2) == picked

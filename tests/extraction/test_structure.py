@@ -1,10 +1,10 @@
-"""Where sentences stand, and which lean on the one before."""
+"""Where sentences stand, and which are items of a list."""
 
 import pytest
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
-from ctrlsum_plugin.extraction.terms.leaning import needs_context, presuming
+from ctrlsum_plugin.extraction.terms.asides import lead_ins
 from ctrlsum_plugin.text.sentences import split_document
 
 
@@ -38,57 +38,17 @@ def test_a_list_of_sentences_has_no_layout_to_store():
 
 
 @pytest.mark.parametrize(
-    "sentence",
+    ("text", "wanted"),
     [
-        "He left at noon.",
-        "but the bridge held .",
-        "“They never came back.”",
-        "However, prices rose.",
-        "It sank in May.",
-        "This makes imports slower.",
-        "'We will appeal,' she said.",
-        "'We don't mean to stop.",
-        "“We won.”",
-        "A win would mean a lot to us.'",
-        "`` we will appeal . ''",
+        ("You may:|a) Copy it. Keep the notice.|b) Sell it.|That is all.", [-1, 0, 0, 0, -1]),
+        ("Three rules hold.|(a) Pay.|(b) Leave.", [-1, 0, 0]),
+        ("Bring:|a tent;|a stove.|Then walk.", [-1, 0, 0, -1]),
+        ("Do this:|1. Pack:|- Rope|- Nails|2. Go.", [-1, 0, 1, 1, 0]),
+        ("Run this:|Then wait.|- A note.", [-1, -1, -1]),
+        ("We met.|1. Rent is due.|2. Pets are banned.", [-1, -1, -1]),
     ],
 )
-def test_leans(sentence):
-    assert needs_context(sentence)
-
-
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "Helen left at noon.",
-        "Butter is dear.",
-        "It is hard to find a plumber.",
-        "This report covers three years.",
-        "So far, nine ships have docked.",
-        "As a result of the flood, the school closed.",
-        "'We will appeal,' the mayor said.",
-        "Ann Lee said: 'We will appeal.'",
-        "`` we will appeal , '' the mayor said .",
-        "'Harbour' is a film.",
-        '"We will appeal", the mayor said.',
-        '"Harbour"—her first film—won.',
-        'Ann Lee said:"We will appeal."',
-        'the mayor said : " we will appeal . "',
-        "'90s fashion is back.",
-        "`pip install` fetches the package.",
-        "“我们会上诉，”市长说。",
-    ],
-)
-def test_stands_alone(sentence):
-    assert not needs_context(sentence)
-
-
-def test_a_sentence_presumes_what_it_names_with_the_or_a_pronoun():
-    assert all(presuming(["The actor left.", "On Friday, the actor left.", "In her view, no."]))
-    assert not any(presuming(["Theo left.", "An actor left.", "Ann Lee, the actor, left."]))
-
-
-def test_a_surname_presumes_the_whole():
-    texts = ["Lee sang.", "Yesterday Ann Lee won.", "Lee bowed.", "Ms Lee left.", "Ann Lee wept."]
-    assert presuming([*texts, "Yesterday it rained."]) == [False, False, True, True, False, False]
-    assert not any(presuming(["Rain hit New York.", "New rules start today."]))
+def test_each_item_of_a_list_has_its_lead_in(text, wanted):
+    document = Document("d", text.replace("|", "\n\n"), {}, "")
+    sentences, spans, _ = split_document(document)
+    assert lead_ins(sentences, layout_of(document, spans)).tolist() == wanted

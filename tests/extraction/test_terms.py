@@ -19,6 +19,7 @@ from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.networks.losses import term_bce
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
+from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
@@ -26,7 +27,7 @@ from ctrlsum_plugin.extraction.terms.asides import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
+from ctrlsum_plugin.extraction.terms.inputs import network_inputs
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES, Prediction
 from ctrlsum_plugin.extraction.twins.term_selector import TermTwin
@@ -43,8 +44,10 @@ def document_of(sentences, **layout):
     return EncodedDocument(vectors, annotate(sentences, vectors).rows, sentences, Layout(**layout))
 
 
-def random_network():
-    network = TermSelector(TermSelectorConfig(8, 6, 64), 4).eval()
+def random_network(languages=""):
+    network = TermSelector(TermSelectorConfig(8, 6, 64, known_languages=languages), 4).eval()
+    for weight in network.added.parameters():
+        torch.nn.init.normal_(weight, std=0.3)
     torch.nn.init.normal_(network.embedding.weight, std=0.3)
     torch.nn.init.normal_(network.asides.clues.weight)
     return network
@@ -63,7 +66,9 @@ def test_raw_text_and_its_tokenized_lower_case_give_the_same_inputs():
     inputs = []
     for sentences in (raw, tokenized):
         document, index = document_of(sentences), TermIndex(sentences)
-        inputs.append(sentence_inputs(document, index, 3) | word_inputs(document, index))
+        inputs.append(network_inputs(document, index, 3))
+        # The share of punctuation counts the spaces too.
+        del inputs[-1][0]["sentence_structure"]
     np.testing.assert_equal(*inputs)
 
 
@@ -88,18 +93,17 @@ def test_sure_predictions_give_each_set_its_true_matches(sentences, reference):
     scores = [
         2 * matches(text, reference) / (len(" ".join(text).split()) + wanted) for text in texts
     ]
-    found = knowing(TermIndex(sentences), reference).of_sets(np.array(sets))
-    np.testing.assert_allclose(found, 200 * np.array(scores), atol=1e-4)
+    found = knowing(TermIndex(sentences), reference).among(np.arange(len(sentences)))(
+        np.eye(len(sentences))[np.array(sets)].sum(axis=1)
+    )
+    np.testing.assert_allclose(found @ [1, 0.25, 0], scores, atol=1e-5)
 
 
-@given(TEXT, SENTENCE, st.integers(0, 2))
-def test_a_gain_is_the_matches_that_a_sentence_adds(sentences, reference, picked):
-    before, rest = sentences[:picked], sentences[picked:]
-    added = [matches([*before, text], reference) - matches(before, reference) for text in rest]
-    sizes = np.array([len(text.split()) for text in rest])
-    coverage = knowing(TermIndex(sentences), reference)
-    found = coverage.gains(range(picked), np.arange(picked, len(sentences)))
-    np.testing.assert_allclose(found, 100 * np.array(added) / (sizes + 8), atol=1e-4)
+def test_a_gain_is_the_new_matches_over_the_length_of_a_summary_of_such_sentences():
+    index = TermIndex(["roof leak", "roof roof slate", "leak dust"])
+    terms, pairs = index.counts_in("roof roof leak slate")
+    coverage = ExpectedRouge(index, terms[:, None] > np.arange(MOST_USES), pairs, 4)
+    assert coverage.gains([0], np.array([1, 2]), 2).tolist() == [2 * 2 / (2 * 3 + 4), 0]
 
 
 def test_each_use_of_a_term_is_a_label_and_an_unknown_count_is_none():
@@ -121,10 +125,13 @@ def test_a_batch_gives_each_document_what_it_gets_alone(texts):
     np.testing.assert_allclose(batch.pairs, np.concatenate([p.pairs for p in alone]), atol=1e-4)
 
 
-@given(TEXT, st.booleans())
-def test_the_twin_predicts_as_torch_does(sentences, spoken):
-    network, index = random_network(), TermIndex(sentences)
-    twin = TermTwin({}, {name: value.numpy() for name, value in network.state_dict().items()})
+@given(TEXT, st.booleans(), st.sampled_from(["", "xx"]))
+def test_the_twin_predicts_as_torch_does(sentences, spoken, languages):
+    network, index = random_network(languages), TermIndex(sentences)
+    twin = TermTwin(
+        {"known_languages": languages},
+        {name: value.numpy() for name, value in network.state_dict().items()},
+    )
     document = document_of(sentences, speakers=[text[:4] for text in sentences] * spoken)
     found, wanted = (vars(model.predict(document, index, 2)) for model in (twin, network))
     for name in wanted:
@@ -155,6 +162,21 @@ def test_filler_is_common_in_the_text_and_unlikely_in_its_summary():
     assert shares.tolist() == [1 / 3] * 10 + [1 / 4]
 
 
+def test_in_an_unknown_language_it_does_not_matter_what_the_words_are():
+    german = ["Der Hund schläft unter dem Tisch.", "Die Katze sieht den Hund nicht.", "Es regnet."]
+    cipher = [text.lower().translate(str.maketrans("hk", "kh")) for text in german]
+    for languages, is_same in (("xx", True), ("en,de", False)):
+        network = random_network(languages)
+        one, other = (network.predict(document_of(t), TermIndex(t), 2) for t in (german, cipher))
+        assert np.allclose(one.sentences, other.sentences) == is_same
+
+
+def prediction(sentences, terms, pairs):
+    """With no captions, no anaphora and the scorer's starting weights."""
+    zeros, set_weights = np.zeros(len(sentences)), np.zeros((len(CONTEXTS), len(FEATURES)))
+    return Prediction(sentences, zeros - 9, zeros, terms, pairs, set_weights)
+
+
 class Fixed(TermJudge):
     """Every word is as likely, and earlier sentences are better, but `diversity` favours the last
     three, and `importance` the second, third and fifth."""
@@ -164,7 +186,7 @@ class Fixed(TermJudge):
         sentences[3:, Code(diversity=True).number] += 1
         sentences[[1, 2, 4], Code(importance=True).number] += 1
         terms, pairs = np.zeros((len(index.terms), MOST_USES)), np.zeros(len(index.pair_firsts))
-        return Prediction(sentences, np.full(6, -9.0), terms, pairs)
+        return prediction(sentences, terms, pairs)
 
 
 @pytest.mark.parametrize(
@@ -181,12 +203,13 @@ class Sure(TermJudge):
         self.logits = np.full(1, math.log(chance / (1 - chance)))
 
     def predict(self, document, index, k):
-        return Prediction(*[self.logits] * 4)
+        return Prediction(*[self.logits] * 6)
 
 
 def test_an_ensemble_averages_every_chance_and_takes_no_other_architecture():
     predicted = ensemble([Sure(0.9), Sure(0.6)]).predict(None, None, 3)
-    assert np.concatenate(list(vars(predicted).values())) == pytest.approx([math.log(3)] * 4)
+    assert np.concatenate(list(vars(predicted).values())[:5]) == pytest.approx([math.log(3)] * 5)
+    assert predicted.set_weights == pytest.approx(math.log(9 * 1.5) / 2)
     with pytest.raises(InputError, match="joins only other term_selectors"):
         ensemble([Sure(0.9), torch.nn.Linear(1, 1)])
 
@@ -196,11 +219,6 @@ def test_words_are_left_unfilled_sooner_than_filled_with_a_caption():
     document = document_of([*prose, "The new mast"], paragraphs=list(range(6)))
     # One sentence has 6 words of the 9, and only the caption would fit beside it.
     assert extract(Fixed(), [document], Request(words=9))[0].indices == [0]
-
-
-def test_a_gain_counts_small_words_for_less():
-    gains = knowing(TermIndex(["the", "roof"]), "roof the").gains([], np.arange(2))
-    assert gains[0] == pytest.approx(0.4 * gains[1])
 
 
 def test_vectors_reach_only_the_scores_of_codes():
@@ -227,7 +245,7 @@ class Drawn(TermJudge):
     def predict(self, document, index, k):
         draw = np.random.default_rng(self.seed).normal
         terms, pairs = draw(-2, 2, (len(index.terms), MOST_USES)), draw(size=len(index.pair_firsts))
-        return Prediction(draw(size=(len(document), 9)), np.full(len(document), -9.0), terms, pairs)
+        return prediction(draw(size=(len(document), 9)), terms, pairs)
 
 
 def test_with_no_code_the_picks_are_the_same_whatever_the_vectors():

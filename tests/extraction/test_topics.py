@@ -6,13 +6,9 @@ import numpy as np
 import pytest
 
 from ctrlsum_plugin.extraction.layout import Layout
-from ctrlsum_plugin.extraction.picking.focus import focused_on
-from ctrlsum_plugin.extraction.picking.pool import Manner
 from ctrlsum_plugin.extraction.picking.topic import Topic, bearing_on, topics_of
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
-from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
 ACROSS = np.array([4, -3])
 
@@ -86,21 +82,3 @@ def test_signals_by_hand():
 def test_a_topics_own_words_are_found_whatever_the_encoder_makes_of_them(subject, is_found):
     document = document_of(["Valve XK7 failed.", "It was replaced."])
     assert bearing(Topic(subject, ACROSS), document).is_found == is_found
-
-
-def test_an_aside_stays_out_even_if_it_is_on_the_topic():
-    document = document_of(["The valve, pictured.", "It was replaced."])
-    for caption, best in ((-5, 0), (-55, 1)):
-        values, _ = focused_on(Topic("valve", ACROSS), document, np.array([caption, -5]), Manner())
-        assert values.argmax() == best
-
-
-def test_a_long_documents_summary_is_expected_to_use_the_words_of_the_topics_passage():
-    texts = ["roof slate tile gutter"] * 300 + ["valve pipe pump seal"] * 300
-    index = TermIndex(texts)
-    general = ExpectedRouge(index, np.full((8, MOST_USES), 0.2), np.zeros(8))
-    _, manner = focused_on(
-        Topic("valve", ACROSS), document_of(texts), np.zeros(600), Manner(coverage=general)
-    )
-    chance = dict(zip(index.terms, manner.coverage.chances[:, 0], strict=True))
-    assert chance["valv"] > chance["pump"] > chance["roof"]

@@ -8,6 +8,8 @@ LEAD_SENTENCES = 4
 _FLAT = 1e-6
 # So is a turn whose sine is less than this.
 _STRAIGHT = 1e-9
+# The noise is a share of each vector's length.
+_DRAWS, _NOISE = 12, 0.3
 
 _Point = tuple[complex, int]
 """A place in the plane, and the sentence that lies there."""
@@ -48,6 +50,15 @@ def hull_vertices(vectors: NDArray) -> NDArray[np.bool_]:
         corners = _lower_hull(ordered) + _lower_hull(ordered[::-1])
     vertices[[i for _, i in corners]] = True
     return vertices
+
+
+def noisy_draws(vectors: NDArray) -> list[tuple[NDArray, NDArray[np.bool_]]]:
+    """Centrality and the hull under errors like those of int8, the same at every call."""
+    generator, exact = np.random.default_rng(0), vectors.astype(np.float32)
+    deviations = _NOISE * np.sqrt(np.mean(exact**2, axis=1, keepdims=True))
+    noises = (generator.standard_normal(exact.shape, np.float32) for _ in range(_DRAWS))
+    drawn = (exact + deviations * noise for noise in noises)
+    return [(centrality(noisy), hull_vertices(noisy)) for noisy in drawn]
 
 
 def _lower_hull(points: list[_Point]) -> list[_Point]:

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from ctrlsum_plugin.backends.bilstm import present_mask
 
@@ -31,3 +31,11 @@ def term_bce(logits: Tensor, uses: Tensor) -> Tensor:
     """Column i of the logits [V, K] is for more than i `uses` [V]. A negative count is unknown."""
     steps = torch.arange(logits.size(1), device=logits.device)
     return known_bce(logits, uses[:, None] > steps, uses[:, None] >= 0)
+
+
+def balanced_bce(positives: Tensor, negatives: Tensor, is_negative: Tensor) -> Tensor:
+    """As if there were as many positives as negatives, so that a logit is a likelihood ratio."""
+    if not len(positives):
+        return 0 * negatives.sum()
+    of_positives = softplus(-positives).mean() * is_negative.sum()
+    return of_positives + (softplus(negatives) * is_negative).sum()

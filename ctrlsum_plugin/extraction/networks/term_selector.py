@@ -1,6 +1,7 @@
 """A selector that predicts a summary's words as well as its sentences."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from numpy.typing import NDArray
@@ -10,13 +11,23 @@ from torch.nn.functional import relu, softplus
 from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import ALL_CODES
+from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.facts import OWN_FACTS, SENTENCE_FACTS, TERM_FACTS, TOKEN_FACTS
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import ASPECT_FACTS, PLAIN_FEATURES
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
-from ctrlsum_plugin.extraction.terms.prediction import EMBEDDING_SCALE, MOST_USES, TINY, Prediction
+from ctrlsum_plugin.extraction.terms.openers import CLUE_SCALES
+from ctrlsum_plugin.extraction.terms.prediction import (
+    EMBEDDING_SCALE,
+    MOST_USES,
+    NEVER,
+    SET_WEIGHT_SCALE,
+    TINY,
+    Prediction,
+)
+from ctrlsum_plugin.extraction.terms.structure import SENTENCE_STRUCTURE, TERM_STRUCTURE
 
 _EMBEDDING, _RATES = 16, 4
 
@@ -28,6 +39,10 @@ class TermSelectorConfig:
     buckets: int = setting(16384, "word embeddings, which words share by their hash")
     dropout: float = setting(0.1, "on what the LSTM reads")
     word_dropout: float = setting(0.15, "the share of words whose embedding is hidden")
+    document_dropout: float = setting(0.0, "the share of documents whose embeddings are all hidden")
+    known_languages: str = setting(
+        "", "codes such as en,fr: other languages are read without embeddings (default: all known)"
+    )
 
 
 class TermSelector(nn.Module, TermJudge):
@@ -57,6 +72,8 @@ class TermSelector(nn.Module, TermJudge):
         self.term_state = nn.Linear(small + _RATES, small)
         self.uses = nn.Linear(small, MOST_USES)
         self.asides = AsideDetector(config.buckets)
+        self.added = AddedLayers(config)
+        self.languages, self.document_dropout = config.known_languages, config.document_dropout
         with torch.no_grad():
             # A word that training never saw then says nothing, and most words start out unlikely.
             self.embedding.weight.zero_()
@@ -70,10 +87,15 @@ class TermSelector(nn.Module, TermJudge):
         aspect_facts: Tensor,
         lengths: Tensor,
         sentence_facts: Tensor,
+        sentence_structure: Tensor,
         label_hashes: Tensor,
+        opener_hashes: Tensor,
+        is_known: Tensor,
+        term_counts: Tensor,
         token_counts: Tensor,
         term_hashes: Tensor,
         term_facts: Tensor,
+        term_structure: Tensor,
         token_facts: Tensor,
         clue_hashes: Tensor,
         term_of: Tensor,
@@ -82,8 +104,16 @@ class TermSelector(nn.Module, TermJudge):
         pair_firsts: Tensor,
     ) -> Prediction[Tensor]:
         """`sentence_of` counts through the padded sentences: [B * N]."""
-        embedded = self.word_dropout(self._embed(term_hashes))
-        terms = relu(self.term(self._joined(embedded, term_facts)))
+        is_hidden = ~is_known
+        if self.training and self.document_dropout:
+            is_hidden = is_hidden | (torch.rand_like(is_known.float()) < self.document_dropout)
+        hidden_terms = is_hidden.repeat_interleave(term_counts, output_size=len(term_hashes))[
+            :, None
+        ]
+        hidden_sentences = is_hidden[:, None, None].expand(*token_counts.shape, 1)
+        embedded = self.word_dropout(self._embed(term_hashes)) * ~hidden_terms
+        terms = self.term(self._joined(embedded, term_facts))
+        terms = relu(terms + self.added.term(self._joined(term_structure, hidden_terms)))
         own = terms.index_select(0, term_of)
         has_before, has_after = token_facts[:, :1], token_facts[:, 1:2]
         window = own.roll(1, 0) * has_before, own, own.roll(-1, 0) * has_after
@@ -94,8 +124,9 @@ class TermSelector(nn.Module, TermJudge):
             for rows in (tokens, tokens * (1 - has_before))
         )
         means = means / token_counts.clamp(min=1)[..., None]
-        labels = self._embed(label_hashes)
+        labels = self._embed(label_hashes) * ~hidden_sentences
         facts = self.facts(self._joined(features, sentence_facts, labels, means, firsts))
+        facts = facts + self.added.sentence(self._joined(sentence_structure, hidden_sentences))
         inputs = self.dropout(relu(self._joined(facts)))
         states = relu(self.state(self._joined(self.lstm(inputs, lengths), inputs)))
         free = self.output(states)
@@ -108,20 +139,53 @@ class TermSelector(nn.Module, TermJudge):
         pair_rates = (_sums(rates[:, 0], pair_of, len(pair_firsts)) + TINY).log()
         uses = self.uses(relu(self.term_state(self._joined(terms, term_rates))))
         asides = self.asides(clue_hashes, sentence_of, sentence_facts, token_counts)
-        return Prediction(logits, asides, uses + term_rates[:, :1], pair_rates)
+        return Prediction(
+            logits,
+            asides.masked_fill(~is_known[:, None], NEVER),
+            self.added.opener_logits(opener_hashes) * is_known[:, None],
+            uses + term_rates[:, :1],
+            pair_rates,
+            SET_WEIGHT_SCALE * self.added.set_weights.float(),
+        )
 
     @torch.no_grad()
     def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
-        inputs, device = term_network_input([document], [index], k), self.embedding.weight.device
+        inputs = term_network_input([document], [index], k, self.languages)
+        device = self.embedding.weight.device
         predicted = self(**{name: tensor.to(device) for name, tensor in inputs.items()})
-        sentences, asides, *words = (logits.cpu().numpy() for logits in vars(predicted).values())
-        return Prediction(sentences[0], asides[0], *words)
+        arrays = [logits.float().cpu().numpy() for logits in vars(predicted).values()]
+        return Prediction(*(rows[0] for rows in arrays[:3]), *arrays[3:])
 
     def _embed(self, hashes: Tensor) -> Tensor:
         return EMBEDDING_SCALE * self.embedding(hashes % self.embedding.num_embeddings)
 
     def _joined(self, *parts: Tensor) -> Tensor:
         return torch.cat([part.to(self.embedding.weight.dtype) for part in parts], dim=-1)
+
+
+class AddedLayers(nn.Module):
+    """The layers that read a document's structure, tell openers and weigh sets.
+
+    As zeros they change nothing, so a stored network that lacks them is loaded with zeros.
+    """
+
+    def __init__(self, config: TermSelectorConfig) -> None:
+        super().__init__()
+        self.term = nn.Linear(TERM_STRUCTURE + 1, config.token_size)
+        self.sentence = nn.Linear(SENTENCE_STRUCTURE + 1, config.hidden_size)
+        self.openers = nn.Embedding(config.buckets, 1)
+        self.set_weights = nn.Parameter(torch.empty(len(CONTEXTS), len(FEATURES)))
+        for weight in self.parameters():
+            nn.init.zeros_(weight)
+
+    def opener_logits(self, hashes: Tensor) -> Tensor:
+        weights = self.openers(hashes % self.openers.num_embeddings)[..., 0].float()
+        return (weights * weights.new_tensor(CLUE_SCALES)).sum(dim=-1)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
+        if not any(name.startswith(prefix) for name in state_dict):
+            state_dict.update(self.state_dict(prefix=prefix))
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
 
 class AsideDetector(nn.Module):

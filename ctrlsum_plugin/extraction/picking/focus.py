@@ -3,12 +3,13 @@
 `examples/bundled/topics.py fit` prints the three tables of weights.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.extraction.picking.pool import Manner, longness
+from ctrlsum_plugin.extraction.picking.scorer import SetScorer, long_document_weight
 from ctrlsum_plugin.extraction.picking.topic import Bearing, Topic, bearing_on
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
@@ -39,39 +40,46 @@ TERM_WEIGHTS = {
 # count for, beside its passage's bearing.
 _SHARPNESS, _SELECTOR, _TERMS = 8.0, 0.1, 0.1
 _SENTENCE_IN_A_TRANSCRIPT = 0.08
-_LEANING_COST = 2.0
 # A long document has scraps to spare, which match a topic and say nothing of it.
 _LENGTH, _LONG_ENOUGH = 1.0, 12
-# A selector's scores below the first are all alike. One below the second marks an aside.
-_INDIFFERENT, _ASIDE = -8, -45
 
 
-def focused_on(
-    topic: Topic, document: EncodedDocument, scores: NDArray, manner: Manner
-) -> tuple[NDArray, Manner] | None:
-    """The scores and manner for a topic. None if nothing bears on it."""
-    general = manner.coverage if isinstance(manner.coverage, ExpectedRouge) else None
+@dataclass(frozen=True)
+class Focus:
+    sentences: NDArray
+    """[N]: added to each sentence's value. Minus infinity is never picked."""
+    own: float = 1.0
+    """Multiplies what the network makes of each sentence."""
+    terms: Callable[[TermIndex], NDArray] | None = None
+    """[V, MOST_USES]: the chances that replace the network's in expected ROUGE."""
+    worth: float = 1.0
+    """Multiplies expected ROUGE."""
+    subject: str = ""
+    places: NDArray | None = None
+    """[N]: each sentence's number within its own source, for the sub-aspect `position`."""
+    notes: tuple[str, ...] = ()
+
+
+def focused_on(topic: Topic, document: EncodedDocument, scorer: SetScorer) -> Focus | None:
+    """None if nothing bears on the topic."""
+    general = scorer.coverage
     index = general.index if general else TermIndex(document.sentences)
     bearing = bearing_on(topic, document, index)
     if not bearing.is_found:
         return None
-    long = longness(index.sizes.sum())
+    long = long_document_weight(index.sizes.sum())
     passage = weighed(bearing.signals, PASSAGE_WEIGHTS)
     sentence = _SHARPNESS * weighed(bearing.signals, SENTENCE_WEIGHTS)
-    sentence += _SELECTOR * scores.clip(min=_INDIFFERENT)
     # A written sentence says what it is about, where a spoken one takes that from its passage.
     own = 1 - long * (1 - _SENTENCE_IN_A_TRANSCRIPT) if document.layout.speakers else 1
-    values = own * sentence + long * passage + scores * (scores < _ASIDE)
+    values = own * sentence + long * passage
     if topic.speakers:
         values += (1 - long) * _named(topic, document)
     values += _LENGTH * long * np.log(index.sizes.clip(1, _LONG_ENOUGH))
     if not (general and long):
-        return values, Manner("overlap", _LEANING_COST)
-    odds = weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)
-    chances = 1 / (1 + np.exp(-odds))
-    no_pairs = np.zeros(len(index.pair_firsts))
-    coverage = ExpectedRouge(index, chances, no_pairs, _TERMS * long, small_word=1)
-    return values, Manner("overlap", _LEANING_COST, coverage=coverage)
+        return Focus(values, own * _SELECTOR, worth=0, subject=topic.subject)
+    chances = 1 / (1 + np.exp(-weighed(term_signals(bearing, general, passage), TERM_WEIGHTS)))
+    return Focus(values, own * _SELECTOR, lambda _: chances, 3 * _TERMS * long, topic.subject)
 
 
 def weighed(signals: Mapping[str, NDArray], weights: Mapping[str, float]) -> NDArray:

@@ -65,7 +65,8 @@ def encode_chunks(
         )
         sentences = [item.sentences for item in chunk]
         references = [joined(item.reference) for item in chunk]
-        return map(_with_text, chunk, annotate_all(sentences, vectors, references, matches))
+        documents = annotate_all(sentences, vectors, references, matches)
+        return map(partial(_with_text, encoder.precision == "int8"), chunk, documents)
 
     results = starmap(annotated, _encodings(chunks, encoder, split))
     # A GPU would stand idle while the workers annotate, but for one more chunk in hand.
@@ -102,10 +103,12 @@ def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def _with_text(
-    item: SplitDocument, encoded: EncodedDocument
+    is_quantized: bool, item: SplitDocument, encoded: EncodedDocument
 ) -> tuple[SplitDocument, EncodedDocument]:
     layout = layout_of(item.document, item.spans)
-    return item, replace(encoded, sentences=item.sentences, layout=layout)
+    return item, replace(
+        encoded, sentences=item.sentences, layout=layout, is_quantized=is_quantized
+    )
 
 
 def _by_document(

@@ -1,7 +1,9 @@
 """Batches for `term_selector`. Sentences are padded; tokens, terms and pairs lie end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,19 @@ from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.extraction.batches import padded
 from ctrlsum_plugin.extraction.store import EncodedDocument, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.inputs import sentence_inputs, word_inputs
+from ctrlsum_plugin.extraction.terms.inputs import knows_words, network_inputs
+from ctrlsum_plugin.extraction.terms.openers import opener_hashes
+from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import words
 
 UNKNOWN = -1
 
 
 def term_network_input(
-    documents: Sequence[EncodedDocument], indexes: Sequence[TermIndex], k: int
+    documents: Sequence[EncodedDocument], indexes: Sequence[TermIndex], k: int, languages: str = ""
 ) -> dict[str, Tensor]:
-    both = list(zip(documents, indexes, strict=True))
-    sentences = [sentence_inputs(document, index, k) for document, index in both]
+    sentences, rows = zip(*map(partial(network_inputs, k=k), documents, indexes), strict=True)
     batch = {name: padded([inputs[name] for inputs in sentences]) for name in sentences[0]}
-    rows = [word_inputs(document, index) for document, index in both]
     counts = {
         "term_of": [len(index.terms) for index in indexes],
         "pair_of": [len(index.pair_firsts) for index in indexes],
@@ -35,14 +37,20 @@ def term_network_input(
         for inputs, start in zip(rows, np.cumsum(sizes) - sizes, strict=True):
             inputs[name] = inputs[name] + start
     batch |= {name: _end_to_end([inputs[name] for inputs in rows]) for name in rows[0]}
-    return batch | {"lengths": torch.tensor(list(map(len, documents)))}
+    return batch | {
+        "lengths": torch.tensor(list(map(len, documents))),
+        "term_counts": torch.tensor(counts["term_of"]),
+        "is_known": torch.tensor([knows_words(document, languages) for document in documents]),
+    }
 
 
 class TermExamples:
     """Words are indexed anew for each batch, so a prepared folder need not store them."""
 
-    def __init__(self, split: ExtractiveSplit, unencoded: ExtractiveSplit | None, k: int) -> None:
-        self._split, self._unencoded, self._k = split, unencoded, k
+    def __init__(
+        self, split: ExtractiveSplit, unencoded: ExtractiveSplit | None, k: int, languages: str
+    ) -> None:
+        self._split, self._unencoded, self._k, self._languages = split, unencoded, k, languages
         self.sizes = np.concatenate([split.sizes, unencoded.sizes]) if unencoded else split.sizes
 
     def order(self) -> np.ndarray:
@@ -54,15 +62,19 @@ class TermExamples:
         documents, references = zip(*map(self._example, indices), strict=True)
         indexes = [TermIndex(document.sentences) for document in documents]
         terms, pairs = zip(*map(_word_labels, indexes, references), strict=True)
+        inputs = term_network_input(documents, indexes, self._k, self._languages)
+        known = compress(zip(documents, references, strict=True), inputs["is_known"].tolist())
         return {
             "id": torch.tensor(indices),
             "nsentences": len(indices),
             "ntokens": sum(map(len, documents)),
-            "net_input": term_network_input(documents, indexes, self._k),
+            "net_input": inputs,
             "soft_labels": padded([document.rows["soft_labels"] for document in documents]),
             "term_labels": _end_to_end(terms),
             "pair_labels": _end_to_end(pairs),
             "aside_labels": padded(list(map(_aside_labels, documents))),
+            "opening_hashes": torch.from_numpy(opener_hashes(list(_openings(known)))),
+            "indexes": indexes,
             "documents": documents,
             "sources": [document.sentences for document in documents],
             "references": references,
@@ -93,6 +105,14 @@ def _aside_labels(document: EncodedDocument) -> NDArray[np.int64]:
     keys = [tuple(words(text)) for text in document.sentences]
     prose = {key for key, is_caption in zip(keys, layout.captions, strict=True) if not is_caption}
     return np.array([key not in prose for key in keys], np.int64)
+
+
+def _openings(examples: Iterable[tuple[EncodedDocument, Passage]]) -> Iterator[str]:
+    """The first sentence of each reference and of each section."""
+    for document, reference in examples:
+        yield from reference[:1] if isinstance(reference, list) else split_sentences(reference)[:1]
+        for first in np.unique(document.layout.sections, return_index=True)[1]:
+            yield document.sentences[first]
 
 
 def _end_to_end(arrays: Sequence[NDArray]) -> Tensor:

@@ -1,6 +1,6 @@
 """The ROUGE that sentences can be expected to have together, from predictions of each word."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,63 +8,49 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
-# In log-probability: the worth of a ROUGE of 1, and of a sentence whose every word is a match.
-_SET_WORTH, _GAIN_WORTH = 200.0, 100.0
-_PAIR_WEIGHT = 0.25
 # The reference's length, as a multiple of the words that it is expected to share with the text.
 _REFERENCE_LENGTH = 0.9
-# As if each sentence were this much longer, or scraps of three good words would win.
-_OVERHEAD_WORDS = 8
-# Every long reference has "the" and "of". At full weight they favour talk that says nothing.
-_SMALL_WORD = 0.4
 
 
 class ExpectedRouge:
     def __init__(
-        self,
-        index: TermIndex,
-        terms: NDArray,
-        pairs: NDArray,
-        worth: float = 1,
-        small_word: float = _SMALL_WORD,
+        self, index: TermIndex, terms: NDArray, pairs: NDArray, reference_words: int | None = None
     ) -> None:
         """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
-        self.index, self.chances = index, terms
-        self._pairs = worth * _PAIR_WEIGHT * pairs
-        self._terms = np.pad(worth * terms, ((0, 0), (0, 1)))
-        self._reference_words = _REFERENCE_LENGTH * terms.sum() + 1
-        is_small = [len(term) <= 3 and term.isascii() for term in index.terms]
-        self._weights = np.where(is_small, small_word, 1)
-        self._term_repeats = _earlier_in_sentence(index, index.term_of)
-        self._is_first_pair = _earlier_in_sentence(index, index.pair_of) == 0
+        self.index, self.chances, self._pairs = index, terms, pairs
+        self._totals = np.zeros((len(terms), MOST_USES + 1), np.float32)
+        np.cumsum(terms, axis=1, out=self._totals[:, 1:])
+        self._reference_words = reference_words or _REFERENCE_LENGTH * terms.sum() + 1
 
-    def of_sets(self, sets: NDArray[np.intp]) -> NDArray:
-        """[M] for sets of sentences [M, k]: expected matches as an F-score."""
-        index = self.index
-        among, places = np.unique(sets, return_inverse=True)
-        members = np.zeros((len(sets), len(among)), np.float32)
-        np.put_along_axis(members, places.reshape(sets.shape), 1, axis=1)
-        tokens, owners = self._tokens(among)
-        terms, counts = _table(owners, index.term_of[tokens], len(among))
-        uses = np.minimum(members @ counts, MOST_USES).astype(np.intp)
-        totals = np.pad(self._terms[terms].cumsum(axis=1), ((0, 0), (1, 0)))
-        matches = totals[np.arange(len(terms)), uses].sum(axis=1)
-        pairs, counts = _table(owners, index.pair_of[tokens], len(among))
-        matches += np.minimum(members @ counts, 1) @ self._pairs[pairs]
-        return _SET_WORTH * 2 * matches / (index.sizes[sets].sum(axis=1) + self._reference_words)
+    def among(self, sentences: NDArray[np.intp]) -> Callable[[NDArray], NDArray]:
+        """A function from sets of these sentences [B, C], as ones and zeros, to [B, 3]: each
+        set's expected ROUGE-1 and ROUGE-2 as F-scores, and its length in words."""
+        index, (tokens, owners) = self.index, self._tokens(sentences)
+        terms, term_counts = _table(owners, index.term_of[tokens], len(sentences))
+        pairs, pair_counts = _table(owners, index.pair_of[tokens], len(sentences))
+        pair_totals = self._pairs[pairs, None] * np.arange(2)
+        unigrams = _matches(term_counts, self._totals[terms])
+        bigrams = _matches(pair_counts, pair_totals)
+        sizes = index.sizes[sentences].astype(np.float32)
 
-    def gains(self, picked: Sequence[int], among: NDArray[np.intp]) -> NDArray:
-        """The expected matches that each of `among` would add to `picked`, for each word."""
+        def of_sets(sets: NDArray) -> NDArray:
+            length = sets @ sizes
+            scale = 2 / (length + self._reference_words)
+            return np.column_stack([scale * unigrams(sets), scale * bigrams(sets), length])
+
+        return of_sets
+
+    def gains(self, picked: Sequence[int], among: NDArray[np.intp], k: float) -> NDArray:
+        """About how much ROUGE-1 each of `among` adds to `picked`, in a summary of `k` like it."""
         index = self.index
         taken, _ = self._tokens(np.array(picked, np.intp))
         tokens, owners = self._tokens(among)
-        terms, pairs = index.term_of[tokens], index.pair_of[tokens]
-        used = np.bincount(index.term_of[taken], minlength=len(self._terms))
-        uses = np.minimum(used[terms] + self._term_repeats[tokens], MOST_USES)
-        is_new = self._is_first_pair[tokens] & ~np.isin(pairs, index.pair_of[taken])
-        chances = self._weights[terms] * self._terms[terms, uses] + self._pairs[pairs] * is_new
+        terms = index.term_of[tokens]
+        used = np.bincount(index.term_of[taken], minlength=len(self.chances))
+        uses = used[terms] + index.earlier_uses[tokens]
+        chances = self.chances[terms, np.minimum(uses, MOST_USES - 1)] * (uses < MOST_USES)
         matches = np.bincount(owners, chances, len(among))
-        return _GAIN_WORTH * matches / (index.sizes[among] + _OVERHEAD_WORDS)
+        return 2 * matches / (k * index.sizes[among] + self._reference_words)
 
     def _tokens(self, sentences: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
         """The tokens of some sentences, and which of those each belongs to."""
@@ -74,18 +60,25 @@ class ExpectedRouge:
         return np.arange(len(owners)) + shifts[owners], owners
 
 
-def _earlier_in_sentence(index: TermIndex, kinds: NDArray) -> NDArray:
-    """[T]: how many tokens of its kind stand before each in its sentence."""
-    keys = index.sentence_of * len(kinds) + kinds
-    order = np.argsort(keys, kind="stable")
-    earlier = np.empty_like(order)
-    earlier[order] = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
-    return earlier
-
-
 def _table(owners: NDArray, kinds: NDArray, rows: int) -> tuple[NDArray, NDArray]:
     """The kinds that occur, and each owner's count of each."""
     found, columns = np.unique(kinds, return_inverse=True)
-    counts = np.zeros((rows, len(found)), np.float32)
-    np.add.at(counts, (owners, columns), 1)
-    return found, counts
+    counts = np.bincount(owners * len(found) + columns, minlength=rows * len(found))
+    return found, counts.reshape(rows, len(found))
+
+
+def _matches(counts: NDArray, totals: NDArray) -> Callable[[NDArray], NDArray]:
+    """From sets [B, C] to their expected matches [B], given each sentence's count of each n-gram
+    [C, G] and the matches of so many uses [G, uses]."""
+    most, rows = totals.shape[1] - 1, np.arange(len(totals))
+    # Most n-grams are in one sentence only, and simply add up.
+    is_shared = (counts > 0).sum(axis=0) > 1
+    own = totals[rows[~is_shared], np.minimum(counts[:, ~is_shared], most)].sum(axis=1)
+    shared, flat = counts[:, is_shared].astype(np.float32), totals[is_shared].ravel()
+    starts = (most + 1) * np.arange(shared.shape[1])
+
+    def of_sets(sets: NDArray) -> NDArray:
+        uses = np.minimum(sets @ shared, most).astype(np.intp)
+        return sets @ own + flat.take(starts + uses).sum(axis=1)
+
+    return of_sets

@@ -7,8 +7,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.extraction.terms.asides import ITEM
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
-from ctrlsum_plugin.extraction.terms.leaning import leans
 
 TERM_FACTS, TOKEN_FACTS, SENTENCE_FACTS = 12, 8, 19
 OWN_FACTS = 8
@@ -38,7 +38,7 @@ def term_facts(index: TermIndex, headings: Sequence[str]) -> NDArray[np.float32]
     np.minimum.at(first, index.term_of, index.sentence_of)
     np.maximum.at(last, index.term_of, index.sentence_of)
     headed = set(stems(" ".join(headings)))
-    return _columns(
+    return columns(
         np.log(np.minimum(uses, _MOST_USES)),
         uses == 1,
         np.log(np.maximum(uses / max(count, 1), 1e-3)) / 2 + 1,
@@ -61,7 +61,7 @@ def token_facts(index: TermIndex) -> NDArray[np.float32]:
     pair_uses = np.log(np.minimum(np.bincount(index.pair_of), _MOST_USES))[index.pair_of]
     # Terms are numbered as they first appear.
     is_new_term = np.diff(np.maximum.accumulate(index.term_of), prepend=-1) > 0
-    return _columns(
+    return columns(
         has_before,
         has_after,
         pair_uses * has_before,
@@ -86,7 +86,7 @@ def sentence_facts(
             ":" in text,
             ":" in text[:30],
             min(text.count(","), 6) / 2,
-            leans(text),
+            bool(ITEM.match(text)),
         )
         for text in sentences
     ]
@@ -94,7 +94,7 @@ def sentence_facts(
     comes_again = is_new & (np.bincount(index.pair_of) > 1)[index.pair_of]
     places, numbers = np.arange(count), np.array(sections or [0] * count, np.int64)
     has_sections, shares = bool(sections), Counter(speakers)
-    return _columns(
+    return columns(
         *np.array(marks, np.float32).reshape(count, 7).T,
         np.minimum(index.sizes, 8) / 4,
         2 * np.bincount(index.sentence_of, ~is_new, count) / sizes,
@@ -115,5 +115,5 @@ def _is_new_pair(index: TermIndex) -> NDArray[np.bool_]:
     return index.pair_firsts[index.pair_of] == np.arange(len(index.pair_of))
 
 
-def _columns(*columns: NDArray) -> NDArray[np.float32]:
-    return np.array(columns, np.float32).T
+def columns(*each: NDArray) -> NDArray[np.float32]:
+    return np.array(each, np.float32).T

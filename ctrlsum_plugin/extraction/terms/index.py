@@ -6,7 +6,7 @@ T tokens, V terms, P pairs, N sentences.
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -31,6 +31,15 @@ class TermIndex:
         self._pair_keys, self.pair_firsts, self.pair_of = np.unique(
             before * len(self.terms) + self.term_of, return_index=True, return_inverse=True
         )
+
+    @cached_property
+    def earlier_uses(self) -> NDArray[np.int64]:
+        """[T]: how often each token's term stands before it in its sentence."""
+        keys = self.sentence_of * len(self.terms) + self.term_of
+        order = np.argsort(keys, kind="stable")
+        earlier = np.empty_like(order)
+        earlier[order] = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
+        return earlier
 
     def counts_in(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """How often another text has each term [V], and whether it has each pair [P]."""

@@ -6,7 +6,14 @@ from itertools import pairwise
 from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.limits import check_sentences
 from ctrlsum_plugin.readers.apparatus import LINE
-from ctrlsum_plugin.readers.builder import CAPTION, UNSEEN, DocumentBuilder, unmarked_headings
+from ctrlsum_plugin.readers.builder import (
+    CAPTION,
+    UNSEEN,
+    DocumentBuilder,
+    may_be_heading,
+    unmarked_headings,
+)
+from ctrlsum_plugin.readers.formats.clauses import numbered_clauses
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
@@ -29,18 +36,30 @@ def read(source: Source) -> DocumentBuilder:
     text = unwrapped(text)
     lines = list(LINE.finditer(text))
     headings = unmarked_headings([line[0] for line in lines])
+    clauses = numbered_clauses([line[0] for line in lines])
+    # A contract opens with its name, and then with several more lines that have no stop.
+    if clauses and may_be_heading(lines[0][0]) and lines[0][0][0].isalpha():
+        headings.add(0)
     end = 0
     for index, line in enumerate(lines):
         kind: Kind = "caption" if CAPTION.match(line[0]) else "body"
-        if index in headings and _stands_out(line, lines[index + 1]):
+        start, length = line.start(), 0
+        if clause := clauses.get(index):
+            builder.heading(clause.heading, 2 + clause.depth)
+            length = clause.length
+        elif index in headings and _stands_out(line, lines[index + 1]):
             # The first line may be the title.
             builder.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
-            # Unless it is underlined, it may as well be a statement with no full stop.
-            if line[0] in underlined:
-                continue
-            kind = "heading"
-        builder.add(line[0], re.sub(r"\S", " ", text[end : line.start()]), kind)
-        end = line.end()
+            length = len(line[0])
+        # Unless it is underlined, a heading may as well be a statement with no full stop.
+        if length and line[0] in underlined:
+            continue
+        pieces: list[tuple[str, Kind]] = [(line[0][:length], "heading"), (line[0][length:], kind)]
+        for piece, kind in pieces:
+            if shown := piece.lstrip():
+                at = start + len(piece) - len(shown)
+                builder.add(shown, re.sub(r"\S", " ", text[end:at]), kind)
+                end = start = at + len(shown)
     return builder
 
 

@@ -1,0 +1,83 @@
+"""How the scorer of sets learns: from the sets that its search ends with, and their true worth."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.extraction.choosing import pool_of
+from ctrlsum_plugin.extraction.picking.scorer import FEATURES, rouge_scale, weights_of
+from ctrlsum_plugin.extraction.picking.search import Search
+from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.judging import contexts, scorer_of
+from ctrlsum_plugin.extraction.terms.prediction import MOST_USES, Prediction
+from ctrlsum_plugin.text.words import count_words
+
+_RIVALS, _MOST_WORDS, _MOST_SENTENCES = 48, 120, 4
+_ROUGE = np.array([FEATURES["unigrams"], FEATURES["bigrams"], 0])
+# ROUGE cannot tell whether a summary reads well, so the reward counts these as well.
+_COHERENCE = weights_of(
+    **{name: FEATURES[name] for name in ("anaphora", "poor_opening", "late_opening")}
+)
+
+
+def set_loss(
+    predicted: Prediction[Tensor], sample: dict[str, Any], count: int, coherence_weight: float
+) -> Tensor:
+    """The squared error in how a document's best sets differ in reward, over `count` documents.
+
+    Only the scorer's weights get a gradient.
+    """
+    learnt = predicted.set_weights
+    loss = 0 * learnt.sum()
+    for context, features, rouge in islice(_rival_sets(predicted, sample), count):
+        rewards = rouge + coherence_weight * features @ _COHERENCE
+        errors = learnt.new_tensor(features @ list(FEATURES.values()) - rewards)
+        changes = learnt.new_tensor(features[:, None] * context[:, None]) * learnt
+        loss = loss + (errors + changes.sum(dim=(1, 2))).var(correction=0)
+    return loss
+
+
+def _rival_sets(
+    predicted: Prediction[Tensor], sample: dict[str, Any]
+) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+    """For each document in a random order: its contexts, and its best sets' features [B, F] and
+    true ROUGE [B]. Half are asked for as many words as the reference has, and half for as many
+    sentences as that would take."""
+    whole = Prediction(*(part.detach().float().cpu().numpy() for part in vars(predicted).values()))
+    indexes = sample["indexes"]
+    term_starts = np.cumsum([0, *(len(index.terms) for index in indexes)])
+    pair_starts = np.cumsum([0, *(len(index.pair_firsts) for index in indexes)])
+    for at in torch.randperm(len(indexes)).tolist():
+        document, index = sample["documents"][at], indexes[at]
+        reference = joined(sample["references"][at])
+        if not (len(index.terms) and (length := count_words(reference))):
+            continue
+        words = min(length, _MOST_WORDS)
+        sentences = int(np.clip(round(words / document.sizes.mean()), 1, _MOST_SENTENCES))
+        # Looking for copies would take longer than the search.
+        request = Request(
+            None, sentences, words if torch.rand(1) < 0.5 else None, redundancy="none"
+        )
+        own = Prediction(
+            *(rows[at, : len(document)] for rows in (whole.sentences, whole.asides, whole.openers)),
+            whole.terms[term_starts[at] : term_starts[at + 1]],
+            whole.pairs[pair_starts[at] : pair_starts[at + 1]],
+            whole.set_weights,
+        )
+        pool = pool_of(document, scorer_of(own, document, index, request), request)
+        search = Search(
+            pool, pool.eligible, request.words or request.sentences, bool(request.words)
+        )
+        if search.has_room:
+            sets = search.best_sets()[:_RIVALS]
+            uses, pairs = index.counts_in(reference)
+            truth = ExpectedRouge(index, uses[:, None] > np.arange(MOST_USES), pairs, length)
+            rouge = truth.among(search.candidates)(sets.astype(np.float32)) * rouge_scale(search.k)
+            yield contexts(document, request), search.features(sets), rouge @ _ROUGE

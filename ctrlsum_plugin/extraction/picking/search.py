@@ -1,0 +1,178 @@
+"""Find the best set of sentences that has the length asked for and meets the code.
+
+One beam search serves a number of sentences, a number of words and every code. It goes through
+the candidates in order, and each set either takes the next one or passes it by. The beam keeps
+the best sets of each length and of each stage on the way to the code, so neither is lost to sets
+that score better. Few candidates are searched exhaustively.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.extraction.codes import Code, members_needed, shortfall
+from ctrlsum_plugin.extraction.picking.parts import parts_of
+from ctrlsum_plugin.extraction.picking.pool import ASIDE, REPEAT, Pool
+from ctrlsum_plugin.extraction.picking.scorer import (
+    Indices,
+    SetFeatures,
+    Sets,
+    pair_sums,
+    repetition,
+)
+from ctrlsum_plugin.text.words import ngrams, words
+
+FULL = 0.85
+"""The share of its words that a summary uses, where some set of sentences does."""
+_BEAM, _UNPRUNED = 96, 512
+_LENGTH_STEPS = 24
+# What a summary pays if rounding errors in the vectors are all that makes it meet the code.
+_DOUBT_COST = 200.0
+
+
+def pick(pool: Pool, room: int, by_words: bool) -> list[int]:
+    """In order: `room` sentences, or at most `room` words; the shortest sentence if none fits."""
+    eligible = pool.eligible
+    costs = pool.sizes[eligible] if by_words else np.ones(len(eligible), int)
+    if costs.sum() <= room and not (by_words and pool.misses(eligible.tolist())):
+        return eligible.tolist()
+    if costs.min() > room:
+        return [int(eligible[costs.argmin()])]
+    room = min(room, int(costs.sum()))
+    parts = parts_of(pool, room, by_words)
+    picked: list[int] = []
+    for part, share in parts:
+        search = Search(pool, part, share, by_words, picked, room if len(parts) > 1 else None)
+        picked += search.candidates[search.best_sets()[0]].tolist() if search.has_room else []
+    return sorted(picked)
+
+
+def block_trigrams(pool: Pool, k: int) -> list[int]:
+    """Go down the ranking, passing over a sentence that shares three words in a row with a pick.
+    If too few are left, the best of those passed over make up the number."""
+    picked: list[int] = []
+    blocked: list[int] = []
+    seen: set[tuple[str, ...]] = set()
+    for index in pool.ranked.tolist():
+        trigrams = ngrams(words(pool.sentences[index]), 3)
+        if seen.isdisjoint(trigrams):
+            picked.append(index)
+            seen.update(trigrams)
+        else:
+            blocked.append(index)
+        if len(picked) == k:
+            break
+    return sorted((picked + blocked)[:k])
+
+
+class Search:
+    def __init__(
+        self,
+        pool: Pool,
+        part: Indices,
+        share: int,
+        by_words: bool,
+        earlier: Sequence[int] = (),
+        whole: int | None = None,
+    ) -> None:
+        """Adds to the `earlier` picks from `part`, up to `share` words or sentences in all.
+        `whole` is the length of the summary, if it has other parts."""
+        self._pool, self._by_words, self._earlier = pool, by_words, np.array(earlier, np.intp)
+        used = int(self._costs_of(self._earlier).sum())
+        self._room = share - used
+        self._least = math.ceil(FULL * self._room) if by_words else self._room
+        part = part[self._costs_of(part) <= self._room]
+        self.has_room = bool(len(part))
+        if not self.has_room:
+            return
+        usual = self._costs_of(pool.ranked[np.isin(pool.ranked, part)][:12]).mean().clip(min=1)
+        self.k = self._room / usual
+        self._is_whole = whole is None
+        # The more sentences a summary has, the more count as central. So guess on the safe side.
+        caution = (2 if pool.code == Code() else 0.5) if whole and by_words else 1
+        self._total_k = max(round(caution * (whole or share) / usual), 1)
+        self._steps = pool.candidates(part, self.k, self._total_k, by_words).tolist()
+        chains = [set(pool.with_lead_ins(step)).difference(earlier) for step in self._steps]
+        self.candidates = candidates = np.array(sorted(set().union(*chains)))
+        self._additions = np.array([[i in chain for i in candidates.tolist()] for chain in chains])
+        self._costs = self._costs_of(candidates).astype(np.float32)
+        places = pool.sizes[part[0] : part[-1] + 1].cumsum()
+        places = places[(candidates - part[0]).clip(min=0)] / max(places[-1], 1)
+        first = int(part[0]) if len(earlier) else pool.first
+        self.features = SetFeatures(pool.scorer, candidates, self._costs, places, first, self.k)
+        texts = [pool.sentences[i] for i in candidates]
+        self._blocks, self._overlaps = repetition(texts, pool.scorer.redundancy)
+        self._items = pool.lead_ins[candidates][:, None] == candidates
+        prose = pool.eligible[pool.flaws[pool.eligible] == 0]
+        self._has_enough_prose = not pool.is_focused and self._costs_of(prose).sum() >= share
+
+    def best_sets(self) -> Sets:
+        """The sets that are left at the end, best first."""
+        sets = np.zeros((1, len(self.candidates)), bool)
+        for addition in self._additions:
+            grown = sets | addition
+            sets = np.concatenate([sets, grown[grown @ self._costs <= self._room]])
+            if len(sets) > _UNPRUNED:
+                sets = self._pruned(sets)
+        lack = (self._least - sets @ self._costs).clip(min=0)
+        if not self._by_words:
+            sets, lack = sets[lack == lack.min()], lack[lack == lack.min()]
+        misses, doubt = self._misses(sets)
+        flaws, values = self._scored(sets)
+        # Words are left unfilled sooner than filled with a caption.
+        first_flaws = flaws * (self._by_words and self._has_enough_prose)
+        is_empty = ~sets.any(axis=1) & self._is_whole
+        keys = _DOUBT_COST * doubt - values, flaws, lack, first_flaws, misses, is_empty
+        return sets[np.lexsort(keys)]
+
+    def _costs_of(self, sentences: Indices) -> NDArray:
+        return self._pool.sizes[sentences] if self._by_words else np.ones(len(sentences), int)
+
+    def _scored(self, sets: Sets) -> tuple[NDArray, NDArray]:
+        """[B] twice: flaws and value."""
+        pool, members = self._pool, sets.astype(np.float32)
+        # A lead-in is a fragment only until one of its items follows.
+        flaws = pool.flaws[self.candidates]
+        mended = (members @ self._items > 0) @ np.minimum(flaws, ASIDE)
+        flaws = members @ flaws - mended + REPEAT * pair_sums(members, self._blocks)
+        bonuses = members @ (self._costs * pool.bonuses[self.candidates])
+        values = self.features(sets) @ pool.scorer.weights - pair_sums(members, self._overlaps)
+        return flaws, values + self.k * bonuses / (members @ self._costs).clip(min=1)
+
+    def _pruned(self, sets: Sets) -> Sets:
+        """The best of each state, then the second best, and so on until the beam is full."""
+        steps = min(self._room, _LENGTH_STEPS)
+        states = np.ceil(sets @ self._costs * steps / max(self._room, 1)).astype(np.int64)
+        if (code := self._pool.code) is not None:
+            named = list(code) if any(code) else slice(None)
+            held = self._held(sets, self._total_k)[..., named].clip(max=2)
+            is_sure = (held == held[0]).all(axis=(0, 2))
+            for column in (*held[0].T, is_sure, sets.sum(axis=1) >= self._total_k):
+                states = 3 * states + column.astype(np.int64)
+        flaws, values = self._scored(sets)
+        order = np.lexsort((-values, flaws, states))
+        places = np.arange(len(order)) - np.searchsorted(states[order], states[order])
+        kept = np.argsort(places, kind="stable")[: max(_BEAM, (places == 0).sum())]
+        return sets[order[kept]]
+
+    def _held(self, sets: Sets, k: int) -> NDArray:
+        """[draws, B, sub-aspects]: how many members each summary has."""
+        before = self._pool.members(self._earlier, k).sum(axis=1, keepdims=True)
+        return before + sets.astype(np.float32) @ self._pool.members(self.candidates, k)
+
+    def _misses(self, sets: Sets) -> tuple[NDArray, NDArray]:
+        """[B] twice: by how many sentences each set misses the code, and in what share of the
+        draws of noise."""
+        misses, doubt = np.zeros((2, len(sets)))
+        if self._pool.code is None:
+            return misses, doubt
+        counts = sets.sum(axis=1) if self._is_whole else np.full(len(sets), self._total_k)
+        for count in np.unique(counts).tolist():
+            drawn = shortfall(self._held(sets[counts == count], count), self._pool.code, count)
+            # One sentence meets a code more easily than three, but is no answer to a call for ten.
+            is_evasion = members_needed(count) < members_needed(self._total_k // 3)
+            misses[counts == count] = drawn[0] + is_evasion * len(self.candidates)
+            doubt[counts == count] = (drawn > 0).mean(axis=0)
+        return misses, doubt

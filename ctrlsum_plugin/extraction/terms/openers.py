@@ -1,0 +1,37 @@
+"""What tells whether a sentence could open a text, or refers back to another.
+
+Summaries and sections open with sentences that need no context. So the network learns to tell
+their first sentences from the others by how they begin and end, and needs no list of pronouns.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.extraction.terms.facts import hashes
+
+CLUE_SCALES = np.array([4, 2, 2], np.float32)
+"""Of a sentence's first token, first two and last two. Pairs are rare, so they count for less."""
+_QUOTES = re.compile("[\"'`‘’“”«»„]+")
+_TOKEN = re.compile(r"\w+|\S")
+
+
+def opener_hashes(sentences: Sequence[str]) -> NDArray[np.int64]:
+    """[N, 3]"""
+    clues = []
+    for text in sentences:
+        start, end = _tokens(text[:24])[:2], _tokens(text[-16:])[-2:]
+        clues += ["".join(start[:1]), "^" + " ".join(start), " ".join(end) + "$"]
+    return hashes(clues).reshape(-1, len(CLUE_SCALES))
+
+
+def anaphora(logits: NDArray) -> NDArray:
+    """From 0, where openers look like this a third as often as other sentences do, to 1 where they
+    do a twentieth as often."""
+    return ((-logits - 1) / 2).clip(0, 1)
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(_QUOTES.sub('"', text.lower()))
