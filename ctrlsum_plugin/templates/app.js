@@ -156,7 +156,7 @@ function save() {
 }
 
 form.onsubmit = submit;
-form.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
+form.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && form.requestSubmit());
 for (const tab of all("nav button")) tab.onclick = () => { view = tab.value; reset(); update(); };
 $("#kind").onchange = update;
 $("#token").onchange = () => connect().then(reset, showError);
