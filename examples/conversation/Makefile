@@ -39,5 +39,5 @@ $(WORK)/run-%/done: $(WORK)/data-%/ctrlsum.json
 	    --save-interval-updates 20 --keep-interval-updates 1 $(SAVE_MODEL)
 
 $(WORK)/model-%/ctrlsum.json: $(WORK)/run-%/done
-	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --beam 4 --no-repeat-ngram-size 3 \
+	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --fp16-adapters --beam 4 \
 	    --max-len-b headline=20,summary=140 --brief-words 260 --consistent --language en

@@ -25,6 +25,7 @@ _REPORTS = re.compile(
     r"|explain|mention|not(?:e|ing)|point|report|stat(?:e|ing)|add(?:s|ed)|claim|repl|respond"
     r"|answer|announc|introduc|present|wonder|warn|complain|inform|remind|request|indicat)\w*"
 )
+_ASKS = re.compile(r"ask|wonder|request|suggest|propos")
 # Whoever responds need not repeat what they respond to.
 _RESPONDS = re.compile(
     r"(?:(?:dis)?agree|accept|approv|confirm|thank|refus|declin|reject|object|oppos|support"
@@ -47,6 +48,7 @@ class _Clause(NamedTuple):
     terms: set[str]
     is_report: bool
     """It tells what they said, and not what they did or will do."""
+    may_ask: bool
 
 
 class Attribution:
@@ -76,7 +78,10 @@ class Attribution:
             weight, (speaker, text, _) = self._weight(terms), self._said[number]
             # What someone did or will do is plainly another's only if that other said "I".
             is_personal = _FIRST_PERSON.search(text) and not _OF_OTHERS.search(text)
-            if clause.is_report or is_personal:
+            if text.endswith("?") and clause.is_report and not clause.may_ask:
+                # "Bo says that it is done" may report a bare "Yes".
+                people = self._speakers
+            elif clause.is_report or is_personal:
                 people = {speaker}
                 other = other if speaker in own else max(other, weight)
             elif _SECOND_PERSON.search(text) and not _FIRST_PERSON.search(text):
@@ -101,7 +106,7 @@ class Attribution:
             if not _RESPONDS.fullmatch(verb):
                 is_report = bool(_REPORTS.fullmatch(verb)) or verb == ","
                 terms = self._content(said if is_report else rest)
-                yield _Clause(self._named(subject[0]), terms, is_report)
+                yield _Clause(self._named(subject[0]), terms, is_report, bool(_ASKS.match(verb)))
 
     def _named(self, text: str) -> list[str]:
         return [self._aliases[name.lower()] for name in self._mention.findall(text)]

@@ -27,6 +27,7 @@ def attribution(text=THREAD):
         "Bo and Will recommend deleting the stale cache.",
         "Ann will book the meeting room for Friday.",
         "Ann will update the install guide.",
+        "Ann says that the install guide will be updated.",
         "Will asks Ann to update the install guide.",
         "Ann agrees to delete the stale cache directory.",
         "The nightly build fails after the upgrade.",
