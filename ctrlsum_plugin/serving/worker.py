@@ -59,9 +59,11 @@ def work(spec: ModelSpec, connection: Connection) -> None:
             if spec.import_plugin:
                 spec.import_plugin()
             model = load(spec.name, **spec.options or {}) if spec.name else Checker()
-        except (InputError, OSError) as error:
+        except Exception as error:
+            if not isinstance(error, InputError | OSError):
+                log_fault(error)
             connection.recv()
-            send(RequestError(503, one_line(error)))
+            send(RequestError(503, f"the model did not load: {one_line(error)}"))
             return
         while True:
             _answer(model, connection.recv(), send)
