@@ -10,6 +10,7 @@ from ctrlsum_plugin.backends.hub import download_file, unknown_model
 from ctrlsum_plugin.core.errors import InputError
 
 REVISIONS = {
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "facebook/bart-large-cnn": "37f520fa929c961707657b28798b30c003dd100b",
     "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",

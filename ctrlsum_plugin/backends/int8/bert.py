@@ -1,7 +1,6 @@
 """BERT, and the models that differ from it only in their positions, as a graph."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,16 +35,16 @@ def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, 
 
 class Bert(Graph):
     def __init__(
-        self,
-        config: Any,
-        weights: Mapping[str, NDArray],
-        peaks: Mapping[str, NDArray],
-        path: Path | None = None,
+        self, config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray] | None
     ) -> None:
-        super().__init__(path)
+        """Without `peaks` the graph stays in float32, and `measured` names the values that
+        hold them."""
+        super().__init__()
         self._config, self._weights, self._peaks = config, weights, peaks
+        self.measured: dict[str, str] = {}
 
-    def embeddings(self, ids: str) -> str:
+    def embeddings(self, ids: str, segments: str = "") -> str:
+        """`segments` [1, T] says which text of a pair each token is of."""
         words, positions, types = (
             self._weights[f"embeddings.{kind}_embeddings.weight"]
             for kind in ("word", "position", "token_type")
@@ -55,11 +54,13 @@ class Bert(Graph):
             "Cast", self.op("Gather", words.astype(np.float16), ids), to=TensorProto.FLOAT
         )
         places = self.op("Slice", positions[first:] + types[0], [0], self.op("Shape", ids, start=1))
+        if segments:
+            places = self.op("Add", places, self.op("Gather", types - types[0], segments))
         return self._normalized_sum(rows, places, "embeddings")
 
-    def first_state(self, ids: str) -> str:
+    def first_state(self, ids: str, segments: str) -> str:
         """[1, 1, D]: all that a classifier reads, so the last layer works out no other."""
-        states, count = self.embeddings(ids), self._config.num_hidden_layers
+        states, count = self.embeddings(ids, segments), self._config.num_hidden_layers
         for layer in range(count):
             states = self.layer(states, f"encoder.layer.{layer}", only_first=layer == count - 1)
         return states
@@ -94,6 +95,9 @@ class Bert(Graph):
         return self._linear(inputs, weight, bias, names[0])
 
     def _linear(self, inputs: str, weight: NDArray, bias: NDArray, name: str) -> str:
+        if self._peaks is None:
+            self.measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0, 1], keepdims=0)
+            return self.float_linear(inputs, weight, bias)
         # What attention reads is an average, which has no outliers worth a multiplication.
         is_even = name.endswith("attention.output.dense")
         return self.linear(inputs, weight, bias, None if is_even else self._peaks[name])

@@ -1,0 +1,49 @@
+"""Run a converted cross-encoder, which reads a question together with a text that may answer it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from ctrlsum_plugin.backends.int8.cache import converted
+from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER, Unsupported
+from ctrlsum_plugin.backends.int8.session import open_session
+from ctrlsum_plugin.backends.int8.threads import Job
+from ctrlsum_plugin.backends.pretrained import fetch
+from ctrlsum_plugin.core.errors import InputError
+
+
+def open_reranker(name: str) -> "Reranker":
+    """A Hugging Face BERT with one output, by name or folder. It is converted once."""
+    try:
+        return Reranker(converted(str(fetch(name).resolve()), "reranker_conversion", name))
+    except Unsupported as reason:
+        raise InputError(f"cannot run the reranker '{name}': {reason}") from reason
+
+
+def pair_inputs(tokenizer: Tokenizer, question: str, text: str) -> dict[str, NDArray]:
+    pair = tokenizer.encode(question, text)
+    return {"ids": np.array([pair.ids], np.int64), "segments": np.array([pair.type_ids], np.int64)}
+
+
+class Reranker:
+    """With one pair to a call, its score depends on no other, to the last bit."""
+
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        # A literal "[SEP]" is text.
+        self._tokenizer.encode_special_tokens = True
+        self._session = open_session(str(folder / GRAPH))
+
+    def scores(self, question: str, texts: Sequence[str]) -> NDArray:
+        """[texts]: the log-odds that each answers. What overflows the model's window is unread."""
+        logits = np.zeros(len(texts))
+
+        def run(number: int) -> None:
+            inputs = pair_inputs(self._tokenizer, question, texts[number])
+            logits[number] = self._session.run(None, inputs)[0].item()
+
+        Job(run, range(len(texts))).wait()
+        return logits
