@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.extraction.codes import Code, shortfall
 from ctrlsum_plugin.extraction.control.robustness import aspect_ranks, ranks_from
 from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
-from ctrlsum_plugin.extraction.picking.focus import Focus, focused_on
+from ctrlsum_plugin.extraction.picking.focus import Focus
 from ctrlsum_plugin.extraction.picking.pool import ASIDE, REPEAT, Pool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats
 from ctrlsum_plugin.extraction.picking.scorer import FEATURES, OF_SENTENCES, SetScorer
 from ctrlsum_plugin.extraction.picking.search import block_trigrams, pick
-from ctrlsum_plugin.extraction.picking.topic import Topic
 from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with_topic
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
@@ -26,7 +25,6 @@ from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
 
-OFF_TOPIC = "nothing in the document bears on the topic, so this is a general summary"
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
 
 _RANK_COST = 0.3
@@ -45,7 +43,7 @@ def extract(
     network: Any,
     documents: Sequence[EncodedDocument],
     request: Request,
-    focuses: Sequence[Focus | Topic | None] | None = None,
+    focuses: Sequence[Focus | None] | None = None,
 ) -> list[Extract]:
     added = getattr(network, "added_aspects", ())
     documents = [document.with_added(rules_of(added)) for document in documents]
@@ -65,14 +63,11 @@ def choose(
     document: EncodedDocument,
     scorer: SetScorer,
     request: Request,
-    focus: Focus | Topic | None = None,
+    focus: Focus | None = None,
 ) -> Extract:
     """One document's extract."""
     if not len(document):
         return Extract([], [], [])
-    if isinstance(focus, Topic) and not (focus := focused_on(focus, document, scorer)):
-        general = choose(document, scorer, request)
-        return replace(general, notes=[OFF_TOPIC, *general.notes])
     notes = list(focus.notes) if focus else []
     lengths = [len(document)]
     if request.per_section and document.layout.sections:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.core.document import Kind
-from ctrlsum_plugin.extraction.picking.topic import subject_of
+from ctrlsum_plugin.extraction.query.question import parse_question
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.terms.index import stems
 from ctrlsum_plugin.text.words import count_words
@@ -34,7 +34,7 @@ def with_topic(ranks: NDArray, sentences: Sequence[str], about: str) -> NDArray:
     """Boilerplate that has more of a topic's words than any other text may be picked too."""
     if not (about and (ranks < 0).any()):
         return ranks
-    asked = set(stems(subject_of(about)))
+    asked = set(stems(parse_question(about).subject))
     shared = np.array([len(asked.intersection(stems(text))) for text in sentences])
     # A menu's entry may be the very word that a topic names.
     is_statement = [count_words(text) > 2 for text in sentences]

@@ -14,19 +14,22 @@ from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, p
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.layout import kinds_of
-from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.preparation.encoding import (
     SplitDocument,
     encode_documents,
     split_whole,
 )
 from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
+from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.ranking import worth_reading
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.inference.digest.joining import sources_of
 from ctrlsum_plugin.inference.page import Extracted, selector_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.text.coverage import has_another_script
+from ctrlsum_plugin.text.disfluency import shown
+from ctrlsum_plugin.text.language import language_of
 
 _BATCH = 16
 
@@ -54,18 +57,23 @@ class Extractor(Summarizer):
     ) -> Iterator[Extracted]:
         """Answer several requests, which differ in their code, from one pass of the encoder."""
         unlabelled = (replace(document, references={}) for document in documents)
-        for needed, run in groupby(unlabelled, partial(self._needs_encoder, requests)):
-            yield from self._extract_with(self._encoder if needed else NoEncoder(), run, requests)
+        kinds = groupby(unlabelled, lambda d: (bool(d.parts), self._needs_encoder(requests, d)))
+        for (is_digest, needed), run in kinds:
+            encoder = self._encoder if needed else NoEncoder()
+            if is_digest:
+                yield from (self._digest_of(encoder, digest, requests) for digest in run)
+            else:
+                yield from self._extract_with(encoder, run, requests)
 
     def _needs_encoder(self, requests: Sequence[Request], document: Document) -> bool:
-        """`term_selector` takes nothing from vectors but under a code or a topic."""
-        return (
-            not isinstance(self._network, TermJudge)
-            or any(request.control is not None or request.about for request in requests)
-            or bool(document.about)
-            # The encoder's vocabulary is what tells of a script that the model may not know.
-            or has_another_script(joined(prose_of(document)))
-        )
+        """`term_selector` takes nothing from vectors but under a code. A question or a digest can
+        use them in English, and brings its own encoder for other languages."""
+        if not isinstance(self._network, TermJudge) or any(r.control is not None for r in requests):
+            return True
+        if requests[0].about or document.about or document.parts:
+            return language_of(joined(document.text), document.language) == "en"
+        # The encoder's vocabulary is what tells of a script that the model may not know.
+        return has_another_script(joined(prose_of(document)))
 
     def _extract_with(
         self, encoder: SentenceEncoder, documents: Iterable[Document], requests: Sequence[Request]
@@ -73,11 +81,28 @@ class Extractor(Summarizer):
         stream = encode_documents(documents, encoder, partial(_split_for, requests[0]))
         while batch := list(islice(stream, _BATCH)):
             encoded = [document for _, document in batch]
-            topics = topics_of(encoded, requests[0].about, encoder)
-            answers = [extract(self._network, encoded, request, topics) for request in requests]
+            asked = zip(requests, focuses_of(encoded, requests, encoder), strict=True)
+            answers = [extract(self._network, encoded, *each) for each in asked]
             for (item, _), *extracts in zip(batch, *answers, strict=True):
                 summaries = [_summary(found, item, requests[0].per_section) for found in extracts]
                 yield Extracted(item.document, item.all_spans, summaries)
+
+    def _digest_of(
+        self, encoder: SentenceEncoder, document: Document, requests: Sequence[Request]
+    ) -> Extracted:
+        # It brings the checker's parser of quantities, which a plain summary should not wait for.
+        from ctrlsum_plugin.inference.digest.selecting import Digest
+
+        split = partial(_split_for, requests[0])
+        digest = Digest(
+            document, list(encode_documents(sources_of(document), encoder, split)), encoder
+        )
+        summaries = []
+        for request in requests:
+            found = digest.select(self._network, request)
+            summary = _summary(found, digest.split, per_section=False)
+            summaries.append(digest.attributed(summary, found.indices))
+        return Extracted(document, digest.split.all_spans, summaries)
 
 
 def _split_for(request: Request, document: Document) -> SplitDocument:
@@ -98,7 +123,7 @@ def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
 
     sections = [section_at(document, start) for start, _ in offsets]
     return Summary(
-        sentences=[item.sentences[i] for i in found.indices],
+        sentences=shown(document, [item.sentences[i] for i in found.indices]),
         indices=[bisect_left(item.all_spans, span) for span in offsets],
         offsets=offsets,
         scores=list(map(math.exp, found.log_probabilities)),

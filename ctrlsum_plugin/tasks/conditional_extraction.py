@@ -24,7 +24,7 @@ from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.labels.oracles import ORACLES
 from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector
-from ctrlsum_plugin.extraction.picking.topic import topics_of
+from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.batches import TermExamples
@@ -210,7 +210,7 @@ class ConditionalExtractionTask(EncodedTask):
     def generate(self, model: Any, sample: Sample) -> Generated:
         texts, documents, topics = sample["sources"], sample["documents"], None
         if self.is_generating and (self.request.about or any(d.layout.about for d in documents)):
-            topics = topics_of(documents, self.request.about, self._encoder)
+            (topics,) = focuses_of(documents, [self.request], self._encoder)
         extracts = extract(model, documents, self.request, topics)
         outputs = []
         for number, sentences, found in zip(sample["id"].tolist(), texts, extracts, strict=True):

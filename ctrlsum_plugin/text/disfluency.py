@@ -64,9 +64,9 @@ _FRAGMENT = re.compile(
 _SPACED = re.compile(r" [,.?!](?: |$)|\{[a-z]+\}")
 
 
-def shown(document: Document, sentence: str) -> str:
-    """A pick as it is printed. All but English speech stays as it is, and so does a lone "Um"."""
-    return (fluent(sentence) or sentence) if is_speech(document) else sentence
+def shown(document: Document, picks: list[str]) -> list[str]:
+    """Picks as they are printed. All but English speech stays as it is, and so does a lone "Um"."""
+    return [fluent(pick) or pick for pick in picks] if is_speech(document) else picks
 
 
 def is_speech(document: Document) -> bool:

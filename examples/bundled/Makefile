@@ -56,4 +56,4 @@ $(WORK)/report/codes.md:
 	python $(BUNDLED)measure.py codes $(DATA)/cnndm/test.jsonl $(MODEL) --documents $(CODES_TEST) $(SAVE)
 $(WORK)/report/topics.md:
 	@mkdir -p $(@D)
-	python $(BUNDLED)topics.py report $(DATA)/qmsum/test.jsonl $(DATA)/newts/test.jsonl --model $(MODEL) $(SAVE)
+	python $(BUNDLED)query.py report $(DATA) --model $(MODEL) $(SAVE)

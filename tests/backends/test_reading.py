@@ -18,7 +18,6 @@ from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.backends.reading import Reading, documented_reading
 from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
 from ctrlsum_plugin.core.document import Document
-from ctrlsum_plugin.extraction.picking.topic import topics_of
 from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 from ctrlsum_plugin.extraction.store import ExtractiveFolder
 
@@ -84,9 +83,8 @@ def test_each_pooling_with_a_prompt(tmp_path, encoder, states, precision, error)
 def test_a_topic_gets_the_query_prompt_which_may_stay_out_of_the_mean(tmp_path, encoder, states):
     pooling = {"pooling_mode_mean_tokens": True, "include_prompt": False}
     model = opened(documented(tmp_path / "e", encoder, pooling, usage={"prompts": PROMPTS}))
-    ((_, document),) = encode_documents([Document("", "bar.", {}, "")], model)
-    (topic,) = topics_of([document], "bas bat", model)
-    np.testing.assert_allclose(topic.vector, states("notably . bas bat")[3:].mean(0), atol=1e-5)
+    (vector,) = model.encode(["bas bat"], as_queries=True).vectors
+    np.testing.assert_allclose(vector, states("notably . bas bat")[3:].mean(0), atol=1e-5)
 
 
 def test_max_seq_length_sets_the_pieces_and_each_gets_the_prompt(tmp_path, encoder, states):

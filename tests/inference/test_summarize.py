@@ -27,8 +27,7 @@ def model():
 
 
 def test_the_bundled_model_is_small_and_holds_no_pickle():
-    others = ("writer", "checker")
-    files = [path for path in (USER_DIR / "bundled").iterdir() if path.name not in others]
+    files = [path for path in (USER_DIR / "bundled").iterdir() if path.is_file()]
     assert {path.suffix for path in files} <= {".json", ".safetensors", ".md"}
     assert sum(path.stat().st_size for path in files) < 10_000_000
 
@@ -79,9 +78,9 @@ def test_a_topic_combines_with_a_code(model):
     assert sum(i < 4 for i in summary.indices) == 2 and "Wildlife" in summary.text
 
 
-def test_a_foreign_topic_gives_a_note_and_the_general_summary(model):
+def test_a_foreign_topic_gives_a_note_and_no_sentence(model):
     summary = model.summarize(ARTICLE, about="compiling a Linux kernel")
-    assert summary.sentences == model.summarize(ARTICLE).sentences
+    assert summary.sentences == summary.offsets == []
     assert "bears on the topic" in summary.notes[0]
 
 

@@ -53,7 +53,7 @@ def test_fillers_put_anywhere_leave_the_same_words():
 
 def test_only_english_speech_is_changed():
     def pick(text, **marks):
-        return shown(Document("", text, {}, "", **marks), text)
+        return shown(Document("", text, {}, "", **marks), [text])[0]
 
     speaker, timed = (Marked(0, 9, "Ann"),), (Marked(0, 9, (0.0, 1.0)),)
     assert pick("We, uh, agree.", speakers=speaker) == "We agree."

@@ -24,7 +24,7 @@ _DECISIVE_WORDS = """
     true false best worst better worse left right north south east west guilty innocent
     approved accepted rejected denied passed failed opened closed buy bought sold enable disable
 """
-_DECISIVE = frozenset(_DECISIVE_WORDS.split())
+DECISIVE = frozenset(_DECISIVE_WORDS.split())
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 
 
@@ -65,7 +65,7 @@ def _keys(text: str, tokens: Sequence[str]) -> Iterator[int]:
     whole = numbers + sum(map(hash, tokens))
     yield from (whole, numbers + hash("".join(tokens)))
     if len(text.split()) >= _MIN_WORDS:
-        yield from (whole - hash(word) for word in tokens if word not in _DECISIVE)
+        yield from (whole - hash(word) for word in tokens if word not in DECISIVE)
 
 
 def _changed_words(one: Sequence[str], other: Sequence[str]) -> list[str] | None:

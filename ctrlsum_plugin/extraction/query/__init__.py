@@ -1,0 +1,1 @@
+"""Find the sentences that answer a question, or bear on a topic."""

@@ -1,0 +1,81 @@
+"""From a question or a topic to what picking needs."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.backends.layers import sigmoid
+from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.query.answering import SURE, Search, search
+from ctrlsum_plugin.extraction.query.fitted import Features, weighed
+from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
+from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
+
+NO_ANSWER = "found nothing that answers the question, or bears on the topic"
+UNSURE = "this is the nearest that was found, and it may not be an answer"
+BY_WORDS = "with no encoder, the question was matched by its words alone"
+NOT_RERANKED = "with no reranker, the question was matched less surely"
+
+# Chosen on validation data: what the search, the selector's own scores and expected ROUGE count
+# for in a set's value.
+_PROSE = {"sharpness": 4.0, "own": 0.1, "worth": 0.0}
+_TALK = {"sharpness": 1.5, "own": 0.01, "worth": 0.2}
+# In log-probability, behind the best sentence. Such a sentence would pass for part of the answer.
+_BESIDE_THE_POINT = 5.0
+
+
+def focuses_of(
+    documents: Sequence[EncodedDocument], requests: Sequence[Request], encoder: SentenceEncoder
+) -> list[list[Focus | None]]:
+    """For each request and document. The requests share a topic; if that is blank, each document's
+    own serves. `encoder` made the documents' vectors."""
+    topics = [requests[0].about.strip() or document.layout.about.strip() for document in documents]
+    searches = [
+        search(document, about, encoder) if about and len(document) else None
+        for document, about in zip(documents, topics, strict=True)
+    ]
+    return [[found and focus_of(found, request) for found in searches] for request in requests]
+
+
+def focus_of(found: Search, request: Request) -> Focus:
+    scores, notes = found.scores, [BY_WORDS] * (found.method == "words")
+    notes += [NOT_RERANKED] * (found.method == "vectors" and found.is_english)
+    if found.confidence < 0:
+        return Focus(np.full(len(scores), -np.inf), notes=(NO_ANSWER, *notes))
+    notes += [UNSURE] * (found.confidence < SURE)
+    # A code, a number of words and each section must still be served.
+    is_free = request.required is None and not request.per_section
+    if is_free and request.words is None and request.ratio is None:
+        scores = np.where(scores < -_BESIDE_THE_POINT, -np.inf, scores)
+    weights = _TALK if found.text.is_talk else _PROSE
+    return Focus(
+        weights["sharpness"] * scores,
+        own=weights["own"],
+        terms=partial(_term_chances, found) if weights["worth"] else None,
+        worth=weights["worth"],
+        subject=found.question.subject,
+        notes=tuple(notes),
+    )
+
+
+def term_features(found: Search, index: TermIndex) -> Features:
+    """Each broadcasts to [V, MOST_USES]: whether an answer would use a term once, twice..."""
+    local = np.bincount(index.term_of, np.exp(found.scores)[index.sentence_of])
+    counts, asked = np.bincount(index.term_of), set(stems(found.question.subject))
+    return {
+        "in the passage": np.log(local / max(local.sum(), 1e-9) + 1e-6)[:, None],
+        "in the text": np.log(counts / max(counts.sum(), 1))[:, None],
+        "asked": np.array([term in asked for term in index.terms])[:, None],
+        "length": np.array([min(len(term), 8) / 8 for term in index.terms])[:, None],
+        "again": np.log1p(np.arange(MOST_USES)),
+        "bias": 1,
+    }
+
+
+def _term_chances(found: Search, index: TermIndex) -> NDArray:
+    return sigmoid(weighed(term_features(found, index), "answer terms"))

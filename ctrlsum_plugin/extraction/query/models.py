@@ -1,0 +1,52 @@
+"""The pretrained models that questions and digests use, whatever the selector's own encoder.
+
+Their thresholds and weights hold for these models alone. Each is opened once, when first needed.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.backends.engines import open_encoder
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER
+
+if TYPE_CHECKING:
+    from ctrlsum_plugin.backends.int8.reranker import Reranker
+
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_ENGLISH_FINGERPRINT = "f134f405ecbad554"
+
+Model = TypeVar("Model")
+logger = logging.getLogger(__name__)
+
+
+def encoder_for(is_english: bool, own: SentenceEncoder) -> SentenceEncoder | None:
+    """`own` if that is the one, so that a document's vectors serve again."""
+    if is_english and own.fingerprint == _ENGLISH_FINGERPRINT:
+        return own
+    return _encoder(ENGLISH_ENCODER if is_english else MULTILINGUAL_ENCODER)
+
+
+@cache
+def reranker() -> "Reranker | None":
+    from ctrlsum_plugin.backends.int8.reranker import open_reranker
+
+    return _if_available(lambda: open_reranker(RERANKER))
+
+
+@cache
+def _encoder(name: str) -> SentenceEncoder | None:
+    return _if_available(lambda: open_encoder(name, cpu=True, precision="int8"))
+
+
+def _if_available(open_model: Callable[[], Model]) -> Model | None:
+    """A machine with no network can still match words. The caller notes that it did no more."""
+    try:
+        return open_model()
+    except InputError as error:
+        logger.warning(error)
+        return None

@@ -1,0 +1,1 @@
+"""One summary of several documents, in which each sentence names its source."""

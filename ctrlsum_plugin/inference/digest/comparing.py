@@ -1,0 +1,182 @@
+"""Which sentences of different sources say the same, and which give another figure for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.checking.facts.terms import MINOR, NOT, Sentence
+from ctrlsum_plugin.core.document import Document, joined
+from ctrlsum_plugin.core.summary import Conflict, Summary
+from ctrlsum_plugin.extraction.picking.repeats import DECISIVE
+from ctrlsum_plugin.extraction.query.features import unit
+from ctrlsum_plugin.extraction.query.models import encoder_for
+from ctrlsum_plugin.extraction.query.words import WordIndex
+from ctrlsum_plugin.inference.digest.figures import Figure, distance, figures_in, rivals
+from ctrlsum_plugin.text.disfluency import shown
+from ctrlsum_plugin.text.language import language_of
+
+# Cosines, chosen by reading pairs of sentences from reports of one event. Below the first, two
+# sentences are on different matters. From the second they make one statement.
+_RELATED, _ALIKE = 0.5, 0.76
+# How much more alike two figures' words must be if one figure is three times the other.
+_FAR_APART = 0.35
+# Of figures. Two rows of a table would make thousands.
+_MOST_PAIRS = 36
+# The encoder reads English. Elsewhere words are compared, whose cosines run about this much lower.
+_BY_WORDS = 0.2
+# The share of a sentence's words that a second source must have, to be named beside it.
+_VOUCHED = 0.5
+
+
+class Statement(NamedTuple):
+    text: str
+    span: tuple[int, int]
+    """In the joined text."""
+    source: Document
+
+
+class Echoes(NamedTuple):
+    """Sentences of other sources, by what they are to one sentence. The likest come first."""
+
+    repeats: list[int]
+    """They would add nothing beside it."""
+    confirmations: list[int]
+    """Those of the repeats that have its figures, its names and most of its words."""
+    conflicts: list[int]
+    """They give another figure. There is one for each such figure."""
+
+
+class Comparison:
+    def __init__(
+        self, statements: Sequence[Statement], own: SentenceEncoder, vectors: NDArray | None = None
+    ) -> None:
+        """`vectors` are those of the statements, if `own` has made them already."""
+        self._statements = statements
+        texts = [statement.text for statement in statements]
+        self._sources = np.array([id(statement.source) for statement in statements])
+        sources = {id(statement.source): statement.source for statement in statements}
+        spoken = {key: language_of(joined(d.text), d.language) for key, d in sources.items()}
+        languages = [spoken[key] for key in self._sources.tolist()]
+        self._index = WordIndex(texts, languages)
+        self._has_vector = np.array([code == "en" for code in languages], bool)
+        encoder = encoder_for(True, own) if self._has_vector.any() else None
+        if encoder is None:
+            self._has_vector[:], vectors = False, np.zeros((len(texts), 1))
+        elif encoder is not own or vectors is None:
+            vectors = encoder.encode(texts).vectors
+        self.vectors = unit(vectors) * self._has_vector[:, None]
+        """[N, D], and zero for a sentence that is not English."""
+        self._embedded = cache(lambda text: encoder and unit(encoder.encode([text]).vectors[0]))
+        self._parsed = cache(lambda number: Sentence(texts[number], languages[number]))
+        self._figures = cache(lambda number: figures_in(self._parsed(number)))
+        self.echoes = cache(self._echoes)
+
+    def attributed(self, summary: Summary, numbers: Sequence[int]) -> Summary:
+        """The summary, whose sentences are these statements, with their sources."""
+        all_, echoes = self._statements, list(map(self.echoes, numbers))
+        return replace(
+            summary,
+            sources=[all_[number].source.id for number in numbers],
+            dates=[all_[number].source.date or None for number in numbers],
+            also_in=[
+                list(dict.fromkeys(all_[other].source.id for other in sorted(each.confirmations)))
+                for each in echoes
+            ],
+            conflicts=[
+                [_conflict(all_[other]) for other in sorted(each.conflicts)] for each in echoes
+            ],
+        )
+
+    def _echoes(self, number: int) -> Echoes:
+        found, ours = Echoes([], [], []), self._figures(number)
+        seen: set[float] = set()
+        for other, likeness in self._related(number):
+            if pairs := list(rivals(ours, self._figures(other))):
+                differing = self._differing(number, other, likeness, pairs)
+                found.conflicts.extend([other] if differing - seen else [])
+                seen |= differing
+            elif likeness >= _ALIKE and not _may_differ(self._parsed(number), self._parsed(other)):
+                found.repeats.append(other)
+                if _confirms(self._parsed(other), self._parsed(number)):
+                    found.confirmations.append(other)
+        return found
+
+    def _differing(
+        self, number: int, other: int, likeness: float, pairs: Sequence[tuple[Figure, Figure]]
+    ) -> set[float]:
+        """The other's values that seem to count what one of the sentence's own does."""
+
+        def closeness(*phrases: str) -> float:
+            if self._has_vector[number] and self._has_vector[other]:
+                return float(self._embedded(phrases[0]) @ self._embedded(phrases[1]))
+            language = self._parsed(number).language
+            return float(WordIndex(phrases, [language] * 2).cosines(0)[1] + _BY_WORDS / 2)
+
+        return {
+            theirs.value
+            for ours, theirs in pairs[:_MOST_PAIRS]
+            if (likeness + closeness(ours.phrase, theirs.phrase)) / 2
+            >= _RELATED + _FAR_APART * distance(ours, theirs)
+        }
+
+    def _related(self, number: int) -> Iterator[tuple[int, float]]:
+        likeness = self._index.cosines(number) + _BY_WORDS
+        if self._has_vector[number]:
+            likeness = np.where(self._has_vector, self.vectors @ self.vectors[number], likeness)
+        least = _RELATED if self._figures(number) else _ALIKE
+        near = np.flatnonzero((likeness >= least) & (self._sources != self._sources[number]))
+        for other in near[np.argsort(-likeness[near], kind="stable")].tolist():
+            yield other, float(likeness[other])
+
+
+def _conflict(statement: Statement) -> Conflict:
+    text, span, source = statement
+    return Conflict(
+        text=shown(source, [text])[0], source=source.id, date=source.date or None, offsets=span
+    )
+
+
+def _may_differ(one: Sentence, other: Sentence) -> bool:
+    """Vectors hardly tell "rose" from "fell", or Ann from Bob. So a negation counts, and so do two
+    words that turn a statement round, two names, and the only word in which the two differ."""
+    if (NOT in one.terms) != (NOT in other.terms):
+        return True
+    sides = [(a, set(a.content).difference(b.terms)) for a, b in ((one, other), (other, one))]
+    turns = all(DECISIVE.intersection(a.spellings[t] for t in _words(own)) for a, own in sides)
+    swaps = _swaps(one, other)
+    return (
+        turns
+        or any(a in one.names and b in other.names for a, b in swaps)
+        or (bool(swaps) and all(len(own) == 1 for _, own in sides))
+    )
+
+
+def _words(terms: set[str]) -> Iterator[str]:
+    return (term for term in terms if not term.startswith("#"))
+
+
+def _swaps(one: Sentence, other: Sentence) -> list[tuple[str, str]]:
+    """Words of content that one sentence has in the very place of the other's."""
+
+    def slots(sentence: Sentence, lacking: Sentence) -> dict[tuple[str, str], str]:
+        terms, known = ["", *sentence.terms, ""], MINOR.union(lacking.terms)
+        triples = zip(terms, terms[1:], terms[2:], strict=False)
+        return {(before, after): term for before, term, after in triples if term not in known}
+
+    ours, theirs = slots(one, other), slots(other, one)
+    return [(ours[slot], theirs[slot]) for slot in ours.keys() & theirs.keys()]
+
+
+def _confirms(other: Sentence, sentence: Sentence) -> bool:
+    """A swapped word may be a synonym or an opposite. Only a shared figure speaks for the first."""
+    theirs, ours = set(other.terms), set(sentence.content)
+    return (
+        theirs.issuperset([*sentence.figures, *sentence.names])
+        and len(ours & theirs) >= _VOUCHED * len(ours)
+        and bool(sentence.figures or not _swaps(sentence, other))
+    )

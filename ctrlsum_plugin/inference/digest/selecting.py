@@ -1,0 +1,124 @@
+"""Pick the sentences of a digest."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.backends.encoder import SentenceEncoder
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.summary import NO_TEXT, Summary
+from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.layout import layout_of
+from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument
+from ctrlsum_plugin.extraction.query.focusing import focuses_of
+from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.scoring import log_probabilities
+from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.inference.digest.agreement import consensus, term_chances, voices_of
+from ctrlsum_plugin.inference.digest.comparing import Comparison, Statement
+from ctrlsum_plugin.text.disfluency import shown
+
+# Chosen on validation data: what a sentence's score in its own source and its consensus count
+# for, beside expected ROUGE.
+_OWN, _CONSENSUS = 0.5, 8.0
+
+
+@dataclass
+class Digest:
+    """The sentences of all the sources, in order. N is their number."""
+
+    document: Document
+    sources: Sequence[tuple[SplitDocument, EncodedDocument]]
+    """One for each of its parts."""
+    encoder: SentenceEncoder
+
+    def __post_init__(self) -> None:
+        counts = [len(encoded) for _, encoded in self.sources]
+        self.source_of = np.arange(len(counts)).repeat(counts)
+        self.places = np.array([place for count in counts for place in range(count)], np.intp)
+        self.statements = [
+            Statement(text, (part.start + start, part.start + end), part.value)
+            for part, (item, _) in zip(self.document.parts, self.sources, strict=True)
+            for text, (start, end) in zip(item.sentences, item.spans, strict=True)
+        ]
+
+    @cached_property
+    def split(self) -> SplitDocument:
+        pairs = list(zip(self.document.parts, self.sources, strict=True))
+        spans = [(p.start + a, p.start + b) for p, (item, _) in pairs for a, b in item.all_spans]
+        notes = [f"{p.value.id}: {note}" for p, (item, _) in pairs for note in _notes(item)]
+        texts, kept = ([getattr(s, name) for s in self.statements] for name in ("text", "span"))
+        return SplitDocument(self.document, texts, kept, notes, [], spans)
+
+    @cached_property
+    def encoded(self) -> EncodedDocument:
+        """Importance and diversity are judged among the sentences of all the sources."""
+        sentences = self.split.sentences
+        vectors = np.concatenate([encoded.vectors for _, encoded in self.sources])
+        layout = layout_of(self.document, self.split.spans)
+        # A source's section is headed by its id, which says nothing of its matter.
+        titles = {part.value.id: part.value.title for part in self.document.parts}
+        layout = replace(layout, headings=[titles.get(text, text) for text in layout.headings])
+        return replace(annotate(sentences, vectors), sentences=sentences, layout=layout)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return Comparison(self.statements, self.encoder, self.encoded.vectors)
+
+    def select(self, network: Any, request: Request) -> Extract:
+        """Where two picks make one statement, the lesser is barred and the picking done again."""
+        if not self.statements:
+            return Extract([], [], [])
+        focus = self._focus(network, request)
+        while True:
+            (found,) = extract(network, [self.encoded], request, [focus])
+            kept, barred = set[int](), set[int]()
+            for pick in sorted(found.indices, key=lambda pick: -focus.sentences[pick]):
+                if pick not in barred:
+                    kept.add(pick)
+                    barred.update(set(self.comparison.echoes(pick).repeats) - kept)
+            if barred.isdisjoint(found.indices):
+                return found
+            values = focus.sentences.copy()
+            values[list(barred)] = -np.inf
+            focus = replace(focus, sentences=values)
+
+    def attributed(self, summary: Summary, picks: Sequence[int]) -> Summary:
+        """Each pick is numbered, and quoted, as it would be in a summary of its own source."""
+        sentences, indices = [], []
+        for pick in picks:
+            item, place = self.sources[self.source_of[pick]][0], self.places[pick]
+            sentences += shown(item.document, [item.sentences[place]])
+            indices.append(bisect_left(item.all_spans, item.spans[place]))
+        summary = replace(summary, sentences=sentences, indices=indices)
+        if not picks:
+            return replace(summary, sources=[], dates=[], also_in=[], conflicts=[])
+        return self.comparison.attributed(summary, picks)
+
+    def _focus(self, network: Any, request: Request) -> Focus:
+        scores = self._scores(network, request)
+        voices = voices_of(scores)
+        agreed = _CONSENSUS * consensus(self.comparison.vectors, self.source_of, voices)
+        if asked := focuses_of([self.encoded], [request], self.encoder)[0][0]:
+            return replace(asked, sentences=asked.sentences + agreed, own=0, places=self.places)
+        terms = partial(term_chances, self.source_of, self.places, voices)
+        return Focus(_OWN * np.concatenate(scores) + agreed, 0, terms, places=self.places)
+
+    def _scores(self, network: Any, request: Request) -> list[NDArray]:
+        """The network reads each source alone, so that none gains by coming first or by being
+        short: the best of each scores 0."""
+        documents = [encoded for _, encoded in self.sources if len(encoded)]
+        free = Request(sentences=request.sentences)
+        rows = (log_probabilities(network, [document], free)[0] for document in documents)
+        return [row - row.max() for row in rows]
+
+
+def _notes(item: SplitDocument) -> list[str]:
+    return item.notes if item.sentences else [NO_TEXT]
