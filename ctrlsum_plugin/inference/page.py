@@ -16,6 +16,7 @@ from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import WEAK, Support, is_weak
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.inference.digest.labels import conflict_lines, source_label
 from ctrlsum_plugin.inference.output import Results, labels_of, with_notes_logged
 from ctrlsum_plugin.text.sentences import split_document
 
@@ -140,10 +141,12 @@ def source_of(summary: Summary, number: int) -> dict[str, Any]:
     """What is shown with a sentence to say where it comes from."""
     page = summary.pages and summary.pages[number]
     time = summary.times and summary.times[number]
+    where = f"p. {page}" if page else str(timedelta(seconds=int(time[0]))) if time else ""
     return {
         "heading": summary.headings[number] if summary.headings else None,
         "speaker": summary.speakers[number] if summary.speakers else None,
-        "where": f"p. {page}" if page else str(timedelta(seconds=int(time[0]))) if time else None,
+        "where": source_label(summary, number, where) or where or None,
+        "conflicts": conflict_lines(summary, number),
     }
 
 

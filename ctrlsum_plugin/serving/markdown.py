@@ -35,6 +35,7 @@ def _blocks(document: Document, summary: Summary) -> Iterator[str]:
         speaker = f"**{_escaped(source['speaker'])}:** " if source["speaker"] else ""
         where = f" ({_escaped(source['where'])})" if source["where"] else ""
         yield f"- {speaker}{_escaped(sentence)}{where}{_flag(own)}"
+        yield from (f"- {_escaped(line)}" for line in source["conflicts"])
     yield from (f"Note: {_escaped(note)}" for note in summary.notes)
 
 
