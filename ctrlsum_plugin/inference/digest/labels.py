@@ -20,8 +20,8 @@ def source_label(summary: Summary, number: int, place: str = "") -> str:
     """Such as "a.txt, 2021-03-02; also b.txt". It is empty unless the summary is a digest."""
     if not summary.sources:
         return ""
-    date = summary.dates and summary.dates[number]
-    label = ", ".join(filter(None, [summary.sources[number], date, place]))
+    date = summary.dates[number] if summary.dates else None
+    label = _listed(summary.sources[number], date, place)
     if others := summary.also_in and summary.also_in[number]:
         label += f"; also {', '.join(others[:_NAMED])}"
         label += f" and {len(others) - _NAMED} more" * (len(others) > _NAMED)
@@ -36,7 +36,7 @@ def conflict_lines(summary: Summary, number: int) -> list[str]:
     seen = {*(summary.sentences or ()), *earlier}
     unseen = [each for each in summary.conflicts[number] if each["text"] not in seen]
     lines = [
-        f"another figure: {each['text']} [{', '.join(filter(None, [each['source'], each['date']]))}]"
+        f"another figure: {each['text']} [{_listed(each['source'], each['date'])}]"
         for each in unseen[:_NAMED]
     ]
     more = len(unseen) - _NAMED
@@ -68,3 +68,7 @@ def by_source(digest: Document, summary: Summary) -> Summary:
         and [[c | {"offsets": recounted(c["offsets"])} for c in cs] for cs in summary.conflicts],
         support=supports,
     )
+
+
+def _listed(*facts: str | None) -> str:
+    return ", ".join(filter(None, facts))
