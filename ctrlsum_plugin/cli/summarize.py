@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -52,6 +52,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--about", metavar="TEXT", help="a topic or question (default: each record's `about` field)"
     )
     parser.add_argument(
+        "--together",
+        action="store_true",
+        help="one digest of all the inputs, each sentence with its source",
+    )
+    parser.add_argument(
         "--no-enforce",
         action="store_true",
         help="take the model's picks even if they miss the code",
@@ -87,7 +92,7 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.codes import parse_control
     from ctrlsum_plugin.extraction.request import Request
     from ctrlsum_plugin.inference.model_folder import writes
-    from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION
+    from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, NO_SECTIONS_TOGETHER
 
     if not args.files and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing to summarize; name a file, or pipe text in")
@@ -95,14 +100,28 @@ def run(args: argparse.Namespace) -> None:
     Request(parse_control(args.control or "any"), ratio=args.ratio)
     if args.per_section and args.model and writes(args.model):
         raise InputError(NO_PER_SECTION)
+    if args.per_section and args.together:
+        raise InputError(NO_SECTIONS_TOGETHER)
     corpora = [corpus_file(path, args, args.language) for path in args.files or [Path("-")]]
     for path in () if args.keep_going else args.files:
         check_path(path)
     batch = Batch(corpora, args.keep_going)
-    bursts = batch.bursts()
+    bursts = _all_at_once(batch, args.keep_going) if args.together else batch.bursts()
     if (first := next(bursts, None)) is not None:
         _write_summaries(chain([first], bursts), batch.is_live, args)
     batch.finish()
+
+
+def _all_at_once(batch: Batch, keep_going: bool) -> Iterator[Iterator[Document]]:
+    """A digest that lacks some of its sources would pass for whole, so a bad one stops it."""
+
+    def documents() -> Iterator[Document]:
+        yield from batch
+        if not keep_going:
+            batch.finish()
+
+    if first := next(stream := documents(), None):
+        yield chain([first], stream)
 
 
 def _write_summaries(
@@ -130,6 +149,7 @@ def _write_summaries(
         "ratio": args.ratio,
         "per_section": args.per_section,
         "about": args.about,
+        "together": args.together,
         "enforce": not args.no_enforce,
         "headline_words": args.headline_words,
         "beam": args.beam,
@@ -141,8 +161,10 @@ def _write_summaries(
         results = output.with_notes_logged(
             result for burst in bursts for result in model.stream(burst, **options)
         )
-        is_json = args.format == "jsonl"
-        pieces = output.json_lines(results) if is_json else output.plain_text(results, is_live)
+        if args.format == "jsonl":
+            pieces = output.json_lines(results)
+        else:
+            pieces = output.plain_text(results, is_live, located=sys.stdout.isatty())
     # JSON must keep every character, since offsets count them.
     pieces = pieces if args.format == "jsonl" else map(without_embeddings, pieces)
     sys.stdout.writelines(map(printable, pieces))

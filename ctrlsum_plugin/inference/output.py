@@ -3,12 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from itertools import chain, islice
 
-from ctrlsum_plugin.core.document import Document, json_line, section_at
+from ctrlsum_plugin.core.document import Document, Marked, json_line, section_at
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import Support
+from ctrlsum_plugin.inference.digest.labels import by_source, conflict_lines, part_at, source_label
 from ctrlsum_plugin.text.sentences import on_one_line
 
 Results = Iterable[tuple[Document, Summary]]
@@ -40,11 +42,16 @@ def labels_of(summary: Summary) -> dict[str, str]:
 
 def json_lines(results: Results) -> Iterator[str]:
     for document, summary in results:
+        summary = by_source(document, summary)
         record = {
             "id": document.id,
             **labels_of(summary),
             "category_probability": summary.category_probability,
             "summary": summary.sentences,
+            "sources": summary.sources,
+            "dates": summary.dates,
+            "also_in": summary.also_in,
+            "conflicts": summary.conflicts,
             "support": summary.support,
             "indices": summary.indices,
             "offsets": summary.offsets,
@@ -58,9 +65,10 @@ def json_lines(results: Results) -> Iterator[str]:
         yield json_line(given | ({"category": None} if summary.no_category_fits else {}))
 
 
-def plain_text(results: Results, is_live: bool = False) -> Iterator[str]:
+def plain_text(results: Results, is_live: bool = False, located: bool = False) -> Iterator[str]:
     """A sentence a line. Each document is headed by its id when there are several, and on a live
-    pipe, where waiting to see a second would hold up the first."""
+    pipe, where waiting to see a second would hold up the first. If `located`, each pick
+    shows its page and its section."""
     remaining = iter(results)
     first = list(islice(remaining, 0 if is_live else 2))
     for number, (document, summary) in enumerate(chain(first, remaining)):
@@ -72,11 +80,11 @@ def plain_text(results: Results, is_live: bool = False) -> Iterator[str]:
             for name, value in labels_of(summary).items()
             if value or name != "headline"
         ]
-        for line in [*labels, *_sentence_lines(document, summary)]:
+        for line in [*labels, *_sentence_lines(document, summary, located)]:
             yield on_one_line(line) + "\n"
 
 
-def _sentence_lines(document: Document, summary: Summary) -> Iterator[str]:
+def _sentence_lines(document: Document, summary: Summary, located: bool) -> Iterator[str]:
     """Each sentence after its speaker and, in a summary by sections, under its heading."""
     shown, supports = None, (summary.support or {}).get("summary")
     for number, sentence in enumerate(summary.sentences or ()):
@@ -87,8 +95,25 @@ def _sentence_lines(document: Document, summary: Summary) -> Iterator[str]:
             shown = section
         speaker = summary.speakers and summary.speakers[number]
         mark = _mark(supports[number]) if supports else ""
-        yield (f"{speaker}: {sentence}" if speaker else sentence) + mark
+        line = (f"{speaker}: {sentence}" if speaker else sentence) + mark
+        place = _place(document, summary, number) if located else ""
+        label = source_label(summary, number, place) or place
+        yield f"{line} [{label}]" if label else line
+        yield from (f"    {each}" for each in conflict_lines(summary, number))
 
 
 def _mark(support: Support | None) -> str:
     return STAND_IN if support and support.get("stand_in") else ""
+
+
+def _place(document: Document, summary: Summary, number: int) -> str:
+    """Where a reader can look a pick up: "p. 3, Results", or the time at which it was said."""
+    page = summary.pages[number] if summary.pages else None
+    time = summary.times[number] if summary.times else None
+    section = None
+    if summary.offsets and not summary.headings:
+        start = summary.offsets[number][0]
+        part = part_at(document, start) if document.parts else Marked(0, 0, document)
+        section = section_at(part.value, start - part.start)
+    places = [f"p. {page}"] if page else [str(timedelta(seconds=int(time[0])))] if time else []
+    return ", ".join(filter(None, [*places, section.heading if section else ""]))

@@ -9,6 +9,8 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
+from ctrlsum_plugin.inference.digest.labels import by_source
+from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.readers.corpus import document_from
 from ctrlsum_plugin.text.language import language_code
 
@@ -16,6 +18,7 @@ Text = str | list[str] | Document
 Texts = str | Document | Iterable[Text]
 
 NO_PER_SECTION = "a model that writes takes no per_section; leave that out"
+NO_SECTIONS_TOGETHER = "a digest has no sections; leave out per_section or together"
 
 
 class Summarizer:
@@ -41,6 +44,7 @@ class Summarizer:
         ratio: float | None = None,
         per_section: bool = False,
         about: str | None = None,
+        together: bool = False,
         enforce: bool = True,
         language: str | None = None,
         headline_words: int | None = None,
@@ -54,7 +58,8 @@ class Summarizer:
         for a selector), `words`, or a `ratio` of the text's words; with `per_section` that is
         each section's length. `about` is a topic to keep to, in place of a document's own. With
         `enforce`, the picks meet the code wherever their document allows. `language`, such as
-        "de", sets the rules for splitting sentences.
+        "de", sets the rules for splitting sentences. With `together` the result is one digest of
+        all the texts, whose offsets count in each sentence's own source.
 
         The last three are for a model that writes, and are its own by default. With `consistent`
         its outputs are chosen together, and checked against the text. Bad input raises
@@ -68,26 +73,52 @@ class Summarizer:
             ratio=ratio,
             per_section=per_section,
             about=about,
+            together=together,
             enforce=enforce,
             language=language,
             headline_words=headline_words,
             beam=beam,
             consistent=consistent,
         )
+        if together:
+            return by_source(*next(results))
         summaries = [summary for _, summary in results]
         return summaries[0] if isinstance(text_or_texts, str | Document) else summaries
 
     def stream(
-        self, texts: Texts, *, language: str | None = None, **options: Any
+        self, texts: Texts, *, language: str | None = None, together: bool = False, **options: Any
     ) -> Iterator[tuple[Document, Summary]]:
         """Each document with its summary, in order, holding only a few at a time.
 
-        It takes the keywords of `summarize`.
+        It takes the keywords of `summarize`. With `together` it yields one pair: the texts joined
+        into one document, in which the offsets count, and their digest.
         """
-        return self._stream(_documents(texts, language), self._request(**options))
+        documents, request = _documents(texts, language), self._request(**options)
+        if not together:
+            return self._stream(documents, request)
+        if options.get("per_section"):
+            raise InputError(NO_SECTIONS_TOGETHER)
+        if getattr(self, "selector", self) is None:
+            raise InputError(
+                "this model reads a document's opening, so it makes no digest; "
+                "leave out together, or export it with --brief-words"
+            )
+        return self._digest(documents, request)
+
+    def _digest(
+        self, documents: Iterable[Document], request: Any
+    ) -> Iterator[tuple[Document, Summary]]:
+        from ctrlsum_plugin.inference.digest.citing import with_sources
+        from ctrlsum_plugin.inference.digest.joining import join
+
+        for digest, summary in self._stream([join(documents)], request):
+            yield digest, with_sources(digest, summary) if summary.sources is None else summary
 
     def page(self, texts: Texts, *, language: str | None = None, **options: Any) -> Iterator[str]:
         """The pieces of the web page that `--format html` writes, by the same keywords."""
+        if options.get("together"):
+            return writer_page(self.stream(texts, language=language, **options), "Digest")
+        options.pop("together", None)
         return self._page(_documents(texts, language), self._request(**options))
 
     def _request(
