@@ -8,7 +8,6 @@ beam search several, and sampling a group for each beam.
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -86,7 +85,9 @@ class Search:
     def blocked(self, ids: tuple[int, ...]) -> list[int]:
         """What may not follow `ids`: a token that repeats an n-gram, or too early an end."""
         blocked = [self.end] * (len(ids) < self.config.min_len)
-        if 0 < (n := self.config.no_repeat_ngram_size) <= len(ids):
+        n = self.config.no_repeat_ngram_size
+        # Most last tokens are new, and then there is nothing to look for.
+        if 0 < n <= len(ids) and (n == 1 or ids.count(ids[-1]) > 1):
             tail = ids[len(ids) - n + 1 :]
             blocked += [
                 ids[at]
@@ -97,15 +98,18 @@ class Search:
 
     def advance(self, options: Sequence[Options]) -> None:
         """Add a token to the beams, given the options of each."""
-        width, diversity, taken = self._width, self._strategy.diversity, Counter[int]()
+        width, diversity = self._width, self._strategy.diversity
+        taken: list[int] = []
         ranked: list[list[tuple[float, int, int, float]]] = [[] for _ in self._ended]
         for row, (beam, own) in enumerate(zip(self.beams, options, strict=True)):
             ranked[beam.group] += [(-beam.total - log, row, i, log) for i, log in self._open(own)]
         going_on = []
         for choices, ended in zip(ranked, self._ended, strict=True):
-            choices.sort(key=(lambda c: c[0] + diversity * taken[c[2]]) if taken else itemgetter(0))
             if diversity:
-                taken.update(choice[2] for choice in choices[:width])
+                choices.sort(key=lambda choice: choice[0] + diversity * taken.count(choice[2]))
+                taken += [choice[2] for choice in choices[:width]]
+            else:
+                choices.sort(key=itemgetter(0))
             last = [choice for choice in choices[:width] if choice[2] == self.end]
             ended += [self._grown(options, *choice) for choice in last[: width - len(ended)]]
             if len(ended) < width:

@@ -1,6 +1,7 @@
 """The int8 backbone beside transformers, on tiny random models."""
 
 import json
+import os
 import sys
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from ctrlsum_plugin.backends.int8.backbone import runtime
 from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
 from ctrlsum_plugin.backends.int8.backbone.families import T5
 from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
@@ -115,6 +117,27 @@ def test_neighbours_change_no_bit_of_a_result(tmp_path, kind, beams):
         np.testing.assert_array_equal(wander(backbone, pairs, [length], beams)[0][2], logs)
 
 
+@pytest.mark.parametrize("kind", ["bart", "flan"])
+def test_tokens_read_in_one_step_or_in_many_give_the_same_bits(tmp_path, kind):
+    pairs, rng = adapters_for(saved(tmp_path, kind)), np.random.default_rng(0)
+    backbone, ids = open_backbone(str(tmp_path)), rng.integers(3, WORDS, 40).tolist()
+    sources = Sources(backbone, [backbone.encode(ids)])
+
+    def logits(most):
+        """Each step also reads a wrong draft, whose slots the next step takes back."""
+        decoder, found = Decoder(backbone, sources, backbone.adapters(pairs)), []
+        while len(found) < len(ids):
+            end = min(len(found) + rng.integers(1, most + 1), len(ids))
+            right = [tuple(ids[: last + 1]) for last in range(len(found), end)]
+            paths = right + [right[-1] + (0,) * n for n in range(1, rng.integers(1, most + 1))]
+            states = decoder.step({0: paths}, backbone.embedded(np.array([p[-1] for p in paths])))
+            found += list(backbone.logits(states)[: len(right)])
+        return found
+
+    for most in (3, 9, 40):
+        np.testing.assert_array_equal(logits(most), logits(1))
+
+
 def test_it_reads_shards_in_bf16(tmp_path):
     model = saved(tmp_path, "bart", torch.bfloat16, shard="20kB")
     assert len(list(tmp_path.glob("*.safetensors"))) > 1
@@ -200,3 +223,22 @@ def test_all_who_open_it_share_one(tmp_path):
     assert open_backbone(str(tmp_path)) is first
     saved(tmp_path, "bart")
     assert open_backbone(str(tmp_path)) is not first
+
+
+def test_the_conversion_of_another_release_is_not_read(tmp_path, cache, monkeypatch):
+    saved(tmp_path, "bart")
+    with monkeypatch.context() as older:
+        older.setattr(runtime, "_VERSION", runtime._VERSION - 1)
+        old = open_backbone(str(tmp_path))
+    assert open_backbone(str(tmp_path)) is not old
+    assert len(list(cache.glob("*/decoder.onnx"))) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_process_that_forks_while_it_loads_has_the_graphs(tmp_path):
+    saved(tmp_path, "bart")
+    backbone = open_backbone(str(tmp_path))
+    backbone.preload()
+    if not (child := os.fork()):
+        os._exit(len(backbone.sessions))
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 4

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from statistics import median
 
@@ -16,6 +17,7 @@ import ctrlsum_plugin
 from commands import ROOT, write_jsonl
 from ctrlsum_plugin.backends.int8.backbone import conversion
 from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
+from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.light import drafter
@@ -89,6 +91,27 @@ def test_batches_change_nothing(adapted, monkeypatch):
     monkeypatch.setattr(drafter, "_BATCH_BEAMS", 1)
     assert light.draft(texts, SEARCHES) == together
     assert light.draft(texts[2:3], SEARCHES) == {name: together[name][2:3] for name in SEARCHES}
+
+
+@pytest.mark.fairseq
+def test_a_text_is_kept_only_by_a_drafter_with_a_cache(adapted_bart, monkeypatch):
+    # Or the conversion's own texts would be counted.
+    drafters(adapted_bart.model)
+    encoded, plain = [], Int8Backbone.encode
+
+    def encode(*given):
+        states = plain(*given)
+        encoded.append(weakref.ref(states))
+        return states
+
+    monkeypatch.setattr(Int8Backbone, "encode", encode)
+    light, _ = drafters(adapted_bart.model)
+    first = light.draft(TEXTS[:1], SEARCHES)
+    assert [states() for states in encoded] == [None]
+    cached = light.with_cache()
+    assert cached.draft(TEXTS[:1], SEARCHES) == cached.draft(TEXTS[:1], SEARCHES) == first
+    del cached
+    assert [states() for states in encoded] == [None, None]
 
 
 @pytest.mark.parametrize(

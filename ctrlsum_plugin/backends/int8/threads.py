@@ -53,10 +53,18 @@ _jobs: WeakSet[Job] = WeakSet()
 @atexit.register
 def _abandon_jobs() -> None:
     """Python must not shut down under a thread that is inside the engine."""
-    jobs = list(_jobs)
-    for job in jobs:
+    for job in list(_jobs):
         job._items.clear()
-    wait([end for job in jobs for end in job._ends])
+    _await_jobs()
+
+
+def _await_jobs() -> None:
+    wait([end for job in list(_jobs) for end in job._ends])
+
+
+# A child has none of these threads, so it would wait for ever for a lock that one of them holds.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_await_jobs)
 
 
 def thread_count() -> int:
