@@ -46,7 +46,7 @@ def create_app(models: Mapping[str, Pool], checker: Pool, token: str, max_bytes:
         ticket = pool.submit(job)
         if for_page:
             return StreamingResponse(
-                _events(ticket, warnings), 200, PRIVATE, "application/x-ndjson"
+                _events(pool, ticket, warnings), 200, PRIVATE, "application/x-ndjson"
             )
         return await _records(request, ticket, warnings)
 
@@ -127,13 +127,13 @@ async def _records(request: Request, ticket: Ticket, warnings: list[str]) -> Res
     return Response(body, headers=headers, media_type=kind)
 
 
-async def _events(ticket: Ticket, warnings: list[str]) -> AsyncIterator[str | bytes]:
+async def _events(pool: Pool, ticket: Ticket, warnings: list[str]) -> AsyncIterator[str | bytes]:
     """JSON Lines for the page: the warnings, progress while it waits, and a result or an error."""
     answer = asyncio.wrap_future(ticket.answer)
     try:
         yield json.dumps({"warnings": warnings}) + "\n"
         while (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[1]:
-            yield json.dumps({"progress": ticket.progress._asdict()}) + "\n"
+            yield json.dumps({"progress": pool.progress(ticket)._asdict()}) + "\n"
         error = answer.exception()
         yield (
             bytes(error_response(error).body)

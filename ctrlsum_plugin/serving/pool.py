@@ -52,6 +52,7 @@ class Pool:
         self._queues = {is_long: deque[Ticket]() for is_long in (False, True)}
         self._idle: list[_Worker] = []
         self._changed = Condition()
+        self._warming: Ticket | None = None
         self.is_loaded = False
         for is_long in self._queues:
             Thread(target=self._serve, args=(is_long,), daemon=True).start()
@@ -78,7 +79,13 @@ class Pool:
             if isinstance(error := answer.exception(), RequestError):
                 logger.error(f"error: {error.message}")
 
-        self.submit(Job([Document("", _SAMPLE, {}, "")])).answer.add_done_callback(report)
+        self._warming = self.submit(Job([Document("", _SAMPLE, {}, "")]))
+        self._warming.answer.add_done_callback(report)
+
+    def progress(self, ticket: Ticket) -> Progress:
+        """A request that comes during a first download is told of that."""
+        first = self._warming
+        return first.progress if first and not first.answer.done() else ticket.progress
 
     def _is_long(self, job: Job) -> bool:
         """It must hold for every job that cannot share a batch."""

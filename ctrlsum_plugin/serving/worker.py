@@ -132,18 +132,23 @@ class _Terminal(io.TextIOBase):
     """Stands in for standard error, to pass on the progress that the command would show there."""
 
     def __init__(self, send: Send) -> None:
-        self._send, self._stage = send, "Downloading a model, once"
+        self._send, self._download = send, "downloading a model, once"
+        self._announced = set[str]()
 
     def isatty(self) -> bool:
         return True
 
     def write(self, text: str) -> int:
-        if found := re.search(r"ctrlsum: ((?:downloading|converting) .*, once)", text):
-            stage = found[1][0].upper() + found[1][1:]
-            if stage != self._stage:
-                print(found[0], file=sys.__stderr__, flush=True)
-            self._stage = stage
+        named = re.search(r"ctrlsum: ((?:downloading|converting) .*, once)", text)
         bar = re.search(r"(\d+)%\|", text)
-        if found or bar:
-            self._send(Progress(self._stage, int(bar[1]) / 100 if bar else None))
+        # A download is announced first, and its bars then bear only the names of files.
+        stage = named[1] if named else self._download
+        self._download = stage if stage.startswith("downloading") else self._download
+        if named and stage not in self._announced:
+            self._announced.add(stage)
+            print(named[0], file=sys.__stderr__, flush=True)
+        if bar and bar[1] == "100":
+            self._send(Progress("Working"))
+        elif named or bar:
+            self._send(Progress(stage[0].upper() + stage[1:], int(bar[1]) / 100 if bar else None))
         return len(text)
