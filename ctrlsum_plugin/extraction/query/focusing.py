@@ -21,12 +21,13 @@ UNSURE = "this is the nearest that was found, and it may not be an answer"
 BY_WORDS = "with no encoder, the question was matched by its words alone"
 NOT_RERANKED = "with no reranker, the question was matched less surely"
 
-# Chosen on validation data: what the search, the selector's own scores and expected ROUGE count
-# for in a set's value.
-_PROSE = {"sharpness": 4.0, "own": 0.1, "worth": 0.0}
-_TALK = {"sharpness": 1.5, "own": 0.01, "worth": 0.2}
+# Chosen on validation data: what the search, the selector's own scores, expected ROUGE and a
+# sentence's length count for in a set's value. Talk is full of scraps that lie in the right place.
+_PROSE = {"search": 10.0, "own": 2.0, "worth": 0.0, "length": 0.0}
+_TALK = {"search": 4.0, "own": 0.05, "worth": 0.4, "length": 4.0}
+_LONG_ENOUGH = 25
 # In log-probability, behind the best sentence. Such a sentence would pass for part of the answer.
-_BESIDE_THE_POINT = 5.0
+_BESIDE_THE_POINT = 3.0
 
 
 def focuses_of(
@@ -53,8 +54,9 @@ def focus_of(found: Search, request: Request) -> Focus:
     if is_free and request.words is None and request.ratio is None:
         scores = np.where(scores < -_BESIDE_THE_POINT, -np.inf, scores)
     weights = _TALK if found.text.is_talk else _PROSE
+    lengths = np.log(found.text.sizes.clip(max=_LONG_ENOUGH))
     return Focus(
-        weights["sharpness"] * scores,
+        weights["search"] * scores + weights["length"] * lengths,
         own=weights["own"],
         terms=partial(_term_chances, found) if weights["worth"] else None,
         worth=weights["worth"],
