@@ -38,7 +38,7 @@ def ngrams(tokens: Sequence[str], n: int) -> list[tuple[str, ...]]:
     return list(zip(*(tokens[i:] for i in range(n)), strict=False))
 
 
-@lru_cache(maxsize=1 << 18)
+@lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
     return _porter()(word) if len(word) > 3 and word.isascii() else word
 

@@ -10,7 +10,7 @@ LENGTH = --sentences 1
 
 .PHONY: report
 report: $(WORK)/from-nothing/ctrlsum.json $(WORK)/fine-tuned/ctrlsum.json
-	python $(BUNDLED)measure.py systems $(CORPUS)/$(SPLIT).jsonl selector $(^D) $(LENGTH)
+	python $(BUNDLED)measure.py systems $(CORPUS)/$(SPLIT).jsonl --models selector $(^D) $(LENGTH)
 
 BUNDLED := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(BUNDLED)../experiments/common.mk

@@ -17,7 +17,7 @@ import numpy as np
 from yardsticks import Ranking, lead, lexrank, picks_by, with_interval
 
 import ctrlsum_plugin
-from ctrlsum_plugin.core.document import Passage
+from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
@@ -26,9 +26,8 @@ from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.judging import TermJudge
-from ctrlsum_plugin.inference.model_folder import folder_named
 from ctrlsum_plugin.readers.corpus import read_corpus
-from ctrlsum_plugin.text.words import count_words
+from ctrlsum_plugin.text.words import count_words, words
 
 System = Callable[[EncodedDocument, Request], list[int]]
 Examples = list[tuple[EncodedDocument, Passage]]
@@ -52,8 +51,8 @@ def run(system: System, examples: Examples, request: Request) -> tuple[list[list
     return picks, np.array(scores)
 
 
-def mean(values: np.ndarray) -> str:
-    return with_interval(np.stack([values, np.ones(len(values))], axis=1), digits=2)
+def mean(values: np.ndarray, digits: int = 2) -> str:
+    return with_interval(np.stack([values, np.ones(len(values))], axis=1), digits)
 
 
 def print_row(*cells: str, is_header: bool = False) -> None:
@@ -68,14 +67,14 @@ def print_systems(systems: dict[str, System], examples: Examples, request: Reque
     *_, (_, last) = results.values()
     for name, (picks, scores) in results.items():
         both = [(picked, item.sentences) for picked, (item, _) in zip(picks, examples, strict=True)]
-        words = np.mean([sum(count_words(text[i]) for i in picked) for picked, text in both])
+        length = np.mean([sum(count_words(text[i]) for i in picked) for picked, text in both])
         early = [
             (100 * sum(4 * i < len(text) for i in picked), len(picked)) for picked, text in both
         ]
         margin = "" if scores is last else mean(last[:, 0] - scores[:, 0])
         others = (f"{value:.2f}" for value in scores.mean(axis=0)[1:])
         early_share = with_interval(np.array(early), digits=0)
-        print_row(name, mean(scores[:, 0]), *others, margin, f"{words:.0f}", early_share)
+        print_row(name, mean(scores[:, 0]), *others, margin, f"{length:.0f}", early_share)
 
 
 def meets(members: np.ndarray, code: Code) -> bool:
@@ -90,17 +89,41 @@ def is_possible(members: np.ndarray, code: Code) -> bool:
     return any(Counter(mix) <= kinds and meets(np.array(mix), code) for mix in mixes)
 
 
-def print_codes(system: System, examples: Examples) -> None:
-    columns = "R-1", "Meets it, %", "Enforced: R-1", "Enforced: meets it, %"
+def print_codes(system: System, examples: Examples, exact: Examples) -> None:
+    """`exact` has the vectors in fp32. They judge the summaries, and did not help to pick them."""
+    columns = "R-1", "Meets it, %", "By int8, %", "Unenforced: R-1", "Unenforced: meets it, %"
     print_row("Control", *columns, "Articles that allow it, %", is_header=True)
-    members = [document.membership(3) for document, _ in examples]
+    judges = [[document.membership(3) for document, _ in own] for own in (exact, examples)]
     for code in ALL_CODES:
-        possible, cells = [i for i, own in enumerate(members) if is_possible(own, code)], []
-        for enforce in (False, True):
+        allowing = [[i for i, own in enumerate(j) if is_possible(own, code)] for j in judges]
+        cells = []
+        for enforce, count in ((True, 2), (False, 1)):
             picks, scores = run(system, examples, Request(code, enforce=enforce))
-            met = np.mean([meets(members[i][picks[i]], code) for i in possible])
-            cells += [f"{scores[:, 0].mean():.2f}", f"{100 * met:.1f}"]
-        print_row(f"`{code.names}`", *cells, f"{100 * len(possible) / len(examples):.1f}")
+            cells.append(f"{scores[:, 0].mean():.1f}")
+            for members, possible in zip(judges[:count], allowing, strict=False):
+                met = np.mean([meets(members[i][picks[i]], code) for i in possible])
+                cells.append(f"{100 * met:.1f}")
+        print_row(f"`{code.names}`", *cells, f"{100 * len(allowing[0]) / len(examples):.0f}")
+
+
+def print_margins(model: Any, corpora: list[Path], count: int | None) -> None:
+    """Unstemmed R-1 at the references' median length, beside exactly that many first words."""
+    columns = "Documents", "Words", "The first words", "Ours", "Margin"
+    print_row("Corpus", *columns, is_header=True)
+    for path in corpora:
+        documents = list(islice(read_corpus(path), count))
+        references = [joined(item.references["summary"]) for item in documents]
+        length = int(np.median(list(map(count_words, references))))
+        leads = [" ".join(joined(item.text).split()[:length]) for item in documents]
+        summaries = [summary.text for summary in model.summarize(documents, words=length)]
+        theirs, ours = (np.array(list(map(rouge_1, own, references))) for own in (leads, summaries))
+        scores = f"{theirs.mean():.1f}", f"{ours.mean():.1f}", mean(ours - theirs, digits=1)
+        print_row(f"`{path.parent.name}`", str(len(documents)), str(length), *scores)
+
+
+def rouge_1(summary: str, reference: str) -> float:
+    ours, theirs = Counter(words(summary)), Counter(words(reference))
+    return 200 * (ours & theirs).total() / (ours.total() + theirs.total())
 
 
 def read_examples(path: Path, count: int | None, encoder: Any) -> Examples:
@@ -112,29 +135,34 @@ def read_examples(path: Path, count: int | None, encoder: Any) -> Examples:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=("systems", "codes"))
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("models", nargs="+", help="model folders, of one encoder")
+    parser.add_argument("table", choices=("systems", "codes", "margins"))
+    parser.add_argument("corpora", type=Path, nargs="+", help="only margins takes several")
+    parser.add_argument("--models", nargs="+", default=["selector"], help="folders, of one encoder")
     parser.add_argument("--documents", type=int, help="only the first so many")
     parser.add_argument("--sentences", type=int, default=3, help="of a summary (default: 3)")
     parser.add_argument("--words", type=int, help="of a summary, in place of --sentences")
+    parser.add_argument("--no-lexrank", action="store_true", help="which takes most of the time")
     args = parser.parse_args()
     loaded: dict[str, Any] = {
-        folder: ctrlsum_plugin.load(folder_named(folder), precision="int8")
-        for folder in args.models
+        name: ctrlsum_plugin.load(name, precision="int8") for name in args.models
     }
-    by_words = all(isinstance(model._network, TermJudge) for model in loaded.values())
-    plain = by_words and args.table == "systems"
-    encoder = NoEncoder() if plain else loaded[args.models[0]]._encoder
-    examples = read_examples(args.corpus, args.documents, encoder)
+    first = loaded[args.models[0]]
+    if args.table == "margins":
+        return print_margins(first, args.corpora, args.documents)
+    read = partial(read_examples, args.corpora[0], args.documents)
     models = {f"`{name}`": partial(by_model, model._network) for name, model in loaded.items()}
     if args.table == "codes":
-        for model in models.values():
-            print_codes(model, examples)
-    else:
-        rankings: dict[str, Ranking] = {"The lead": lead, "LexRank": lexrank}
-        others = {name: partial(by_ranking, rank) for name, rank in rankings.items()}
-        print_systems({**others, **models}, examples, Request(None, args.sentences, args.words))
+        exact: Any = ctrlsum_plugin.load(args.models[0], precision="fp32")
+        return print_codes(
+            models[f"`{args.models[0]}`"], read(first._encoder), read(exact._encoder)
+        )
+    by_words = all(isinstance(model._network, TermJudge) for model in loaded.values())
+    rankings: dict[str, Ranking] = {"The lead": lead} | (
+        {} if args.no_lexrank else {"LexRank": lexrank}
+    )
+    others = {name: partial(by_ranking, rank) for name, rank in rankings.items()}
+    examples = read(NoEncoder() if by_words else first._encoder)
+    return print_systems(others | models, examples, Request(None, args.sentences, args.words))
 
 
 if __name__ == "__main__":

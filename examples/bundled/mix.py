@@ -9,6 +9,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
+from contracts import contract, notices
 from xopen import xopen
 
 from ctrlsum_plugin.readers.builder import ends_sentence
@@ -63,6 +64,17 @@ def with_abstract(record: Record) -> Record:
     return titled(record | {"text": text, "sections": sections, "summary": summary})
 
 
+def as_manual(record: Record) -> Record:
+    """The abstract opens the first section, after a page of notices and contents."""
+    headings = [heading for _, heading, *_ in record["sections"]]
+    front = [*notices(_RANDOM, _RANDOM.randint(1, 8)), *headings[: _RANDOM.choice([0, 30])]]
+    abstract = split_sentences(" ".join(record["summary"].split()))[:4]
+    sections = [[len(front), _RANDOM.choice(["Introduction", "1. Introduction", "Preface"])]]
+    sections += [[number + len(front) + 1, *rest] for number, *rest in record["sections"][1:]]
+    text = "\n\n".join([*front, " ".join(abstract), record["text"]])
+    return titled(record | {"text": text, "sections": sections, "summary": abstract})
+
+
 def encyclopedic(record: Record) -> Record:
     """The children's article is long. Its opening says what the subject is."""
     summary = " ".join(split_sentences(record["summary"])[: _RANDOM.choice([6, 12, 99])])
@@ -102,7 +114,13 @@ MIX: list[tuple[str, int, int, int, Callable[[Record], Record]]] = [
     ("squality", 0, 125, 1, plot),
     ("email-threads", 0, 157, 2, titled),
     ("reviews", 0, 58, 3, any_reference),
+    ("peps", 0, 70, 1, as_manual),
+    ("orangesum-fr", 4000, 5500, 1, plain),
+    ("klexikon-de", 220, 280, 1, encyclopedic),
+    ("meetings", 90, 130, 1, plain),
+    ("email-threads", 0, 157, 2, titled),
 ]
+CONTRACTS = 240
 
 
 def mixed(data: Path) -> Iterator[Record]:
@@ -110,6 +128,7 @@ def mixed(data: Path) -> Iterator[Record]:
         with xopen(min((data / name).glob("train.jsonl*")), encoding="utf-8") as lines:
             records = list(map(json.loads, islice(lines, first, last)))
         yield from filter(None, map(form, records * times))
+    yield from (titled(contract(_RANDOM)) for _ in range(CONTRACTS))
 
 
 if __name__ == "__main__":

@@ -102,8 +102,8 @@ def test_sure_predictions_give_each_set_its_true_matches(sentences, reference):
 def test_a_gain_is_the_new_matches_over_the_length_of_a_summary_of_such_sentences():
     index = TermIndex(["roof leak", "roof roof slate", "leak dust"])
     terms, pairs = index.counts_in("roof roof leak slate")
-    coverage = ExpectedRouge(index, terms[:, None] > np.arange(MOST_USES), pairs, 4)
-    assert coverage.gains([0], np.array([1, 2]), 2).tolist() == [2 * 2 / (2 * 3 + 4), 0]
+    coverage = ExpectedRouge(index, terms[:, None] > np.arange(MOST_USES), pairs)
+    assert coverage.gains([0], np.array([1, 2]), 2) == pytest.approx([2 * 2 / (2 * 3 + 4.6), 0])
 
 
 def test_each_use_of_a_term_is_a_label_and_an_unknown_count_is_none():

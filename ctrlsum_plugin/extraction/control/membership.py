@@ -8,8 +8,8 @@ LEAD_SENTENCES = 4
 _FLAT = 1e-6
 # So is a turn whose sine is less than this.
 _STRAIGHT = 1e-9
-# The noise is a share of each vector's length.
-_DRAWS, _NOISE = 12, 0.3
+# As a share of a vector's length. It moves sentences about 1.5 times as far as MiniLM in int8 does.
+_DRAWS, _NOISE = 16, 0.2
 
 _Point = tuple[complex, int]
 """A place in the plane, and the sentence that lies there."""

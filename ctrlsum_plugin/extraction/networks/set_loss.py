@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.extraction.choosing import pool_of
-from ctrlsum_plugin.extraction.picking.scorer import FEATURES, rouge_scale, weights_of
+from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES, rouge_scale, weights_of
 from ctrlsum_plugin.extraction.picking.search import Search
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
@@ -21,10 +21,10 @@ from ctrlsum_plugin.text.words import count_words
 
 _RIVALS, _MOST_WORDS, _MOST_SENTENCES = 48, 120, 4
 _ROUGE = np.array([FEATURES["unigrams"], FEATURES["bigrams"], 0])
-# ROUGE cannot tell whether a summary reads well, so the reward counts these as well.
-_COHERENCE = weights_of(
-    **{name: FEATURES[name] for name in ("anaphora", "poor_opening", "late_opening")}
-)
+# ROUGE cannot tell whether a summary reads well, so the reward counts these as well. A meeting
+# opens with greetings, so there any start will do.
+_COHERENCE = weights_of(brevity=-0.5, filler=-8, anaphora=-8, poor_opening=-24)
+_OPENING = weights_of(late_opening=-2)
 
 
 def set_loss(
@@ -37,7 +37,8 @@ def set_loss(
     learnt = predicted.set_weights
     loss = 0 * learnt.sum()
     for context, features, rouge in islice(_rival_sets(predicted, sample), count):
-        rewards = rouge + coherence_weight * features @ _COHERENCE
+        is_prose = not context[CONTEXTS.index("conversation")]
+        rewards = rouge + coherence_weight * features @ (_COHERENCE + is_prose * _OPENING)
         errors = learnt.new_tensor(features @ list(FEATURES.values()) - rewards)
         changes = learnt.new_tensor(features[:, None] * context[:, None]) * learnt
         loss = loss + (errors + changes.sum(dim=(1, 2))).var(correction=0)
@@ -78,6 +79,8 @@ def _rival_sets(
         if search.has_room:
             sets = search.best_sets()[:_RIVALS]
             uses, pairs = index.counts_in(reference)
-            truth = ExpectedRouge(index, uses[:, None] > np.arange(MOST_USES), pairs, length)
-            rouge = truth.among(search.candidates)(sets.astype(np.float32)) * rouge_scale(search.k)
+            truth = ExpectedRouge(index, uses[:, None] > np.arange(MOST_USES), pairs)
+            rouge = truth.among(search.candidates, length)(sets.astype(np.float32)) * rouge_scale(
+                search.k
+            )
             yield contexts(document, request), search.features(sets), rouge @ _ROUGE

@@ -33,6 +33,7 @@ FEATURES = {
 }
 """Each feature, and its weight before training. A folder stores the differences from these."""
 OF_SENTENCES = 5
+_BREVITY = list(FEATURES).index("brevity")
 CONTEXTS = ("always", "word_budget", "long_document", "conversation")
 """Each adds a row of differences, as far as it holds."""
 # What a pair of picks pays under `--redundancy overlap` for sharing all of the shorter's bigrams.
@@ -93,12 +94,15 @@ class SetFeatures:
         places: NDArray,
         first: int,
         k: float,
+        budget: int,
     ) -> None:
         """A candidate counts by its share [C] of the summary's length, and lies at a place [C]
-        from 0 to 1. `first` opens the text, and a summary has about `k` sentences."""
+        from 0 to 1. `first` opens the text, and a summary has about `k` sentences. A `budget`
+        of words is taken for the length of the reference that its asker has in mind."""
         self._shares, self._k = shares.astype(np.float32), k
-        self._own = scorer.features_of(candidates) * shares[:, None]
-        self._coverage = scorer.coverage and scorer.coverage.among(candidates)
+        self._own = scorer.features_of(candidates)
+        self._weighted = self._own * shares[:, None]
+        self._coverage = scorer.coverage and scorer.coverage.among(candidates, budget)
         self._is_late = candidates > first
         self._anaphora = np.zeros(len(candidates))
         if scorer.anaphora is not None:
@@ -111,7 +115,9 @@ class SetFeatures:
     def __call__(self, sets: Sets) -> NDArray:
         """[B, F]. All grow with `k`, so that one set of weights serves any length."""
         members = sets.astype(np.float32)
-        own = self._k * (members @ self._own) / (members @ self._shares).clip(min=1)[:, None]
+        own = self._k * (members @ self._weighted) / (members @ self._shares).clip(min=1)[:, None]
+        # A scrap is as bad however small its share.
+        own[:, _BREVITY] = members @ self._own[:, _BREVITY]
         rouge = self._coverage(members) if self._coverage else np.zeros((len(sets), 3))
         is_orphan = sets.copy()
         is_orphan[:, 1:] &= ~(sets[:, :-1] & self._follows)

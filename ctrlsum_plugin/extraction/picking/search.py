@@ -29,7 +29,7 @@ FULL = 0.85
 _BEAM, _UNPRUNED = 96, 512
 _LENGTH_STEPS = 24
 # What a summary pays if rounding errors in the vectors are all that makes it meet the code.
-_DOUBT_COST = 200.0
+_DOUBT_COST = 400.0
 
 
 def pick(pool: Pool, room: int, by_words: bool) -> list[int]:
@@ -101,7 +101,10 @@ class Search:
         places = pool.sizes[part[0] : part[-1] + 1].cumsum()
         places = places[(candidates - part[0]).clip(min=0)] / max(places[-1], 1)
         first = int(part[0]) if len(earlier) else pool.first
-        self.features = SetFeatures(pool.scorer, candidates, self._costs, places, first, self.k)
+        budget = self._room * (by_words and not pool.is_focused)
+        self.features = SetFeatures(
+            pool.scorer, candidates, self._costs, places, first, self.k, budget
+        )
         texts = [pool.sentences[i] for i in candidates]
         self._blocks, self._overlaps = repetition(texts, pool.scorer.redundancy)
         self._items = pool.lead_ins[candidates][:, None] == candidates

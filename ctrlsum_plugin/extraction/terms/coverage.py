@@ -13,18 +13,19 @@ _REFERENCE_LENGTH = 0.9
 
 
 class ExpectedRouge:
-    def __init__(
-        self, index: TermIndex, terms: NDArray, pairs: NDArray, reference_words: int | None = None
-    ) -> None:
+    def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray) -> None:
         """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
         self.index, self.chances, self._pairs = index, terms, pairs
         self._totals = np.zeros((len(terms), MOST_USES + 1), np.float32)
         np.cumsum(terms, axis=1, out=self._totals[:, 1:])
-        self._reference_words = reference_words or _REFERENCE_LENGTH * terms.sum() + 1
+        self._reference_words = _REFERENCE_LENGTH * terms.sum() + 1
 
-    def among(self, sentences: NDArray[np.intp]) -> Callable[[NDArray], NDArray]:
+    def among(
+        self, sentences: NDArray[np.intp], reference_words: int = 0
+    ) -> Callable[[NDArray], NDArray]:
         """A function from sets of these sentences [B, C], as ones and zeros, to [B, 3]: each
-        set's expected ROUGE-1 and ROUGE-2 as F-scores, and its length in words."""
+        set's expected ROUGE-1 and ROUGE-2 as F-scores, and its length in words. The reference's
+        length is estimated unless it is given."""
         index, (tokens, owners) = self.index, self._tokens(sentences)
         terms, term_counts = _table(owners, index.term_of[tokens], len(sentences))
         pairs, pair_counts = _table(owners, index.pair_of[tokens], len(sentences))
@@ -35,7 +36,7 @@ class ExpectedRouge:
 
         def of_sets(sets: NDArray) -> NDArray:
             length = sets @ sizes
-            scale = 2 / (length + self._reference_words)
+            scale = 2 / (length + (reference_words or self._reference_words))
             return np.column_stack([scale * unigrams(sets), scale * bigrams(sets), length])
 
         return of_sets

@@ -55,7 +55,7 @@ def stems(text: str) -> list[str]:
     return list(map(_stem, words(text)))
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 14)
 def _stem(word: str) -> str:
     # A stemmer may not be shared between threads, and is quick to make.
     return Stemmer("porter", 0).stemWord(word) if len(word) > 3 else word

@@ -28,9 +28,9 @@ def opener_hashes(sentences: Sequence[str]) -> NDArray[np.int64]:
 
 
 def anaphora(logits: NDArray) -> NDArray:
-    """From 0, where openers look like this a third as often as other sentences do, to 1 where they
-    do a twentieth as often."""
-    return ((-logits - 1) / 2).clip(0, 1)
+    """From 0, where openers look like this half as often as other sentences do, to 1 where they do
+    a ninth as often."""
+    return ((-logits - 0.7) / 1.5).clip(0, 1)
 
 
 def _tokens(text: str) -> list[str]:

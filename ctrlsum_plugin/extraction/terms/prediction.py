@@ -9,7 +9,7 @@ MOST_USES = 8
 """A summary's uses of one term are predicted up to this many."""
 EMBEDDING_SCALE = 4
 """A word is seen seldom, and must learn faster than the layers."""
-SET_WEIGHT_SCALE = 2
+SET_WEIGHT_SCALE = 5
 """The scorer's weights have further to go than a layer's."""
 TINY = 1e-6
 NEVER = -9.0
