@@ -32,6 +32,6 @@ class Item(Place):
     text: str
     """The speakers' own words, less fillers and stutters."""
     speaker: str | None
-    """Who stated a decision, or who is to do an action. None where that cannot be told."""
+    """Who is to do an action, or who stated a decision. Several names are joined by commas."""
     due: str | None
     """By when, in the words that were said."""

@@ -1,0 +1,1 @@
+"""Minutes of a meeting or a thread: its topics, decisions and actions."""

@@ -1,0 +1,124 @@
+"""The tagger's model folder, and how it reads a conversation."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from ctrlsum_plugin.checking.folder import open_backbone
+from ctrlsum_plugin.core.config import config_from
+from ctrlsum_plugin.core.errors import InputError
+from ctrlsum_plugin.inference.architectures import WEIGHTS, wrong_weights
+from ctrlsum_plugin.inference.conversation.utterances import Utterance
+from ctrlsum_plugin.inference.minutes.features import Features
+from ctrlsum_plugin.inference.minutes.head import (
+    TAGS,
+    TaggerConfig,
+    boundary_logits,
+    state_logits,
+    word_logits,
+)
+from ctrlsum_plugin.inference.minutes.topics import topic_openings
+from ctrlsum_plugin.inference.model_folder import MODEL
+from ctrlsum_plugin.storage.checksums import verify_checksums
+from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest
+
+if TYPE_CHECKING:
+    from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
+
+_CANDIDATES, _WORDS_TO_A_CANDIDATE = 40, 200
+"""So many utterances are read closely, and one more for each so many words."""
+_BEFORE, _OWN, _AFTER = 14, 60, 18
+"""The words that the backbone reads of an utterance, and around it."""
+_MOST_LETTERS = 12
+"""To a word, on average. Only a text without spaces has more."""
+_HYPOTHESIS = "A makes a decision or sets a task."
+_DEPTHS = (2 / 3, 5 / 6)
+"""The layers whose states are read. The last ones keep little but the backbone's own verdict."""
+
+
+class Tagger:
+    def __init__(self, folder: Path) -> None:
+        self._folder, manifest = folder, read_manifest(folder, MODEL)
+        with manifest_faults_named(folder):
+            verify_checksums(folder, manifest["sha256"])
+            self.config = config_from(TaggerConfig, manifest["config"])
+            self._backbone_name, self._fingerprint = manifest["backbone"], manifest["fingerprint"]
+        try:
+            self._weights = load_file(folder / WEIGHTS)
+        except (OSError, SafetensorError) as error:
+            raise wrong_weights(folder) from error
+
+    @cached_property
+    def _backbone(self) -> "Entailment":
+        backbone = open_backbone(self._backbone_name)
+        if backbone.fingerprint != self._fingerprint:
+            raise InputError(
+                f"{self._folder}: was trained on other weights than those now found for "
+                f"{self._backbone_name}; put those back, or train it again"
+            )
+        return backbone
+
+    def openings(self, features: Features) -> list[int]:
+        """The utterance that opens each topic."""
+        chances = np.exp(-np.logaddexp(0, -boundary_logits(self._weights, features)))
+        return topic_openings(chances, features.places, self.config.boundary_above)
+
+    def chances(self, utterances: Sequence[Utterance], features: Features) -> NDArray:
+        """[N, TAGS], and zeros for each utterance whose words give no cause to read it closely."""
+        plain = _softmax(word_logits(self._weights, "quick", features))[:, 0]
+        count = _CANDIDATES + features.places[-1] // _WORDS_TO_A_CANDIDATE
+        rows = np.argsort(plain, kind="stable")[:count]
+        states = pooled_states(self._backbone, utterances, rows.tolist())
+        logits = word_logits(self._weights, "full", features)[rows]
+        chances = np.zeros((len(utterances), len(TAGS)), np.float32)
+        chances[rows] = _softmax(logits + state_logits(self._weights, states))
+        return chances
+
+
+def pooled_states(
+    backbone: "Entailment", utterances: Sequence[Utterance], rows: Sequence[int]
+) -> NDArray[np.float32]:
+    """[K, 4 * D]: the mean and the maximum of each utterance's states, read with its neighbours."""
+    pairs, spans = [], []
+    for row in rows:
+        before, own, after = _window(utterances, row)
+        pairs.append(backbone.encode(f"{before} {own} {after}", _HYPOTHESIS))
+        start, end = (
+            backbone.encode(x, _HYPOTHESIS).claim_start for x in (before, f"{before} {own}")
+        )
+        spans.append(slice(start - 1, max(end - 1, start)))
+    states = backbone.layer_states(pairs, [round(at * backbone.shape.depth) for at in _DEPTHS])
+    owns = (each[span] for each, span in zip(states, spans, strict=True))
+    return np.array([np.concatenate([own.mean(0), own.max(0)]) for own in owns], np.float32)
+
+
+def _window(utterances: Sequence[Utterance], row: int) -> tuple[str, str, str]:
+    """The speaker is `A`, and anyone else is `B`, so that no name can be learnt."""
+    speaker = utterances[row].speaker
+
+    def said(others: Sequence[Utterance], last: str | None) -> list[str]:
+        pieces = []
+        for one in others:
+            pieces += ["A:" if one.speaker == speaker else "B:"] * (one.speaker != last)
+            pieces += one.text.split()
+            last = one.speaker
+        return pieces
+
+    before = said(utterances[max(row - 4, 0) : row], None)[-_BEFORE:]
+    before += ["A:"] * (not row or utterances[row - 1].speaker != speaker)
+    own, after = utterances[row].text.split(), said(utterances[row + 1 : row + 7], speaker)
+    return (
+        " ".join(before)[-_BEFORE * _MOST_LETTERS :],
+        " ".join(own[:_OWN])[: _OWN * _MOST_LETTERS],
+        " ".join(after[:_AFTER])[: _AFTER * _MOST_LETTERS],
+    )
+
+
+def _softmax(logits: NDArray) -> NDArray:
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
