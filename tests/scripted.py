@@ -12,7 +12,7 @@ from ctrlsum_plugin.inference.writing.order import Style
 ARTICLE = (ROOT / "examples/sample/article.txt").read_text(encoding="utf-8")
 COST = "The marsh cost 4 million pounds, a third of the price of a new sea wall."
 VOTE = "The county will vote in June on whether to flood two more sites."
-HEADLINE = "Saltwick stayed dry during the highest tide in forty years"
+HEADLINE = "The marsh cost a third of the price of a sea wall"
 STYLE = Style(brief_words=120, headline_words=10, consistent=True, language="en")
 
 
@@ -31,7 +31,13 @@ class Scripted:
 
     def draft(self, texts, searches, wholes=()):
         self.calls.append((texts, searches))
-        return {n: [self._candidates(self.outputs[n], text) for text in texts] for n in searches}
+        return {
+            name: [self._candidates(self.outputs[name], text)[: search.nbest] for text in texts]
+            for name, search in searches.items()
+        }
+
+    def with_cache(self):
+        return self
 
     def redraft(self, text, output, search):
         return self._candidates((self.outputs | self.redrafts)[output], text)

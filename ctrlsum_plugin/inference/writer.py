@@ -1,29 +1,51 @@
-"""Summarize with a generator: brief it, draft each output, choose, and check."""
+"""Summarize with a generator: brief it, write each output, and print only what passes the check."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
+from ctrlsum_plugin.backends.int8 import threads
 from ctrlsum_plugin.checking.checker import Checker
-from ctrlsum_plugin.core.batching import batches_of
-from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.document import Document, joined, prose_of
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.generation.drafting import Drafter
-from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+from ctrlsum_plugin.generation.search import SearchConfig
+from ctrlsum_plugin.inference.conversation.attribution import Attribution
+from ctrlsum_plugin.inference.conversation.utterances import is_conversation
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, Summarizer
 from ctrlsum_plugin.inference.writing import briefs
-from ctrlsum_plugin.inference.writing.editing import Editor, Part
-from ctrlsum_plugin.inference.writing.lengths import headline_search, summary_search
-from ctrlsum_plugin.inference.writing.order import Length, Order, Style
+from ctrlsum_plugin.inference.writing.jobs import Job
+from ctrlsum_plugin.inference.writing.order import Order, Style
+from ctrlsum_plugin.inference.writing.pipeline import Pipeline
+from ctrlsum_plugin.inference.writing.routing import LONG_WORDS, NEWS, OTHER, PAPER, PROPOSAL
+from ctrlsum_plugin.inference.writing.verification import Verifier
 from ctrlsum_plugin.text.language import language_of
+from ctrlsum_plugin.text.words import count_words
 
 BATCH = 32
+DOCUMENTS, CONVERSATION = "documents", "conversation"
+"""The bundled folders of the specialists."""
+OTHER_LANGUAGE = "this model writes the language '{}', and the text seems to be in '{}'"
+
 _BATCHES_SORTED = 2
+_FITS = 0.5
+"""The least probability of a category that is given."""
+
+
+class Specialists(NamedTuple):
+    kind_of: Callable[[str], str]
+    load: Callable[[str], "Writer | None"]
+    """By its folder's name, at its first use."""
+
+
+class _Routed(NamedTuple):
+    job: Job
+    writer: "Writer | None"
+    """Of the summary. None if the selector's sentences take its place."""
+    kind: str = OTHER
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +57,7 @@ class Writer(Summarizer):
     """It picks the briefs, if the style has them."""
     batch_size: int = BATCH
     checker: Checker = field(default_factory=Checker)
+    specialists: Specialists | None = None
 
     def _request(  # type: ignore[override]
         self,
@@ -71,76 +94,97 @@ class Writer(Summarizer):
         self, documents: Iterable[Document], request: Order
     ) -> Iterator[tuple[Document, Summary]]:
         remaining = iter(documents)
-        outputs, redraft = list(self.searches), self.drafter.redraft
-        editor = Editor(request, self.style, outputs, self.checker, self._classify, redraft)
         while window := list(islice(remaining, _BATCHES_SORTED * self.batch_size)):
-            briefed = [self.brief(document, request) for document in window]
-            parts = [self._parts(brief, request) for brief in briefed]
-            self._draft([part for own in parts for part in own])
-            for document, brief, own in zip(window, briefed, parts, strict=True):
-                notes = [*document.notes, *brief.notes, *self._notes(document, own)]
-                yield document, editor.edit(document, brief, own, notes)
+            try:
+                results = self._write(window, request)
+            finally:
+                self.checker.forget()
+            yield from zip(window, results, strict=True)
 
     def brief(self, document: Document, order: Order | None = None) -> briefs.Brief:
         order = order or self._request()
+        if self.style.conversation:
+            return briefs.spoken(document, order, self.style.brief_words)
         if not self.selector:
             return briefs.opening(document, order)
         return briefs.selected(document, order, self.selector, self.style.brief_words)
 
-    def _parts(self, brief: briefs.Brief, order: Order) -> list[Part]:
-        """The first gives every output, and the others only more of the summary."""
-        parts: list[Part] = []
-        for text in brief.parts:
-            tokens = self.drafter.count_tokens(text)
-            searches = {name: self._search(name, order) for name in self.searches}
-            if "headline" in searches and order.headline_words:
-                searches["headline"] = headline_search(searches["headline"], order.headline_words)
-            summary = searches.pop("summary", None)
-            searches = {} if parts else searches
-            if summary and (brief.length or self.selector):
-                share = brief.length and Length(
-                    -(-brief.length.amount // len(brief.parts)), brief.length.in_sentences
-                )
-                summary = summary_search(summary, share, tokens)
-            if summary and not brief.ready:
-                searches["summary"] = summary
-            parts.append(Part(text, brief.whole, tokens, searches, {}))
-        return parts
+    def _write(self, documents: Sequence[Document], order: Order) -> list[Summary]:
+        languages = [language_of(joined(prose_of(one)), one.language) for one in documents]
+        # The checker loads while the briefs are picked and the first outputs are written.
+        needs_backbone = order.consistent and self.checker.entailment and "en" in languages
+        loading = threads.Job(lambda _: self.checker.folder.backbone, range(needs_backbone))
+        routed = [self._route(*each, order) for each in zip(documents, languages, strict=True)]
 
-    def _search(self, name: str, order: Order) -> SearchConfig:
-        """All that a beam ends with are candidates."""
-        search = self.searches[name]
-        # A greedy search would leave nothing to choose among.
-        own = SearchConfig.beam if order.consistent and search.beam == 1 else search.beam
-        beam = search.beam if name in LABELS else order.beam or own
-        return replace(search, beam=beam, nbest=beam)
+        def run(writer: Writer, outputs: Iterable[str], jobs: Sequence[Job]) -> None:
+            searches = {name: writer.searches[name] for name in outputs if name in writer.searches}
+            own = order
+            if writer.style.conversation and order.headline_words == self.style.headline_words:
+                own = replace(order, headline_words=writer.style.headline_words or None)
+            drafter = writer.drafter.with_cache()
+            pipeline = Pipeline(drafter, searches, writer.style, own, self.batch_size)
+            pipeline.run(jobs, loading.wait)
 
-    def _draft(self, parts: Sequence[Part]) -> None:
-        """Fill in each part's candidates, in batches of one search and of like lengths."""
-        sizes = [min(part.tokens, self.drafter.limit) for part in parts]
-        alike = defaultdict(list)
-        for number in sorted(range(len(parts)), key=sizes.__getitem__):
-            alike[tuple(parts[number].searches.items())].append(number)
-        alike.pop((), None)
-        for searches, numbers in alike.items():
-            for batch in batches_of(numbers, sizes, max_documents=self.batch_size):
-                texts = [parts[number].text for number in batch]
-                wholes = [parts[number].whole for number in batch if self.selector]
-                drafts = self.drafter.draft(texts, dict(searches), wholes)
-                for row, number in enumerate(batch):
-                    parts[number].candidates.update({name: drafts[name][row] for name in drafts})
+        for writer in dict.fromkeys(one.writer for one in routed if one.writer):
+            jobs = [one.job for one in routed if one.writer is writer]
+            if writer is self or writer.style.conversation:
+                run(writer, self.searches, jobs)
+                continue
+            # A title is written from the abstract, as its author writes it.
+            run(writer, self.searches.keys() & {"summary"}, jobs)
+            for job in (job for job in jobs if job.sentences and not job.brief.ready):
+                job.brief = job.brief._replace(parts=[" ".join(job.written)], ready=job.written)
+            run(self, [name for name in self.searches if name != "summary"], jobs)
+        return [self._result(one, order) for one in routed]
 
-    def _classify(self, label: str, text: str) -> list[Candidate]:
-        search = self.searches[label]
-        return self.drafter.draft([text], {label: replace(search, nbest=search.beam)})[label][0]
+    def _route(self, document: Document, language: str, order: Order) -> _Routed:
+        notes, writer, kind = list(document.notes), self, OTHER
+        text, own = joined(prose_of(document)), self.style.language
+        if own and language != own and text.strip():
+            note = OTHER_LANGUAGE.format(own, language)
+            if self.selector:
+                notes.append(f"{note}, so these are the selector's sentences")
+                return _Routed(Job(document, briefs.opening(document, order), notes), None)
+            notes.append(f"{note}; expect faults, or pick sentences with a selector")
+        if self.specialists and is_conversation(document) and not document.parts:
+            # A control code steers the selector, which has no part in a conversation's brief.
+            if order.request.control is None:
+                writer = self.specialists.load(CONVERSATION) or self
+        elif self.specialists:
+            kind = self.specialists.kind_of(text)
+            if kind in (PAPER, PROPOSAL) and count_words(text) >= LONG_WORDS and not document.parts:
+                writer = self.specialists.load(DOCUMENTS) or self
+        if writer is self or writer.style.conversation or not self.selector:
+            brief = writer.brief(document, order)
+        else:
+            brief = briefs.selected(document, order, self.selector, writer.style.brief_words, True)
+        job = Job(document, brief, notes + brief.notes + [NO_TEXT] * (not brief.whole.strip()))
+        if order.consistent:
+            speakers = Attribution(document) if writer.style.conversation else None
+            job.verifier = Verifier(self.checker.source(document), joined(document.text), speakers)
+        return _Routed(job, writer, kind)
 
-    def _notes(self, document: Document, parts: Sequence[Part]) -> Iterator[str]:
-        limit, own = self.drafter.limit, self.style.language
-        if any(part.tokens > limit for part in parts):
-            read = "brief" if self.selector else "document"
-            yield f"this model reads only a {read}'s first {limit} tokens"
-        if own and parts and (found := language_of(parts[0].text, document.language)) != own:
-            yield (
-                f"this model writes the language '{own}', and the text seems to be in '{found}'; "
-                "expect faults, or pick sentences with a selector"
-            )
+    def _result(self, routed: _Routed, order: Order) -> Summary:
+        job = routed.job
+        result = job.result(list(self.searches), bool(job.verifier or self.style.brief_words))
+        if not routed.writer:
+            result = replace(self._picks(job, order), headline=result.headline)
+        # Its categories are a newspaper's sections.
+        fits = routed.kind in (NEWS, PAPER) and (job.probability or 0) >= _FITS
+        if "category" in self.searches and (not routed.writer or (self.specialists and not fits)):
+            return replace(result, category=None, category_probability=None, no_category_fits=True)
+        return result
+
+    def _picks(self, job: Job, order: Order) -> Summary:
+        assert self.selector
+        request = order.request
+        picks = self.selector.summarize(
+            job.document,
+            None if request.control is None else request.control.names,
+            request.sentences if order.counts_sentences else None,
+            words=request.words,
+            ratio=request.ratio,
+            about=request.about,
+            enforce=request.enforce,
+        )
+        return replace(picks, notes=list(dict.fromkeys(job.notes + picks.notes)))

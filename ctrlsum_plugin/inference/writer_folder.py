@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -12,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from ctrlsum_plugin.backends.engines import precision_for
+from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.codec import Codec
@@ -22,13 +24,18 @@ from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.codecs import load_codec
 from ctrlsum_plugin.inference.architectures import WEIGHTS, torch_network, twin_of, wrong_weights
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.inference.writer import BATCH, Writer
+from ctrlsum_plugin.inference.writer import BATCH, DOCUMENTS, Specialists, Writer
+from ctrlsum_plugin.inference.writing.choosing import Features
 from ctrlsum_plugin.inference.writing.order import Style
-from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.inference.writing.routing import KindClassifier
+from ctrlsum_plugin.storage.checksums import verify_checksums
+from ctrlsum_plugin.storage.folders import FolderKind, manifest_faults_named, read_manifest
 
 logger = logging.getLogger(__name__)
 
 _MECAB = "mecab"
+_BUNDLED = Path(__file__).parents[1] / "bundled"
+_MODEL = FolderKind("model", "ctrlsum export", files="")
 
 SearchFor = Callable[[str, int | None], SearchConfig]
 """Gives the search of an output, from its name and its limit in training."""
@@ -42,13 +49,48 @@ def load_writer(
     precision: str,
     batch_size: int | None,
 ) -> Writer:
-    with manifest_faults_named(folder):
-        codec = _with_dictionary(load_codec(manifest["codec"]), folder)
-        searches = {name: SearchConfig(**manifest["search"][name]) for name in codec.outputs}
-        style = Style(**manifest.get("style", {}))
-        selector = load_selector() if style.brief_words else None
-        drafter = _drafter(folder, manifest, codec, cpu, precision)
-    return Writer(drafter, searches, style, selector, batch_size or BATCH)
+    checker, load_selector = Checker(), cache(load_selector)
+
+    def load(folder: Path, manifest: Mapping[str, Any]) -> Writer:
+        with manifest_faults_named(folder):
+            codec = _with_dictionary(load_codec(manifest["codec"]), folder)
+            searches = {name: SearchConfig(**manifest["search"][name]) for name in codec.outputs}
+            style = Style(**manifest.get("style", {}))
+            for weights in style.ranking.values():
+                Features(**{name: float(weight) for name, weight in weights.items()})
+            # It comes first, since it goes on loading in the background.
+            drafter = _drafter(folder, manifest, codec, cpu, precision)
+            selector = load_selector() if style.brief_words else None
+        specialists = (
+            Specialists(_kind_classifier(codec), specialist) if style.specialists else None
+        )
+        return Writer(drafter, searches, style, selector, batch_size or BATCH, checker, specialists)
+
+    @cache
+    def specialist(name: str) -> Writer | None:
+        return (
+            load(_BUNDLED / name, _bundled_manifest(name))
+            if (_BUNDLED / name / WEIGHTS).exists()
+            else None
+        )
+
+    return load(folder, manifest)
+
+
+def _bundled_manifest(name: str) -> dict[str, Any]:
+    manifest = read_manifest(_BUNDLED / name, _MODEL)
+    verify_checksums(_BUNDLED / name, manifest["sha256"])
+    return manifest
+
+
+def _kind_classifier(codec: Codec) -> KindClassifier:
+    """The category of the model for long documents is a text's kind, told by its tokens alone."""
+    theirs = load_codec(_bundled_manifest(DOCUMENTS)["codec"])
+    weights = load_file(_BUNDLED / DOCUMENTS / WEIGHTS)
+    bag = {part: weights[f"heads.category.bag.{part}"] for part in ("idf", "weight", "bias")}
+    # Reading a tokenizer takes a tenth of a second.
+    tokenize = (codec if codec.identity() == theirs.identity() else theirs).whole_ids
+    return KindClassifier(theirs.classes["category"], bag, tokenize)
 
 
 def _drafter(

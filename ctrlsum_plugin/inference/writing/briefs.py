@@ -1,27 +1,29 @@
 """What a generator reads of a document: the sentences that the selector picks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import PROSE, Document, blanked, joined, prose_of
 from ctrlsum_plugin.extraction.layout import layout_of
+from ctrlsum_plugin.inference.conversation.briefing import parts_of
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writing.order import Length, Order
 from ctrlsum_plugin.text.sentences import split_document
 from ctrlsum_plugin.text.words import count_words
 
 TOO_SHORT = "the text is too short to shorten, so it is its own summary"
+NOTHING_SAID = "nothing was said that could be summarized"
 
-SHORT_WORDS = 60
+SHORT_WORDS, _SHORT_CONVERSATION = 60, 15
 """A text of no more words is no longer than its summary would be."""
 STEERED_WORDS = 80
 """The brief under a code or a topic. From a longer one, a generator picks what it likes."""
 # A generator favours the start of what it reads, and writes no more than a few sentences well.
 # So a long summary, or one of a long document, is written in parts, each from a brief of its own.
-_WRITTEN_A_PART = 80
+_WRITTEN_A_PART, _ABSTRACT = 80, 130
 _READ_A_PART, _MOST_PARTS, _UNASKED_A_PART = 2000, 3, 45
 
 
@@ -34,8 +36,8 @@ class Brief(NamedTuple):
     notes: list[str]
     ready: list[str] | None = None
     """The summary, if none need be written."""
-    gist: str = ""
-    """What the summary should resemble: the topic, or else the selector's own summary."""
+    gist: Callable[[], str] = str
+    """Gives what the summary should resemble: the topic, or else the selector's own summary."""
     speakers: list[str | None] | None = None
     """Of each sentence of `ready`, in a transcript."""
 
@@ -46,18 +48,40 @@ def opening(document: Document, order: Order) -> Brief:
     return Brief(text, [text] if text.strip() else [], order.length_for(count_words(text)), [])
 
 
-def selected(document: Document, order: Order, selector: Summarizer, words_a_part: int) -> Brief:
+def spoken(document: Document, order: Order, words_a_part: int) -> Brief:
+    """A conversation's turns, under their speakers' names."""
+    brief, about = opening(document, order), order.request.about.strip() or document.about
+    if not brief.parts:
+        return brief
+    size = count_words(brief.whole)
+    if size <= _SHORT_CONVERSATION and not about and (short := _if_short(document, brief, size)):
+        return short
+    words = brief.length.words if brief.length else None
+    parts = [part for part in parts_of(document, words, about, words_a_part) if part.strip()]
+    return brief._replace(parts=parts, notes=[] if parts else [NOTHING_SAID], gist=lambda: about)
+
+
+def selected(
+    document: Document,
+    order: Order,
+    selector: Summarizer,
+    words_a_part: int,
+    is_abstract: bool = False,
+) -> Brief:
+    """A generator that has learnt to write abstracts covers a long document from one brief."""
     brief, request = opening(document, order), order.request
     if not brief.parts:
         return brief
     size, length = count_words(brief.whole), brief.length
-    if short := _if_short(document, brief, size):
+    about = request.about.strip() or document.about
+    short = _if_short(document, brief, size)
+    if short and not about:
         return short
-    is_steered = request.control is not None or bool(document.about or request.about)
+    is_steered = request.control is not None or bool(about)
     if length:
-        count = math.ceil(min(length.words, size) / _WRITTEN_A_PART)
+        count = math.ceil(min(length.words, size) / (_ABSTRACT if is_abstract else _WRITTEN_A_PART))
     else:
-        count = 1 if is_steered else min(1 + size // _READ_A_PART, _MOST_PARTS)
+        count = 1 if is_steered or is_abstract else min(1 + size // _READ_A_PART, _MOST_PARTS)
         length = Length(count * _UNASKED_A_PART) if count > 1 else None
     words = count * words_a_part
     if is_steered:
@@ -75,9 +99,14 @@ def selected(document: Document, order: Order, selector: Summarizer, words_a_par
     turns = list(zip(speakers, sentences, strict=True))
     parts = [_as_text(turns[start:end]) for start, end in _even_runs(sentences, count)]
     notes = [note for note in picks.notes if note not in document.notes]
-    gist = request.about.strip() or document.about
-    if not is_steered and count == 1:
-        gist = selector.summarize(document).text
+    if about and not parts:
+        return brief._replace(parts=[], notes=notes)
+    if short:
+        return short
+
+    def gist() -> str:
+        return about if is_steered or count > 1 else selector.summarize(document).text
+
     return Brief(brief.whole, parts or brief.parts, length, notes, gist=gist)
 
 

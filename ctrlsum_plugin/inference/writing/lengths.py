@@ -9,7 +9,6 @@ from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing.order import Length
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
-from ctrlsum_plugin.text.words import words as words_of
 
 _TOKENS_A_WORD = 1.3
 _LONG_SENTENCE = 64
@@ -18,16 +17,15 @@ _LONG_SENTENCE = 64
 _MOST_OF_SOURCE = 0.4
 # Texts share a batch only if their searches are equal.
 _ROUNDING = 16
-# What a candidate pays, in log-probability a token, for missing its length by the whole of it.
-_SHORT_SUMMARY_COST, _WRONG_HEADLINE_COST = 1.0, 1.0
-# And for each long word that a headline says again: "Robustness against adversarial adversaries".
-_REPEAT_COST, _STEM = 0.2, 6
 
 _ENDS_PHRASE = re.compile(r"[^\W\d][,;:]$|[.!?]['\"’”]$")
 _CLAUSE = (
     "after|although|amid|because|before|but|despite|during|following|unless|until|when|where|"
     "which|while|who|whose|without|[-–—]"
 )
+_ADVERBIAL = "after|amid|because|despite|following|while"
+# After one of these, the main verb may be yet to come.
+_AWAITS_VERB = re.compile(r"(?i),.| (?:who|which|that|whose) |^(?:after|as|if|when|while|\w+ing) ")
 _PHRASE = "across|and|as|at|by|for|from|in|near|on|over|with"
 _DANGLES = (
     f"{_CLAUSE}|{_PHRASE}|a|about|an|are|be|been|being|between|had|has|have|her|his|into|is|its|"
@@ -53,46 +51,53 @@ def headline_search(search: SearchConfig, words: int) -> SearchConfig:
 def whole_summaries(
     candidates: Sequence[Candidate], longest: int, length: Length | None
 ) -> list[Candidate]:
-    """Each with the sentences that are finished and fit, best first. `longest` is the number of
-    tokens at which the search was stopped."""
+    """Each with the sentences that are finished and fit. `longest` is the number of tokens at
+    which the search was stopped."""
     trimmed = []
     for candidate in candidates:
         sentences = split_sentences(candidate.text)
         if _was_stopped(candidate, longest):
             del sentences[-1:]
-        kept, score = within(sentences, length), candidate.score
-        if length:
-            score -= _SHORT_SUMMARY_COST * abs(1 - size_of(kept, length) / max(length.amount, 1))
-        if kept:
-            trimmed.append(candidate._replace(text=kept, score=score))
-    return _ranked(trimmed)
+        if kept := within(sentences, length):
+            trimmed.append(candidate._replace(text=kept))
+    return trimmed
 
 
 def whole_headlines(candidates: Sequence[Candidate], longest: int, words: int) -> list[Candidate]:
-    trimmed = []
-    for candidate in candidates:
-        text = whole_phrase(joined(candidate.text), words, _was_stopped(candidate, longest))
-        # One word in five either way is "about".
-        miss = max(abs(count_words(text) / words - 1) - 0.2, 0)
-        stems = [word[:_STEM] for word in words_of(text) if len(word) >= _STEM]
-        repeats = len(stems) - len(set(stems))
-        if text:
-            score = candidate.score - _WRONG_HEADLINE_COST * miss - _REPEAT_COST * repeats
-            trimmed.append(candidate._replace(text=text, score=score))
-    return _ranked(trimmed)
+    cut = (
+        one._replace(text=whole_phrase(joined(one.text), words, _was_stopped(one, longest)))
+        for one in candidates
+    )
+    return [one for one in cut if one.text]
 
 
 def within(sentences: Sequence[str], length: Length | None) -> list[str]:
     """The first sentences that fit, or else the first alone. A later one might lean on one that
     was left out."""
     kept = list(sentences)
-    while length and len(kept) > 1 and size_of(kept, length) > length.amount:
+    while length and len(kept) > 1 and length.of(kept) > length.amount:
         kept.pop()
     return kept
 
 
-def size_of(sentences: Sequence[str], length: Length) -> int:
-    return len(sentences) if length.in_sentences else sum(map(count_words, sentences))
+def is_cut_off(text: str) -> bool:
+    """Whether an English line ends on a word that needs another, or inside a quotation."""
+    last = "".join(text.split()[-1:]).lower()
+    return bool(re.fullmatch(rf"{_DANGLES}|.*[,;:-]", last)) or _leaves_open(text)
+
+
+def main_clause(sentence: str, words: int) -> str:
+    """A sentence as a headline: whole, or up to an adverbial clause, whichever is nearest to that
+    length. It is empty if each is over twice as long."""
+    tokens = sentence.rstrip(" .").split()
+    options = [tokens] + [
+        tokens[:end]
+        for end in range(max(words // 2, 2), len(tokens))
+        if re.fullmatch(_ADVERBIAL, tokens[end]) and not _AWAITS_VERB.search(" ".join(tokens[:end]))
+    ]
+    texts = (" ".join(one).rstrip(",;:") for one in options if len(one) <= 2 * words + 2)
+    whole = (text for text in texts if not is_cut_off(text))
+    return min(whole, key=lambda text: abs(count_words(text) - words), default="")
 
 
 def whole_phrase(text: str, words: int, is_unfinished: bool = False) -> str:
@@ -122,11 +127,3 @@ def _leaves_open(text: str) -> bool:
 def _was_stopped(candidate: Candidate, longest: int) -> bool:
     # The scores include that of the closing EOS.
     return len(candidate.positional_scores) > longest
-
-
-def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Best first, and each text once."""
-    best: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
-        best.setdefault(joined(candidate.text), candidate)
-    return list(best.values())

@@ -1,11 +1,13 @@
 """What a generator is asked for, and what its folder has it do unasked."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.text.words import count_words
 
 # Measured on the writer's summaries of news.
 _WORDS_A_SENTENCE = 16
@@ -21,6 +23,12 @@ class Style:
     consistent: bool = False
     language: str = ""
     """The only one that it writes."""
+    conversation: bool = False
+    """Whether its briefs are turns under their speakers' names."""
+    ranking: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each text, the weights of `choosing.Features`. `examples/writer/fit.py` fits them."""
+    specialists: bool = False
+    """Whether it hands papers, proposals and conversations to the bundled models for them."""
 
 
 class Length(NamedTuple):
@@ -32,6 +40,10 @@ class Length(NamedTuple):
     @property
     def words(self) -> int:
         return self.amount * (_WORDS_A_SENTENCE if self.in_sentences else 1)
+
+    def of(self, sentences: Sequence[str]) -> int:
+        """Their length, in this one's unit."""
+        return len(sentences) if self.in_sentences else sum(map(count_words, sentences))
 
 
 @dataclass(frozen=True)

@@ -1,101 +1,72 @@
-"""Choosing together, against trying every set."""
+"""Ranking candidates, against worths that are worked out by hand."""
 
 import math
-import random
-from itertools import product
 
 import pytest
 
 from ctrlsum_plugin.generation.search import Candidate
-from ctrlsum_plugin.inference.writing.choosing import Weights, choose
-
-WEIGHTS = Weights(
-    headline=1, summary=0.5, enough=0.8, agreement=0.2, enough_agreement=0.5, category=1
-)
+from ctrlsum_plugin.inference.writing.choosing import Features, agreeing_label, least_faulty, ranked
+from ctrlsum_plugin.inference.writing.order import Length
 
 
 class Table:
-    """A source and a checker in one, with scores that are looked up."""
+    """A source and a verifier in one. It knows which claims are weak."""
 
-    language = "en"
+    def __init__(self, *weak):
+        self.weak, self.read = weak, []
 
-    def __init__(self, score, estimate=None):
-        self.score, self.estimate, self.asked = score, estimate or score, []
+    def estimate(self, claim):
+        return 0.1 if claim in self.weak else 0.9
 
-    def missing(self, claim):
-        return []
+    def surface_fault(self, claim):
+        return "digit" * claim[0].isdigit()
 
-    def check(self, claims):
-        self.asked += claims
-        return [{"score": self.score(claim)} for claim in claims]
-
-    def summary(self, sentences, language):
-        return Table(lambda headline: self.score(f"{headline} {sentences[0]}"))
+    def fault(self, claim):
+        self.read.append(claim)
+        return self.surface_fault(claim) or "weak" * (claim in self.weak)
 
 
-def candidates(rng):
-    return {
-        "headline": [Candidate(f"h{n}", -0.1 * n * rng.random(), []) for n in range(4)],
-        "summary": [Candidate([f"s{n}"], -0.1 * n * rng.random(), []) for n in range(4)],
-    }
+def candidates(scores):
+    return [Candidate(text, score, []) for text, score in scores.items()]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_it_finds_the_best_set(seed):
-    found, table = (
-        candidates(random.Random(seed)),
-        Table(lambda key: random.Random(f"{seed}{key}").random()),
+@pytest.mark.parametrize(
+    ("weights", "gain"),
+    [
+        # Likenesses to all three have the means 1/3 and 1/2.
+        ({"consensus": 2}, 1 / 3),
+        ({"support": 0.5}, 0.5 * (0.9 - 0.1)),
+        # "dam bursts" shares one word of two with the guide.
+        ({"agreement": 1}, 0.5),
+    ],
+)
+def test_a_feature_makes_up_for_so_much_likelihood_and_no_more(weights, gain):
+    for behind, wanted in (gain - 0.01, "dam bursts"), (gain + 0.01, "mayor quits"):
+        found = candidates({"mayor quits": 0, "dam bursts": -behind, "dam fails": -2})
+        best = ranked(found, Features(**weights), None, Table("mayor quits"), "dam holds")[0]
+        assert best.text == wanted
+
+
+@pytest.mark.parametrize(("behind", "wanted"), [(0.4, "a b c d"), (0.6, "a b")])
+def test_half_the_length_costs_a_half(behind, wanted):
+    assert (
+        ranked(candidates({"a b": 0, "a b c d": -behind}), Features(), Length(4))[0].text == wanted
     )
 
-    def worth(pair):
-        headline, summary = pair
-        keys = headline.text, summary.text[0], f"{headline.text} {summary.text[0]}"
-        own, theirs, agreement = map(table.score, keys)
-        support = min(own, 0.8) / 0.8 + 0.5 * min(theirs, 0.8) / 0.8
-        return headline.score + summary.score + support + 0.2 * min(agreement, 0.5) / 0.5
 
-    chosen = choose(found, table, table, None, weights=WEIGHTS)
-    assert tuple(chosen.values()) == max(product(*found.values()), key=worth)
-
-
-def test_only_the_leaders_are_checked_where_they_are_well_supported():
-    table = Table(lambda key: 0.9)
-    choose(candidates(random.Random(0)), table, table, None, weights=WEIGHTS)
-    assert table.asked == ["h0", "s0"]
-
-
-def test_a_leader_that_proves_weak_gives_way_and_few_are_read():
-    found = {"headline": [Candidate(f"h{n}", -0.01 * n, []) for n in range(8)]}
-    table = Table(lambda key: 0.1 if key == "h0" else 0.9, estimate=lambda key: 0.9)
-    assert choose(found, table, table, None, weights=WEIGHTS)["headline"].text == "h1"
-    table = Table(lambda key: 0.1, estimate=lambda key: 0.9)
-    assert choose(found, table, table, None, weights=WEIGHTS)["headline"].text == "h0"
-    assert table.asked == ["h0", "h1", "h2"]
+def test_the_first_that_passes_is_taken_and_at_most_three_are_read():
+    found = candidates(dict.fromkeys(["7", "a", "b", "c", "d"], 0))
+    table = Table("a")
+    assert (least_faulty(found, table).text, table.read) == ("b", ["a", "b"])
+    table = Table("a", "b", "c")
+    assert (least_faulty(found, table).text, table.read) == ("a", ["a", "b", "c"])
 
 
 @pytest.mark.parametrize(("sure", "wanted"), [(0.6, "sport"), (0.85, "news")])
 def test_a_doubtful_category_follows_what_was_written(sure, wanted):
     def classes(**chances):
-        return [Candidate(name, math.log(chance), []) for name, chance in chances.items()]
+        return candidates({name: math.log(chance) for name, chance in chances.items()})
 
     # 0.6 * 0.2 < 0.4 * 0.8, but 0.85 * 0.2 > 0.15 * 0.8.
-    found = candidates(random.Random(0)) | {"category": classes(news=sure, sport=1 - sure)}
-    table = Table(lambda key: 0.9)
-    chosen = choose(found, table, table, lambda *_: classes(sport=0.8, news=0.2), weights=WEIGHTS)
-    assert chosen["category"].text == wanted
-
-
-def test_of_summaries_nearly_as_likely_the_one_most_like_the_gist_wins():
-    found = {"summary": [Candidate(["dogs bark"], -0.2, []), Candidate(["cats purr"], -0.3, [])]}
-    table = Table(lambda key: 0.9)
-    chosen = (choose(found, table, table, None, gist)["summary"].text for gist in ("", "Cats nap"))
-    assert list(chosen) == [["dogs bark"], ["cats purr"]]
-
-
-@pytest.mark.parametrize(("behind", "wanted"), [(0.3, "dam bursts"), (0.4, "mayor quits")])
-def test_of_headlines_nearly_as_likely_the_one_most_like_the_others_wins(behind, wanted):
-    # Mean likenesses of 1/3 and 1/2, at a weight of 2, differ by 1/3.
-    scores = {"mayor quits": 0, "dam bursts": -behind, "dam fails": -1}
-    found = {"headline": [Candidate(text, score, []) for text, score in scores.items()]}
-    table = Table(lambda key: 0.9)
-    assert choose(found, table, table, None)["headline"].text == wanted
+    first, second = classes(news=sure, sport=1 - sure), classes(sport=0.8, news=0.2)
+    assert agreeing_label("category", first, "text", lambda *_: second).text == wanted

@@ -19,8 +19,6 @@ from ctrlsum_plugin.inference.writing.lengths import whole_phrase
 from ctrlsum_plugin.inference.writing.order import Style
 from ctrlsum_plugin.text.sentences import split_sentences
 
-WRONG_COST = COST.replace("4", "7")
-
 
 def echo(source):
     return [split_sentences(source)]
@@ -51,7 +49,7 @@ def test_a_code_and_a_topic_reach_the_selector():
             self.options = options
             return ctrlsum_plugin.Summary([VOTE], notes=["off topic"])
 
-    writer = replace(writer_of(summary=echo), selector=Selector())
+    writer = replace(writer_of(summary=echo, headline=[VOTE[:-1]]), selector=Selector())
     result = writer.summarize(ARTICLE, control="0,1,1", about="the vote")
     assert (result.sentences, result.notes) == ([VOTE], ["off topic"])
     assert {"control": "diversity,position", "about": "the vote"}.items() <= (
@@ -118,53 +116,10 @@ def test_a_headline_ends_on_a_whole_phrase(text, words, is_unfinished, wanted):
     assert whole_phrase(text, words, is_unfinished) == wanted
 
 
-def test_a_candidate_with_a_number_or_name_that_the_source_lacks_is_passed_over():
-    writer = writer_of(
-        headline=[HEADLINE.replace("Saltwick", "Whitby"), HEADLINE], summary=[[WRONG_COST], [VOTE]]
-    )
-    result, plain = writer.summarize(ARTICLE), writer.summarize(ARTICLE, consistent=False)
-    assert (result.headline, result.sentences, result.notes) == (HEADLINE, [VOTE], [])
-    assert ("Whitby" in plain.headline, plain.sentences, plain.support) == (
-        True,
-        [WRONG_COST],
-        None,
-    )
-
-
-def test_a_headline_is_written_again_only_if_no_candidate_passes():
-    wrong, again = HEADLINE.replace("Saltwick", "Whitby"), "Saltwick stayed dry on Sunday night"
-    for first, wanted in ([wrong], again), ([wrong, HEADLINE], HEADLINE):
-        writer = writer_of(headline=first)
-        writer.drafter.redrafts["headline"] = [again]
-        result = writer.summarize(ARTICLE)
-        assert (result.headline, result.notes) == (wanted, [])
-        assert writer.summarize(ARTICLE, consistent=False).headline == wrong
-
-
-def test_where_none_passes_the_sources_own_words_stand_in():
-    writer = writer_of(
-        headline=["County will vote in March on whether to flood more sites"],
-        summary=[[WRONG_COST, VOTE, "Then Zanzibar applauded."]],
-    )
-    result = writer.summarize(ARTICLE)
-    assert (result.headline, result.sentences[:2]) == (VOTE[:-1], [COST, VOTE])
-    assert result.sentences[2] in split_sentences(ARTICLE)
-    assert sum("own words" in note for note in result.notes) == 2
-
-
-def test_a_headline_with_nothing_of_the_text_gives_way_and_one_that_repeats_itself_loses():
-    result = writer_of(headline=["peace and harmony abound"]).summarize(ARTICLE)
-    assert result.headline in ARTICLE and "nothing of the text" in result.notes[0]
-    twice = HEADLINE.replace("the highest", "highest highest")
-    assert (
-        writer_of(headline=[twice, HEADLINE]).summarize(ARTICLE, consistent=False).headline
-        == HEADLINE
-    )
-
-
-def test_a_weak_sentence_is_noted():
-    result = writer_of(summary=[[COST, "The farmers sang and danced all week."]]).summarize(ARTICLE)
-    assert ["sentence 2" in note for note in result.notes] == [True]
+def test_a_headline_that_repeats_itself_loses():
+    twice = HEADLINE.replace("The marsh", "Saltwick Saltwick")
+    result = writer_of(headline=[twice, HEADLINE]).summarize(ARTICLE, consistent=False)
+    assert result.headline == HEADLINE
 
 
 def test_nothing_is_written_for_an_empty_text_and_a_short_one_comes_back():
@@ -200,11 +155,6 @@ def test_a_short_text_comes_back_without_its_caption(length):
 
 def test_the_bundled_adapters_are_under_15_mb():
     assert 0 < sum(path.stat().st_size for path in (BUNDLED / "writer").iterdir()) < 15_000_000
-
-
-def test_another_language_gets_a_warning():
-    text = "Die Stadt blieb am Sonntag trocken, obwohl die Flut so hoch war wie seit Jahren nicht."
-    assert any("'de'" in note for note in writer_of().summarize(text).notes)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,91 @@
+"""A document on its way through the writer, and the searches that are run for it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ctrlsum_plugin.core.batching import batches_of
+from ctrlsum_plugin.core.document import Document
+from ctrlsum_plugin.core.summary import Summary
+from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+from ctrlsum_plugin.inference.writing.briefs import Brief
+from ctrlsum_plugin.inference.writing.verification import Verifier
+
+STANDS_IN = "what was written for {} {}, so the text's own words stand in its place"
+LEFT_OUT = "what was written for {} {}, so it is left out"
+
+
+class Claim(NamedTuple):
+    text: str
+    is_stand_in: bool = False
+
+
+@dataclass
+class Job:
+    document: Document
+    brief: Brief
+    notes: list[str]
+    verifier: Verifier | None = None
+    sentences: list[Claim] = field(default_factory=list)
+    lines: dict[str, Claim] = field(default_factory=dict)
+    """The headline, and any other output of one line."""
+    probability: float | None = None
+    """Of the category."""
+
+    @property
+    def written(self) -> list[str]:
+        return [claim.text for claim in self.sentences]
+
+    def result(self, outputs: Sequence[str], has_evidence: bool) -> Summary:
+        lines = {
+            name: self.lines.get(name, Claim("")).text for name in outputs if name != "summary"
+        }
+        sentences = self.written if "summary" in outputs else None
+        fields: dict[str, Any] = {key: lines.pop(key) for key in [*lines] if key in vars(Summary)}
+        fields["speakers"] = self.brief.speakers if sentences else None
+        fields["category_probability"] = self.probability if has_evidence else None
+        if self.verifier:
+            source, headline = self.verifier.source, self.lines.get("headline")
+            fields["support"] = support = source.supports(fields.get("headline"), sentences)
+            pairs = [*zip(self.sentences, support.get("summary", ()), strict=False)]
+            pairs += [(headline, support["headline"])] if headline and headline.text else []
+            for claim, record in pairs:
+                if claim.is_stand_in:
+                    record["stand_in"] = True
+            self.notes += source.notes
+        notes = list(dict.fromkeys(self.notes))
+        return Summary(sentences, **fields, notes=notes, other_outputs=lines)
+
+
+@dataclass
+class Part:
+    """One text that the generator reads, and what is searched for in it."""
+
+    job: Job
+    text: str
+    tokens: int
+    searches: dict[str, SearchConfig]
+    candidates: dict[str, list[Candidate]] = field(default_factory=dict)
+
+    def longest(self, output: str) -> int:
+        """The number of tokens at which that search stops."""
+        search = self.searches[output]
+        return int(search.max_len_a * self.tokens + search.max_len_b)
+
+
+def draft_parts(drafter: Drafter, parts: Sequence[Part], batch_size: int, has_wholes: bool) -> None:
+    """Fill in each part's candidates, in batches of one search and of like lengths."""
+    sizes = [min(part.tokens, drafter.limit) for part in parts]
+    alike = defaultdict(list)
+    for number in sorted(range(len(parts)), key=sizes.__getitem__):
+        alike[tuple(parts[number].searches.items())].append(number)
+    alike.pop((), None)
+    for searches, numbers in alike.items():
+        for batch in batches_of(numbers, sizes, max_documents=batch_size):
+            texts = [parts[number].text for number in batch]
+            wholes = [parts[number].job.brief.whole for number in batch if has_wholes]
+            drafts = drafter.draft(texts, dict(searches), wholes)
+            for row, number in enumerate(batch):
+                parts[number].candidates.update({name: drafts[name][row] for name in drafts})

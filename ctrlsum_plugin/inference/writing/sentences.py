@@ -1,0 +1,195 @@
+"""From a summary's candidates to sentences that all pass the check."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ctrlsum_plugin.core.document import joined
+from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+from ctrlsum_plugin.inference.writing import lengths
+from ctrlsum_plugin.inference.writing.choosing import Features, claims_of, least_faulty, ranked
+from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Claim, Job, Part
+from ctrlsum_plugin.inference.writing.order import Length, Style
+from ctrlsum_plugin.inference.writing.repairs import repaired
+from ctrlsum_plugin.inference.writing.verification import Verifier, shared_share
+from ctrlsum_plugin.text.sentences import split_sentences
+
+UNFINISHED = "no whole sentence was written, so the text's own words stand in its place"
+TOO_LONG = "no sentence that was written fits in that many words, so this one is longer"
+
+Widen = Callable[[str, Sequence[Part]], None]
+
+_ONE_SENTENCE = SearchConfig(beam=1, max_len_b=48, no_repeat_ngram_size=3, shortlist=True)
+_REDUNDANT = 0.7
+"""A replacement is left out if the other sentences have this share of its content."""
+_OWN_SENTENCES = 3
+_SAME_STORY = 0.25
+"""Of a headline's content, an opening sentence and its evidence must have more than this."""
+_OTHER_STORY = "was not the headline's story"
+_PRONOUN = re.compile(r"(?i)\W*(?:he|she|they|it|his|her|their|its|this|these|but|and)\b")
+
+
+@dataclass(frozen=True)
+class SummaryWriter:
+    drafter: Drafter
+    style: Style
+    draft: Callable[[Sequence[Part]], None]
+    widen: Widen | None
+    """None if the first search was wide."""
+
+    def write(self, documents: Sequence[Sequence[Part]]) -> None:
+        """Each item has the parts of one document."""
+        for parts in documents:
+            if parts and parts[0].job.brief.ready:
+                parts[0].job.sentences = list(map(Claim, parts[0].job.brief.ready))
+        documents = [parts for parts in documents if parts and not parts[0].job.brief.ready]
+        if self.widen:
+            self.widen("summary", [one for own in documents for one in own if self._is_lost(one)])
+        for parts in documents:
+            self._choose(parts)
+        jobs = [parts[0].job for parts in documents]
+        rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
+        for job in jobs:
+            if job.verifier:
+                _verify(job, job.verifier, rewritten)
+            _trim(job)
+
+    def align(self, jobs: Sequence[Job]) -> None:
+        """Have each summary open with its headline's story, since what matters to a shorter
+        output must matter to a longer one (Nishino et al. 2019)."""
+        astray = []
+        for job in jobs:
+            headline, verifier = job.lines.get("headline", Claim("")).text, job.verifier
+            if not (headline and verifier and job.sentences) or job.brief.ready:
+                continue
+            first, *others = (verifier.story_share(headline, one) for one in job.written)
+            if first > _SAME_STORY:
+                continue
+            openers = [at for at, one in enumerate(job.written[1:]) if not _PRONOUN.match(one)]
+            best = max(openers, key=others.__getitem__, default=None)
+            if best is not None and others[best] > _SAME_STORY:
+                job.sentences.insert(0, job.sentences.pop(best + 1))
+            else:
+                astray.append((job, headline, verifier))
+        rewritten = self._rewritten([(job, headline) for job, headline, _ in astray])
+        for job, headline, verifier in astray:
+            if (new := _from_evidence(headline, verifier, rewritten)).text:
+                job.sentences = [new, *(one for one in job.sentences if one.text != new.text)]
+                job.notes += [STANDS_IN.format("the opening", _OTHER_STORY)] * new.is_stand_in
+                _trim(job)
+
+    def candidates(self, part: Part, length: Length | None) -> list[Candidate]:
+        """Each with the sentences that are finished and fit."""
+        found = part.candidates["summary"]
+        if self.style.brief_words:
+            found = [
+                one._replace(text=repaired(joined(one.text), part.text, True)) for one in found
+            ]
+        if length or self.style.brief_words:
+            return lengths.whole_summaries(found, part.longest("summary"), length)
+        return found
+
+    def _is_lost(self, part: Part) -> bool:
+        """Whether most of the greedy summary fails. Fewer sentences are cheaper to mend singly."""
+        length, verifier = part.job.brief.length, part.job.verifier
+        share = length and length._replace(amount=length.amount // len(part.job.brief.parts))
+        claims = [claim for one in self.candidates(part, share) for claim in claims_of(one)]
+        assert verifier
+        return not claims or 2 * sum(bool(verifier.fault(one)) for one in claims) > len(claims)
+
+    def _choose(self, parts: Sequence[Part]) -> None:
+        job = parts[0].job
+        whole, verifier = job.brief.length, job.verifier
+        weights = Features(**self.style.ranking.get("summary", {}))
+        for number, part in enumerate(parts, start=1):
+            # What one part leaves unused goes to the next.
+            length = whole and whole._replace(
+                amount=round(whole.amount * number / len(parts)) - whole.of(job.written)
+            )
+            found = self.candidates(part, length)
+            aim = None if self.style.conversation else length
+            if not found:
+                new = lengths.within(_opening(part.text), length)
+                job.notes.append(UNFINISHED)
+            elif verifier and len(found) > 1:
+                found = ranked(found, weights, aim, verifier.source, job.brief.gist())
+                new = claims_of(least_faulty(found, verifier))
+            else:
+                new = claims_of((ranked(found, Features(), aim) if aim else found)[0])
+            new = lengths.within([one for one in new if one not in job.written], length)
+            # Only the first part may overrun.
+            if not (job.sentences and length and length.of(new) > length.amount):
+                job.sentences += [Claim(one, not found) for one in new]
+
+    def _rewritten(self, claims: Sequence[tuple[Job, str]]) -> dict[str, str]:
+        """For the source sentence behind each claim, what is written from it alone."""
+        if not self.style.brief_words or self.style.conversation:
+            return {}
+        parts = [
+            Part(job, text, self.drafter.count_tokens(text), {"summary": _ONE_SENTENCE})
+            for job, claim in claims
+            if job.verifier
+            for text in job.verifier.evidence(claim)[:1]
+        ]
+        self.draft(parts)
+        return {
+            one.text: found.text[0] for one in parts for found in self.candidates(one, None)[:1]
+        }
+
+
+def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
+    """Each sentence that fails is written again, or gives way to the source's, or is left out."""
+    faults = [verifier.fault(text) for text in job.written]
+    passed = [text for text, fault in zip(job.written, faults, strict=True) if not fault]
+    kept: list[Claim] = []
+    for claim, fault in zip(job.sentences, faults, strict=True):
+        if not fault:
+            kept.append(claim)
+            continue
+        credited = _credited(claim.text, verifier)
+        new = Claim(credited) if credited else _from_evidence(claim.text, verifier, rewritten)
+        others = [*passed, *(one.text for one in kept)]
+        if new.text and shared_share(new.text, others, verifier.source.language) < _REDUNDANT:
+            kept.append(new)
+            job.notes += [STANDS_IN.format("a sentence", fault)] * new.is_stand_in
+        else:
+            job.notes.append(LEFT_OUT.format("a sentence", fault))
+    if not kept:
+        own = dict.fromkeys(map(verifier.stand_in, _opening(job.brief.parts[0])))
+        kept = [Claim(text, True) for text in own if text]
+        job.notes += [STANDS_IN.format("the summary", "did not pass the check")] * bool(kept)
+    job.sentences = kept
+
+
+def _to_rewrite(job: Job) -> list[str]:
+    if not (verifier := job.verifier):
+        return []
+    return [one for one in job.written if verifier.fault(one) and not _credited(one, verifier)]
+
+
+def _trim(job: Job) -> None:
+    length = job.brief.length
+    del job.sentences[len(lengths.within(job.written, length)) :]
+    job.notes = [note for note in job.notes if note != TOO_LONG]
+    if length and length.of(job.written) > length.amount:
+        job.notes.append(TOO_LONG)
+
+
+def _from_evidence(claim: str, verifier: Verifier, rewritten: dict[str, str]) -> Claim:
+    evidence = "".join(verifier.evidence(claim)[:1])
+    again = rewritten.get(evidence, "")
+    # If the generator only copies the sentence, it has written nothing.
+    if again and again.rstrip(" .") != evidence.rstrip(" .") and not verifier.fault(again):
+        return Claim(again)
+    return Claim(verifier.stand_in(claim), True)
+
+
+def _credited(claim: str, verifier: Verifier) -> str:
+    """The claim with the attribution that it left out, if it then passes."""
+    credited = verifier.credited(claim)
+    return credited if credited and not verifier.fault(credited) else ""
+
+
+def _opening(text: str) -> list[str]:
+    return [" ".join(one.split()) for one in split_sentences(text)[:_OWN_SENTENCES]]
