@@ -1,14 +1,15 @@
 """Print the writer's figures, with 95% bootstrap intervals. docs/writer.md explains them.
 
-What the models give is kept in WORK. Empty that folder when the writer changes.
+Each corpus is written once, and that run serves every table. WORK keeps the searches' candidates
+in `drafts.jsonl` and the results in `results.jsonl`: delete those that a change outdates.
 """
 
 import argparse
-import json
-import re
+import random
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +20,19 @@ from mix import CATEGORIES
 from ctrlsum_plugin import Document, Summary, load, read
 from ctrlsum_plugin.backends.process import reuse_freed_memory
 from ctrlsum_plugin.core.document import Passage, joined
+from ctrlsum_plugin.core.support import is_weak, records_in
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.inference.writer import Writer
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
-SEARCHES = {"The writer, plain beam search": False, "The writer": True}
-SAMPLES = {"cnndm-cased": 154, "dailymail-2020": 500, "scitldr": 100, "newts": 400}
-PROMISED = 100
-"""Of each corpus but the last."""
-CASES = Path(__file__).parents[1] / "checker/cases.jsonl"
+sys.path.append(str(Path(__file__).parents[1] / "experiments"))
+from two_stories import pairs
+from which_story import Judge
+
+# 300 documents of five kinds.
+KINDS = {"cnndm-cased": 154, "acl-papers": 40, "peps": 40, "scitldr": 36, "email-threads": 30}
+HEADLINES, STORIES, CHUNK = 500, 60, 32
 
 
 @dataclass
@@ -41,18 +45,17 @@ class Run:
 
     def documents(self, corpus: str, count: int | None = None) -> list[Document]:
         """The corpora are shuffled, so their first documents are a fair sample."""
-        documents = list(
-            islice(
-                read(self.data / corpus / f"{self.split}.jsonl"),
-                self.most or count or SAMPLES[corpus],
-            )
-        )
-        print(f"\n`{corpus}`, {self.split}, {len(documents)} documents\n")
-        return documents
+        documents = read(self.data / corpus / f"{self.split}.jsonl")
+        return list(islice(documents, self.most or count or KINDS[corpus]))
 
-    def write(self, documents: list[Document], only: str = "", **options: Any) -> list[Summary]:
-        searches = {only: self.writer.searches[only]} if only else self.writer.searches
-        return replace(self.writer, searches=searches).summarize(documents, **options)
+    def write(self, documents: list[Document], skip: str = "", **options: Any) -> list[Summary]:
+        searches = {name: one for name, one in self.writer.searches.items() if name != skip}
+        writer, kept = replace(self.writer, searches=searches), Kept(self.work / "results.jsonl")
+        new = [one for one in documents if (one.text, skip, options) not in kept]
+        for start in range(0, len(new), CHUNK):
+            for document, result in writer.stream(new[start : start + CHUNK], **options):
+                kept[document.text, skip, options] = asdict(result)
+        return [Summary(**kept[one.text, skip, options]) for one in documents]
 
 
 def mean(values: Any, digits: int = 1) -> str:
@@ -86,6 +89,13 @@ def openings(documents: list[Document], words: int) -> dict[str, Sequence[Passag
 
 
 def summary(run: Run) -> None:
+    documents = run.documents("cnndm-cased")
+    print_rouge(
+        {"The writer": [one.sentences or [] for one in run.write(documents)]}, documents, "summary"
+    )
+
+
+def backbone(run: Run) -> None:
     documents, kept = run.documents("cnndm-cased"), Kept(run.work / "baseline.jsonl")
     if texts := [joined(one.text) for one in documents if one.text not in kept]:
         from outside import baseline_summaries
@@ -93,127 +103,92 @@ def summary(run: Run) -> None:
         for number, written in baseline_summaries(texts):
             kept[texts[number]] = written
     systems = {"`bart-large-cnn`, whole article": [kept[one.text] for one in documents]}
-    for name, consistent in SEARCHES.items():
-        systems[name] = [one.sentences for one in run.write(documents, consistent=consistent)]
     print_rouge(systems, documents, "summary")
 
 
 def headline(run: Run) -> None:
-    """One length for all: the references' mean."""
-    documents = run.documents("dailymail-2020")
-    words = round(np.mean([count_words(joined(one.references["headline"])) for one in documents]))
-    written = {
-        name: [
-            one.headline or ""
-            for one in run.write(documents, headline_words=words, consistent=consistent)
-        ]
-        for name, consistent in SEARCHES.items()
-    }
-    print_rouge(openings(documents, words) | written, documents, "headline")
+    """At the references' mean of 14 words. No summary is written, which halves the time."""
+    documents = run.documents("dailymail-2020", HEADLINES)
+    results = run.write(documents, "summary", headline_words=14)
+    written = {"The writer": [one.headline or "" for one in results]}
+    print_rouge(openings(documents, 14) | written, documents, "headline")
+    names = [joined(one.references["category"]) for one in documents]
+    right = [
+        100 * (one.category == CATEGORIES.get(n, n)) for one, n in zip(results, names, strict=True)
+    ]
     print()
-    print_rouge(written, documents, "headline")
-    print()
-    print_unsupported(run, documents, *written.values())
-
-
-def print_unsupported(
-    run: Run, documents: list[Document], plain: list[str], chosen: list[str]
-) -> None:
-    """The judge reads the brief, which is all of the article that the headline was written from.
-    The checker's model-written cases show how strict it is."""
-    briefs = [run.writer.brief(one).parts[0] for one in documents]
-    columns = {
-        "Unsupported, plain beam search, %": list(zip(briefs, plain, strict=True)),
-        "Chosen together, %": list(zip(briefs, chosen, strict=True)),
-        "True cases, %": [],
-        "False cases, %": [],
-    }
-    for case in map(json.loads, CASES.read_text(encoding="utf-8").splitlines()):
-        text = case.pop("text")
-        for kind, claims in case.items():
-            column = "True cases, %" if kind == "supported" else "False cases, %"
-            columns[column] += [(text, claim) for claim in claims]
-    kept = Kept(run.work / "judge.jsonl")
-    if pairs := [pair for pair in dict.fromkeys(chain(*columns.values())) if pair not in kept]:
-        from outside import entailments
-
-        for pair, is_entailed in zip(pairs, entailments(pairs), strict=True):
-            kept[pair] = is_entailed
-    shares = [np.array([100 * (not kept[pair]) for pair in own]) for own in columns.values()]
-    print_row(*columns, "Chosen less plain", is_header=True)
-    print_row(*map(mean, shares), mean(shares[1] - shares[0]))
-
-
-def title(run: Run) -> None:
-    documents = run.documents("scitldr")
-    titles = [one.headline or "" for one in run.write(documents)]
-    print_rouge(openings(documents, 10) | {"The writer": titles}, documents, "headline")
-
-
-def category(run: Run) -> None:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.svm import LinearSVC
-
-    def columns(documents: list[Document]) -> tuple[list[str], np.ndarray]:
-        names = (joined(one.references["category"]) for one in documents)
-        return [joined(one.text) for one in documents], np.array(
-            [CATEGORIES.get(n, n) for n in names]
-        )
-
-    documents = run.documents("dailymail-2020")
-    texts, wanted = columns(documents)
-    ours = 100 * (
-        wanted == [one.category for one in run.write(documents, "category", consistent=False)]
+    print_row("Category right, %", "Null, %", "No headline, %", is_header=True)
+    nulls = (
+        [100 * (not getattr(one, name)) for one in results] for name in ("category", "headline")
     )
-    svm = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(random_state=0))
-    svm.fit(*columns(list(read(run.data / "dailymail-2020/train.jsonl"))))
-    theirs = 100 * (wanted == svm.predict(texts))
-    print_row("The writer, %", "A linear SVM, %", "Difference", is_header=True)
-    print_row(mean(ours), mean(theirs), mean(ours - theirs))
+    print_row(mean(right), *map(mean, nulls))
 
 
-def topics(run: Run) -> None:
-    """Each article stands twice running, and intervals draw the two together. A tie counts half."""
-    documents = run.documents("newts")
-    own = [one.references["summary"] for one in documents]
-    other = [own[number ^ 1] for number in range(len(own))]
-    print_row("System", "Nearer its own topic's summary, %", "R-1", is_header=True)
-    picked = load().summarize(documents)
-    for name, results in {
-        "The selector": picked,
-        "The writer": run.write(documents, "summary"),
-    }.items():
-        near, far = (
-            np.array(
-                [rouge(one.text, wanted).rouge1 for one, wanted in zip(results, each, strict=True)]
-            )
-            for each in (own, other)
-        )
-        figures = 50 + 50 * np.sign(near - far), near
-        print_row(name, *(mean(values.reshape(-1, 2).mean(axis=1)) for values in figures))
+def documents(run: Run) -> None:
+    """The selector seldom fills its budget, so it is given what makes the mean lengths equal."""
+    selector = load()
+    for corpus in ("acl-papers", "peps"):
+        own = run.documents(corpus)
+        results = run.write(own)
+        sizes = [max(count_words(one.text), 1) for one in results]
+
+        def picks(more: int, own: list[Document] = own, sizes: list[int] = sizes) -> list[Passage]:
+            return [
+                selector.summarize(one, words=n + more).text
+                for one, n in zip(own, sizes, strict=True)
+            ]
+
+        unused = np.mean(sizes) - np.mean([count_words(joined(one)) for one in picks(0)])
+        systems = {
+            "The selector": picks(round(unused)),
+            "The writer": [one.text for one in results],
+        }
+        print(f"\n`{corpus}`, {len(own)} documents\n")
+        print_rouge(systems, own, "summary")
+
+
+def stories(run: Run) -> None:
+    """Each document has the paragraphs of two whole articles in turn. The judge knows which
+    article each came from, and gives a text to the one that has more of its rare words."""
+    rng, count = random.Random(0), run.most or STORIES
+    articles = read(run.data / "dailymail-2020" / f"{run.split}.jsonl")
+    both = [rng.sample(pair, 2) for pair in islice(pairs(articles), count)]
+    told = [[{"text": joined(one.text)} for one in pair] for pair in both]
+    turns = (zip_longest(*(one["text"].split("\n\n") for one in pair)) for pair in told)
+    texts = ["\n\n".join(filter(None, chain.from_iterable(own))) for own in turns]
+    results = run.write([Document("", text, {}, "") for text in texts])
+    judge, agree = Judge([{"stories": pair} for pair in told]), []
+    for result, pair in zip(results, told, strict=True):
+        outputs = result.headline or "", "".join((result.sentences or [])[:1])
+        agree.append(100 * ({judge.story_of("text", one, pair) for one in outputs} in ({0}, {1})))
+    print_row("Documents", "Headline and first sentence of one story, %", is_header=True)
+    print_row(str(len(agree)), mean(agree))
 
 
 def promise(run: Run) -> None:
-    """The checker chose these outputs, so a plain search, which knows nothing of it, counts too."""
-    documents = [one for name in list(SAMPLES)[:-1] for one in run.documents(name, PROMISED)]
-    columns = "With a number or name not in the source", "By plain search", "Falling back, %"
-    print_row("System", *columns, is_header=True)
-    for name, consistent in SEARCHES.items():
-        results, lacking, unfound = run.write(documents, consistent=consistent), 0, []
-        for document, result in zip(documents, results, strict=True):
-            claims, text = [result.headline or "", *(result.sentences or ())], joined(document.text)
-            lacking += any(map(run.writer.checker.source(document).missing, claims))
-            marked = re.findall(r"\d+|(?<=[a-z,] )[A-Z][A-Za-z]+", "\n".join(claims))
-            if words := [w for w in marked if not re.search(rf"(?<!\d){w}(?!\d)", text, re.I)]:
-                unfound.append("/".join(words))
-        fell_back = [100 * any("own words" in note for note in one.notes) for one in results]
-        print_row(name, str(lacking), str(len(unfound)), mean(fell_back))
-    print(f"\nWhat the plain search does not find, in the last row: {', '.join(unfound)}")
+    columns = "Documents", "Claims", "Weak", "Sentences standing in, %", "Documents that lose one"
+    print_row(
+        "Corpus", *columns, "Headlines standing in", "No headline", "No category", is_header=True
+    )
+    for corpus in KINDS:
+        results = run.write(run.documents(corpus))
+        supports = [one.support or {} for one in results]
+        records = [record for one in supports for record in records_in(one)]
+        own = [100 * ("stand_in" in each) for one in supports for each in one.get("summary", ())]
+        counts = (
+            sum(
+                any("a sentence" in n and "is left out" in n for n in one.notes) for one in results
+            ),
+            sum("stand_in" in one.get("headline", {}) for one in supports),
+            sum(not one.headline for one in results),
+            sum(not one.category for one in results),
+        )
+        sizes = len(results), len(records), sum(map(is_weak, records))
+        print_row(f"`{corpus}`", *map(str, sizes), mean(own), *map(str, counts))
 
 
 TABLES: dict[str, Callable[[Run], None]] = {
-    table.__name__: table for table in (summary, headline, title, category, topics, promise)
+    table.__name__: table for table in (summary, backbone, headline, documents, stories, promise)
 }
 
 
@@ -221,7 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds each corpus's folder")
     parser.add_argument("work", type=Path)
-    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--model", default="writer")
     parser.add_argument("--split", default="test")
     parser.add_argument("--documents", type=int, help="the first so many (default: as in the docs)")
@@ -230,9 +205,9 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     writer = load(args.model)
     assert isinstance(writer, Writer)
-    writer = replace(writer, drafter=KeptDrafter(writer.drafter, args.work, list(writer.searches)))
+    writer = replace(writer, drafter=KeptDrafter(writer.drafter, Kept(args.work / "drafts.jsonl")))
     for name in args.tables:
-        print(f"\n### {name.title()}")
+        print(f"\n### {name.title()}\n")
         TABLES[name](Run(writer, args.data, args.work, args.split, args.documents))
 
 

@@ -32,38 +32,34 @@ class Kept:
 
 
 class KeptDrafter:
-    """Systems that differ only in how they choose are given the very same candidates."""
+    """A run that changes only how outputs are chosen or checked need not search again."""
 
-    def __init__(self, drafter: Drafter, folder: Path, outputs: Sequence[str]) -> None:
-        self._drafter, self.limit, self.count_tokens = drafter, drafter.limit, drafter.count_tokens
-        self._kept = {name: Kept(folder / f"{name}.jsonl") for name in outputs}
+    def __init__(self, drafter: Drafter, kept: Kept) -> None:
+        self._drafter, self._kept = drafter, kept
+        self.limit, self.count_tokens, self.redraft = (
+            drafter.limit,
+            drafter.count_tokens,
+            drafter.redraft,
+        )
+
+    def with_cache(self) -> "KeptDrafter":
+        return KeptDrafter(self._drafter.with_cache(), self._kept)
 
     def draft(
         self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
     ) -> Drafts:
-        def key(text: str, name: str) -> tuple[object, ...]:
-            search = searches[name]
-            lengths = search.min_len, search.max_len_b, search.words
-            return text, search.beam, search.lenpen, search.no_repeat_ngram_size, *lengths
-
-        lacking = [
-            (t, name) for t in texts for name in searches if key(t, name) not in self._kept[name]
-        ]
-        if lacking:
-            new, names = (list(dict.fromkeys(column)) for column in zip(*lacking, strict=True))
-            own = [wholes[texts.index(text)] for text in new if wholes]
-            for name, found in self._drafter.draft(
-                new, {n: searches[n] for n in names}, own
-            ).items():
-                for text, ranked in zip(new, found, strict=True):
-                    self._kept[name][key(text, name)] = [candidate[:3] for candidate in ranked]
+        for name, search in searches.items():
+            if new := [
+                at for at, text in enumerate(texts) if (text, name, search) not in self._kept
+            ]:
+                own = [wholes[at] for at in new if wholes]
+                found = self._drafter.draft([texts[at] for at in new], {name: search}, own)[name]
+                for at, ranked in zip(new, found, strict=True):
+                    self._kept[texts[at], name, search] = [one[:3] for one in ranked]
         return {
-            name: [[Candidate(*one) for one in self._kept[name][key(text, name)]] for text in texts]
-            for name in searches
+            name: [[Candidate(*one) for one in self._kept[text, name, search]] for text in texts]
+            for name, search in searches.items()
         }
-
-    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
-        return self._drafter.redraft(text, output, search)
 
 
 def _digest(key: object) -> str:

@@ -35,7 +35,9 @@ def supported_part(abstract: str, brief: str) -> str:
 
 
 def summaries(documents: list[Document]) -> Iterator[Record]:
-    for document, picks in zip(documents, load().summarize(documents, words=BRIEF_WORDS), strict=True):
+    for document, picks in zip(
+        documents, load().summarize(documents, words=BRIEF_WORDS), strict=True
+    ):
         summary = supported_part(abstract_of(document), picks.text)
         if len(summary.split()) >= FEWEST_WORDS:
             yield {"id": document.id, "text": " ".join(picks.text.split()), "summary": summary}

@@ -95,13 +95,14 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--excerpts", type=int, metavar="N", help="only N documents, cut short")
     parser.add_argument("--after", type=int, default=0, metavar="N", help="none of the first N")
+    parser.add_argument("--short", type=int, default=0, metavar="N", help="see `short_first`")
     parser.add_argument("--shortest", type=int, default=50, help="an excerpt's fewest words")
     parser.add_argument("--mend", action="store_true", help="restore the headlines' spelling")
     args = parser.parse_args()
     with args.corpus.open(encoding="utf-8") as lines:
         records = list(map(json.loads, lines))
     if args.excerpts:
-        records = short_first(excerpts(records, args.shortest), args.after or args.excerpts)
+        records = short_first(excerpts(records, args.shortest), args.short)
         records = records[args.after : args.after + args.excerpts]
     for record in records:
         category = record.get("category")

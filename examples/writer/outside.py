@@ -1,15 +1,15 @@
-"""The models from outside that the writer is measured with. Both run under transformers."""
+"""The writer's backbone as its makers use it: on the whole article, under transformers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoModelForSeq2SeqLM, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from ctrlsum_plugin.backends.hardware import pack_frozen_weights, pick_device, pick_dtype
 
-BASELINE, JUDGE = "facebook/bart-large-cnn", "facebook/bart-large-mnli"
+BASELINE = "facebook/bart-large-cnn"
 
 
 def opened(kind: Any, name: str) -> tuple[Any, Any]:
@@ -67,13 +67,3 @@ def baseline_summaries(texts: Sequence[str], batch: int = 7) -> Iterator[tuple[i
         yield from zip(
             numbers, tokenizer.batch_decode(written, skip_special_tokens=True), strict=True
         )
-
-
-@torch.inference_mode()
-def entailments(pairs: Iterable[tuple[str, str]]) -> Iterator[bool]:
-    """For each premise and claim, whether entailment is the judge's likeliest verdict."""
-    tokenizer, model = opened(AutoModelForSequenceClassification, JUDGE)
-    for premise, claim in pairs:
-        inputs = tokenizer(premise, claim, truncation="only_first", return_tensors="pt")
-        logits = model(**inputs.to(model.device), use_cache=False).logits
-        yield model.config.id2label[int(logits.argmax())] == "entailment"

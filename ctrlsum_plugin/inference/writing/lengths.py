@@ -14,7 +14,7 @@ _TOKENS_A_WORD = 1.3
 _LONG_SENTENCE = 64
 """In tokens. A search has room to finish one, however little is asked for."""
 # Made to go on when it has said all there is, a generator invents.
-_MOST_OF_SOURCE = 0.4
+_MOST_OF_SOURCE, _MOST_OF_SPEECH = 0.4, 0.18
 # Texts share a batch only if their searches are equal.
 _ROUNDING = 16
 
@@ -33,12 +33,15 @@ _DANGLES = (
 )
 
 
-def summary_search(search: SearchConfig, length: Length | None, source_tokens: int) -> SearchConfig:
+def summary_search(
+    search: SearchConfig, length: Length | None, source_tokens: int, is_spoken: bool = False
+) -> SearchConfig:
     if length:
         tokens = round(_TOKENS_A_WORD * length.words)
         longest = max(tokens * (2 if length.in_sentences else 1) + _ROUNDING, _LONG_SENTENCE)
         search = replace(search, min_len=round(0.9 * tokens), max_len_a=0, max_len_b=longest)
-    most = int(_MOST_OF_SOURCE * source_tokens) // _ROUNDING * _ROUNDING
+    share = _MOST_OF_SPEECH if is_spoken else _MOST_OF_SOURCE
+    most = int(share * source_tokens) // _ROUNDING * _ROUNDING
     return replace(search, min_len=max(min(search.min_len, most), 1))
 
 

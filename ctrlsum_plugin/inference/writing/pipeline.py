@@ -83,12 +83,11 @@ class Pipeline:
             return lengths.headline_search(search, order.headline_words)
         if name != "summary" or not (brief.length or self.style.brief_words):
             return search
-        length = brief.length
+        length, is_spoken = brief.length, self.style.conversation
         # Made to fill so many sentences about a conversation, a generator invents.
-        if length and length.in_sentences and self.style.conversation:
-            return search
+        length = None if length and length.in_sentences and is_spoken else length
         share = length and Length(-(-length.amount // len(brief.parts)), length.in_sentences)
-        return lengths.summary_search(search, share, part.tokens)
+        return lengths.summary_search(search, share, part.tokens, is_spoken)
 
     def _draft(self, parts: Sequence[Part]) -> None:
         draft_parts(self.drafter, parts, self.batch_size, bool(self.style.brief_words))

@@ -44,7 +44,7 @@ _KEEPS = {
         rf"{_HEDGES}|{_CREDITS}|would|possible|potential\w*|suspects?|charged|plan\w*|propos\w+"
         r"|hop\w+|fear\w*|expect\w*|consider\w*|whether|if|maybe|faces?"
     ),
-    CONDITION: _any_of(rf"{_CONDITIONS}|provided|when|until|without|conditions?|depend\w+"),
+    CONDITION: _any_of(rf"{_CONDITIONS}|provided|when|conditions?|depend\w+"),
     ATTRIBUTION: _any_of(rf"{_CREDITS}|allegedly|reportedly"),
 }
 _PLAN = re.compile(r"(?i)(?:set|due|about|plan\w*|aim\w*|intends?) to")

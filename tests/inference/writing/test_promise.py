@@ -163,6 +163,7 @@ WARNED = "The old bridge is unsafe for lorries, engineers have warned."
         ("Rovers lead by six points", "Rovers lead by six points but could lose it.", ""),
         ("Voters rejected the plan", "In May voters rejected the plan.", ""),
         ("You may copy and share the work.", LICENCE, "a condition"),
+        ("You may copy and share the work without a fee.", LICENCE, "a condition"),
         ("You may share the work if you keep this notice.", LICENCE, ""),
         (
             "The mayor phoned the school",
