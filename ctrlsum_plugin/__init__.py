@@ -5,6 +5,7 @@ The names in `__all__` are the public interface. Every submodule is private.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from ctrlsum_plugin.core.document import Document
@@ -51,10 +52,25 @@ def load(
     backbone, the bundled selector and any trained on int8; otherwise it is bf16 where the
     hardware has it. `batch_size` is as `--batch-size`.
     """
-    from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named, load_model
+    from ctrlsum_plugin.inference.model_folder import (
+        BUNDLED,
+        folder_named,
+        load_model,
+        takes_minutes,
+    )
+
+    def minute_taker(path: Path = BUNDLED / "minutes") -> Summarizer:
+        from ctrlsum_plugin.inference.minutes.taker import MinuteTaker
+
+        return MinuteTaker(path, cpu, precision)
 
     path = BUNDLED if folder is None else folder_named(os.fspath(folder))
-    return load_model(path, encoder, cpu, precision, batch_size)
+    if takes_minutes(path):
+        return minute_taker(path)
+    model = load_model(path, encoder, cpu, precision, batch_size)
+    if path in (BUNDLED, BUNDLED / "writer"):
+        model.open_minutes = cache(minute_taker)
+    return model
 
 
 def check(

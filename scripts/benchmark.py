@@ -6,7 +6,17 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import checking, extraction, generation, gpu, growth, reading, scoring, writer
+from benchmarks import (
+    checking,
+    extraction,
+    generation,
+    gpu,
+    growth,
+    minutes,
+    reading,
+    scoring,
+    writer,
+)
 from benchmarks.bench import Bench, instructions
 from ctrlsum_plugin.core.errors import exit_cleanly
 
@@ -24,6 +34,7 @@ WORKS = {
     "decoder": writer.decoder,
     "shortcuts": writer.shortcuts,
     "fidelity": writer.fidelity,
+    "minutes": minutes.minutes,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
     "reading": reading.reading,

@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from numpy.typing import NDArray
 from safetensors import SafetensorError
@@ -30,6 +31,7 @@ BACKBONE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _VARIABLE = "CTRLSUM_CHECKER"
 _MODEL = FolderKind("model", "ctrlsum export", files="")
 _WEIGHTS = "model.safetensors"
+_open: WeakValueDictionary[Path, "Entailment"] = WeakValueDictionary()
 
 
 def checker_folder(name: str | None) -> Path:
@@ -42,9 +44,12 @@ def checker_folder(name: str | None) -> Path:
 
 
 def open_backbone(name: str) -> "Entailment":
+    """All who hold it at one time share it."""
     from ctrlsum_plugin.backends.int8.entailment.runtime import open_entailment
 
-    return open_entailment(backbone_folder(name), name)
+    folder = backbone_folder(name).resolve()
+    backbone = _open[folder] = _open.get(folder) or open_entailment(folder, name)
+    return backbone
 
 
 def backbone_folder(name: str) -> Path:

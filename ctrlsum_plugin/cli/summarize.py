@@ -57,6 +57,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="one digest of all the inputs, each sentence with its source",
     )
     parser.add_argument(
+        "--minutes",
+        action="store_true",
+        help="the topics and actions of a meeting or a thread, as Markdown",
+    )
+    parser.add_argument(
         "--no-enforce",
         action="store_true",
         help="take the model's picks even if they miss the code",
@@ -98,6 +103,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("nothing to summarize; name a file, or pipe text in")
     # Mistakes are found before the seconds that loading a model takes.
     Request(parse_control(args.control or "any"), ratio=args.ratio)
+    if args.minutes and args.model in (None, "selector", "writer"):
+        args.model = "minutes"
     if args.per_section and args.model and writes(args.model):
         raise InputError(NO_PER_SECTION)
     if args.per_section and args.together:
@@ -154,6 +161,7 @@ def _write_summaries(
         "headline_words": args.headline_words,
         "beam": args.beam,
         "consistent": args.consistent,
+        "minutes": args.minutes,
     }
     if args.format == "html":
         pieces = model.page(chain.from_iterable(bursts), **options)

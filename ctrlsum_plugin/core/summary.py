@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypedDict
 
+from ctrlsum_plugin.core.minutes import Item, Topic
 from ctrlsum_plugin.core.support import Supports
 
 NO_TEXT = "the document has no text"
@@ -56,6 +57,11 @@ class Summary:
     also_in: list[list[str]] | None = None
     """The ids of the other documents that say the same."""
     conflicts: list[list[Conflict]] | None = None
+    topics: list[Topic] | None = None
+    """Of minutes, whose `sentences` are those of all the topics in turn."""
+    decisions: list[Item] | None = None
+    """This and the next are None where they were not sought, and empty where none was found."""
+    actions: list[Item] | None = None
 
     @property
     def text(self) -> str:

@@ -62,7 +62,9 @@ CHECKERS = {
     "support_classifier": Architecture("checking.head", "", "CheckerConfig"),
 }
 """`checking/folder.py` loads these, and builds no network in torch."""
-ARCHITECTURES = SELECTORS | WRITERS | CHECKERS
+TAGGERS = {"minutes_tagger": Architecture("inference.minutes.head", "", "TaggerConfig")}
+"""`inference/minutes/tagger.py` loads these, and `examples/minutes` trains them."""
+ARCHITECTURES = SELECTORS | WRITERS | CHECKERS | TAGGERS
 CHECKER_TASK = "claim_checking"
 SELECTOR_TASK, WRITER_TASK = "conditional_extraction", "multitask_summarization"
 

@@ -5,19 +5,25 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import ARCHITECTURES, CHECKERS, is_selector
+from ctrlsum_plugin.inference.architectures import ARCHITECTURES, CHECKERS, TAGGERS, is_selector
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.storage.checksums import verify_checksums
-from ctrlsum_plugin.storage.folders import FolderKind, manifest_faults_named, read_manifest
+from ctrlsum_plugin.storage.folders import (
+    MANIFEST,
+    FolderKind,
+    manifest_faults_named,
+    read_manifest,
+)
 
 MODEL = FolderKind("model", "ctrlsum export", r"model\.safetensors|encoder|mecab")
 BUNDLED = Path(__file__).parents[1] / "bundled"
 
 
 def folder_named(name: str) -> Path:
-    """`selector`, `writer` and `checker` are the bundled models, unless a folder has that name."""
-    bundled = {"selector": BUNDLED, "writer": BUNDLED / "writer", "checker": BUNDLED / "checker"}
-    return Path(name) if Path(name).is_dir() else bundled.get(name, Path(name))
+    """These four names are the bundled models, unless a model's folder has that name."""
+    bundled = {name: BUNDLED / name for name in ("writer", "checker", "minutes")}
+    bundled["selector"] = BUNDLED
+    return Path(name) if Path(name, MANIFEST).is_file() else bundled.get(name, Path(name))
 
 
 def model_manifest(folder: Path) -> dict[str, Any]:
@@ -35,6 +41,10 @@ def model_manifest(folder: Path) -> dict[str, Any]:
 def writes(name: str) -> bool:
     """It loads nothing, so it downloads nothing."""
     return not is_selector(model_manifest(folder_named(name)))
+
+
+def takes_minutes(folder: Path) -> bool:
+    return str(read_manifest(folder, MODEL).get("architecture")) in TAGGERS
 
 
 def load_model(

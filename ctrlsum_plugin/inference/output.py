@@ -11,6 +11,7 @@ from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.core.support import Support
 from ctrlsum_plugin.inference.digest.labels import by_source, conflict_lines, part_at, source_label
+from ctrlsum_plugin.inference.minutes.markdown import markdown
 from ctrlsum_plugin.text.sentences import on_one_line
 
 Results = Iterable[tuple[Document, Summary]]
@@ -59,6 +60,9 @@ def json_lines(results: Results) -> Iterator[str]:
             "pages": summary.pages,
             "times": summary.times,
             "headings": summary.headings,
+            "topics": summary.topics,
+            "decisions": summary.decisions,
+            "actions": summary.actions,
             "notes": summary.notes or None,
         }
         given = {key: value for key, value in record.items() if value is not None}
@@ -72,6 +76,10 @@ def plain_text(results: Results, is_live: bool = False, located: bool = False) -
     remaining = iter(results)
     first = list(islice(remaining, 0 if is_live else 2))
     for number, (document, summary) in enumerate(chain(first, remaining)):
+        if summary.topics is not None:
+            name = document.title or document.id * (is_live or len(first) > 1)
+            yield "\n" * bool(number) + markdown(summary, name)
+            continue
         if is_live or len(first) > 1:
             yield "\n" * bool(number) + f"==> {on_one_line(document.id)} <==\n"
         marks = {"headline": _mark((summary.support or {}).get("headline"))}

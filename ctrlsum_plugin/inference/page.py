@@ -17,6 +17,7 @@ from ctrlsum_plugin.core.support import WEAK, Support, is_weak
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, Code
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.digest.labels import conflict_lines, source_label
+from ctrlsum_plugin.inference.minutes.view import minutes_view
 from ctrlsum_plugin.inference.output import Results, labels_of, with_notes_logged
 from ctrlsum_plugin.text.sentences import split_document
 
@@ -122,7 +123,10 @@ def _written(document: Document, summary: Summary) -> dict[str, Any]:
     rows = zip_longest(summary.sentences or (), support.get("summary", ()), summary.offsets or ())
     claims = [claim(labels.pop("headline", ""), support.get("headline"), None)]
     claims += [claim(*row) | source_of(summary, number) for number, row in enumerate(rows)]
-    cited = {number for claim in claims for number in claim["evidence"]}
+    minutes = minutes_view(summary, claim)
+    lines = (line for block in minutes for line in block["lines"])
+    cited = {number for claim in (*claims, *lines) for number in claim["evidence"]}
+    cited |= {number for block in minutes for number in block["heading"]["evidence"]}
     if "h0" in cited and document.title:
         document = replace(document, sections=(Section(document.title, 0), *document.sections))
     return {
@@ -131,7 +135,8 @@ def _written(document: Document, summary: Summary) -> dict[str, Any]:
         "labels": labels,
         "summary": summary,
         "headline": claims[0],
-        "sentences": claims[1:],
+        "sentences": [] if minutes else claims[1:],
+        "minutes": minutes,
         "pieces": pieces(document, spans),
         "cited": cited,
     }

@@ -1,7 +1,8 @@
 """The interface that both kinds of model share."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from inspect import signature
 from typing import Any, overload
 
 from ctrlsum_plugin.core.document import Document
@@ -23,6 +24,9 @@ NO_SECTIONS_TOGETHER = "a digest has no sections; leave out per_section or toget
 
 class Summarizer:
     """Made by `ctrlsum_plugin.load`."""
+
+    open_minutes: Callable[[], "Summarizer"] | None = None
+    """Gives the model that takes minutes in this one's place. `load` sets it for our own."""
 
     @overload
     def summarize(  # type: ignore[overload-overlap]
@@ -50,6 +54,7 @@ class Summarizer:
         headline_words: int | None = None,
         beam: int | None = None,
         consistent: bool | None = None,
+        minutes: bool = False,
     ) -> Summary | list[Summary]:
         """Summarize one text, or several: each a string, a list of its sentences, or a document
         from `read`.
@@ -59,11 +64,12 @@ class Summarizer:
         each section's length. `about` is a topic to keep to, in place of a document's own. With
         `enforce`, the picks meet the code wherever their document allows. `language`, such as
         "de", sets the rules for splitting sentences. With `together` the result is one digest of
-        all the texts, whose offsets count in each sentence's own source.
+        all the texts, whose offsets count in each sentence's own source. `minutes` gives the topics
+        and actions of a conversation, and takes no other option but `language`.
 
-        The last three are for a model that writes, and are its own by default. With `consistent`
-        its outputs are chosen together, and checked against the text. Bad input raises
-        `InputError`.
+        `headline_words`, `beam` and `consistent` are for a model that writes, and are its own by
+        default. With `consistent` its outputs are chosen together, and checked against the text.
+        Bad input raises `InputError`.
         """
         results = self.stream(
             text_or_texts,
@@ -79,6 +85,7 @@ class Summarizer:
             headline_words=headline_words,
             beam=beam,
             consistent=consistent,
+            minutes=minutes,
         )
         if together:
             return by_source(*next(results))
@@ -93,6 +100,9 @@ class Summarizer:
         It takes the keywords of `summarize`. With `together` it yields one pair: the texts joined
         into one document, in which the offsets count, and their digest.
         """
+        if options.pop("minutes", False):
+            refuse_beside_minutes(options | {"together": together})
+            return self._for_minutes().stream(texts, language=language)
         documents, request = _documents(texts, language), self._request(**options)
         if not together:
             return self._stream(documents, request)
@@ -116,10 +126,17 @@ class Summarizer:
 
     def page(self, texts: Texts, *, language: str | None = None, **options: Any) -> Iterator[str]:
         """The pieces of the web page that `--format html` writes, by the same keywords."""
-        if options.get("together"):
-            return writer_page(self.stream(texts, language=language, **options), "Digest")
+        if options.get("minutes") or options.get("together"):
+            title = "Minutes" if options.get("minutes") else "Digest"
+            return writer_page(self.stream(texts, language=language, **options), title)
+        options.pop("minutes", None)
         options.pop("together", None)
         return self._page(_documents(texts, language), self._request(**options))
+
+    def _for_minutes(self) -> "Summarizer":
+        if not self.open_minutes:
+            raise InputError("this model takes no minutes; use the bundled one, by naming no model")
+        return self.open_minutes()
 
     def _request(
         self,
@@ -162,6 +179,14 @@ class Summarizer:
 
     def _page(self, documents: Iterable[Document], request: Any) -> Iterator[str]:
         raise NotImplementedError
+
+
+def refuse_beside_minutes(options: Mapping[str, Any]) -> None:
+    """Minutes have one form, so any other keyword of `summarize` must be at its default."""
+    keywords = signature(Summarizer.summarize).parameters
+    defaults = {name: keyword.default for name, keyword in keywords.items()}
+    if given := [name for name, value in options.items() if value != defaults.get(name, ...)]:
+        raise InputError(f"minutes take no {', '.join(given)}; leave that out")
 
 
 def _documents(texts: Texts, language: str | None) -> Iterator[Document]:

@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
-import regex
-
 from ctrlsum_plugin import Document, Summary
 from ctrlsum_plugin.core.support import Support, is_weak
+from ctrlsum_plugin.inference.minutes.markdown import escaped, minutes_blocks
 from ctrlsum_plugin.inference.output import labels_of
 from ctrlsum_plugin.inference.page import source_of
-
-_MARKUP = regex.compile(r"[\\`*_\[\]<>&|~#$]|^[-+=]|(?<=^\d+)[.)]|:(?=//)|(?<=www)\.|@")
 
 
 def markdown(results: Sequence[tuple[Document, Summary]]) -> Iterator[str]:
@@ -22,21 +19,25 @@ def markdown(results: Sequence[tuple[Document, Summary]]) -> Iterator[str]:
 
 
 def _blocks(document: Document, summary: Summary) -> Iterator[str]:
+    if summary.topics is not None:
+        yield from minutes_blocks(summary, document.title)
+        yield from (f"Note: {escaped(note)}" for note in summary.notes)
+        return
     labels, support = labels_of(summary), summary.support or {}
     title = labels.pop("headline", "") or document.title or document.id
-    yield f"# {_escaped(title)}{_flag(support.get('headline'))}"
-    yield from (f"{name.capitalize()}: {_escaped(value)}" for name, value in labels.items())
+    yield f"# {escaped(title)}{_flag(support.get('headline'))}"
+    yield from (f"{name.capitalize()}: {escaped(value)}" for name, value in labels.items())
     heading = None
     rows = zip_longest(summary.sentences or (), support.get("summary", ()))
     for number, (sentence, own) in enumerate(rows):
         source = source_of(summary, number)
         if source["heading"] and source["heading"] != heading:
-            yield f"## {_escaped(heading := source['heading'])}"
-        speaker = f"**{_escaped(source['speaker'])}:** " if source["speaker"] else ""
-        where = f" ({_escaped(source['where'])})" if source["where"] else ""
-        yield f"- {speaker}{_escaped(sentence)}{where}{_flag(own)}"
-        yield from (f"- {_escaped(line)}" for line in source["conflicts"])
-    yield from (f"Note: {_escaped(note)}" for note in summary.notes)
+            yield f"## {escaped(heading := source['heading'])}"
+        speaker = f"**{escaped(source['speaker'])}:** " if source["speaker"] else ""
+        where = f" ({escaped(source['where'])})" if source["where"] else ""
+        yield f"- {speaker}{escaped(sentence)}{where}{_flag(own)}"
+        yield from (f"- {escaped(line)}" for line in source["conflicts"])
+    yield from (f"Note: {escaped(note)}" for note in summary.notes)
 
 
 def _flag(support: Support | None) -> str:
@@ -46,8 +47,4 @@ def _flag(support: Support | None) -> str:
     cause = f"support {support['score']:.2f}"
     cause = f"not judged: {support['unjudged']}" if "unjudged" in support else cause
     missing = f"; not in the source: {', '.join(support['missing'])}" * bool(support["missing"])
-    return f" **(Weak: {_escaped(cause + missing)})**"
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return f" **(Weak: {escaped(cause + missing)})**"

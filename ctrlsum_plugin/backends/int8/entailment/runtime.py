@@ -83,6 +83,17 @@ class Entailment:
         """[T, D] for each pair, after the first `depth` layers."""
         return self._each(pairs, lambda pair: self._through(pair, [{}] * depth))
 
+    def layer_states(self, pairs: Sequence[Pair], depths: Sequence[int]) -> list[NDArray]:
+        """[T, len(depths) * D] for each pair: its states after so many layers, side by side."""
+
+        def work(pair: Pair) -> NDArray:
+            states, inputs = [self.embedded(pair.ids)], self.layer_inputs(len(pair.ids))
+            for layer in self._layers[: max(depths)]:
+                states += layer.run(None, {"states": states[-1], **inputs})[:1]
+            return np.concatenate([states[depth][0] for depth in depths], axis=1)
+
+        return self._each(pairs, work)
+
     def final_states(self, pairs: Sequence[Pair], adapters: Sequence[Adapters]) -> list[NDArray]:
         """[R, D] for each pair, of its `rows`. The `adapters` are those of the last layers."""
         every = [*[dict[str, NDArray]()] * (self.shape.depth - len(adapters)), *adapters]
