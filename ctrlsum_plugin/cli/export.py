@@ -53,7 +53,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     style.add_argument("--headline-words", type=positive_int, default=0, metavar="N")
     style.add_argument("--consistent", action="store_true", help="choose the outputs together")
-    style.add_argument("--language", metavar="CODE", help="warn of a text in any other")
+    style.add_argument("--language", metavar="CODE", help="the only one that it writes")
+    style.add_argument(
+        "--conversation", action="store_true", help="its briefs are turns under speakers' names"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -65,8 +68,11 @@ def run(args: argparse.Namespace) -> None:
 
     if args.hierarchical_search and args.consistent:
         raise InputError("--hierarchical-search cannot be combined with --consistent; choose one")
+    if args.conversation and not args.brief_words:
+        raise InputError("--conversation needs --brief-words; give that too")
+    language = language_code(args.language)
     style = Style(
-        args.brief_words, args.headline_words, args.consistent, language_code(args.language)
+        args.brief_words, args.headline_words, args.consistent, language, args.conversation
     )
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
