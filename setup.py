@@ -70,7 +70,8 @@ setup(
     extras_require={
         "ja": ["fugashi>=1.5.2", "ipadic>=1.0"],
         "parquet": ["pyarrow>=25.0.1"],
-        "ray": ["ray[data]>=2.61"],
+        # Ray 2.64 is to drop the retry limits that examples/ray passes.
+        "ray": ["ray[data]>=2.61,<2.64"],
         "dev": [
             "ctranslate2",
             "ctrlsum[ja,parquet,ray]",

@@ -15,6 +15,7 @@ from benchmarks import (
     minutes,
     reading,
     scoring,
+    serving,
     writer,
 )
 from benchmarks.bench import Bench, instructions
@@ -38,6 +39,9 @@ WORKS = {
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
     "reading": reading.reading,
+    "serve": serving.serve,
+    "soak": serving.soak,
+    "ray": serving.ray,
     "gpu": gpu.gpu,
 }
 
