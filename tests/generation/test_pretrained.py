@@ -155,6 +155,7 @@ def test_any_text_comes_back_with_its_words_counted(codecs, parts):
         assert codec.decode("text", source, ()) == " ".join(text.split())
         later = source[len(codec.opening) + 1 :]
         assert codec.starts_word[later].sum() == max(len(text.split()) - 1, 0)
+        assert codec.words_begun(later) == max(len(text.split()) - 1, 0)
 
 
 def test_a_long_source_is_cut_and_said_to_be(codec):

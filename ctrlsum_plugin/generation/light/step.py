@@ -82,8 +82,8 @@ class Stepper(NamedTuple):
             for row, path in enumerate(paths):
                 if len(path) >= start:
                     # The first token begins a word, though no space stands before it.
-                    begun = (len(path) > start) + self.codec.starts_word[[*path[start + 1 :]]].sum()
-                    embedded[row] += self.countdown[countdown_rows(words - begun)]
+                    begun = (len(path) > start) + self.codec.words_begun(path[start + 1 :])
+                    embedded[row] += self.countdown[countdown_rows(np.int64(words - begun))]
         return embedded
 
     def _options(self, job: Job, written: Path, state: NDArray, logits: NDArray) -> Options:

@@ -96,6 +96,10 @@ class BackboneCodec(Codec):
         starts[[i for token, i in tokens.items() if token.startswith(_SPACE_MARKS)]] = True
         return starts
 
+    def words_begun(self, ids: Sequence[int]) -> int:
+        """The sum of `starts_word` over a few ids, without the tenth of a second to build it."""
+        return sum((self.tokenizer.id_to_token(i) or "").startswith(_SPACE_MARKS) for i in ids)
+
     def identity(self) -> dict[str, Any]:
         return {"tokenizer": self.digest}
 
