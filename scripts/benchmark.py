@@ -38,6 +38,7 @@ WORKS = {
     "minutes": minutes.minutes,
     "evaluate": scoring.evaluate,
     "growth": growth.growth,
+    "digest": growth.digest,
     "reading": reading.reading,
     "serve": serving.serve,
     "soak": serving.soak,
