@@ -3,12 +3,16 @@
 import atexit
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from threading import Thread
+from typing import TypeVar
 from weakref import WeakSet
 
 from ctrlsum_plugin.backends.process import usable_cores
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Job:
@@ -45,6 +49,13 @@ class Job:
             return self._items.popleft()
         except IndexError:
             return None
+
+
+def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """`map` on every core, for work that spends its time inside the engine."""
+    results: dict[int, _Result] = {}
+    Job(lambda at: results.update({at: work(items[at])}), range(len(items))).wait()
+    return [results[at] for at in range(len(items))]
 
 
 _jobs: WeakSet[Job] = WeakSet()
