@@ -88,6 +88,29 @@ def test_dropped_files_stay_text_on_a_dark_phone_and_nothing_else_is_fetched(pag
     page.set_viewport_size({"width": 1200, "height": 800})
 
 
+def test_a_digest_names_each_sentences_file(page):
+    files = [["a.txt", "The bridge closed on Monday."], ["b.txt", "Ferries will run every hour."]]
+    page.evaluate(DROP, files)
+    page.get_by_label("Make").select_option("together")
+    page.click("#go")
+    assert shown(page) == [text for _, text in files]
+    assert page.locator(".claim small").all_text_contents() == ["a.txt", "b.txt"]
+    page.locator(".claim").last.hover()
+    assert page.locator(".picked").all_text_contents() == [files[1][1]]
+
+
+def test_minutes_leave_out_the_options_that_they_do_not_take(page):
+    # Another language is quoted, so no model is downloaded.
+    turns = ["Anna: Die Brücke bleibt bis Ende Mai geschlossen.", "Ben: Dann nehmen wir die Fähre."]
+    page.fill("#text", "\n".join(turns * 3))
+    page.fill("#amount", "2")
+    page.get_by_label("Make").select_option("minutes")
+    page.click("#go")
+    expect(page.locator(".topic").first).to_be_visible()
+    page.locator("li .claim").first.hover()
+    assert page.locator(".picked").first.text_content() in "".join(turns)
+
+
 def test_a_pasted_summary_is_checked(page):
     page.get_by_role("button", name="Check a summary").click()
     page.fill("#text", ARTICLE)
