@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from conversations import HERE, Mark, meetings, records, written
+from conversations import HERE, Mark, meetings, records, split_file, written
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
 from ctrlsum_plugin.inference.minutes.features import features_of
 from ctrlsum_plugin.inference.minutes.items import Finding, findings_of
 from ctrlsum_plugin.inference.minutes.tagger import Tagger
+from ctrlsum_plugin.readers.corpus import read_corpus
 
 Labels = dict[str, Any]
 
@@ -109,6 +110,10 @@ def main(data: str, model: str, split: str, show: str = "") -> None:
         scores.append(boundary_scores(document, true, [utterances[row].span[0] for row in rows]))
         if document.id in labels:
             count("QMSum", document, labels[document.id])
+    threads = records(HERE / "labels/threads.jsonl")
+    for document in read_corpus(split_file(Path(data, "email-threads"), split)):
+        if document.id in threads:
+            count("ConvoSumm", document, threads[document.id])
     for document, marks in written(split):
         count("model-written", document, written_labels(document, marks))
     print(f"WindowDiff on {len(scores)} meetings:")

@@ -27,7 +27,7 @@ class TaggerConfig:
     boundary_above: float = setting(0.37, "a topic opens where its chance, nearby, is over this")
     decision_above: float = setting(0.5, "an utterance states a decision if its chance is over it")
     action_above: float = setting(0.46, "and an action, if that chance is over this")
-    list_decisions: bool = setting(False, "give them in minutes; measure first that they are right")
+    list_items: bool = setting(False, "give decisions and actions; measure them first")
 
 
 def boundary_logits(weights: Mapping[str, Array], features: Features, kept: Array = 1) -> Array:

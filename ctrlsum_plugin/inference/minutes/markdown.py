@@ -44,17 +44,17 @@ def minutes_blocks(summary: Summary, title: str) -> Iterator[str]:
     for number, topic in enumerate(summary.topics or (), 1):
         yield f"## {number}. {escaped(topic['heading'])}{_bracketed(where(topic, to_end=True))}"
         if topic["summary"]:
-            yield _sentences(topic)
+            yield "\n".join(_sentences(topic))
     for name, items in sections_of(summary).items():
         yield f"## {name}"
         yield _items(items, name == "Actions") or NONE_FOUND[name]
 
 
-def _sentences(topic: Topic) -> str:
-    return " ".join(
-        escaped(sentence) + " **(Weak: check the source.)**" * is_weak(support)
-        for sentence, support in zip(topic["summary"], topic["support"], strict=True)
-    )
+def _sentences(topic: Topic) -> Iterator[str]:
+    for sentence, support in zip(topic["summary"], topic["support"], strict=True):
+        mark = " **(Weak: check the source.)**" * is_weak(support)
+        source = _bracketed("from the text" * support.get("stand_in", False), where(support))
+        yield f"- {escaped(sentence)}{mark}{source}"
 
 
 def _items(items: Sequence[Item], are_actions: bool) -> str:

@@ -29,7 +29,10 @@ MAX_CHARACTERS, MAX_UTTERANCES = 1_000_000, 30_000
 """An hour of talk has about 55,000 characters, in 1,100 utterances."""
 NOT_ENGLISH = "the text is not in English, so the minutes give only its topics, in its own words"
 NO_SPEAKERS = "the text names no speakers, so the minutes give only its topics"
-NO_DECISIONS = "decisions are not listed, since too many that the model finds are wrong"
+NO_ITEMS = (
+    "decisions and actions are not listed, since the model misses most and gets some wrong; "
+    "look for them in the source"
+)
 
 
 class MinuteTaker(Summarizer):
@@ -71,18 +74,15 @@ class MinuteTaker(Summarizer):
         parts = [utterances[start:end] for start, end in bounds]
         topics = self._topics(document, parts, writes=is_english and is_talk)
         summary = Summary([line for topic in topics for line in topic["summary"]], topics=topics)
-        if not (is_english and document.speakers):
-            note = NO_SPEAKERS if is_english else NOT_ENGLISH
+        if not (is_english and document.speakers and config.list_items):
+            note = NOT_ENGLISH if not is_english else NO_ITEMS if document.speakers else NO_SPEAKERS
             return replace(summary, notes=[*document.notes, note])
-        items: dict[bool, list[Item]] = {False: [], True: []}
-        for each in findings_of(utterances, self._tagger.chances(utterances, features), config):
-            items[each.is_action].append(_item(document, utterances, each))
-        return replace(
-            summary,
-            decisions=items[False] if config.list_decisions else None,
-            actions=items[True],
-            notes=[*document.notes, *[NO_DECISIONS] * (not config.list_decisions)],
+        found = findings_of(utterances, self._tagger.chances(utterances, features), config)
+        decisions, actions = (
+            [_item(document, utterances, each) for each in found if each.is_action == is_action]
+            for is_action in (False, True)
         )
+        return replace(summary, decisions=decisions, actions=actions, notes=list(document.notes))
 
     def _topics(
         self, document: Document, parts: Sequence[Sequence[Utterance]], writes: bool
