@@ -69,7 +69,7 @@ def load(
         return minute_taker(path)
     model = load_model(path, encoder, cpu, precision, batch_size)
     if path in (BUNDLED, BUNDLED / "writer"):
-        model.open_minutes = cache(minute_taker)
+        object.__setattr__(model, "open_minutes", cache(minute_taker))
     return model
 
 
