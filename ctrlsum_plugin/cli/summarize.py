@@ -59,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--minutes",
         action="store_true",
-        help="the topics and actions of a meeting or a thread, as Markdown",
+        help="the topics of a meeting or a thread, in order, as Markdown",
     )
     parser.add_argument(
         "--no-enforce",

@@ -65,7 +65,7 @@ class Summarizer:
         `enforce`, the picks meet the code wherever their document allows. `language`, such as
         "de", sets the rules for splitting sentences. With `together` the result is one digest of
         all the texts, whose offsets count in each sentence's own source. `minutes` gives the topics
-        and actions of a conversation, and takes no other option but `language`.
+        of a conversation in order, and takes no other option but `language`.
 
         `headline_words`, `beam` and `consistent` are for a model that writes, and are its own by
         default. With `consistent` its outputs are chosen together, and checked against the text.
