@@ -13,7 +13,7 @@ from ctrlsum_plugin.extraction.control.robustness import aspect_ranks, ranks_fro
 from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
 from ctrlsum_plugin.extraction.picking.focus import Focus
 from ctrlsum_plugin.extraction.picking.pool import ASIDE, REPEAT, Pool
-from ctrlsum_plugin.extraction.picking.repeats import find_repeats
+from ctrlsum_plugin.extraction.picking.repeats import find_repeats, may_repeat
 from ctrlsum_plugin.extraction.picking.scorer import FEATURES, OF_SENTENCES, SetScorer
 from ctrlsum_plugin.extraction.picking.search import block_trigrams, pick
 from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with_topic
@@ -111,7 +111,9 @@ def pool_of(
     usable &= [bool(text.strip()) for text in sentences]
     bonuses = np.where(usable, bonuses, 0)
     if scorer.redundancy != "none":
-        order = np.flatnonzero(usable)
+        order = np.flatnonzero(
+            usable & (may_repeat(scorer.coverage.index) if scorer.coverage else True)
+        )
         if not all_fit(sentences, request):
             # Of a sentence's copies, the best of those that do most for the code stays.
             lacks = shortfall(document.membership(request.sentences), request.required, 1)[order]

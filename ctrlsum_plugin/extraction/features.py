@@ -3,11 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-
-from ctrlsum_plugin.text.words import ngrams
 
 FEATURE_COUNT = 22
 FROM_VECTORS = slice(6, 13)
@@ -76,24 +75,24 @@ def _word_reuse(sentences: Sequence[Sequence[str]]) -> Iterator[list[float]]:
     terms = [
         {word[:6] for word in words if len(word) > 3 or not word.isascii()} for words in sentences
     ]
-    pairs = [set(ngrams(words, 2)) for words in sentences]
-    term_counts = Counter(term for found in terms for term in found)
-    pair_counts = Counter(pair for found in pairs for pair in found)
-    weights = {term: math.log(min(count, 30)) for term, count in term_counts.items()}
+    pairs = [set(pairwise(words)) for words in sentences]
+    term_counts, pair_counts = (Counter(chain.from_iterable(sets)) for sets in (terms, pairs))
+    weights = {term: math.log(min(count, 30)) for term, count in term_counts.items() if count > 1}
+    repeated, repeated_pairs = set(weights), {pair for pair, n in pair_counts.items() if n > 1}
     lead = set().union(*terms[:_LEAD])
     seen: set[str] = set()
     for words, own, own_pairs in zip(sentences, terms, pairs, strict=True):
-        size, new = max(len(own), 1), own - seen
-        weight = math.fsum(weights[term] for term in own)
+        size, new, shared = max(len(own), 1), own - seen, own & repeated
+        weight = math.fsum(map(weights.__getitem__, shared))
         yield [
             weight / size,
             math.log1p(weight) / 2,
-            2 * sum(term_counts[term] > 1 for term in own) / size,
+            2 * len(shared) / size,
             2 * len(new) / size,
-            math.log1p(math.fsum(weights[term] for term in new)),
+            math.log1p(math.fsum(map(weights.__getitem__, new & shared))),
             2 * len(own & lead) / size,
-            3 * sum(pair_counts[pair] > 1 for pair in own_pairs) / max(len(own_pairs), 1),
-            math.log1p(sum(word.isdecimal() for word in words)),
+            3 * len(own_pairs & repeated_pairs) / max(len(own_pairs), 1),
+            math.log1p(sum(map(str.isdecimal, words))),
             2 * len(own) / max(len(words), 1),
         ]
         seen |= own

@@ -1,59 +1,60 @@
 # Rebuilds the bundled selector, and measures it. docs/selector.md describes both.
 DATA = data
 WORK = runs/bundled
-# How many training documents get sentence vectors, and so teach the control codes too.
-ENCODED_NEWS = 1400
-ENCODED_MEETINGS = 5
-CAPTIONED = 2000
-CODES_TEST = 500
+# How many articles get sentence vectors in each stage, and so teach the control codes too.
+ENCODED_news = 1400
+ENCODED_mix = 300
+CODES_TEST = 300
 MODEL = selector
-# Model folders to set beside it on the long documents.
-OTHER_MODELS =
+KINDS = acl-papers ectsum email-threads orangesum-fr klexikon-de easc-ar papers-ru
 
 .PHONY: model install figures
-model: $(WORK)/model/ctrlsum.json
+model: $(WORK)/models/mix/ctrlsum.json
 install: model
-	cp $(WORK)/model/* ctrlsum_plugin/bundled/
-figures: $(addprefix $(WORK)/report/,cnndm.md peps.md meetings.md codes.md topics.md)
+	cp $(WORK)/models/mix/* ctrlsum_plugin/bundled/
+figures: $(addprefix $(WORK)/report/,cnndm.md peps.md meetings.md kinds.md codes.md topics.md)
 
 BUNDLED := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(BUNDLED)../experiments/common.mk
-PREPARE = ctrlsum prepare extractive --destdir $(@D) --overwrite --oracle rouge
+PREPARE = ctrlsum prepare extractive --destdir $(@D) --overwrite --oracle rouge --train $<
+MEASURE = python $(BUNDLED)measure.py
 
-$(WORK)/corpora/encoded.jsonl:
+# It learns from news first, and then from the mix of all kinds.
+$(WORK)/corpora/%.encoded.jsonl:
 	@mkdir -p $(@D)
-	{ head -n $(ENCODED_NEWS) $(DATA)/cnndm/train.jsonl; \
-	  head -n $(ENCODED_MEETINGS) $(DATA)/meetings/train.jsonl; \
-	} $(SAVE)
-$(WORK)/corpora/unencoded.jsonl:
+	head -n $(ENCODED_$*) $(DATA)/cnndm/train.jsonl $(SAVE)
+$(WORK)/corpora/%.words.jsonl:
 	@mkdir -p $(@D)
-	{ sed 1,$(ENCODED_NEWS)d $(DATA)/cnndm/train.jsonl; \
-	  sed 1,$(ENCODED_MEETINGS)d $(DATA)/meetings/train.jsonl; \
-	  cat $(DATA)/peps/train.jsonl; \
-	  head -n $(CAPTIONED) $(DATA)/dailymail-2020/train.jsonl | python $(BUNDLED)mark_captions.py; \
-	} $(SAVE)
+	python $(BUNDLED)mix.py $* $(DATA) $(SAVE)
 
-$(WORK)/data/encoded/ctrlsum.json: $(WORK)/corpora/encoded.jsonl
-	$(PREPARE) --encoder sentence-transformers/all-MiniLM-L6-v2 --precision int8 --train $<
-$(WORK)/data/unencoded/ctrlsum.json: $(WORK)/corpora/unencoded.jsonl
-	$(PREPARE) --encoder none --train $<
+$(WORK)/data/%/encoded/ctrlsum.json: $(WORK)/corpora/%.encoded.jsonl
+	$(PREPARE) --encoder sentence-transformers/all-MiniLM-L6-v2 --precision int8
+$(WORK)/data/%/words/ctrlsum.json: $(WORK)/corpora/%.words.jsonl
+	$(PREPARE) --encoder none
 
-$(WORK)/run/done: $(WORK)/data/encoded/ctrlsum.json $(WORK)/data/unencoded/ctrlsum.json
+$(WORK)/runs/mix/done: $(WORK)/models/news/ctrlsum.json
+$(WORK)/runs/mix/done: private STAGE = --finetune-from-model $(WORK)/models/news --known-languages en \
+    --document-dropout 0.15 --searched 3 --lr 2.5e-3 --warmup-updates 60 --batch-size 24 \
+    --total-num-update 3000 --max-update 3000
+$(WORK)/runs/%/done: $(WORK)/data/%/encoded/ctrlsum.json $(WORK)/data/%/words/ctrlsum.json
 	@mkdir -p $(@D)
-	$(BUNDLED)../extraction/term_selector.sh $(<D) --unencoded-data $(WORK)/data/unencoded \
-	    --disable-validation --num-workers 0 $(SAVE_MODEL)
-$(WORK)/model/ctrlsum.json: $(WORK)/run/done
+	$(BUNDLED)../extraction/term_selector.sh $(WORK)/data/$*/encoded $(STAGE) \
+	    --unencoded-data $(WORK)/data/$*/words --disable-validation --num-workers 0 $(SAVE_MODEL)
+$(WORK)/models/%/ctrlsum.json: $(WORK)/runs/%/done
 	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite
 
 $(WORK)/report/cnndm.md:
 	@mkdir -p $(@D)
-	python $(BUNDLED)measure.py systems $(DATA)/cnndm/test.jsonl $(MODEL) $(SAVE)
+	$(MEASURE) systems $(DATA)/cnndm/test.jsonl --models $(MODEL) $(SAVE)
 $(WORK)/report/peps.md $(WORK)/report/meetings.md: $(WORK)/report/%.md:
 	@mkdir -p $(@D)
-	python $(BUNDLED)measure.py systems $(DATA)/$*/test.jsonl $(OTHER_MODELS) $(MODEL) --words 100 $(SAVE)
+	$(MEASURE) systems $(DATA)/$*/test.jsonl --models $(MODEL) --words 100 $(SAVE)
+$(WORK)/report/kinds.md:
+	@mkdir -p $(@D)
+	$(MEASURE) margins $(KINDS:%=$(DATA)/%/test.jsonl) --models $(MODEL) $(SAVE)
 $(WORK)/report/codes.md:
 	@mkdir -p $(@D)
-	python $(BUNDLED)measure.py codes $(DATA)/cnndm/test.jsonl $(MODEL) --documents $(CODES_TEST) $(SAVE)
+	$(MEASURE) codes $(DATA)/cnndm/test.jsonl --models $(MODEL) --documents $(CODES_TEST) $(SAVE)
 $(WORK)/report/topics.md:
 	@mkdir -p $(@D)
 	python $(BUNDLED)query.py report $(DATA) --model $(MODEL) $(SAVE)

@@ -1,4 +1,4 @@
-"""Print the corpus of many kinds of text on which the bundled selector finishes its training."""
+"""Print a corpus on which the bundled selector trains: first news, and then many kinds of text."""
 
 import argparse
 import json
@@ -99,7 +99,14 @@ def plot(record: Record) -> Record:
 
 
 # Each corpus, the first and last of its records to take, how many times, and in what form.
-MIX: list[tuple[str, int, int, int, Callable[[Record], Record]]] = [
+Mix = list[tuple[str, int, int, int, Callable[[Record], Record]]]
+NEWS: Mix = [
+    ("cnndm", 1400, 39227, 1, plain),
+    ("meetings", 0, 162, 1, plain),
+    ("peps", 0, 129, 1, plain),
+    ("dailymail-2020", 0, 2000, 1, captioned),
+]
+KINDS: Mix = [
     ("cnndm", 1400, 10400, 1, in_paragraphs),
     ("dailymail-2020", 0, 500, 1, captioned),
     ("orangesum-fr", 0, 4000, 1, titled),
@@ -123,16 +130,19 @@ MIX: list[tuple[str, int, int, int, Callable[[Record], Record]]] = [
 CONTRACTS = 240
 
 
-def mixed(data: Path) -> Iterator[Record]:
-    for name, first, last, times, form in MIX:
+def mixed(data: Path, mix: Mix) -> Iterator[Record]:
+    for name, first, last, times, form in mix:
         with xopen(min((data / name).glob("train.jsonl*")), encoding="utf-8") as lines:
             records = list(map(json.loads, islice(lines, first, last)))
         yield from filter(None, map(form, records * times))
-    yield from (titled(contract(_RANDOM)) for _ in range(CONTRACTS))
+    if mix is KINDS:
+        yield from (titled(contract(_RANDOM)) for _ in range(CONTRACTS))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stage", choices=("news", "mix"))
     parser.add_argument("data", type=Path, help="holds NAME/train.jsonl for each corpus")
-    for number, record in enumerate(mixed(parser.parse_args().data)):
+    args = parser.parse_args()
+    for number, record in enumerate(mixed(args.data, NEWS if args.stage == "news" else KINDS)):
         print(json.dumps({"id": f"mix-{number}", **record}))

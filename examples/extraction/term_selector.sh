@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The selector that predicts a summary's words, with the settings of the bundled model.
+# The selector that predicts a summary's words, with the settings of the bundled model's first stage.
 # 5000 updates are two epochs of its corpus. For another, set both flags that have that number.
 # Usage: term_selector.sh PREPARED_FOLDER [more fairseq-train flags]
 exec fairseq-train "$1" --user-dir "$(ctrlsum user-dir)" \

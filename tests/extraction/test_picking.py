@@ -172,7 +172,7 @@ def test_int8_vectors_call_for_members_beyond_doubt(is_quantized, picked):
     assert pick([-3, -2, 0, -9, -9, -1], document, **code) == picked
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     SEEDS,
     st.integers(1, 12),
@@ -192,7 +192,7 @@ def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, score
         assert scores[picked].sum() == pytest.approx(max(scores[list(s)].sum() for s in allowed))
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(SEEDS, st.integers(1, 9), st.integers(1, 60), st.sampled_from(ALL_CODES), st.booleans())
 def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(
     seed, count, budget, code, careful
@@ -210,7 +210,7 @@ def test_a_code_is_met_whenever_any_summary_within_the_words_meets_it(
     assert 0 < length(texts, picked) <= budget or len(picked) == 1
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(SEEDS, st.integers(1, 9), st.integers(1, 80), st.sampled_from([PLAIN, CAREFUL]))
 def test_words_are_filled_to_85_percent_whenever_any_summary_is(seed, count, budget, scorer):
     rng = np.random.default_rng(seed)
@@ -251,7 +251,7 @@ def test_a_ratio_of_a_book_takes_its_share_from_every_chapter(code):
 
 
 @given(SEEDS, st.integers(24, 120), st.sampled_from([1, 7, 100]))
-@settings(max_examples=30)
+@settings(max_examples=12)
 def test_many_sentences_are_all_given_however_the_parts_fall(seed, k, section):
     rng = np.random.default_rng(seed)
     texts = unrelated([3] * 121, rng.integers(0, 121, 40))

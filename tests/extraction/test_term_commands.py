@@ -1,12 +1,17 @@
 """`term_selector` through the real commands."""
 
 import random
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import ctrlsum_plugin
 import toys
 from commands import refusal, run, write_jsonl
+from ctrlsum_plugin.extraction.picking.scorer import FEATURES
+from ctrlsum_plugin.extraction.preparation.annotation import annotate
+from ctrlsum_plugin.extraction.request import Request
 
 pytestmark = pytest.mark.fairseq
 TRAIN = (
@@ -93,6 +98,16 @@ def test_it_learns_to_pass_over_a_caption(folders, model):
 
     assert times_picked(CAPTION) <= 2
     assert times_picked(" so we were told.") >= 12, "it is the words that tell, not the length"
+
+
+def test_it_learns_what_opens_a_text_and_how_to_weigh_sets(folders, model):
+    """Every reference opens with a marked sentence, and none with another."""
+    opening, other = "chiefly " + " ".join(toys.WORDS[:5]) + ".", folders[1][0]["text"]
+    other = [text for text in other if not text.startswith("chiefly")]
+    document = replace(annotate(texts := [opening, *other], np.zeros((8, 1))), sentences=texts)
+    scorer = model._network.judge(document, Request())
+    assert scorer.anaphora[0] == 0 and scorer.anaphora[1:].mean() > 0.5
+    assert abs(scorer.weights - list(FEATURES.values())).max() > 0.1
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.text.words import words
 
 # In a shorter sentence, one word is much of what it says.
 _MIN_WORDS = 6
+# A changed word makes two new pairs of words, and a list's number or "U.S." for "US" a few more.
+_MOST_OWN_PAIRS = 10
 _NUMBER = re.compile(r"(?:[<>≤≥±^√] ?|(?<!\w)[-−+])?[$€£¥]?\d+(?:[.,/]\d+)*%?")
 # A list's number, a footnote's mark, and the comma of 1,200.
 _NOT_SAID = re.compile(r"^\d{1,3}[.)]\s|(?<=[\s.,])\[\d{1,3}\]|(?<=\d),(?=\d{3}\b)")
@@ -35,6 +41,12 @@ class Repeats(NamedTuple):
     """In punctuation or letter case alone."""
     similar: list[int]
     """In one word, which may be all that matters, as "safe" and "lethal" are."""
+
+
+def may_repeat(index: TermIndex) -> NDArray[np.bool_]:
+    """[N]: a quick test that rules out most sentences."""
+    is_own = (np.bincount(index.pair_of) == 1)[index.pair_of]
+    return np.bincount(index.sentence_of, is_own, len(index.sizes)) <= _MOST_OWN_PAIRS
 
 
 def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> Repeats:

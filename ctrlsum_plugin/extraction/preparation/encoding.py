@@ -32,7 +32,7 @@ class SplitDocument:
 
 
 def split_whole(document: Document) -> SplitDocument:
-    reference = split_sentences(document.references.get("summary", ""), document.language)
+    reference = split_sentences(document.references.get("summary", []), document.language)
     split = split_document(document)
     return SplitDocument(document, *split, reference, split.spans)
 
