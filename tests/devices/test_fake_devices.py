@@ -102,7 +102,7 @@ def term_loss(network, batch):
     found = network(**batch)
     sentences = soft_selection_bce(found.sentences, found.sentences > 0, batch["lengths"])
     rest = term_bce(found.terms, batch["term_hashes"]) + found.pairs.sum() + found.asides.sum()
-    return sentences.sum() + rest
+    return sentences.sum() + rest + found.openers.sum() + found.set_weights.sum()
 
 
 def generator_loss(network, batch):

@@ -42,9 +42,12 @@ def pick(pool: Pool, room: int, by_words: bool) -> list[int]:
         return [int(eligible[costs.argmin()])]
     room = min(room, int(costs.sum()))
     parts = parts_of(pool, room, by_words)
+    # The more sentences a summary has, the more count as central. So guess on the safe side.
+    caution = 2 if pool.code == Code() else 0.5
+    count = math.ceil(caution * room / costs.mean().clip(min=1)) if by_words else room
     picked: list[int] = []
     for part, share in parts:
-        search = Search(pool, part, share, by_words, picked, room if len(parts) > 1 else None)
+        search = Search(pool, part, share, by_words, picked, count if len(parts) > 1 else None)
         picked += search.candidates[search.best_sets()[0]].tolist() if search.has_room else []
     return sorted(picked)
 
@@ -75,10 +78,10 @@ class Search:
         share: int,
         by_words: bool,
         earlier: Sequence[int] = (),
-        whole: int | None = None,
+        total_k: int | None = None,
     ) -> None:
         """Adds to the `earlier` picks from `part`, up to `share` words or sentences in all.
-        `whole` is the length of the summary, if it has other parts."""
+        `total_k` is how many sentences the summary is taken to have, if it has other parts."""
         self._pool, self._by_words, self._earlier = pool, by_words, np.array(earlier, np.intp)
         used = int(self._costs_of(self._earlier).sum())
         self._room = share - used
@@ -89,10 +92,7 @@ class Search:
             return
         usual = self._costs_of(pool.ranked[np.isin(pool.ranked, part)][:12]).mean().clip(min=1)
         self.k = self._room / usual
-        self._is_whole = whole is None
-        # The more sentences a summary has, the more count as central. So guess on the safe side.
-        caution = (2 if pool.code == Code() else 0.5) if whole and by_words else 1
-        self._total_k = max(round(caution * (whole or share) / usual), 1)
+        self._is_whole, self._total_k = total_k is None, total_k or max(round(self.k), 1)
         self._steps = pool.candidates(part, self.k, self._total_k, by_words).tolist()
         chains = [set(pool.with_lead_ins(step)).difference(earlier) for step in self._steps]
         self.candidates = candidates = np.array(sorted(set().union(*chains)))
