@@ -111,7 +111,7 @@ async def _read(
 async def _records(request: Request, ticket: Ticket, warnings: list[str]) -> Response:
     answer = asyncio.wrap_future(ticket.answer)
     # The body has been read, so the only message still to come is that the client has gone.
-    gone = asyncio.ensure_future(request.receive())
+    gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
     gone.cancel()
     if answer.cancel():

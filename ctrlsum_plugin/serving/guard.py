@@ -57,7 +57,7 @@ class Guard:
                 self._held += len(message["body"])
                 self._check_size(len(body))
                 if not message.get("more_body"):
-                    await self._app(scope | {"state": {"body": body}}, receive, send)
+                    await self._app({**scope, "state": {"body": body}}, receive, send)
                     break
         except RequestError as error:
             await error_response(error)(scope, receive, send)

@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 from ctrlsum_plugin import Document, Summary
 from ctrlsum_plugin.core.support import Support, is_weak
 from ctrlsum_plugin.inference.minutes.markdown import escaped, minutes_blocks
-from ctrlsum_plugin.inference.output import labels_of
+from ctrlsum_plugin.inference.output import STAND_IN, labels_of
 from ctrlsum_plugin.inference.page import source_of
 
 
@@ -42,6 +42,8 @@ def _blocks(document: Document, summary: Summary) -> Iterator[str]:
 
 def _flag(support: Support | None) -> str:
     """A weak claim must not lose its warning on the way into someone's report."""
+    if support and support.get("stand_in"):
+        return f" {escaped(STAND_IN)}"
     if not support or not is_weak(support):
         return ""
     cause = f"support {support['score']:.2f}"

@@ -85,7 +85,6 @@ function showProgress({ text, share }, began) {
 
 function showResult(result) {
   const page = new DOMParser().parseFromString(result.html, "text/html");
-  $("#result-style").textContent = page.querySelector("style").textContent;
   $("main").replaceChildren(...page.querySelector("main").children);
   markdown = result.markdown;
   $("#actions").hidden = false;

@@ -55,7 +55,8 @@ def _read(corpus: CorpusFile, part: Any) -> Iterator[Document | InputError]:
             positions=positions,
             on_error=errors.append,
         ):
-            yield from [*errors, document]
+            yield from errors
+            yield document
             errors.clear()
     except Exception as error:
         errors.append(InputError(f"{part.paths[0]}: could not be read to its end ({error!r})"))
@@ -144,6 +145,7 @@ def summarized(corpus: CorpusFile, summarize: tuple[Any, ...], workers: int) -> 
         num_cpus=1,
         max_task_retries=RETRIES,
     )
+    block: Any
     for block in records.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from block.to_pylist()
 

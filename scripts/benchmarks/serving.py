@@ -153,7 +153,7 @@ def ray(bench: Bench) -> Rows:
         output.unlink(missing_ok=True)
         command = ["taskset", "-c", ",".join(map(str, cores[:workers])), sys.executable]
         command += [str(RECIPES / "ray/summarize_archive.py"), str(corpus), str(output)]
-        began, seen = time.perf_counter(), {}
+        began, seen = time.perf_counter(), dict[int, float]()
         with subprocess.Popen([*command, "--workers", str(workers)]) as process:
             while process.poll() is None:
                 time.sleep(0.05)
