@@ -100,6 +100,7 @@ class SentenceEncoder(ABC):
             return
         self.reading = reading
         self.tokenizer.no_truncation()
+        # Stored folders were cut into pieces that have room for the query's prompt too.
         for prompt in (reading.prompt, reading.query_prompt):
             alone = self.tokenizer.encode(self._cased(prompt).rstrip())
             places = np.flatnonzero(np.equal(alone.special_tokens_mask, 0)).tolist()
@@ -133,20 +134,20 @@ class SentenceEncoder(ABC):
         self.read_as(Reading.recorded(identity, user))
 
     def encode(
-        self, sentences: Sequence[str], *, keep_states: bool = False, as_queries: bool = False
+        self, sentences: Sequence[str], *, keep_states: bool = False
     ) -> Encoding:
-        return self.start(sentences, keep_states=keep_states, as_queries=as_queries)()
+        return self.start(sentences, keep_states=keep_states)()
 
     def start(
-        self, sentences: Sequence[str], *, keep_states: bool = False, as_queries: bool = False
+        self, sentences: Sequence[str], *, keep_states: bool = False
     ) -> Callable[[], Encoding]:
         """Begin to encode, in the background if the engine can. Call the result to wait."""
         self._warn_of_coverage(sentences)
-        return self._start(self.pieces(sentences, as_queries), len(sentences), keep_states)
+        return self._start(self.pieces(sentences), len(sentences), keep_states)
 
-    def pieces(self, sentences: Sequence[str], as_queries: bool = False) -> Pieces:
+    def pieces(self, sentences: Sequence[str]) -> Pieces:
         reading = self.reading
-        prompt = reading.query_prompt if as_queries else reading.prompt
+        prompt = reading.prompt
         prompt_ids = self._prompt_ids[prompt]
         # Many tokenizers join a space to the word that follows it.
         space = prompt[len(prompt.rstrip()) :]

@@ -44,12 +44,12 @@ RANKINGS = {
     "reranking, prose": ["meaning", "length", "reranked", "reranked passage"],
 }
 JUDGES = {
-    "reranker": ["reranked", "meaning", "words in passage", "talk", "bias"],
+    "reranker": ["reranked", "meaning", "words", "talk", "bias"],
     "vectors": ["meaning", "words in passage", "talk", "multilingual", "bias"],
     "words": ["words in passage", "talk", "bias"],
 }
 # In log-odds, and chosen on valid: to miss an answer is worse than to offer a doubtful one.
-LENIENCE = 0.5
+LENIENCE = 0.6
 # Terms rarer than this in the passage are never in a pick, and would drown the others.
 LEAST_SHARE = 2e-4
 

@@ -80,11 +80,11 @@ def test_each_pooling_with_a_prompt(tmp_path, encoder, states, precision, error)
         np.testing.assert_allclose(found.states[:3], first, atol=error)
 
 
-def test_a_topic_gets_the_query_prompt_which_may_stay_out_of_the_mean(tmp_path, encoder, states):
+def test_a_prompt_may_stay_out_of_the_mean(tmp_path, encoder, states):
     pooling = {"pooling_mode_mean_tokens": True, "include_prompt": False}
     model = opened(documented(tmp_path / "e", encoder, pooling, usage={"prompts": PROMPTS}))
-    (vector,) = model.encode(["bas bat"], as_queries=True).vectors
-    np.testing.assert_allclose(vector, states("notably . bas bat")[3:].mean(0), atol=1e-5)
+    (vector,) = model.encode(["bas bat"]).vectors
+    np.testing.assert_allclose(vector, states("notably bas bat")[2:].mean(0), atol=1e-5)
 
 
 def test_max_seq_length_sets_the_pieces_and_each_gets_the_prompt(tmp_path, encoder, states):

@@ -17,7 +17,7 @@ class NoEncoder(SentenceEncoder):
         super().__init__(NO_ENCODER, 1, NO_ENCODER, "fp32", "cpu", Tokenizer(WordLevel()), None)
 
     def start(
-        self, sentences: Sequence[str], *, keep_states: bool = False, as_queries: bool = False
+        self, sentences: Sequence[str], *, keep_states: bool = False
     ) -> Callable[[], Encoding]:
         count = len(sentences)
         return lambda: Encoding(np.zeros((count, 1), np.float32), None, np.zeros(count, np.intp))

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from ctrlsum_plugin.checking.facts.numbers import MONTHS, is_no_count
 from ctrlsum_plugin.checking.facts.quantities import Quantity, quantities_in
 from ctrlsum_plugin.checking.facts.terms import Sentence
+from ctrlsum_plugin.text.words import words
 
 _YEARS = range(1800, 2101)
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 # In tokens: the words that tell what a number counts.
 _BEFORE, _AFTER = 10, 4
+_BETWEEN_DATES = 0.7
 _CLAUSE_END = re.compile(r"[,;:] |[—–()，；。、]")
 # As in "COVID-19", "9/11" and "4:30".
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"(?:[A-Za-z]-?|\d[/:])$"), re.compile(r"[/:]\d")
@@ -23,7 +25,8 @@ class Figure(NamedTuple):
     kind: str
     """A currency, a percentage, a year or a day. It is empty for any other."""
     phrase: str
-    """The words around it, with the same number in the place of any."""
+    """The words around it, with the same number in the place of any. It is empty where the number
+    stands alone, as the year of a citation does."""
 
 
 def figures_in(sentence: Sentence) -> list[Figure]:
@@ -41,7 +44,9 @@ def rivals(ours: Sequence[Figure], theirs: Sequence[Figure]) -> Iterator[tuple[F
 
 
 def distance(one: Figure, other: Figure) -> float:
-    """From 0 to 1. Two counts of one thing are seldom far apart."""
+    """From 0 to 1. Two counts of one thing are seldom far apart, but any two dates are near."""
+    if one.kind in ("year", "day"):
+        return _BETWEEN_DATES
     low, high = sorted((abs(one.value), abs(other.value)))
     return min(math.log(high / low), 1) if low else float(high > 0)
 
@@ -68,7 +73,8 @@ def _phrase(quantity: Quantity) -> str:
     )
     before = text[tokens[max(first - _BEFORE, 0)].start : tokens[first].start]
     following = text[tokens[after - 1].end : tokens[: after + _AFTER][-1].end]
-    return f"{_CLAUSE_END.split(before)[-1]}10{_CLAUSE_END.split(following)[0]}".strip()
+    before, following = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(following)[0]
+    return f"{before}10{following}".strip() if words(before + following) else ""
 
 
 def _kind(quantity: Quantity) -> str:

@@ -27,7 +27,11 @@ from ctrlsum_plugin.text.disfluency import shown
 
 # Chosen on validation data: what a sentence's score in its own source and its consensus count
 # for, beside expected ROUGE.
-_OWN, _CONSENSUS = 0.5, 8.0
+_OWN, _CONSENSUS = 1.0, 8.0
+# Among strangers a sentence must stand alone, as a source's first one does.
+_OPENING = 3.0
+# With no limit of words, expected ROUGE would take scraps, to keep to a reference's length.
+_LENGTH, _LONG_ENOUGH = 6.0, 25
 
 
 @dataclass
@@ -85,10 +89,20 @@ class Digest:
                     kept.add(pick)
                     barred.update(set(self.comparison.echoes(pick).repeats) - kept)
             if barred.isdisjoint(found.indices):
-                return found
+                return self._best_source_first(found, focus.sentences)
             values = focus.sentences.copy()
             values[list(barred)] = -np.inf
             focus = replace(focus, sentences=values)
+
+    def _best_source_first(self, found: Extract, values: NDArray) -> Extract:
+        """The files' order means nothing, and a digest should open with what happened."""
+        firsts: dict[int, int] = {}
+        for pick in found.indices:
+            firsts.setdefault(self.source_of[pick], pick)
+        leads = [firsts[self.source_of[pick]] for pick in found.indices]
+        order = np.argsort(-values[leads], kind="stable").tolist()
+        scores = [found.log_probabilities[n] for n in order]
+        return Extract([found.indices[n] for n in order], scores, found.notes)
 
     def attributed(self, summary: Summary, picks: Sequence[int]) -> Summary:
         """Each pick is numbered, and quoted, as it would be in a summary of its own source."""
@@ -109,7 +123,10 @@ class Digest:
         if asked := focuses_of([self.encoded], [request], self.encoder)[0][0]:
             return replace(asked, sentences=asked.sentences + agreed, own=0, places=self.places)
         terms = partial(term_chances, self.source_of, self.places, voices)
-        return Focus(_OWN * np.concatenate(scores) + agreed, 0, terms, places=self.places)
+        values = _OWN * np.concatenate(scores) + agreed + _OPENING * (self.places == 0)
+        if request.words is None and request.ratio is None:
+            values += _LENGTH * np.log(self.encoded.sizes.clip(1, _LONG_ENOUGH))
+        return Focus(values, 0, terms, places=self.places)
 
     def _scores(self, network: Any, request: Request) -> list[NDArray]:
         """The network reads each source alone, so that none gains by coming first or by being
