@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from benchmarks.bench import MINILM, PROGRAMS, RECIPES, USER_DIR, Bench, Rows, Run
+from ctrlsum_plugin.core.document import joined
 
 Runs = Iterator[tuple[str, Run]]
 
@@ -44,6 +45,18 @@ def growth(bench: Bench) -> Rows:
                 "peak MB": run.peak_mb,
                 "MB at ten times": large[stage].peak_mb,
             }
+
+
+def digest(bench: Bench) -> Rows:
+    """`--together` over 1, 100 and 1,000 articles, as whole processes."""
+    for count in (1, max(bench.articles // 4, 2), max(5 * bench.articles // 2, 3)):
+        records = list(bench.records("test", count))
+        corpus = bench.save(f"sources-{count}", records)
+        command = f"ctrlsum summarize {corpus} --together --sentences 10 --cpu"
+        # The first run may have to fetch the encoder.
+        *_, run = (bench.run(command) for _ in range(1 + (count == 1)))
+        words = sum(len(joined(record["text"]).split()) for record in records)
+        yield {"documents": len(records), "words": words, **run.columns()}
 
 
 def _encoding(bench: Bench, corpus: str) -> Runs:

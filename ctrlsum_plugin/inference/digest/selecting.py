@@ -15,6 +15,7 @@ from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.picking.scorer import long_document_weight
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
@@ -27,9 +28,11 @@ from ctrlsum_plugin.text.disfluency import shown
 
 # Chosen on validation data: what a sentence's score in its own source and its consensus count
 # for, beside expected ROUGE.
-_OWN, _CONSENSUS = 1.0, 8.0
+_OWN, _CONSENSUS = 0.3, 8.0
+# Long sources share many words that say nothing, so there the selector counts for more.
+_OWN_IN_A_LONG_SOURCE = 4.0
 # Among strangers a sentence must stand alone, as a source's first one does.
-_OPENING = 3.0
+_OPENING = 2.0
 # With no limit of words, expected ROUGE would take scraps, to keep to a reference's length.
 _LENGTH, _LONG_ENOUGH = 6.0, 25
 
@@ -123,7 +126,9 @@ class Digest:
         if asked := focuses_of([self.encoded], [request], self.encoder)[0][0]:
             return replace(asked, sentences=asked.sentences + agreed, own=0, places=self.places)
         terms = partial(term_chances, self.source_of, self.places, voices)
-        values = _OWN * np.concatenate(scores) + agreed + _OPENING * (self.places == 0)
+        long = np.array([long_document_weight(each.sizes.sum()) for _, each in self.sources])
+        own = _OWN + _OWN_IN_A_LONG_SOURCE * long[self.source_of]
+        values = own * np.concatenate(scores) + agreed + _OPENING * (self.places == 0)
         if request.words is None and request.ratio is None:
             values += _LENGTH * np.log(self.encoded.sizes.clip(1, _LONG_ENOUGH))
         return Focus(values, 0, terms, places=self.places)
