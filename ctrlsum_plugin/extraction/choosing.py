@@ -45,18 +45,29 @@ def extract(
     request: Request,
     focuses: Sequence[Focus | None] | None = None,
 ) -> list[Extract]:
-    added = getattr(network, "added_aspects", ())
-    documents = [document.with_added(rules_of(added)) for document in documents]
-    if request.control is not None:
-        code = Code.of(request.control.turned_on, added)
-        request = replace(request, control=code)
-    if isinstance(network, TermJudge):
-        scorers = [network.judge(document, request) for document in documents]
-    else:
-        rows = log_probabilities(network, documents, request)
-        scorers = [SetScorer(row, network.redundancy) for row in rows]
+    documents, request = as_known_to(network, documents, request)
+    scorers = scorers_of(network, documents, request)
     each = zip(documents, scorers, focuses or [None] * len(documents), strict=True)
     return [choose(document, scorer, request, focus) for document, scorer, focus in each]
+
+
+def as_known_to(
+    network: Any, documents: Sequence[EncodedDocument], request: Request
+) -> tuple[list[EncodedDocument], Request]:
+    """With the sub-aspects that a plugin added to the network."""
+    added = getattr(network, "added_aspects", ())
+    if request.control is not None:
+        request = replace(request, control=Code.of(request.control.turned_on, added))
+    return [document.with_added(rules_of(added)) for document in documents], request
+
+
+def scorers_of(
+    network: Any, documents: Sequence[EncodedDocument], request: Request
+) -> list[SetScorer]:
+    if isinstance(network, TermJudge):
+        return [network.judge(document, request) for document in documents]
+    rows = log_probabilities(network, documents, request)
+    return [SetScorer(row, network.redundancy) for row in rows]
 
 
 def choose(

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, prose_of, section_at
+from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, section_at
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.layout import kinds_of
@@ -27,7 +27,6 @@ from ctrlsum_plugin.extraction.terms.judging import TermJudge
 from ctrlsum_plugin.inference.digest.joining import sources_of
 from ctrlsum_plugin.inference.page import Extracted, selector_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.text.coverage import has_another_script
 from ctrlsum_plugin.text.disfluency import shown
 from ctrlsum_plugin.text.language import language_of
 
@@ -70,10 +69,8 @@ class Extractor(Summarizer):
         use them in English, and brings its own encoder for other languages."""
         if not isinstance(self._network, TermJudge) or any(r.control is not None for r in requests):
             return True
-        if requests[0].about or document.about or document.parts:
-            return language_of(joined(document.text), document.language) == "en"
-        # The encoder's vocabulary is what tells of a script that the model may not know.
-        return has_another_script(joined(prose_of(document)))
+        is_wanted = requests[0].about or document.about or document.parts
+        return bool(is_wanted) and language_of(joined(document.text), document.language) == "en"
 
     def _extract_with(
         self, encoder: SentenceEncoder, documents: Iterable[Document], requests: Sequence[Request]

@@ -14,18 +14,11 @@ _SAMPLE_CHARACTERS = 1000
 _ENOUGH_LETTERS = 100
 _ASCII_LETTER = regex.compile("[A-Za-z]")
 _LETTER = regex.compile(r"\p{L}")
-_OTHER_LETTER = regex.compile(r"[^\P{L}\p{Latin}]")
 # Shares of the letters. Multilingual encoders know nearly all, but spell up to 70% of Korean.
 _MAX_UNKNOWN = 0.2
 _MAX_SPELLED = 0.75
 # These are words, so any vocabulary takes them one at a time.
 _HAN = regex.compile(r"\p{Han}")
-
-
-def has_another_script(text: str) -> bool:
-    """Whether more than a name or a short quotation is in other letters than Latin ones."""
-    others = 0 if text.isascii() else len(_OTHER_LETTER.findall(text))
-    return others > 0 and 2 * others >= min(_ENOUGH_LETTERS, _letters(text))
 
 
 def is_barely_covered(

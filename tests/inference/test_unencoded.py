@@ -37,12 +37,12 @@ def opens_its_encoder(folder, texts, **options):
     return "_encoder" in vars(model)
 
 
-def test_only_a_code_a_topic_or_another_script_opens_the_encoder(folder):
+def test_only_a_code_or_a_topic_opens_the_encoder(folder):
     assert not opens_its_encoder(folder, [*TEXTS, "Naïve cafés in Αθήνα close early.", ""])
     assert opens_its_encoder(folder, TEXTS, control="none")
     assert opens_its_encoder(folder, TEXTS, about="bar")
     assert opens_its_encoder(folder, [Document("0", TEXTS[0], {}, "", about="bar")])
-    assert opens_its_encoder(folder, "Дом стоит там.")
+    assert not opens_its_encoder(folder, "Дом стоит там.")
 
 
 @pytest.mark.parametrize("length", [{}, {"sentences": 5}, {"words": 20}])

@@ -120,7 +120,8 @@ class Comparison:
         return {
             theirs.value
             for ours, theirs in pairs[:_MOST_PAIRS]
-            if ours.phrase and theirs.phrase and (likeness + closeness(ours.phrase, theirs.phrase)) / 2
+            if ours.phrase and theirs.phrase
+            if (likeness + closeness(ours.phrase, theirs.phrase)) / 2
             >= _RELATED + _FAR_APART * distance(ours, theirs)
         }
 

@@ -1,7 +1,7 @@
 """Pick the sentences of a digest."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.choosing import Extract, as_known_to, choose, scorers_of
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.picking.focus import Focus
-from ctrlsum_plugin.extraction.picking.scorer import long_document_weight
+from ctrlsum_plugin.extraction.picking.scorer import SetScorer, long_document_weight
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.inference.digest.agreement import consensus, term_chances, voices_of
 from ctrlsum_plugin.inference.digest.comparing import Comparison, Statement
@@ -83,9 +82,11 @@ class Digest:
         """Where two picks make one statement, the lesser is barred and the picking done again."""
         if not self.statements:
             return Extract([], [], [])
-        focus = self._focus(network, request)
+        scorers = list(self._scorers(network, request))
+        scorer, focus = _joined(scorers), self._focus(scorers, request)
+        (document,), request = as_known_to(network, [self.encoded], request)
         while True:
-            (found,) = extract(network, [self.encoded], request, [focus])
+            found = choose(document, scorer, request, focus)
             kept, barred = set[int](), set[int]()
             for pick in sorted(found.indices, key=lambda pick: -focus.sentences[pick]):
                 if pick not in barred:
@@ -119,27 +120,42 @@ class Digest:
             return replace(summary, sources=[], dates=[], also_in=[], conflicts=[])
         return self.comparison.attributed(summary, picks)
 
-    def _focus(self, network: Any, request: Request) -> Focus:
-        scores = self._scores(network, request)
+    def _focus(self, scorers: Sequence[SetScorer], request: Request) -> Focus:
+        # No source gains by being short: the best sentence of each scores 0.
+        scores = [scorer.scores - scorer.scores.max() for scorer in scorers]
         voices = voices_of(scores)
         agreed = _CONSENSUS * consensus(self.comparison.vectors, self.source_of, voices)
         if asked := focuses_of([self.encoded], [request], self.encoder)[0][0]:
             return replace(asked, sentences=asked.sentences + agreed, own=0, places=self.places)
-        terms = partial(term_chances, self.source_of, self.places, voices)
         long = np.array([long_document_weight(each.sizes.sum()) for _, each in self.sources])
         own = _OWN + _OWN_IN_A_LONG_SOURCE * long[self.source_of]
         values = own * np.concatenate(scores) + agreed + _OPENING * (self.places == 0)
         if request.words is None and request.ratio is None:
             values += _LENGTH * np.log(self.encoded.sizes.clip(1, _LONG_ENOUGH))
+        terms = partial(term_chances, self.source_of, self.places, voices)
         return Focus(values, 0, terms, places=self.places)
 
-    def _scores(self, network: Any, request: Request) -> list[NDArray]:
-        """The network reads each source alone, so that none gains by coming first or by being
-        short: the best of each scores 0."""
-        documents = [encoded for _, encoded in self.sources if len(encoded)]
-        free = Request(sentences=request.sentences)
-        rows = (log_probabilities(network, [document], free)[0] for document in documents)
-        return [row - row.max() for row in rows]
+    def _scorers(self, network: Any, request: Request) -> Iterator[SetScorer]:
+        """The network reads each source alone, so that none gains by coming first."""
+        for _, document in self.sources:
+            if len(document):
+                (scorer,) = scorers_of(network, *as_known_to(network, [document], request))
+                yield replace(scorer, coverage=None)
+
+
+def _joined(scorers: Sequence[SetScorer]) -> SetScorer:
+    """What a source's scorer lacks, as a transcript's lacks anaphora, is zero."""
+
+    def rows(name: str) -> NDArray | None:
+        pairs = [(getattr(scorer, name), len(scorer.scores)) for scorer in scorers]
+        if (like := next((own for own, _ in pairs if own is not None), None)) is None:
+            return None
+        filled = [np.zeros((n, *like.shape[1:]), like.dtype) if x is None else x for x, n in pairs]
+        return np.concatenate(filled)
+
+    names = ("scores", "sentence_features", "anaphora", "asides", "favoured")
+    columns: dict[str, Any] = {name: rows(name) for name in names}
+    return replace(scorers[0], weights=np.mean([s.weights for s in scorers], axis=0), **columns)
 
 
 def _notes(item: SplitDocument) -> list[str]:
