@@ -11,7 +11,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import cycle, groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from yardsticks import with_interval
 
 import ctrlsum_plugin
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
-from ctrlsum_plugin.extraction.choosing import Extract, extract
+from ctrlsum_plugin.extraction.choosing import Extract, choose, scorers_of
 from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 from ctrlsum_plugin.extraction.query.answering import Search, search
 from ctrlsum_plugin.extraction.query.fitted import WEIGHTS, tables
@@ -189,10 +190,14 @@ def fit(data: Path, encoder: Any) -> None:
 
 
 def answers(model: Any, questions: Iterable[Asked], request: Request) -> list[Extract]:
-    found = (
-        (each.document, search(each.document, each.about, model._encoder)) for each in questions
-    )
-    return [extract(model._network, [d], request, [focus_of(s, request)])[0] for d, s in found]
+    """As `ctrlsum summarize` picks, but the selector reads each text once."""
+    extracts = []
+    for _, run in groupby(questions, attrgetter("text")):
+        own = list(run)
+        (scorer,) = scorers_of(model._network, [document := own[0].document], request)
+        searches = (search(document, asked.about, model._encoder) for asked in own)
+        extracts += [choose(document, scorer, request, focus_of(s, request)) for s in searches]
+    return extracts
 
 
 def print_measure(name: str, questions: Sequence[Asked], amounts: Iterable[Any]) -> None:

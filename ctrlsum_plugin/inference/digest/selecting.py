@@ -13,14 +13,14 @@ from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, as_known_to, choose, scorers_of
+from ctrlsum_plugin.extraction.control.membership import centrality, hull_vertices
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.picking.focus import Focus
 from ctrlsum_plugin.extraction.picking.scorer import SetScorer, long_document_weight
-from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
 from ctrlsum_plugin.inference.digest.agreement import consensus, term_chances, voices_of
 from ctrlsum_plugin.inference.digest.comparing import Comparison, Statement
 from ctrlsum_plugin.text.disfluency import shown
@@ -72,7 +72,9 @@ class Digest:
         # A source's section is headed by its id, which says nothing of its matter.
         titles = {part.value.id: part.value.title for part in self.document.parts}
         layout = replace(layout, headings=[titles.get(text, text) for text in layout.headings])
-        return replace(annotate(sentences, vectors), sentences=sentences, layout=layout)
+        rows = np.zeros(len(sentences), SENTENCE_ROW)
+        rows["centrality"], rows["on_hull"] = centrality(vectors), hull_vertices(vectors)
+        return EncodedDocument(vectors, rows, sentences, layout)
 
     @cached_property
     def comparison(self) -> Comparison:
