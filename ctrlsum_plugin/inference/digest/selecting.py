@@ -74,7 +74,9 @@ class Digest:
         layout = replace(layout, headings=[titles.get(text, text) for text in layout.headings])
         rows = np.zeros(len(sentences), SENTENCE_ROW)
         rows["centrality"], rows["on_hull"] = centrality(vectors), hull_vertices(vectors)
-        return EncodedDocument(vectors, rows, sentences, layout)
+        return replace(
+            self.sources[0][1], vectors=vectors, rows=rows, sentences=sentences, layout=layout
+        )
 
     @cached_property
     def comparison(self) -> Comparison:
