@@ -133,9 +133,7 @@ class SentenceEncoder(ABC):
             )
         self.read_as(Reading.recorded(identity, user))
 
-    def encode(
-        self, sentences: Sequence[str], *, keep_states: bool = False
-    ) -> Encoding:
+    def encode(self, sentences: Sequence[str], *, keep_states: bool = False) -> Encoding:
         return self.start(sentences, keep_states=keep_states)()
 
     def start(
