@@ -2,15 +2,15 @@
 DATA = data
 WORK = runs/conversation
 BACKBONE = facebook/bart-large-cnn
-BATCH = 6
-# Which records of each corpus a round reads, and how many words of each.
-ROUND-1 = --words 220 --passages 0 220 --topics 0 40 --threads 0 80
-ROUND-2 = --words 260 --passages 220 620 --topics 40 120 --threads 40 157
+# Which records of each corpus a round reads. The last has the short briefs that the writer uses.
+ROUND-1 = --whole --words 220 --passages 0 220 --topics 0 40 --threads 0 80
+ROUND-2 = --whole --words 260 --passages 220 540 --topics 40 190 --threads 60 157
+ROUND-3 = --words 120 --passages 220 400 --topics 40 100 --threads 30 157
 
 .PHONY: model install
-model: $(WORK)/model-2/ctrlsum.json
+model: $(WORK)/model-3/ctrlsum.json
 install: model
-	cp $(WORK)/model-2/* ctrlsum_plugin/bundled/conversation/
+	cp $(WORK)/model-3/* ctrlsum_plugin/bundled/conversation/
 
 RECIPE := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(RECIPE)../experiments/common.mk
@@ -27,8 +27,12 @@ $(WORK)/data-%/ctrlsum.json: $(WORK)/round-%.jsonl
 
 UPDATES = $$(($$(wc -l < $(WORK)/round-$*.jsonl) / $(BATCH) + 1))
 $(WORK)/run-1/done: START = --lr 1.2e-3
-$(WORK)/run-2/done: START = --lr 8e-4 --finetune-from-model $(WORK)/model-1
+$(WORK)/run-2/done: START = --lr 8e-4 --finetune-from-model $(WORK)/model-1 --max-update 20
+$(WORK)/run-3/done: START = --lr 9e-4 --finetune-from-model $(WORK)/model-2
+$(WORK)/run-3/done: BATCH = 10
+$(WORK)/run-1/done $(WORK)/run-2/done: BATCH = 6
 $(WORK)/run-2/done: $(WORK)/model-1/ctrlsum.json
+$(WORK)/run-3/done: $(WORK)/model-2/ctrlsum.json
 $(WORK)/run-%/done: $(WORK)/data-%/ctrlsum.json
 	@mkdir -p $(@D)
 	fairseq-train $(<D) $(FAIRSEQ) --task multitask_summarization --arch multitask_pretrained \
@@ -40,4 +44,5 @@ $(WORK)/run-%/done: $(WORK)/data-%/ctrlsum.json
 
 $(WORK)/model-%/ctrlsum.json: $(WORK)/run-%/done
 	ctrlsum export $(<D)/checkpoint_last.pt $(@D) --overwrite --fp16-adapters --beam 4 \
-	    --max-len-b headline=20,summary=140 --brief-words 260 --consistent --language en
+	    --min-len summary=16 --max-len-b headline=20,summary=140 \
+	    --conversation --brief-words 120 --consistent --language en

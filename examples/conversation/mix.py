@@ -14,8 +14,9 @@ from names import FIRST, LAST, PRODUCTS, drawn, replaced
 
 from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.document import json_line
-from ctrlsum_plugin.inference.conversation.condensing import condensed, topic_terms
-from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+from ctrlsum_plugin.inference.conversation.briefing import parts_of
+from ctrlsum_plugin.inference.conversation.condensing import as_text, topic_terms, weightiest
+from ctrlsum_plugin.inference.conversation.utterances import Utterance, name_of, utterances_of
 from ctrlsum_plugin.readers.corpus import document_from
 from ctrlsum_plugin.text.sentences import split_sentences
 
@@ -37,15 +38,15 @@ GENERAL = re.compile(
 )
 LEAST_GROUNDED = 0.4
 """A reference's sentence with fewer of its terms in the brief would teach the model to invent."""
+CONNECTIVE = re.compile(
+    r"^(?:However|Then|Also|Besides|Moreover|Therefore|Thus|Finally|Lastly|Meanwhile|Additionally"
+    r"|In addition|Furthermore|Next|But|And|So),? (\w)"
+)
 IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "doesn’t": "don’t"}
 
 
 def read(data: Path, corpus: str) -> list[Record]:
     return list(map(json.loads, (data / corpus / "train.jsonl").read_text("utf-8").splitlines()))
-
-
-def said_in(text: str) -> list[Utterance]:
-    return utterances_of(document_from({"text": text}, "", 0))
 
 
 def renamed(record: Record, speakers: list[str], draw: random.Random) -> Record:
@@ -65,23 +66,28 @@ def renamed(record: Record, speakers: list[str], draw: random.Random) -> Record:
     return {field: replaced(text, names) for field, text in record.items()}
 
 
-def grounded(summary: str, brief: str, speakers: list[str]) -> str:
-    """The sentences that the brief bears out. Each names its speaker, and guesses no one's sex."""
-    known, kept, subject = topic_terms(brief), [], ""
-    source = Checker(entailment=False).source(brief)
+def grounded(summary: str, briefs: list[str], speakers: list[str]) -> list[str]:
+    """For each brief, the sentences that it bears out best. Each names its speaker, and guesses no
+    one's sex."""
+    known, subject = list(map(topic_terms, briefs)), ""
+    sources = list(map(Checker(entailment=False).source, briefs))
     names = sorted({*speakers, *(name.split()[0] for name in speakers)}, key=len, reverse=True)
+    kept: list[list[str]] = [[] for _ in briefs]
     for sentence in split_sentences(summary):
+        terms = topic_terms(sentence)
+        best = max(range(len(briefs)), key=lambda number: len(terms & known[number]))
+        if not kept[best]:
+            sentence = CONNECTIVE.sub(lambda found: found[1].upper(), sentence)
         if subject:
             sentence = re.sub(r"^(?:He|She)\b(?!['’])", subject, sentence)
         named = re.search("|".join(map(re.escape, names)), sentence) if names else None
         subject = named[0] if named else subject
-        terms = topic_terms(sentence)
-        is_absent = source.missing(sentence) or any(
-            name not in brief for name in names if name in sentence
+        is_absent = sources[best].missing(sentence) or any(
+            name not in briefs[best] for name in names if name in sentence
         )
-        if len(terms & known) >= LEAST_GROUNDED * len(terms) and not is_absent:
-            kept.append(with_they(sentence))
-    return " ".join(kept)
+        if len(terms & known[best]) >= LEAST_GROUNDED * len(terms) and not is_absent:
+            kept[best].append(with_they(sentence))
+    return list(map(" ".join, kept))
 
 
 def with_they(sentence: str) -> str:
@@ -95,14 +101,20 @@ def with_they(sentence: str) -> str:
     return re.sub(r"\b(?:his|her)\b", "their", sentence)
 
 
-def example(record: Record, words: int, draw: random.Random) -> Record:
+def examples(record: Record, words: int, is_whole: bool, draw: random.Random) -> Iterator[Record]:
     """From a record's `text`, and whichever it has of `about`, `headline` and `summary`."""
-    said = said_in(record["text"])
-    speakers = sorted({one.speaker for one in said} - {""})
-    brief = condensed(said, words, record.get("about", ""))
-    outputs = {"headline": record.get("headline", "")}
-    outputs["summary"] = grounded(record.get("summary", ""), brief, speakers)
-    return renamed({"text": brief, **outputs}, speakers, draw)
+    document, about = document_from({"text": record["text"]}, "", 0), record.get("about", "")
+    if is_whole or "summary" not in record:
+        briefs = [as_text(weightiest(utterances_of(document), words, about), about)]
+    else:
+        briefs = parts_of(document, None, about, words)
+    speakers = sorted({name_of(turn.value) for turn in document.speakers})
+    heading = record.get("headline", "")
+    terms, summaries = topic_terms(heading), grounded(record.get("summary", ""), briefs, speakers)
+    for brief, summary in zip(briefs, summaries, strict=True):
+        fits = 2 * len(terms & topic_terms(brief)) > len(terms)
+        outputs = {"headline": heading * fits, "summary": summary}
+        yield renamed({"text": brief, **outputs}, speakers, draw)
 
 
 def passages(data: Path) -> Iterator[Record]:
@@ -157,22 +169,23 @@ def written(draw: random.Random) -> Iterator[Record]:
                 for line in lines
             ]
             summary = Template(summary.removeprefix("= ")).substitute(names)
-            yield {"text": condensed(said, 1000), "headline": heading, "summary": summary}
+            yield {"text": as_text(said), "headline": heading, "summary": summary}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the corpora")
     parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--words", type=int, default=260, help="of a brief")
+    parser.add_argument("--words", type=int, required=True, help="of a brief")
+    parser.add_argument("--whole", action="store_true", help="one brief for each record")
     for name in ("passages", "topics", "threads"):
         parser.add_argument(f"--{name}", type=int, nargs=2, metavar=("FROM", "TO"), required=True)
     args = parser.parse_args()
     draw = random.Random(args.seed)
     records = list(written(draw))
-    for source, share in ((passages, 1.0), (topics, 0.7), (threads, 1.2)):
-        chosen = list(source(args.data))[slice(*getattr(args, source.__name__))]
-        records += [example(record, round(share * args.words), draw) for record in chosen]
+    for source in (passages, topics, threads):
+        for record in list(source(args.data))[slice(*getattr(args, source.__name__))]:
+            records += examples(record, args.words, args.whole, draw)
     useful = (one for one in records if one["text"] and (one["headline"] or one["summary"]))
     sys.stdout.writelines(map(json_line, useful))
 

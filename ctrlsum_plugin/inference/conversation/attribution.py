@@ -17,6 +17,7 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.inference.conversation.condensing import topic_terms
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
 
+_LONG_QUOTATION = 30
 _MARGIN = 0.2
 """Of a clause's weight. It was chosen on reference summaries, with and without swapped names."""
 
@@ -35,6 +36,8 @@ _OPENS_CLAUSE = re.compile(
     r"(?i)(?:^|[,;:]|\b(?:and|but|so|while|whereas|because|then|when|although|according to))"
     r" ?(?:the |(?:Dr|Mr|Mrs|Ms)\.? )?$"
 )
+_QUOTATION = re.compile(r'“.*?”|".*?"')
+_OWN_VOICE = re.compile(r"(?:^|(?<=[a-z,] ))I(?=['’]| [a-z])|\b(?:[Mm]y|me)\b")
 _FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my)\b")
 _SECOND_PERSON = re.compile(r"(?i)\b(?:you|your|u|ur|please|pls)\b")
 _OF_OTHERS = re.compile(
@@ -58,18 +61,26 @@ class Attribution:
         self._document = document
 
     def misattributed(self, claim: str) -> bool:
-        return any(self._shortfall(clause) >= _MARGIN for clause in self._clauses(claim))
+        """So is a claim that says "I", which gives someone's words to the writer."""
+        return bool(self._speakers and _OWN_VOICE.search(_QUOTATION.sub("", claim))) or any(
+            self._shortfall(clause) >= _MARGIN for clause in self._clauses(claim)
+        )
 
     def stand_in(self, claim: str) -> str:
         """The sentence that covers most of the claim, quoted under its speaker; or nothing."""
         terms = self._content(claim)
         shared = self._shared(terms)
-        best = max(shared, key=lambda number: self._weight(shared[number]), default=None)
-        if best is None or len(shared[best]) < 2:
+        worth = {
+            number: self._weight(found) * _quotability(self._said[number].text)
+            for number, found in shared.items()
+            if len(found) > 1
+        }
+        if not worth:
             return ""
+        best = max(worth, key=worth.__getitem__)
         speaker, text, _ = self._said[best]
         verb = "asked" if text.endswith("?") else "said"
-        return f"{speaker} {verb}: “{text}”" if speaker else text
+        return f"{speaker} {verb}: “{text.rstrip(' ,—')}”" if speaker else text
 
     def _shortfall(self, clause: _Clause) -> float:
         """How much better another's sentence matches it than any that bears on those it names."""
@@ -165,3 +176,9 @@ class Attribution:
             spellings |= {alias.title(), alias.capitalize(), alias.upper()}
         known = sorted((one for one in spellings if one.lower() in self._aliases), key=len)
         return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, known[::-1])) or '(?!)'})(?!\w)")
+
+
+def _quotability(text: str) -> float:
+    """Less for a sentence that is broken off or long."""
+    is_whole = not text[0].islower() and text[-1] != "," and not re.search("[—…]", text)
+    return (1 if is_whole else 0.6) * min(_LONG_QUOTATION / len(text.split()), 1)

@@ -34,9 +34,9 @@ _ASKS_OR_ANSWERS = 0.3
 _WINDOW = np.hanning(11)
 
 
-def condensed(utterances: Sequence[Utterance], words: int, about: str = "") -> str:
-    """At most that many words as `Name: words`, after the question if there is one."""
-    turns = groupby(_weightiest(utterances, words, about), lambda one: one.speaker)
+def as_text(utterances: Sequence[Utterance], about: str = "") -> str:
+    """Each turn as `Name: words`, after the question if there is one."""
+    turns = groupby(utterances, lambda one: one.speaker)
     lines = [
         (f"{speaker}: " if speaker else "") + " ".join(_ended(one.text) for one in turn)
         for speaker, turn in turns
@@ -49,7 +49,7 @@ def topic_terms(text: str) -> set[str]:
     return {term for term in Sentence(text, "en").content if len(term) > 1} - _CHATTER
 
 
-def _weightiest(utterances: Sequence[Utterance], words: int, about: str) -> list[Utterance]:
+def weightiest(utterances: Sequence[Utterance], words: int, about: str = "") -> list[Utterance]:
     """Greedily, those with most of the common terms for their length, as in SumBasic."""
     sizes = np.array([count_words(one.text) + 1 for one in utterances])
     if sizes.sum() <= words:

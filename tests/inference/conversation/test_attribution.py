@@ -30,6 +30,7 @@ def attribution(text=THREAD):
         "Ann says that the install guide will be updated.",
         "Will asks Ann to update the install guide.",
         "Ann agrees to delete the stale cache directory.",
+        "Ann Lee said: “I'll book the meeting room for Friday.”",
         "The nightly build fails after the upgrade.",
         "Bo's advice is about the nightly build.",
     ],
@@ -46,6 +47,7 @@ def test_a_true_report_passes(claim):
         "Ann and Will recommend deleting the stale cache.",
         "Will will book the meeting room for Friday.",
         "Ann asks why the build fails, and Bo will book the meeting room.",
+        "I'll book the meeting room for Friday.",
         "According to Ann, the stale cache directory should be deleted.",
     ],
 )

@@ -75,14 +75,26 @@ def test_briefs_fit_keep_their_order_and_move_no_sentence_to_another_speaker(see
 
 
 def test_a_long_meeting_is_read_from_start_to_end():
-    first, _, last = parts_of(document(*meeting(900)), None, "", 50)
-    assert max(map(int, re.findall(r"\d+", first))) <= 300
-    assert min(map(int, re.findall(r"\d+", last))) >= 600
+    parts = parts_of(document(*meeting(900)), None, "", 50)
+    sixths = [{int(number) // 151 for number in re.findall(r"\d+", part)} for part in parts]
+    assert (len(parts), min(sixths[0]), max(sixths[-1])) == (6, 0, 5)
+    assert all(max(one) - min(one) <= 1 for one in sixths)
 
 
-def test_a_question_draws_the_brief_to_its_answer():
+def test_a_thread_is_read_as_its_question_its_answers_and_its_end():
+    senders = ["Ann Lee", "Bo Wu", "Cy Ito", "Di Roy", "Ann Lee"]
+    said = " ".join(f"I saw the {noun}." for noun in NOUNS)
+    parts = parts_of(document(*(f"{name}: {said}" for name in senders)), None, "", 80)
+    assert [re.findall(r"(\w+ \w+):", part) for part in parts] == [
+        senders[:1],
+        senders[1:3],
+        senders[3:],
+    ]
+
+
+def test_a_question_draws_the_briefs_to_its_answer():
     turns = meeting(300)
     turns[200] = "Bo: The parking permits arrive soon."
-    (part,) = parts_of(document(*turns), None, "parking permits", 50)
-    assert part.startswith("Question: parking permits. ")
-    assert "The parking permits arrive soon." in part
+    parts = parts_of(document(*turns), None, "parking permits", 50)
+    assert all(part.startswith("Question: parking permits. ") for part in parts)
+    assert "The parking permits arrive soon." in " ".join(parts)
