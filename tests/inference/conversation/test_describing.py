@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from scripted import STYLE, writer_of
+
 from ctrlsum_plugin.inference.conversation.describing import describe
 from ctrlsum_plugin.readers.corpus import document_from
-from scripted import STYLE, writer_of
 
 TEXT = """Ann: The roof has leaked since the storm, and the rain is getting into the attic.
 
