@@ -36,6 +36,7 @@ class Finding:
     """The utterances that say it, in order."""
     main: int
     """The one that was tagged."""
+    chance: float
 
 
 def findings_of(
@@ -50,8 +51,8 @@ def findings_of(
         if retracts[row] > 0.5:
             found = [each for each in found if not _is_retracted(utterances, each, row)]
             continue
-        rows = _sentence(utterances, row)
-        new = Finding(bool(is_action[row]), [speaker] if speaker else [], rows, row)
+        rows, chance = _sentence(utterances, row), max(decides[row], commits[row] + assigns[row])
+        new = Finding(bool(is_action[row]), [speaker] if speaker else [], rows, row, chance)
         if new.is_action and assigns[row] > commits[row]:
             new.people = participants.assignees(rows[-1], _text(utterances, rows))
         elif new.is_action and (request := _request_of(found, new, utterances)):

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from ctrlsum_plugin.core.minutes import Item, Place, Topic, TopicSupport
 from ctrlsum_plugin.core.summary import Summary
-from ctrlsum_plugin.core.support import is_weak
 
 NONE_FOUND = {"Decisions": "No decision was found.", "Actions": "No action was found."}
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#$@]|^[-+=]|:(?=//)|(?<=www)\.")
@@ -52,9 +51,7 @@ def minutes_blocks(summary: Summary, title: str) -> Iterator[str]:
 
 def _sentences(topic: Topic) -> Iterator[str]:
     for sentence, support in zip(topic["summary"], topic["support"], strict=True):
-        mark = " **(Weak: check the source.)**" * is_weak(support)
-        source = _bracketed("from the text" * support.get("stand_in", False), where(support))
-        yield f"- {escaped(sentence)}{mark}{source}"
+        yield f"- {escaped(sentence)}{_bracketed(where(support))}"
 
 
 def _items(items: Sequence[Item], are_actions: bool) -> str:

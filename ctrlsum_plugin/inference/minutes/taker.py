@@ -3,10 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import groupby, pairwise
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from ctrlsum_plugin.core.document import Document, joined, marks_over
 from ctrlsum_plugin.core.errors import InputError
@@ -14,16 +14,17 @@ from ctrlsum_plugin.core.minutes import Item, Place, Topic, TopicSupport
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.inference.conversation import describing
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
-from ctrlsum_plugin.inference.minutes.features import features_of
+from ctrlsum_plugin.inference.minutes.features import Features, features_of
 from ctrlsum_plugin.inference.minutes.items import Finding, findings_of
 from ctrlsum_plugin.inference.minutes.owners import due_in
-from ctrlsum_plugin.inference.minutes.quoting import quoted
+from ctrlsum_plugin.inference.minutes.summaries import Line, quotation, span_of, summarized
 from ctrlsum_plugin.inference.minutes.tagger import Tagger
 from ctrlsum_plugin.inference.model_folder import load_model
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import Summarizer, refuse_beside_minutes
 from ctrlsum_plugin.text.disfluency import is_speech
 from ctrlsum_plugin.text.language import language_of
+from ctrlsum_plugin.text.sentences import Span
 
 MAX_CHARACTERS, MAX_UTTERANCES = 1_000_000, 30_000
 """An hour of talk has about 55,000 characters, in 1,100 utterances."""
@@ -69,35 +70,44 @@ class MinuteTaker(Summarizer):
             return Summary([], topics=[], notes=[*document.notes, NO_TEXT])
         is_english = language_of(text, document.language) == "en"
         is_talk = bool(document.speakers or document.times) or is_speech(document)
-        features, config = features_of(utterances), self._tagger.config
+        features = features_of(utterances)
         bounds = pairwise([*self._tagger.openings(features), len(utterances)])
         parts = [utterances[start:end] for start, end in bounds]
-        topics = self._topics(document, parts, writes=is_english and is_talk)
+        found = self._findings(utterances, features) if is_english and document.speakers else []
+        is_listed = bool(is_english and document.speakers and self._tagger.config.list_items)
+        best_first = sorted(found, key=lambda each: (each.is_action, -each.chance))
+        outcomes = [[utterances[row] for row in each.rows] for each in best_first if not is_listed]
+        describe = partial(self._describe, document) if is_english and is_talk else None
+        topics = [
+            _topic(document, span_of(part), *told)
+            for part, told in zip(parts, summarized(parts, outcomes, describe), strict=True)
+        ]
         summary = Summary([line for topic in topics for line in topic["summary"]], topics=topics)
-        if not (is_english and document.speakers and config.list_items):
+        if not is_listed:
             note = NOT_ENGLISH if not is_english else NO_ITEMS if document.speakers else NO_SPEAKERS
             return replace(summary, notes=[*document.notes, note])
-        found = findings_of(utterances, self._tagger.chances(utterances, features), config)
         decisions, actions = (
             [_item(document, utterances, each) for each in found if each.is_action == is_action]
             for is_action in (False, True)
         )
         return replace(summary, decisions=decisions, actions=actions, notes=list(document.notes))
 
-    def _topics(
-        self, document: Document, parts: Sequence[Sequence[Utterance]], writes: bool
-    ) -> list[Topic]:
-        spans = [(part[0].span[0], part[-1].span[1]) for part in parts]
-        quotes = quoted(parts)
-        written = describing.describe(document, spans, self._writer) if writes else quotes
-        topics = []
-        for span, own, quote in zip(spans, written, quotes, strict=True):
-            _, summary, records = own if own.summary else quote
-            support = [TopicSupport(each | _place(document, each["offsets"])) for each in records]  # type: ignore
-            heading = own.heading or quote.heading
-            place = _place(document, [span])
-            topics.append(Topic(heading=heading, summary=summary, support=support, **place))
-        return topics
+    def _findings(self, utterances: Sequence[Utterance], features: Features) -> list[Finding]:
+        chances = self._tagger.chances(utterances, features)
+        return findings_of(utterances, chances, self._tagger.config)
+
+    def _describe(self, document: Document, spans: Sequence[Span]) -> list[describing.Description]:
+        return describing.describe(document, spans, self._writer)
+
+
+def _topic(document: Document, span: Span, heading: str, lines: Sequence[Line]) -> Topic:
+    support = [{**line.support, **_place(document, line.support["offsets"])} for line in lines]
+    return Topic(
+        heading=heading,
+        summary=[line.text for line in lines],
+        support=cast(list[TopicSupport], support),
+        **_place(document, [span]),
+    )
 
 
 def _check_size(document: Document, count: int, limit: int, unit: str) -> None:
@@ -123,17 +133,12 @@ def _place(document: Document, spans: Sequence[Sequence[int]]) -> Place:
 
 def _item(document: Document, utterances: Sequence[Utterance], finding: Finding) -> Item:
     said = [utterances[row] for row in finding.rows]
-    runs = [
-        (speaker, " ".join(one.text for one in run))
-        for speaker, run in groupby(said, lambda one: one.speaker)
-    ]
     # An "I" or a "you" must not be taken for the person whom the line is listed under.
-    is_own = [speaker for speaker, _ in runs] == finding.people or not runs[0][0]
-    text = " ".join(words if is_own else f"{speaker}: “{words}”" for speaker, words in runs)
+    is_own = {one.speaker for one in said} == set(finding.people)
     # An answer's "Thursday" overrides a request's "tomorrow".
-    dues = (due_in(words) for _, words in reversed(runs) if finding.is_action)
+    dues = (due_in(one.text) for one in reversed(said) if finding.is_action)
     return Item(
-        text=text,
+        text=" ".join(one.text for one in said) if is_own else quotation(said),
         speaker=", ".join(finding.people) or None,
         due=next(filter(None, dues), None),
         **_place(document, [one.span for one in said]),

@@ -16,7 +16,8 @@ from commands import ROOT, refusal, run
 from ctrlsum_plugin import InputError, Summary
 from ctrlsum_plugin.checking.folder import open_backbone
 from ctrlsum_plugin.inference.conversation import describing
-from ctrlsum_plugin.inference.conversation.utterances import Utterance
+from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+from ctrlsum_plugin.inference.minutes.items import Finding
 from ctrlsum_plugin.inference.minutes.markdown import markdown
 from ctrlsum_plugin.inference.minutes.taker import MinuteTaker
 from ctrlsum_plugin.inference.output import json_lines, plain_text
@@ -29,7 +30,6 @@ SUBJECTS = {
     "party": ["cake", "band", "guests", "lanterns"],
     "budget": ["rent", "wages", "savings", "audit"],
 }
-SUPPORT = {"score": 0.2, "offsets": [[0, 20]], "missing": []}
 NAMES = ["Ann", "Bo", "Cy"]
 TAGGED = {
     "decision": "We have decided to keep the {}.",
@@ -129,16 +129,30 @@ def test_minutes_say_so_when_nothing_was_decided(model, tmp_path):
     assert "No decision was found." in "".join(model.page(document))
 
 
-def test_the_bundled_model_claims_no_decisions_or_actions_and_says_so(monkeypatch):
+def test_the_bundled_model_quotes_an_outcome_and_claims_no_decisions_or_actions(monkeypatch):
+    sentences = [
+        "The open day is planned for a Saturday in June.",
+        "The open day costs ten pounds.",
+    ]
+    support = [{"score": score, "offsets": [[0, 20]], "missing": []} for score in (0.9, 0.1)]
+    written = describing.Description("Open day", sentences, support)
     monkeypatch.setattr(MinuteTaker, "_writer", None)
-    written = describing.Description("Open day", ["It is in June."], [SUPPORT])
     monkeypatch.setattr(describing, "describe", lambda _, spans, __: [written] * len(spans))
     document = next(ctrlsum_plugin.read(ROOT / "examples/sample/meeting.vtt"))
+    last = utterances_of(document)[-1]
+
+    def findings(_, utterances, __):
+        row = len(utterances) - 1
+        return [Finding(False, [last.speaker], [row], row, 0.9)]
+
+    monkeypatch.setattr(MinuteTaker, "_findings", findings)
     summary = ctrlsum_plugin.load().summarize(document, minutes=True)
     assert [topic["turns"] for topic in summary.topics] == [[0, 6], [7, 11]]
+    assert summary.topics[1]["summary"] == [sentences[0], f"{last.speaker}: “{last.text}”"]
     assert (summary.decisions, summary.actions) == (None, None)
     assert summary.notes[0].startswith("decisions and actions are not listed")
-    assert markdown(summary).endswith("It is in June. **(Weak: check the source.)** (0:00:02)\n")
+    assert f"- {sentences[0]} (0:00:02)\n" in markdown(summary)
+    assert "Decisions" not in markdown(summary)
 
 
 def test_another_language_gets_its_own_words_and_no_claim_about_decisions(tmp_path):
@@ -148,7 +162,7 @@ def test_another_language_gets_its_own_words_and_no_claim_about_decisions(tmp_pa
     ]
     as_vtt(tmp_path / "sitzung.vtt", said)
     result = run(f"ctrlsum summarize {tmp_path}/sitzung.vtt --minutes --language de")
-    assert all(f"{speaker}: {words}" in result.out for speaker, words, _ in said)
+    assert all(f"{speaker}: “{words}”" in result.out for speaker, words, _ in said)
     assert "Decisions" not in result.out
     assert "not in English" in result.err
 
