@@ -11,14 +11,13 @@ _WORDS_A_MINUTE, _SPEAKERS = 160, ("Ann", "Bo", "Cy", "Dee", "Eli")
 
 
 def minutes(bench: Bench) -> Rows:
-    """Whole processes. The subject changes every minute, so the topics are about as many as an
-    hour can have, and each is written and checked."""
+    """Whole processes, on the model-written conversations, one after another."""
     length = max(1, min(60, bench.articles // 5))
     (bench.workdir / "meeting.vtt").write_text("".join(_cues(60 * length)), encoding="utf-8")
     (run,) = bench.medians("ctrlsum summarize meeting.vtt --minutes --cpu --format jsonl")
     (record,) = (json.loads(line) for _, line in run.lines if line.startswith("{"))
-    counts = {name: len(record.get(name, ())) for name in ("topics", "decisions", "actions")}
-    yield {"minutes": length, "words": length * _WORDS_A_MINUTE, **counts, **run.columns()}
+    size = {"minutes": length, "words": length * _WORDS_A_MINUTE, "topics": len(record["topics"])}
+    yield size | run.columns()
 
 
 def _cues(seconds: int) -> Iterator[str]:

@@ -46,8 +46,9 @@ def findings_of(
     _, decides, commits, assigns, retracts = chances.T
     participants, found = Participants(utterances), list[Finding]()
     is_action = commits + assigns > config.action_above
-    for row in np.flatnonzero(is_action | (decides > config.decision_above) | (retracts > 0.5)):
-        row, speaker = int(row), utterances[row].speaker
+    is_tagged = is_action | (decides > config.decision_above) | (retracts > 0.5)
+    for row in map(int, np.flatnonzero(is_tagged)):
+        speaker = utterances[row].speaker
         if retracts[row] > 0.5:
             found = [each for each in found if not _is_retracted(utterances, each, row)]
             continue
