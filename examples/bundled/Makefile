@@ -4,14 +4,15 @@ WORK = runs/bundled
 # How many articles get sentence vectors in each stage, and so teach the control codes too.
 ENCODED_news = 1400
 ENCODED_mix = 300
-CODES_TEST = 300
+ENCODED_finish = 300
+CODES_TEST = 250
 MODEL = selector
 KINDS = acl-papers ectsum email-threads orangesum-fr klexikon-de easc-ar papers-ru
 
 .PHONY: model install figures
-model: $(WORK)/models/mix/ctrlsum.json
+model: $(WORK)/models/finish/ctrlsum.json
 install: model
-	cp $(WORK)/models/mix/* ctrlsum_plugin/bundled/
+	cp $(WORK)/models/finish/* ctrlsum_plugin/bundled/
 figures: $(addprefix $(WORK)/report/,cnndm.md peps.md meetings.md kinds.md codes.md topics.md)
 
 BUNDLED := $(dir $(lastword $(MAKEFILE_LIST)))
@@ -19,7 +20,7 @@ include $(BUNDLED)../experiments/common.mk
 PREPARE = ctrlsum prepare extractive --destdir $(@D) --overwrite --oracle rouge --train $<
 MEASURE = python $(BUNDLED)measure.py
 
-# It learns from news first, and then from the mix of all kinds.
+# It learns from news first, then from the mix of all kinds, and last from more of both.
 $(WORK)/corpora/%.encoded.jsonl:
 	@mkdir -p $(@D)
 	head -n $(ENCODED_$*) $(DATA)/cnndm/train.jsonl $(SAVE)
@@ -35,7 +36,11 @@ $(WORK)/data/%/words/ctrlsum.json: $(WORK)/corpora/%.words.jsonl
 $(WORK)/runs/mix/done: $(WORK)/models/news/ctrlsum.json
 $(WORK)/runs/mix/done: private STAGE = --finetune-from-model $(WORK)/models/news --known-languages en \
     --document-dropout 0.15 --searched 3 --lr 2.5e-3 --warmup-updates 60 --batch-size 24 \
-    --total-num-update 3000 --max-update 3000
+    --total-num-update 2900 --max-update 2900
+$(WORK)/runs/finish/done: $(WORK)/models/mix/ctrlsum.json
+$(WORK)/runs/finish/done: private STAGE = --finetune-from-model $(WORK)/models/mix \
+    --document-dropout 0.1 --lr 1e-3 --warmup-updates 60 --batch-size 24 \
+    --total-num-update 1100 --max-update 1100
 $(WORK)/runs/%/done: $(WORK)/data/%/encoded/ctrlsum.json $(WORK)/data/%/words/ctrlsum.json
 	@mkdir -p $(@D)
 	$(BUNDLED)../extraction/term_selector.sh $(WORK)/data/$*/encoded $(STAGE) \

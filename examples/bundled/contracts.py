@@ -3,6 +3,7 @@
 Each teaches one thing: a summary gives what is agreed, not the definitions or the standard terms.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -19,8 +20,17 @@ def notices(random: Random, count: int) -> list[str]:
     ]
 
 
-def contract(random: Random) -> dict[str, Any]:
-    kind = random.choice(_PARTS["kinds"])
+def definitions_of(random: Random, terms: list[str]) -> list[str]:
+    """Definitions of four of another document's terms."""
+    names = dict(zip("DABT", random.choices(terms, k=4), strict=True))
+    return [text.format(**names) for text in random.sample(_PARTS["definitions"], 10)]
+
+
+def contract(random: Random, padding: Sequence[str] = ()) -> dict[str, Any]:
+    """`padding` is other prose, which makes the standard clauses long and varied."""
+    kind = random.choice(
+        _PARTS["kinds"][:3] if padding and random.random() < 0.4 else _PARTS["kinds"]
+    )
     title, *names = kind["names"]
     definitions = random.sample(_PARTS["definitions"], random.choice([0, 5, 10, 15]))
     if random.random() < 0.3:
@@ -36,6 +46,8 @@ def contract(random: Random) -> dict[str, Any]:
         heading, text = clause.format(**dict(zip("DABT", names, strict=True))).split("|")
         sections.append([len(paragraphs), f"{number}. {heading}" if has_headings else f"{number}."])
         paragraphs += text.split("\n\n")
+        if padding and clause in _PARTS["standard"]:
+            paragraphs += random.sample(padding, random.randint(0, 2))
     agreed = [clause.split("|")[1].split(". ")[0] + "." for clause in kind["clauses"]]
     summary = " ".join(agreed).format(**dict(zip("DABT", names, strict=True)))
     text = "\n\n".join(paragraphs)

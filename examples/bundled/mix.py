@@ -9,7 +9,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
-from contracts import contract, notices
+from contracts import contract, definitions_of, notices
 from xopen import xopen
 
 from ctrlsum_plugin.readers.builder import ends_sentence
@@ -75,6 +75,20 @@ def as_manual(record: Record) -> Record:
     return titled(record | {"text": text, "sections": sections, "summary": abstract})
 
 
+def with_definitions(record: Record) -> Record:
+    """Definitions come first and are full of the title's words, and yet are no summary."""
+    terms = [word.title() for word in record["headline"].split() if len(word) > 3]
+    front = definitions_of(_RANDOM, terms or ["Work"])
+    sections = [[number + len(front), *rest] for number, *rest in record["sections"]]
+    sections.insert(0, [0, _RANDOM.choice(["1. Definitions", "Definitions", "1."])])
+    return titled(record | {"text": "\n\n".join([*front, record["text"]]), "sections": sections})
+
+
+def long_contract(record: Record) -> Record:
+    padding = [text for text in record["text"].split("\n\n") if text.strip()]
+    return titled(contract(_RANDOM, 2 * padding))
+
+
 def encyclopedic(record: Record) -> Record:
     """The children's article is long. Its opening says what the subject is."""
     summary = " ".join(split_sentences(record["summary"])[: _RANDOM.choice([6, 12, 99])])
@@ -128,6 +142,12 @@ KINDS: Mix = [
     ("email-threads", 0, 157, 2, titled),
 ]
 CONTRACTS = 240
+# Half of the mix comes again, with these. News that it has not seen lately restores it on news.
+FINISH: Mix = [
+    ("cnndm", 10400, 19400, 1, plain),
+    ("peps", 0, 60, 1, with_definitions),
+    ("peps", 0, 129, 2, long_contract),
+]
 
 
 def mixed(data: Path, mix: Mix) -> Iterator[Record]:
@@ -139,10 +159,18 @@ def mixed(data: Path, mix: Mix) -> Iterator[Record]:
         yield from (titled(contract(_RANDOM)) for _ in range(CONTRACTS))
 
 
+def corpus(stage: str, data: Path) -> Iterator[Record]:
+    if stage == "finish":
+        _, first, last, *_ = KINDS[0]
+        yield from islice(mixed(data, KINDS), last - first, None, 2)
+        _RANDOM.seed(1)
+    yield from mixed(data, {"news": NEWS, "mix": KINDS, "finish": FINISH}[stage])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stage", choices=("news", "mix"))
+    parser.add_argument("stage", choices=("news", "mix", "finish"))
     parser.add_argument("data", type=Path, help="holds NAME/train.jsonl for each corpus")
     args = parser.parse_args()
-    for number, record in enumerate(mixed(args.data, NEWS if args.stage == "news" else KINDS)):
-        print(json.dumps({"id": f"mix-{number}", **record}))
+    for number, record in enumerate(corpus(args.stage, args.data)):
+        print(json.dumps({"id": f"{args.stage}-{number}", **record}))

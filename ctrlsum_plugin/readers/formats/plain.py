@@ -22,6 +22,11 @@ _RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
 # A mail quotes several lines. Alone, or before a number, the sign may mean "more than".
 _QUOTED = re.compile(r"^>(?! ?[\d$£€]).*(\n>.*)+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
+# Such a heading may end with a stop.
+_APPENDIX = re.compile(
+    r"(?:APPENDIX|Appendix|ANNEX|Annex|EXHIBIT|Exhibit|SCHEDULE|Schedule)"
+    r"(?: [A-Z\d]{1,3})?(?::| [-–—]) [^.]{1,70}\.?"
+)
 
 
 def read(source: Source) -> DocumentBuilder:
@@ -47,7 +52,9 @@ def read(source: Source) -> DocumentBuilder:
         if clause := clauses.get(index):
             builder.heading(clause.heading, 2 + clause.depth)
             length = clause.length
-        elif index in headings and _stands_out(line, lines[index + 1]):
+        elif (clauses and _APPENDIX.fullmatch(line[0])) or (
+            index in headings and _stands_out(line, lines[index + 1])
+        ):
             # The first line may be the title.
             builder.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
             length = len(line[0])

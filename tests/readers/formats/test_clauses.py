@@ -44,6 +44,11 @@ def test_roman_numerals_count_and_titled_parts_are_sections_too(document):
     assert headings(document, *paragraphs)[2:] == titles
 
 
+def test_an_appendix_after_the_clauses_is_a_section(document):
+    clauses = [f"{n}. {BODY}" for n in (1, 2, 3)]
+    assert headings(document, *clauses, "ANNEX B: The keys.", BODY)[-1] == "ANNEX B: The keys."
+
+
 def test_short_steps_and_a_list_in_a_long_text_are_no_clauses(document):
     assert not headings(document, "Do this.", *(f"{n}. Stir well. Then wait." for n in (1, 2, 3)))
     assert not headings(document, *[BODY] * 9, *(f"{n}. {BODY}" for n in (1, 2, 3)))
