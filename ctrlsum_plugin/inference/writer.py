@@ -160,8 +160,12 @@ class Writer(Summarizer):
             brief = briefs.selected(document, order, self.selector, writer.style.brief_words, True)
         job = Job(document, brief, notes + brief.notes + [NO_TEXT] * (not brief.whole.strip()))
         if order.consistent:
-            speakers = Attribution(document) if writer.style.conversation else None
-            job.verifier = Verifier(self.checker.source(document), joined(document.text), speakers)
+            job.verifier = verifier = Verifier(self.checker.source(document), joined(document.text))
+            # Speech is put into other words, and prose mostly is not.
+            if writer.style.conversation:
+                job.verifier = replace(verifier, attribution=Attribution(document))
+            elif writer.style.brief_words:
+                job.verifier = replace(verifier, brief=" ".join([document.title, *brief.parts]))
         return _Routed(job, writer, kind)
 
     def _result(self, routed: _Routed, order: Order) -> Summary:

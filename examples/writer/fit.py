@@ -25,7 +25,7 @@ from ctrlsum_plugin.inference.writing.choosing import Features, features_of
 from ctrlsum_plugin.inference.writing.order import Length
 from ctrlsum_plugin.text.words import count_words
 
-CORPORA = {"headline": ("dailymail-2020", 96), "summary": ("cnndm-cased", 40)}
+CORPORA = {"headline": ("dailymail-2020", 64), "summary": ("cnndm-cased", 32)}
 PENALTY = 30.0
 """On features that are scaled to a deviation of 1."""
 
@@ -36,7 +36,7 @@ Group = tuple[NDArray, NDArray]
 def candidates_of(writer: Writer, name: str, documents: list[Document]) -> list[Group]:
     """Each is asked for at its reference's mean length, so that a missed length is a feature."""
     words = round(np.mean([count_words(joined(one.references[name])) for one in documents]))
-    wide = replace(writer.searches[name], nbest=writer.searches[name].beam)
+    wide = replace(writer.searches[name], nbest=writer.searches[name].beam, shortlist=True)
     search = lengths.headline_search(wide, words) if name == "headline" else wide
     briefs = [writer.brief(one) for one in documents]
     drafts = writer.drafter.draft([brief.parts[0] for brief in briefs], {name: search})[name]

@@ -62,7 +62,7 @@ class Pipeline:
             for name in (name for name in names if name != "summary" or not job.brief.ready):
                 search = self._search(name, part)
                 if self._is_greedy_first and name not in LABELS:
-                    search = replace(search, beam=1, nbest=1, shortlist=True)
+                    search = replace(search, beam=1, nbest=1)
                 part.searches[name] = search
             if part.tokens > self.drafter.limit:
                 read = "brief" if self.style.brief_words else "document"
@@ -79,6 +79,7 @@ class Pipeline:
         own = SearchConfig.beam if order.consistent and search.beam == 1 else search.beam
         beam = search.beam if name in LABELS else order.beam or own
         search = replace(search, beam=beam, nbest=beam)
+        search = replace(search, shortlist=True) if self._is_greedy_first else search
         if name == "headline" and order.headline_words:
             return lengths.headline_search(search, order.headline_words)
         if name != "summary" or not (brief.length or self.style.brief_words):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ctrlsum_plugin.checking.checker import Source
 from ctrlsum_plugin.checking.facts.terms import Sentence
@@ -19,6 +20,10 @@ LACKING = "had a number, a name or a quotation that the text lacks"
 MISATTRIBUTED = "gave words to the wrong speaker"
 _DROPPED = "left out {}"
 
+_MOST_NOVEL = 0.4
+"""Of a claim's words of content. The checker passes much that a generator makes up to fill its
+length, such as "Click here for the latest news". Chosen on validation articles."""
+
 _OPENING_MARK = re.compile(r"(?<!\w)['\"‘“]")
 _QUOTED = re.compile(r"(?<!\w)['\"‘“](\w+(?: \w+){2,})[.,!?]?['\"’”](?!\w)")
 
@@ -30,6 +35,8 @@ class Verifier:
     """The source's, in which to see whether quoted words were spoken."""
     attribution: Attribution | None = None
     """For a conversation."""
+    brief: str = ""
+    """What the generator read, if its claims are to keep mostly to those words."""
 
     def fault(self, claim: str) -> str:
         """Why the claim may not be printed, or nothing. The checker's backbone may read it."""
@@ -42,6 +49,8 @@ class Verifier:
         if self.attribution and self.attribution.misattributed(claim):
             return MISATTRIBUTED
         if self.source.language == "en":
+            if self.brief and self._novel_share(claim) >= _MOST_NOVEL:
+                return WEAK
             for evidence in self.evidence(claim):
                 kind = dropped_qualifier(claim, evidence)
                 if kind and not (self.attribution and kind == ATTRIBUTION):
@@ -78,6 +87,14 @@ class Verifier:
         else:
             sentence = "".join(self.evidence(claim)[:1])
         return sentence if sentence and not self._is_weak(sentence) else ""
+
+    def _novel_share(self, claim: str) -> float:
+        terms = Sentence(claim, "en").content
+        return sum(term not in self._brief_terms for term in terms) / max(len(terms), 1)
+
+    @cached_property
+    def _brief_terms(self) -> set[str]:
+        return set(Sentence(self.brief, "en").content)
 
     def _is_weak(self, claim: str) -> bool:
         """In a language that the checker cannot read, a claim needs only some evidence."""
