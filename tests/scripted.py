@@ -13,7 +13,7 @@ ARTICLE = (ROOT / "examples/sample/article.txt").read_text(encoding="utf-8")
 COST = "The marsh cost 4 million pounds, a third of the price of a new sea wall."
 VOTE = "The county will vote in June on whether to flood two more sites."
 HEADLINE = "The marsh cost a third of the price of a sea wall"
-STYLE = Style(brief_words=120, headline_words=10, consistent=True, language="en")
+STYLE = Style(brief_words=260, headline_words=10, consistent=True, language="en")
 
 
 @dataclass

@@ -31,8 +31,6 @@ DOCUMENTS, CONVERSATION = "documents", "conversation"
 OTHER_LANGUAGE = "this model writes the language '{}', and the text seems to be in '{}'"
 
 _BATCHES_SORTED = 2
-_FITS = 0.5
-"""The least probability of a category that is given."""
 
 
 class Specialists(NamedTuple):
@@ -135,7 +133,8 @@ class Writer(Summarizer):
             for job in (job for job in jobs if job.sentences and not job.brief.ready):
                 job.brief = job.brief._replace(parts=[" ".join(job.written)], ready=job.written)
             run(self, [name for name in self.searches if name != "summary"], jobs)
-        return [self._result(one, order) for one in routed]
+        results = threads.in_parallel(self._written, routed)
+        return [self._result(*each, order) for each in zip(routed, results, strict=True)]
 
     def _route(self, document: Document, language: str, order: Order) -> _Routed:
         notes, writer, kind = list(document.notes), self, OTHER
@@ -168,13 +167,16 @@ class Writer(Summarizer):
                 job.verifier = replace(verifier, brief=" ".join([document.title, *brief.parts]))
         return _Routed(job, writer, kind)
 
-    def _result(self, routed: _Routed, order: Order) -> Summary:
+    def _written(self, routed: _Routed) -> Summary:
         job = routed.job
-        result = job.result(list(self.searches), bool(job.verifier or self.style.brief_words))
+        return job.result(list(self.searches), bool(job.verifier or self.style.brief_words))
+
+    def _result(self, routed: _Routed, result: Summary, order: Order) -> Summary:
+        job = routed.job
         if not routed.writer:
             result = replace(self._picks(job, order), headline=result.headline)
         # Its categories are a newspaper's sections.
-        fits = routed.kind in (NEWS, PAPER) and (job.probability or 0) >= _FITS
+        fits = routed.kind in (NEWS, PAPER) and job.probability is not None
         if "category" in self.searches and (not routed.writer or (self.specialists and not fits)):
             return replace(result, category=None, category_probability=None, no_category_fits=True)
         return result

@@ -100,4 +100,4 @@ $(WORK)/run-documents/done: $(WORK)/data/documents/ctrlsum.json $(WORK)/data/kin
 	    --bag-share 1 --bag-data $(WORK)/data/kinds \
 	    --lr 1.5e-3 --warmup-updates 8 $(call ONE_PASS,documents,4) $(SAVE_MODEL)
 $(WORK)/model-documents/ctrlsum.json: $(WORK)/run-documents/done
-	$(EXPORT) --beam summary=4 --min-len summary=80 --max-len-b summary=160 --brief-words 320
+	$(EXPORT) --beam summary=4 --min-len summary=80 --max-len-b summary=160 --brief-words 320 --no-repeat-ngram-size 5

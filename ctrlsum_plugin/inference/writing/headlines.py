@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.writing import lengths
@@ -39,7 +40,10 @@ class LineWriter:
             part.job.lines[self.name] = Claim(own_words)
         parts = [part for part in parts if not self._is_tiny(part)]
         if self.widen:
-            self.widen(self.name, [part for part in parts if self._best(part)[1]])
+            firsts = zip(parts, in_parallel(self._best, parts), strict=True)
+            self.widen(self.name, failed := [part for part, (_, fault) in firsts if fault])
+            # The checker keeps its scores, so what follows finds them ready.
+            in_parallel(self._best, failed)
         for part in parts:
             verifier = part.job.verifier
             line = self._verified(part, verifier) if verifier else self._likeliest(part)

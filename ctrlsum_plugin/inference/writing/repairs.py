@@ -8,7 +8,9 @@ from ctrlsum_plugin.checking.facts.lexicon import is_common
 _WORD = re.compile(r"\w+")
 _STRAY_STOP = re.compile(r"(\w+)\. ([a-z]\w*)")
 # BART learnt from highlights, which have no stop after a closing quotation mark.
-_QUOTATION = re.compile(r"(?<!\w)['\"‘“]\w(?:[^'\"‘’“”]|\b['’]\b)*(\b\w+['\"’”])(?= ([A-Z]\w*)|$)")
+_QUOTATION = re.compile(
+    r"(?<!\w)['\"‘“](?=\w)(?:[^'\"‘’“”]|\b['’]\b)*(\b\w+['\"’”])(?= ([A-Z]\w*)|$)"
+)
 
 
 def repaired(text: str, source: str, is_prose: bool) -> str:

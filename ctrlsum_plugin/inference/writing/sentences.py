@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
+from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.drafting import Drafter
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
@@ -45,7 +47,8 @@ class SummaryWriter:
                 parts[0].job.sentences = list(map(Claim, parts[0].job.brief.ready))
         documents = [parts for parts in documents if parts and not parts[0].job.brief.ready]
         if self.widen:
-            self.widen("summary", [one for own in documents for one in own if self._is_lost(one)])
+            every = [one for own in documents for one in own]
+            self.widen("summary", [*compress(every, in_parallel(self._is_lost, every))])
         for parts in documents:
             self._choose(parts)
         jobs = [parts[0].job for parts in documents]
@@ -96,7 +99,7 @@ class SummaryWriter:
         share = length and length._replace(amount=length.amount // len(part.job.brief.parts))
         claims = [claim for one in self.candidates(part, share) for claim in claims_of(one)]
         assert verifier
-        return not claims or 2 * sum(bool(verifier.fault(one)) for one in claims) > len(claims)
+        return not claims or 2 * sum(map(bool, in_parallel(verifier.fault, claims))) > len(claims)
 
     def _choose(self, parts: Sequence[Part]) -> None:
         job = parts[0].job

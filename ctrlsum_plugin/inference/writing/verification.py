@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ctrlsum_plugin.checking.checker import Source
+from ctrlsum_plugin.checking.facts.lexicon import is_common, lexicon
 from ctrlsum_plugin.checking.facts.terms import Sentence
 from ctrlsum_plugin.core.support import is_weak
 from ctrlsum_plugin.inference.conversation.attribution import Attribution
@@ -17,12 +18,14 @@ from ctrlsum_plugin.inference.writing.qualifiers import (
 
 WEAK = "had little support in the text"
 LACKING = "had a number, a name or a quotation that the text lacks"
+GARBLED = "had a word that is neither English nor the text's"
 MISATTRIBUTED = "gave words to the wrong speaker"
 _DROPPED = "left out {}"
 
 _MOST_NOVEL = 0.4
 """Of a claim's words of content. The checker passes much that a generator makes up to fill its
 length, such as "Click here for the latest news". Chosen on validation articles."""
+_SHORT_WORD = 5
 
 _OPENING_MARK = re.compile(r"(?<!\w)['\"‘“]")
 _QUOTED = re.compile(r"(?<!\w)['\"‘“](\w+(?: \w+){2,})[.,!?]?['\"’”](?!\w)")
@@ -51,6 +54,8 @@ class Verifier:
         if self.source.language == "en":
             if self.brief and self._novel_share(claim) >= _MOST_NOVEL:
                 return WEAK
+            if self.brief and self._is_garbled(claim):
+                return GARBLED
             for evidence in self.evidence(claim):
                 kind = dropped_qualifier(claim, evidence)
                 if kind and not (self.attribution and kind == ATTRIBUTION):
@@ -91,6 +96,16 @@ class Verifier:
     def _novel_share(self, claim: str) -> float:
         terms = Sentence(claim, "en").content
         return sum(term not in self._brief_terms for term in terms) / max(len(terms), 1)
+
+    def _is_garbled(self, claim: str) -> bool:
+        """Barred from repeating a term, a generator misspells it: "anaphic" for "anaphoric"."""
+        spellings = Sentence(claim, "en").spellings.items()
+        strange = (word for term, word in spellings if term not in self._brief_terms)
+        return any(
+            len(word) > _SHORT_WORD and not is_common(word) and word not in self.text.casefold()
+            for word in strange
+            if word not in lexicon().names
+        )
 
     @cached_property
     def _brief_terms(self) -> set[str]:

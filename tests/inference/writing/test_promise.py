@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -17,6 +18,7 @@ from ctrlsum_plugin.inference.writer import Specialists
 from ctrlsum_plugin.inference.writing.lengths import main_clause
 from ctrlsum_plugin.inference.writing.qualifiers import dropped_qualifier, with_attribution
 from ctrlsum_plugin.inference.writing.repairs import repaired
+from ctrlsum_plugin.inference.writing.verification import Verifier
 from ctrlsum_plugin.text.sentences import split_sentences
 
 WRONG_COST, WRONG_HEADLINE = COST.replace("4", "7"), HEADLINE.replace("The", "Whitby")
@@ -80,6 +82,14 @@ def test_words_that_nobody_spoke_are_not_quoted():
     assert writer_of(headline=[made_up, HEADLINE]).summarize(ARTICLE).headline == HEADLINE
 
 
+def test_a_sentence_of_mostly_new_words_is_padding_whatever_its_score():
+    source = SimpleNamespace(language="en", missing=lambda _: [], nearest=lambda _: "")
+    verifier = Verifier(source, brief=ARTICLE)
+    claims = "Click here for the latest marsh photos.", "The marsh saved the harbour town."
+    assert [bool(verifier.surface_fault(one)) for one in claims] == [True, False]
+    assert "neither English" in verifier.surface_fault(COST.replace("pounds", "poundics"))
+
+
 def test_a_summary_opens_with_its_headlines_story():
     assert writer_of(summary=[[VOTE, COST]]).summarize(ARTICLE).sentences == [COST, VOTE]
     result = writer_of(headline=[DRY], summary=lambda text: [[VOTE] if VOTE in text else [text]])
@@ -119,11 +129,9 @@ def with_specialist(kind, specialist=None, **outputs):
     return replace(writer_of(**outputs), specialists=specialists)
 
 
-@pytest.mark.parametrize(
-    ("kind", "score", "wanted"), [("news", -0.1, "news"), ("news", -1, None), ("other", 0, None)]
-)
-def test_a_category_is_given_only_where_one_fits(kind, score, wanted):
-    writer = with_specialist(kind, category=[Candidate("news", score, [])])
+@pytest.mark.parametrize(("kind", "wanted"), [("news", "news"), ("other", None)])
+def test_a_category_is_given_only_where_one_fits(kind, wanted):
+    writer = with_specialist(kind)
     assert json.loads(next(json_lines(writer.stream(ARTICLE))))["category"] == wanted
 
 
@@ -192,6 +200,7 @@ def test_an_attribution_is_put_back_unless_it_is_only_a_pronoun():
     [
         ("It runs from 9pm to5am.", "It runs from 9pm to 5am."),
         ("She called it 'a mess' Shops must close.", "She called it 'a mess'. Shops must close."),
+        ("It is 'sad' Shops must close.", "It is 'sad'. Shops must close."),
         ("Shops must. close early.", "Shops must close early."),
         ("The 'night mayor' Ann Lee agreed.", "The 'night mayor' Ann Lee agreed."),
     ],

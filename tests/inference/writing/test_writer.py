@@ -34,9 +34,10 @@ def report(sentences):
 
 
 def test_the_brief_is_the_selectors_pick_and_each_sentence_has_its_evidence():
-    writer = writer_of()
-    result = writer.summarize(ARTICLE)
+    writer = writer_of(replace(STYLE, brief_words=120))
+    writer.summarize(ARTICLE, consistent=False)
     assert writer.drafter.calls[0][0] == [ctrlsum_plugin.load().summarize(ARTICLE, words=120).text]
+    result = writer_of().summarize(ARTICLE)
     assert (result.headline, result.sentences, result.notes) == (HEADLINE, [COST, VOTE], [])
     assert result.category_probability == pytest.approx(math.exp(-0.01))
     evidence = [[ARTICLE[a:b] for a, b in one["offsets"]] for one in result.support["summary"]]
