@@ -182,6 +182,7 @@ def test_a_folder_called_writer_wins(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert folder_named("writer") == BUNDLED / "writer"
     (tmp_path / "writer").mkdir()
+    (tmp_path / "writer/ctrlsum.json").touch()
     assert folder_named("writer").resolve() == tmp_path / "writer"
 
 
