@@ -97,23 +97,25 @@ def _is_told(quote: Line, lines: Sequence[Line]) -> bool:
 def _written(
     topic: Talk, room: int, weights: dict[str, float], describe: Describe
 ) -> tuple[str, list[Line]]:
-    """A long topic gets the best sentence of each of its stretches."""
+    """A long topic gets the best sentence of each of its stretches, and the first one's heading."""
     places = np.cumsum([0, *(len(one.text.split()) for one in topic)])
     count = min(room, places[-1] // _STRETCH_WORDS)
     cuts = np.unique(np.searchsorted(places, np.linspace(0, places[-1], count + 1)))
-    stretches = [topic[start:end] for start, end in pairwise(cuts)] if count > 1 else []
-    whole, *parts = describe([span_of(talk) for talk in (topic, *stretches)])
+    stretches = [topic[start:end] for start, end in pairwise(cuts)] if count > 1 else [topic]
+    parts = describe([span_of(talk) for talk in stretches])
 
     def usable(described: Description) -> list[Line]:
         lines = map(Line, described.summary, described.support)
         telling = (one for one in lines if len(_terms(one.text)) >= _LEAST_TERMS)
         return [one for one in telling if not is_weak(one.support)]
 
+    if len(parts) == 1:
+        return parts[0].heading, usable(parts[0])[:room]
     # Taken alone, "She explains" would seem to speak of someone in another stretch.
     alone = ([one for one in usable(part) if not _LEANS.match(one.text)] for part in parts)
     groups = filter(None, alone)
     best = [max(lines, key=lambda line: _worth(line.text, weights)) for lines in groups]
-    return whole.heading, (best or usable(whole))[:room]
+    return parts[0].heading, best
 
 
 def _topped_up(lines: list[Line], topic: Talk, weights: dict[str, float]) -> list[Line]:
