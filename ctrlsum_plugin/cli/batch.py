@@ -23,7 +23,8 @@ from ctrlsum_plugin.readers.formats.table import starts_as_table
 
 logger = logging.getLogger(__name__)
 
-_JSON_LINE = re.compile(r"\s*\{.*\}\s*\n")
+# A first record that is cut short must not hold up the others.
+_JSON_LINE = re.compile(r'\s*\{ *(".*|.*\}\s*)\n')
 # The first block tells the encoding, so a writer that is merely slow gets longer to fill it.
 _FIRST_BLOCK_SECONDS, _PAUSE_SECONDS = 0.25, 0.002
 _READ_AHEAD = 8

@@ -65,6 +65,8 @@ def run(args: argparse.Namespace) -> None:
     # Its warnings quote a damaged upload. The access log is off too, as an address can hold text.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
+    # Each reply needs the interpreter a few times, and would wait 5 ms for each busy reader.
+    sys.setswitchinterval(1e-3)
     server = uvicorn.Server(config)
     # uvicorn finishes its work in hand and then raises the signal again, for this to end quietly.
     signal.signal(signal.SIGTERM, server.handle_exit)

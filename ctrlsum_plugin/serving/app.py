@@ -3,7 +3,9 @@
 import asyncio
 import json
 import secrets
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -11,21 +13,38 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingRes
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from ctrlsum_plugin import InputError, __version__
-from ctrlsum_plugin.core.errors import one_line
+from ctrlsum_plugin import __version__
 from ctrlsum_plugin.inference.page import rendered
 from ctrlsum_plugin.serving import arguments
 from ctrlsum_plugin.serving.guard import PRIVATE, Guard, error_response
-from ctrlsum_plugin.serving.jobs import Job, RequestError, log_fault
+from ctrlsum_plugin.serving.jobs import RequestError
 from ctrlsum_plugin.serving.pool import Pool, Ticket
-
-Reader = Callable[[str, bytes, bool], tuple[str | None, Job]]
+from ctrlsum_plugin.serving.reading import Reader, Readers
 
 _POLICY = (
     "default-src 'none'; script-src 'nonce-{}'; style-src 'unsafe-inline'; img-src data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_SMALL_BYTES = 1 << 15
+_TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_OFFSETS = {"type": "array", "items": {"type": "array", "items": {"type": "integer"}}}
+_SUPPORT = {"properties": {"score": _NUMBER, "offsets": _OFFSETS, "missing": _TEXTS}}
+_SUPPORTS = {"summary": {"type": "array", "items": _SUPPORT}, "headline": _SUPPORT}
+_RECORD = {
+    "type": "object",
+    "description": "Digests, minutes, PDFs and transcripts add fields, as they do for the command.",
+    "required": ["id"],
+    "properties": {
+        "id": _TEXT,
+        "category": {"type": ["string", "null"]},
+        "headline": _TEXT,
+        "summary": _TEXTS,
+        "indices": {"type": "array", "items": {"type": "integer"}},
+        "offsets": _OFFSETS,
+        "support": {"properties": _SUPPORTS},
+        "notes": _TEXTS,
+    },
+}
 _PROGRESS_SECONDS = 0.25
 _MOST_WARNINGS, _WARNING_CHARACTERS = 5, 200
 
@@ -38,12 +57,13 @@ def create_app(models: Mapping[str, Pool], checker: Pool, token: str, max_bytes:
     for kind in (RequestError, HTTPException):
         app.add_exception_handler(kind, _refusal)
 
-    async def answer(request: Request, read: Reader, for_page: bool) -> Response:
-        name, job, warnings = await _read(request, read, for_page)
-        if name is not None and name not in models:
-            raise RequestError(400, f"this server has no such model; it has {', '.join(models)}")
-        pool = checker if job.claims else models[name or next(iter(models))]
-        ticket = pool.submit(job)
+    readers, summarize_job = Readers(), partial(arguments.summarize_job, models=models)
+
+    async def answer(request: Request, reader: Reader, for_page: bool) -> Response:
+        body = arguments.Body(request.headers.get("content-type", ""), bytes(request.state.body))
+        name, job, warnings = await readers.read(reader, body)
+        pool = checker if name is None else models[name]
+        ticket = pool.submit(replace(job, for_page=for_page))
         if for_page:
             return StreamingResponse(
                 _events(pool, ticket, warnings), 200, PRIVATE, "application/x-ndjson"
@@ -53,7 +73,7 @@ def create_app(models: Mapping[str, Pool], checker: Pool, token: str, max_bytes:
     @app.post("/summarize", openapi_extra=_described(arguments.SummarizeArguments))
     async def summarize(request: Request) -> Response:
         """The records of `ctrlsum summarize --format jsonl`, one for each document."""
-        return await answer(request, arguments.summarize_job, for_page=False)
+        return await answer(request, summarize_job, for_page=False)
 
     @app.post("/check", openapi_extra=_described(arguments.CheckArguments))
     async def check(request: Request) -> Response:
@@ -79,33 +99,13 @@ def create_app(models: Mapping[str, Pool], checker: Pool, token: str, max_bytes:
 
     @app.post("/page/summarize", include_in_schema=False)
     async def summarize_for_page(request: Request) -> Response:
-        return await answer(request, arguments.summarize_job, for_page=True)
+        return await answer(request, summarize_job, for_page=True)
 
     @app.post("/page/check", include_in_schema=False)
     async def check_for_page(request: Request) -> Response:
         return await answer(request, arguments.check_job, for_page=True)
 
     return app
-
-
-async def _read(
-    request: Request, read: Reader, for_page: bool
-) -> tuple[str | None, Job, list[str]]:
-    content_type, body = request.headers.get("content-type", ""), bytes(request.state.body)
-    try:
-        with arguments.warnings_collected() as warnings:
-            # A small file can take long to read, but a small piece of JSON cannot.
-            if len(body) < _SMALL_BYTES and content_type == "application/json":
-                return *read(content_type, body, for_page), warnings
-            return *await asyncio.to_thread(read, content_type, body, for_page), warnings
-    except RequestError:
-        raise
-    except InputError as error:
-        raise RequestError(400, one_line(error)) from None
-    except Exception as error:
-        log_fault(error)
-        fault = f"this input could not be read ({type(error).__name__}); save it as plain text"
-        raise RequestError(400, fault) from None
 
 
 async def _records(request: Request, ticket: Ticket, warnings: list[str]) -> Response:
@@ -166,7 +166,7 @@ def _described(fields: type[BaseModel]) -> dict[str, Any]:
     files = {"file": {"type": "array", "items": {"type": "string", "format": "binary"}}}
     named = {name: value for name, value in schema["properties"].items() if name != "documents"}
     form = content("multipart/form-data", {"type": "object", "properties": files | named})
-    record = content("application/json", {"type": "object", "required": ["id"]})
+    record = content("application/json", _RECORD)
     error = content("application/json", {"properties": {"error": {"type": "string"}}})
     return {
         "requestBody": {"required": True, "content": content("application/json", schema) | form},

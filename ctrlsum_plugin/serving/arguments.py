@@ -3,7 +3,7 @@
 import inspect
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import count
@@ -17,13 +17,14 @@ from ctrlsum_plugin import Document, InputError, Summarizer
 from ctrlsum_plugin.core import notices
 from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS, check_length
+from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.evaluation.inputs.written import read_written
 from ctrlsum_plugin.readers.blocks import read_blocks
 from ctrlsum_plugin.readers.columns import parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_corpus
 from ctrlsum_plugin.readers.lines import decoded
-from ctrlsum_plugin.readers.records import listed
+from ctrlsum_plugin.readers.records import listed, record_of
 from ctrlsum_plugin.serving.jobs import Job, RequestError
 from ctrlsum_plugin.text.language import language_code
 
@@ -73,19 +74,27 @@ class Upload(NamedTuple):
     content: bytes
 
 
-def summarize_job(content_type: str, body: bytes, for_page: bool) -> tuple[str | None, Job]:
-    """The model that is asked for, and its job."""
-    given, files = _arguments(SummarizeArguments, content_type, body)
+class Body(NamedTuple):
+    content_type: str
+    content: bytes
+
+
+def summarize_job(body: Body, models: Collection[str]) -> tuple[str, Job]:
+    """The model that is asked for, by default the first, and its job."""
+    given, files = _arguments(SummarizeArguments, *body)
+    model = next(iter(models)) if given.model is None else given.model
+    if model not in models:
+        raise InputError(f"this server has no such model; it has {', '.join(models)}")
     options = given.model_dump(include=set(_KEYWORDS), exclude_defaults=True)
     records = given.documents
     if options.get("together") and isinstance(given.text, list) and records is None:
         # A digest of one document would mean nothing, so these are texts and not sentences.
         records, given.text = given.text, None
-    return given.model, Job(_documents(given, files, records), options, for_page=for_page)
+    return model, Job(_documents(given, files, records), options)
 
 
-def check_job(content_type: str, body: bytes, for_page: bool) -> tuple[None, Job]:
-    given, files = _arguments(CheckArguments, content_type, body)
+def check_job(body: Body) -> tuple[None, Job]:
+    given, files = _arguments(CheckArguments, *body)
     document, *others = _documents(given, files, None)
     if others:
         raise InputError(f"{_PLACE}: a summary is checked against one document; send only one")
@@ -101,7 +110,7 @@ def check_job(content_type: str, body: bytes, for_page: bool) -> tuple[None, Job
             notices.warn_once(f"not checked, as they claim nothing: {listed(passed_over)}")
     if not any(claims.values()):
         raise InputError(f"{_PLACE}: holds no sentence to check; give a `summary`")
-    return None, Job([document], claims=claims, for_page=for_page)
+    return None, Job([document], claims=claims)
 
 
 @contextmanager
@@ -157,16 +166,21 @@ def _form(content_type: str, body: bytes) -> tuple[dict[str, str], list[Upload]]
     """Starlette's own parser would write each large file to disk."""
     values, files, ends = dict[str, str](), list[Upload](), list[bool]()
 
+    def add(name: str, value: str) -> None:
+        if name in values:
+            raise InputError(f"{_PLACE}: has '{printable(listed([name]))}' twice; send it once")
+        values[name] = value
+
     def add_field(field: Any) -> None:
         if field.value:
-            values[field.field_name.decode()] = field.value.decode()
+            add(field.field_name.decode(), field.value.decode())
 
     def add_file(file: Any) -> None:
         # Only the last part of a name is kept, and nothing is opened by it.
         name = PureWindowsPath(printable(file.file_name.decode(errors="replace"))).name[-255:]
         content = file.file_object.getvalue()
         if file.field_name in (b"summary", b"headline"):
-            values[file.field_name.decode()] = decoded(content, name)
+            add(file.field_name.decode(), decoded(content, name))
         elif name or content:
             files.append(Upload(name if name.strip(".") else "upload", content))
         _check_count(len(files))
@@ -190,6 +204,10 @@ def _form(content_type: str, body: bytes) -> tuple[dict[str, str], list[Upload]]
 def _documents(given: Any, files: list[Upload], records: list[Any] | None) -> list[Document]:
     if (given.text is not None) + bool(files) + bool(records) != 1:
         raise InputError(f"{_PLACE}: give either `text`, or `documents`, or files as a form upload")
+    if given.id is not None and given.text is None:
+        raise InputError(f"{_PLACE}: `id` goes only with `text`; name each file or record instead")
+    if (given.columns or given.encoding) and not files:
+        raise InputError(f"{_PLACE}: `columns` and `encoding` are for files; leave them out")
     language = language_code(given.language)
     if files:
         found = _uploaded(files, given, language)
@@ -216,7 +234,9 @@ def _uploaded(files: Iterable[Upload], given: Any, language: str) -> Iterator[Do
 def _recorded(records: list[Any], language: str) -> Iterator[Document]:
     for position, record in enumerate(records):
         place = f"document {position}" if len(records) > 1 else _PLACE
-        values = record if isinstance(record, dict) else {"text": record}
+        values = record_of(record if isinstance(record, dict) else {"text": record}, place).values
+        # As for the command, a reference may hold anything.
+        values |= dict.fromkeys(OUTPUT_FIELDS)
         if values.get("text") is None:
             raise InputError(f"{place}: has no 'text'; add it")
         yield document_from(values | ({"language": language} if language else {}), place, position)

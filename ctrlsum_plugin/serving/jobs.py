@@ -10,6 +10,8 @@ from ctrlsum_plugin.core.document import Document, Passage, joined
 
 logger = logging.getLogger(__name__)
 
+QUEUE_FULL = "the server's queue is full; try again in a moment"
+
 
 @dataclass(frozen=True)
 class Job:

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import signal
 import time
 from collections import deque
 from concurrent.futures import Future, InvalidStateError
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 from threading import Condition, Thread
 
 from ctrlsum_plugin.core.document import Document, joined
-from ctrlsum_plugin.serving.jobs import Job, Progress, RequestError
+from ctrlsum_plugin.serving.jobs import QUEUE_FULL, Job, Progress, RequestError
 from ctrlsum_plugin.serving.worker import ModelSpec, work
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 MAX_WAITING = 128
 _BATCH_JOBS = 32
 # A short job takes the selector under a second, and a writer or the checker a few.
-_SHORT_FOR_SELECTOR, _SHORT_FOR_WRITER, _SHORT_CLAIMS = 200_000, 30_000, 3_000
+_SHORT_TEXT, _SHORT_SOURCE, _SHORT_CLAIMS = 30_000, 200_000, 3_000
 _SHORT_DOCUMENTS = 4
 # A writer is much faster on a batch, so it waits a moment for requests that were sent together.
 _GATHER_SECONDS = 0.05
@@ -67,7 +68,7 @@ class Pool:
             for abandoned in [each for each in queue if each.answer.cancelled()]:
                 queue.remove(abandoned)
             if len(queue) >= self._max_waiting:
-                raise RequestError(503, "the server's queue is full; try again in a moment")
+                raise RequestError(503, QUEUE_FULL)
             queue.append(ticket)
             self._changed.notify_all()
         return ticket
@@ -93,17 +94,9 @@ class Pool:
             return True
         if job.claims is not None:
             claims = sum(len(joined(passage)) for passage in job.claims.values())
-            return claims > _SHORT_CLAIMS or job.characters > _SHORT_FOR_SELECTOR
-        if not self.spec.writes:
-            # A question or a code has the encoder read every sentence.
-            is_encoded = job.options.get("about") or job.options.get("control")
-            limit = _SHORT_FOR_WRITER if is_encoded else _SHORT_FOR_SELECTOR
-            return job.characters > limit or len(job.documents) > _BATCH_JOBS
-        return (
-            job.characters > _SHORT_FOR_WRITER
-            or len(job.documents) > _SHORT_DOCUMENTS
-            or not job.options.keys().isdisjoint(("beam", "ratio"))
-        )
+            return claims > _SHORT_CLAIMS or job.characters > _SHORT_SOURCE
+        is_costly = len(job.documents) > _SHORT_DOCUMENTS or job.options.keys() & {"beam", "ratio"}
+        return job.characters > _SHORT_TEXT or bool(self.spec.writes and is_costly)
 
     def _serve(self, is_long: bool) -> None:
         while True:
@@ -152,6 +145,13 @@ class Pool:
         return self._idle.pop() if self._idle else _Worker(self.spec)
 
 
+def shield_children() -> None:
+    """A signal may go to the whole process group, and the work in hand must finish. What this
+    thread starts from now on inherits its deafness."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+
+
 def stop_workers() -> None:
     """They ignore SIGTERM, so Python would wait for them for ever as it exits."""
     for process in multiprocessing.active_children():
@@ -165,6 +165,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe()
         self.process = context.Process(target=work, args=(spec, theirs))
+        shield_children()
         self.process.start()
         theirs.close()
         self._is_new = True

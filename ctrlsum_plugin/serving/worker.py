@@ -10,8 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from multiprocessing.connection import Connection
-from threading import Lock
+from threading import Lock, RLock
 from typing import Any
+
+from tqdm import tqdm
 
 from ctrlsum_plugin import Document, Summarizer, Summary, load
 from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
@@ -41,11 +43,13 @@ class ModelSpec:
 
 def work(spec: ModelSpec, connection: Connection) -> None:
     """Sends each job's answer in order. After an error, the rest of that batch gets none."""
-    # A signal may go to the whole process group, and the server must finish its work in hand.
+    # The server ends this process itself, once the work in hand is done.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     reuse_freed_memory()
     switch_threads_promptly()
+    # tqdm's own lock is a semaphore, of which Python would complain when this process is ended.
+    tqdm.set_lock(RLock())
     lock = Lock()
 
     def send(message: bytes | Progress | RequestError) -> None:

@@ -1,7 +1,7 @@
 // The served page. Users' text reaches the page only as textContent, or in HTML that our templates have escaped.
 const $ = (selector) => document.querySelector(selector);
 const form = $("form");
-let view = "summarize", files = [], server, running, markdown = "";
+let view = "summarize", files = [], server, running, markdown = "", saveAs;
 
 const make = (tag, values) => Object.assign(document.createElement(tag), values);
 const job = () => (view === "check" ? view : $("#kind").value);
@@ -14,7 +14,6 @@ function update() {
     : "Paste text here, or drop files on the page";
   $("#formats").hidden = files.length > 0;
   $("#text").rows = files.length ? 1 : 5;
-  $("#reading").hidden = !files.length;
 }
 
 function setFiles(chosen) {
@@ -27,8 +26,12 @@ function setFiles(chosen) {
 }
 
 function addFiles(added) {
-  const names = [...added].map((file) => file.name);
-  setFiles([...files.filter((file) => !names.includes(file.name)), ...added]);
+  for (const file of added) {
+    // A file's name is its id, and two folders may each have one of that name.
+    let name = file.name;
+    for (let count = 2; files.some((other) => other.name === name); count++) name = file.name.replace(/(?=\.|$)/, ` (${count})`);
+    setFiles([...files, name === file.name ? file : new File([file], name)]);
+  }
 }
 
 async function call(path, options = {}) {
@@ -120,6 +123,7 @@ async function submit(event) {
   try {
     if (!server) await connect();
     const body = request();
+    saveAs = { each: "summary", together: "digest" }[job()] ?? job();
     $("#working").hidden = false;
     showProgress({ text: "Reading", share: null }, began);
     for await (const item of events(await call(`page/${view}`, { method: "POST", body, signal }))) {
@@ -149,8 +153,7 @@ async function copy() {
 
 function save() {
   const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));
-  const name = { each: "summary", together: "digest" }[job()] ?? job();
-  make("a", { href, download: `${name}.md` }).click();
+  make("a", { href, download: `${saveAs}.md` }).click();
   URL.revokeObjectURL(href);
 }
 

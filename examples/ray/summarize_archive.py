@@ -119,6 +119,7 @@ def start_ray(address: str | None, workers: int) -> None:
 
 def summarized(corpus: CorpusFile, summarize: tuple[Any, ...], workers: int) -> Iterator[Row]:
     import ray.data
+    from ray.exceptions import OutOfMemoryError, RayActorError, WorkerCrashedError
 
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = True
@@ -146,8 +147,16 @@ def summarized(corpus: CorpusFile, summarize: tuple[Any, ...], workers: int) -> 
         max_task_retries=RETRIES,
     )
     block: Any
-    for block in records.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        yield from block.to_pylist()
+    try:
+        for block in records.iter_batches(
+            batch_size=None, batch_format="pyarrow", prefetch_batches=0
+        ):
+            yield from block.to_pylist()
+    except (RayActorError, WorkerCrashedError, OutOfMemoryError) as error:
+        raise InputError(
+            f"{corpus}: workers kept dying ({type(error).__name__}), probably on a document soon "
+            "after the last in the .partial file; take it out, or use fewer --workers"
+        ) from error
 
 
 def main() -> None:

@@ -90,6 +90,8 @@ CUT = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n
         ({"json": {"text": "A.", "sentences": True}}, 400, "valid integer"),
         ({"json": {"text": "A.", "beam": 10**6}}, 400, "less than"),
         ({"json": {"documents": ["A."] * 1001}}, 400, "1,000 documents"),
+        ({"json": {"documents": ["A."], "id": "a"}}, 400, "only with `text`"),
+        ({"files": [("text", (None, "A.")), ("text", (None, "B."))]}, 400, "'text' twice"),
         ({"files": {"file": ("a.doc", b"x")}}, 400, "a.doc: cannot read a .doc file"),
         ({"files": {"file": ("a.docx", b"PK")}}, 400, "a.docx"),
         ({"content": b" " * 1_000_001, "headers": JSON}, 413, "limit of 1 MB"),
@@ -166,15 +168,31 @@ def test_long_work_holds_up_no_short_request_and_ends_when_its_client_leaves(ser
     until(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())))
 
 
+def slow_upload(server, folder, size=0):
+    return server.client.post("/summarize", files={"file": f"{' ' * size}wait:{folder}".encode()})
+
+
+def test_files_that_are_slow_to_read_hold_up_no_small_one(server, tmp_path):
+    with ThreadPoolExecutor(9) as clients:
+        replies = [clients.submit(slow_upload, server, tmp_path, 40_000) for _ in range(9)]
+        until(lambda: len(list(tmp_path.iterdir())) == 8)
+        small = server.client.post("/summarize", files={"file": b"The tide rose."})
+        (tmp_path / "go").touch()
+    assert {reply.status_code for reply in (small, *(each.result() for each in replies))} == {200}
+
+
 def test_sigterm_lets_work_in_hand_finish_and_leaves_no_process(tmp_path):
-    with served(tmp_path) as server, ThreadPoolExecutor(2) as clients:
+    with served(tmp_path) as server, ThreadPoolExecutor(3) as clients:
         replies = [clients.submit(post, server, id=f"wait:{tmp_path}", text="In hand.")]
         until((tmp_path / "started").exists)
         replies.append(clients.submit(post, server, text="In the queue."))
         until(lambda: waiting(server))
         worker = int((tmp_path / "pid").read_text())
+        replies.append(clients.submit(slow_upload, server, tmp_path))
+        until(lambda: list(tmp_path.glob("reader-*")))
+        reader = int(next(tmp_path.glob("reader-*")).name.removeprefix("reader-"))
         # As a service manager sends it.
-        for pid in (server.process.pid, worker):
+        for pid in (server.process.pid, worker, reader):
             os.kill(pid, signal.SIGTERM)
 
         def is_closed():
@@ -184,9 +202,10 @@ def test_sigterm_lets_work_in_hand_finish_and_leaves_no_process(tmp_path):
         until(is_closed)
         (tmp_path / "go").touch()
         summaries = [reply.result().json()["summary"] for reply in replies]
-        assert summaries == [["In hand."], ["In the queue."]]
+        assert summaries == [["In hand."], ["In the queue."], [f"wait:{tmp_path}"]]
         assert server.process.wait(300) == 0
-    assert not psutil.pid_exists(worker) and not server.log.read_text()
+    assert not psutil.pid_exists(worker)
+    assert server.log.read_text() == "ctrlsum: downloading a/b, once\n"
 
 
 def test_a_port_in_use_is_named(server):

@@ -88,13 +88,24 @@ def test_dropped_files_stay_text_on_a_dark_phone_and_nothing_else_is_fetched(pag
     page.set_viewport_size({"width": 1200, "height": 800})
 
 
+def test_a_question_a_preference_and_a_share_reach_the_model(page):
+    page.evaluate(DROP, [["a.csv", "id,text\necho,The tide rose.\n"]])
+    page.get_by_label("Question").fill("Who paid?")
+    page.get_by_label("Prefer").select_option("diversity")
+    page.get_by_label("Unit").select_option("ratio")
+    page.fill("#amount", "25")
+    page.click("#go")
+    wanted = [("about", "Who paid?"), ("control", "diversity"), ("ratio", 0.25)]
+    expect(page.get_by_role("alert")).to_have_text(str(wanted))
+
+
 def test_a_digest_names_each_sentences_file(page):
-    files = [["a.txt", "The bridge closed on Monday."], ["b.txt", "Ferries will run every hour."]]
+    files = [["a.txt", "The bridge closed on Monday."], ["a.txt", "Ferries will run every hour."]]
     page.evaluate(DROP, files)
     page.get_by_label("Make").select_option("together")
     page.click("#go")
     assert shown(page) == [text for _, text in files]
-    assert page.locator(".claim small").all_text_contents() == ["a.txt", "b.txt"]
+    assert page.locator(".claim small").all_text_contents() == ["a.txt", "a (2).txt"]
     page.locator(".claim").last.hover()
     assert page.locator(".picked").all_text_contents() == [files[1][1]]
 
@@ -127,10 +138,11 @@ def test_errors_are_plain_and_a_table_can_name_its_column(page):
     page.evaluate(DROP, [["a.csv", "x" * 1_000_001]])
     page.click("#go")
     expect(page.get_by_role("alert")).to_contain_text("limit of 1 MB")
+    page.get_by_role("button", name="Remove a.csv").click()
     page.evaluate(DROP, [["a.csv", "id,story\n1,The tide rose.\n"]])
     page.click("#go")
     expect(page.get_by_role("alert")).to_contain_text("the field “Columns”")
-    page.get_by_text("How the files are read").click()
+    page.get_by_text("How it is read").click()
     page.get_by_label("Columns").fill("text=story")
     page.click("#go")
     assert shown(page) == ["The tide rose."]
@@ -140,7 +152,7 @@ def test_long_work_shows_its_progress_and_can_be_stopped(page, tmp_path):
     page.evaluate(DROP, [["a.csv", f"id,text\nwait:{tmp_path},The tide rose.\n"]])
     page.click("#go")
     until((tmp_path / "started").exists)
-    expect(page.get_by_role("status")).to_have_text("Downloading a model, once…")
+    expect(page.get_by_role("status")).to_have_text("Downloading a/b, once…")
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
     page.get_by_role("button", name="Stop").click()
     (tmp_path / "go").touch()

@@ -42,6 +42,12 @@ def test_json_lines_are_answered_one_by_one_whatever_their_pieces():
         assert process.wait(60) == 1
 
 
+def test_a_bad_first_record_holds_up_nothing():
+    with started("--format", "jsonl", "--keep-going") as process:
+        process.stdin.write(b'{"text": \n{"text": "The bridge closed."}\n')
+        assert json.loads(next_line(process.stdout))["id"] == "1"
+
+
 def test_a_tables_rows_are_too_and_a_bad_one_ends_the_command_at_once():
     with started() as process:
         process.stdin.write(b"id,text\na,The bridge closed.\n")
