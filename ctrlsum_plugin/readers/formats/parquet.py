@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -54,11 +55,14 @@ def _record(row: Any, place: str) -> Record:
 @contextmanager
 def _seekable(source: Source) -> Iterator[BinaryIO]:
     """Parquet is read from its end, so a file that is compressed as a whole is unpacked first."""
-    if source.is_on_disk:
-        with source.path.open("rb") as file:
-            if file.read(len(_MAGIC)) == _MAGIC:
-                yield file
-                return
+    if not source.is_on_disk:
+        # An upload must never reach the disk.
+        yield BytesIO(source.content())
+        return
+    with source.path.open("rb") as file:
+        if file.read(len(_MAGIC)) == _MAGIC:
+            yield file
+            return
     with TemporaryFile() as copy:
         copy.writelines(source.blocks)
         yield copy
