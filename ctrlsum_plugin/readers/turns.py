@@ -21,8 +21,19 @@ _HEADER = re.compile(
     (?P<time>{_CLOCK}) [ \t]{{0,9}} $ \s*""",
     re.MULTILINE | re.VERBOSE,
 )
+_FIELD = r"(?:Date|Sent|To|Cc|Subject|Reply-To):"
+# Mail that is pasted with its headers. A reader may have joined their lines.
+_MAIL = re.compile(
+    rf"""^[^\S\n]{{0,20}} From: [ ]{{1,9}} ["<]? (?P<name>[^\s"<][^\n"<>\[]{{0,79}}?)
+    (?=[ ]?["<>\[]|[ ]{_FIELD}|[ ]?$) (?=[^\n]{{0,99}}\s{_FIELD})
+    [^\n]{{0,400}} (?:\n{_FIELD}[^\n]{{0,400}}){{0,8}} $ \s*""",
+    re.MULTILINE | re.VERBOSE,
+)
 # Minutes and manuals repeat these as a transcript does its names.
-_RUBRIC = re.compile(r"(?i)(action( item)?|decision|resolved|note|warning|tip|example|due)s?")
+_RUBRIC = re.compile(
+    r"(?i)(action( item)?|decision|resolved|note|warning|tip|example|due)s?"
+    r"|from|to|cc|date|sent|subject"
+)
 # Most lines of wrapped text end with no stop.
 _PARAGRAPH_END = re.compile(r"""[.!?。"'”] ?\n\s*|\n[^\S\n]*\n\s*""")
 _NAME_WORDS = 6
@@ -48,7 +59,9 @@ def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
     """
     labels = [label for label in _LABEL.finditer(text) if _is_name(label["name"])]
     labels = max(labels, _headers(text), key=len)
-    if not _is_conversation(text, labels, share, speakers):
+    if len(mail := list(_MAIL.finditer(text))) > 1:
+        labels = mail
+    elif not _is_conversation(text, labels, share, speakers):
         return []
     ends = [label.start() for label in labels[1:]] + [len(text)]
     return [
@@ -57,7 +70,7 @@ def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
             label.start(),
             label.end(),
             label.end() + len(text[label.end() : end].rstrip()),
-            seconds(clock) if (clock := label["time"] or label.groupdict().get("after")) else None,
+            _time_of(label),
         )
         for label, end in zip(labels, ends, strict=True)
     ]
@@ -67,6 +80,11 @@ def seconds(clock: str) -> float:
     """Read `1:02:03,5` or `02:03`."""
     parts = reversed(clock.replace(",", ".").split(":"))
     return round(sum(float(part) * 60**place for place, part in enumerate(parts)), 3)
+
+
+def _time_of(label: re.Match[str]) -> float | None:
+    clock = label.groupdict().get("time") or label.groupdict().get("after")
+    return seconds(clock) if clock else None
 
 
 def _headers(text: str) -> list[re.Match[str]]:

@@ -16,6 +16,7 @@ from ctrlsum_plugin.checking.facts.lexicon import lexicon
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.inference.conversation.condensing import topic_terms
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+from ctrlsum_plugin.text.words import words
 
 _LONG_QUOTATION = 30
 _MARGIN = 0.2
@@ -61,8 +62,11 @@ class Attribution:
         self._document = document
 
     def misattributed(self, claim: str) -> bool:
-        """So is a claim that says "I", which gives someone's words to the writer."""
-        return bool(self._speakers and _OWN_VOICE.search(_QUOTATION.sub("", claim))) or any(
+        """So is a claim that says "I", or copies a sentence: it gives the words to the writer."""
+        is_unreported = (
+            _OWN_VOICE.search(_QUOTATION.sub("", claim)) or tuple(words(claim)) in self._keys
+        )
+        return bool(self._speakers and is_unreported) or any(
             self._shortfall(clause) >= _MARGIN for clause in self._clauses(claim)
         )
 
@@ -147,6 +151,10 @@ class Attribution:
         return {one.speaker for one in self._said} - {""}
 
     @cached_property
+    def _keys(self) -> set[tuple[str, ...]]:
+        return {tuple(words(one.text)) for one in self._said if one.speaker}
+
+    @cached_property
     def _holders(self) -> dict[str, list[int]]:
         holders = defaultdict(list)
         for number, one in enumerate(self._said):
@@ -157,12 +165,12 @@ class Attribution:
     @cached_property
     def _aliases(self) -> dict[str, str]:
         """Each speaker by their whole name, and by any part of it that is theirs alone."""
-        words = lexicon()
+        known = lexicon()
         parts = [
             (part, speaker)
             for speaker in self._speakers
             for part in set(re.findall(r"[^\W\d_]{2,}", speaker.lower()))
-            if part in words.names or part not in words.common
+            if part in known.names or part not in known.common
         ]
         uses = Counter(part for part, _ in parts)
         whole = {speaker.lower(): speaker for speaker in sorted(self._speakers)}

@@ -48,6 +48,7 @@ def test_a_true_report_passes(claim):
         "Will will book the meeting room for Friday.",
         "Ann asks why the build fails, and Bo will book the meeting room.",
         "I'll book the meeting room for Friday.",
+        "Delete the stale cache directory.",
         "According to Ann, the stale cache directory should be deleted.",
     ],
 )

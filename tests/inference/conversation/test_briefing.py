@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from ctrlsum_plugin import read
 from ctrlsum_plugin.inference.conversation.briefing import parts_of
 from ctrlsum_plugin.inference.conversation.utterances import is_conversation, name_of
 from ctrlsum_plugin.readers.corpus import document_from
@@ -87,8 +88,8 @@ def test_a_thread_is_read_as_its_question_its_answers_and_its_end():
     parts = parts_of(document(*(f"{name}: {said}" for name in senders)), None, "", 80)
     assert [re.findall(r"(\w+ \w+):", part) for part in parts] == [
         senders[:1],
-        senders[1:3],
-        senders[3:],
+        senders[1:4],
+        senders[4:],
     ]
 
 
@@ -98,3 +99,18 @@ def test_a_question_draws_the_briefs_to_its_answer():
     parts = parts_of(document(*turns), None, "parking permits", 50)
     assert all(part.startswith("Question: parking permits. ") for part in parts)
     assert "The parking permits arrive soon." in " ".join(parts)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "From: {} <x@example.org>\nDate: Mon, 3 Mar 2025 09:00\nSubject: Re: Backups\n\n",
+        'From: "{}" <x@example.org>\nSent: Monday\nTo: All; Cy Ito\nSubject: Backups\n\n',
+        "From: {}\nSubject: Backups\n",
+    ],
+)
+def test_mail_that_is_pasted_with_its_headers_is_its_senders(header, tmp_path):
+    said = [("Ann Lee", "Why do they fail?"), ("Bo Wu", "The disk is full.")]
+    (path := tmp_path / "a.txt").write_text("\n\n".join(header.format(n) + t for n, t in said))
+    (thread,) = read(path)
+    assert [(turn.value, thread.text[turn.start : turn.end]) for turn in thread.speakers] == said
