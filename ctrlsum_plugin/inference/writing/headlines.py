@@ -17,11 +17,12 @@ from ctrlsum_plugin.inference.writing.verification import Verifier
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
+TOO_LONG = "no headline of about that many words passed the check, so this one is longer"
 UNFINISHED = "was no whole phrase"
 
 _SURE_END = math.log(0.6)
 """A generator that counts words ends when they run out. If it was unsure, more was to come."""
-_USUAL_WORDS = 10
+_USUAL_WORDS, _MOST_OVERRUN = 10, 1.5
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class LineWriter:
     def _length(self) -> Length | None:
         return Length(self.words) if self.words else None
 
+    def _fits(self, line: str) -> bool:
+        return not self.words or count_words(line) <= _MOST_OVERRUN * self.words
+
     def _is_tiny(self, part: Part) -> bool:
         return bool(self.style.brief_words) and count_words(part.job.brief.whole) <= (
             self.words or 0
@@ -90,6 +94,7 @@ class LineWriter:
         for option in self._fallbacks(job, verifier, text):
             if option.text and not verifier.fault(option.text):
                 job.notes += [STANDS_IN.format(f"the {self.name}", fault)] * option.is_stand_in
+                job.notes += [TOO_LONG] * (not self._fits(option.text))
                 return option
         job.notes.append(LEFT_OUT.format(f"the {self.name}", fault))
         return Claim("")
@@ -106,7 +111,7 @@ class LineWriter:
         found += [
             one._replace(text=credited)
             for one in found[:1]
-            if (credited := verifier.credited(joined(one.text)))
+            if (credited := verifier.credited(joined(one.text))) and self._fits(credited)
         ]
         text = joined(least_faulty(found, verifier).text)
         return text, verifier.fault(text)

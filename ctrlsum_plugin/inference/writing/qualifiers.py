@@ -30,7 +30,10 @@ _REPORTS = (
 )
 _CONDITIONS = (
     r"if|unless|provided that|providing that|provided(?=,| (?:the|you|it|they)\b)|[as][so] long as"
-    r"|subject to|on condition|only when|except"
+    r"|subject to|on condition|only when|except|pending|in the event|(?:conditional"
+    r"|contingent) (?:up)?on"
+    r"|upon (?:payment|receipt|approval)|(?:^|(?<=, ))should (?=the|an?\b|you|any|either)\w+"
+    r"|(?:with|without) (?:\S+ ){0,4}(?:consent|permission|approval)"
 )
 _HEDGE, _REPORT, _CONDITION = map(_any_of, (_HEDGES, _REPORTS, _CONDITIONS))
 # What a claim may say in a cue's place.
@@ -41,12 +44,13 @@ _CREDITS = (
 )
 _KEEPS = {
     HEDGE: _any_of(
-        rf"{_HEDGES}|{_CREDITS}|would|possible|potential\w*|suspects?|charged|plan\w*|propos\w+"
-        r"|hop\w+|fear\w*|expect\w*|consider\w*|whether|if|maybe|faces?"
+        rf"{_HEDGES}|would|possible|potential\w*|suspects?|charged|plan\w*|propos\w+"
+        r"|hop\w+|fear\w*|expect\w*|consider\w*|whether|if|maybe|faces?|threat\w*|vows?|predict\w*"
     ),
     CONDITION: _any_of(rf"{_CONDITIONS}|provided|when|conditions?|depend\w+"),
     ATTRIBUTION: _any_of(rf"{_CREDITS}|allegedly|reportedly"),
 }
+_HEARSAY = re.compile(r"(?i)alleg|report|suppos|suspect|accus|rumo|thought|believ|said|understood")
 _PLAN = re.compile(r"(?i)(?:set|due|about|plan\w*|aim\w*|intends?) to")
 _NO_CONDITION = re.compile(
     r"(?i)\b(?:even|as|ask\w*(?: \w+)?|kn[eo]wn?|see|wonder\w*|(?:un)?clear|(?:un)?sure|check\w*"
@@ -99,7 +103,9 @@ def _takes_hedged_words(claim: str, terms: set[str], evidence: str) -> bool:
         taken = [term for term in scope if term in terms - before]
         # "Ann to open a shop" and "Ann will open a shop" both keep "plans to".
         is_future = _PLAN.fullmatch(cue[0]) and re.search(r"\b(?:to|will)\b", claim)
-        if taken and (len(taken) > 1 or taken[0] == scope[0]) and not is_future:
+        # "Police say" keeps "allegedly", but "unions warn" does not keep "may".
+        is_credited = _HEARSAY.match(cue[0]) and _KEEPS[ATTRIBUTION].search(claim)
+        if taken and (len(taken) > 1 or taken[0] == scope[0]) and not (is_future or is_credited):
             return True
     return False
 

@@ -18,6 +18,7 @@ from ctrlsum_plugin.inference.writing.verification import Verifier, shared_share
 from ctrlsum_plugin.text.sentences import split_sentences
 
 UNFINISHED = "no whole sentence was written, so the text's own words stand in its place"
+NO_OPENING = "no sentence on the headline's story passed the check, so the summary lacks it"
 TOO_LONG = "no sentence that was written fits in that many words, so this one is longer"
 
 Widen = Callable[[str, Sequence[Part]], None]
@@ -81,6 +82,8 @@ class SummaryWriter:
                 job.sentences = [new, *(one for one in job.sentences if one.text != new.text)]
                 job.notes += [STANDS_IN.format("the opening", _OTHER_STORY)] * new.is_stand_in
                 _trim(job)
+            else:
+                job.notes.append(NO_OPENING)
 
     def candidates(self, part: Part, length: Length | None) -> list[Candidate]:
         """Each with the sentences that are finished and fit."""
@@ -158,10 +161,16 @@ def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
             job.notes += [STANDS_IN.format("a sentence", fault)] * new.is_stand_in
         else:
             job.notes.append(LEFT_OUT.format("a sentence", fault))
-    if not kept:
-        own = dict.fromkeys(map(verifier.stand_in, _opening(job.brief.parts[0])))
-        kept = [Claim(text, True) for text in own if text]
-        job.notes += [STANDS_IN.format("the summary", "did not pass the check")] * bool(kept)
+    # What is left may be a mere detail, so the brief's opening goes before it.
+    if 2 * len(kept) <= len(job.sentences) and not (kept and verifier.attribution):
+        others = [one.text for one in kept]
+        own = [
+            Claim(text, True)
+            for text in dict.fromkeys(map(verifier.stand_in, _opening(job.brief.parts[0])))
+            if text and shared_share(text, others, verifier.source.language) < _REDUNDANT
+        ]
+        kept = own + kept
+        job.notes += [STANDS_IN.format("the summary", "did not pass the check")] * bool(own)
     job.sentences = kept
 
 

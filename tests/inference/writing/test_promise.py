@@ -107,6 +107,11 @@ def test_no_weak_claim_is_printed(sentences):
     assert "7 million" not in result.text + result.headline and "sang" not in result.text
 
 
+def test_a_summary_that_loses_half_gets_the_briefs_opening():
+    result = writer_of(summary=[["Zanzibar applauded.", COST]]).summarize(ARTICLE)
+    assert {COST, split_sentences(ARTICLE)[0]} <= set(result.sentences)
+
+
 def test_nothing_is_invented_for_a_menu():
     menu = "Home. About us. Contact. Sign in. Follow us. Share this page. Read more. " * 6
     invented = ["Use the weekly Newsquiz to test your knowledge.", "Tune in on Friday."]
@@ -167,6 +172,18 @@ WARNED = "The old bridge is unsafe for lorries, engineers have warned."
     [
         ("US pushes Japan off the top of supercomputing chart", POISED, "a hedge"),
         ("US set to push Japan off the top of the chart", POISED, ""),
+        ("US pushes Japan off the top, figures say", POISED, "a hedge"),
+        ("Police say a clerk stole the keys", "A clerk allegedly stole the keys.", ""),
+        (
+            "The lease ends at once.",
+            "Should the rent be late, the lease ends at once.",
+            "a condition",
+        ),
+        (
+            "You may sublet the flat.",
+            "With our written consent you may sublet the flat.",
+            "a condition",
+        ),
         ("Clerk stole the keys", "A clerk allegedly stole the keys.", "a hedge"),
         ("Rovers lead by six points", "Rovers lead by six points but could lose it.", ""),
         ("Voters rejected the plan", "In May voters rejected the plan.", ""),
