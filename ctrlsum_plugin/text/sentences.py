@@ -101,6 +101,10 @@ def _unlabelled(document: Document, text: str) -> Iterator[Span]:
         label = text[line : turn.start].rstrip()
         is_name = label.strip("[] \t:.,0123456789") == turn.value.rstrip(" .0123456789")
         is_label = is_name or label.endswith((":", "："))
+        # The headers of pasted mail are one label of several lines.
+        sender = text.rfind("From: ", end, turn.start)
+        if sender >= 0 and text[sender + 5 : turn.start].lstrip(' "<').startswith(turn.value):
+            line, is_label = sender, True
         yield end, line if is_label else turn.start
         yield turn.start, turn.end
         end = turn.end
