@@ -39,6 +39,8 @@ QUESTIONS, LICENCES = Path(__file__).parent / "questions", Path("/usr/share/comm
 TALK = ["meaning around", "words around", "words before", "speaker nearby", "speaker around"]
 TALK += ["opening", "closing"]
 RANKINGS = {
+    "words, talk": TALK[1:],
+    "words, prose": ["words", "words in passage", "length"],
     "retrieval, talk": TALK,
     "reranking, talk": [*TALK, "reranked around", "reranked before"],
     "retrieval, prose": ["meaning", "meaning around", "words", "length"],

@@ -55,7 +55,7 @@ def test_another_language_never_meets_the_english_models(model, monkeypatch):
     opened = []
     monkeypatch.setattr(models, "_encoder", opened.append)
     monkeypatch.setattr(models, "reranker", lambda: pytest.fail("it reads only English"))
-    summary = model.summarize(FRENCH, sentences=1, about="le coût des travaux")
+    summary = model.summarize(FRENCH, about="le coût des travaux")
     assert opened == [models.MULTILINGUAL_ENCODER]
     assert summary.indices == [1] and BY_WORDS in summary.notes, "no encoder could be had"
     assert model.summarize(FRENCH, about="Qui gagnera demain ?").notes == [NO_ANSWER, BY_WORDS]

@@ -24,6 +24,7 @@ SURE = 1.5
 
 # In log-odds: in a thread or a chat, for a sentence by the person whom the question names.
 _NAMED_SPEAKER = 3.0
+_TABLES = {"reranker": "reranking", "vectors": "retrieval", "words": "words"}
 _SAMPLED_SENTENCES, _SAMPLED_CHARACTERS = 20, 200
 # The language of fewer plain words than this cannot be told.
 _TELLING_WORDS = 4
@@ -44,8 +45,7 @@ class Search:
     @cached_property
     def scores(self) -> NDArray:
         """[N]: the log-probability that each sentence is the answer, less the highest."""
-        stage = "reranking" if self.method == "reranker" else "retrieval"
-        scores = _scores(self.text, self.features, stage)
+        scores = _scores(self.text, self.features, _TABLES[self.method])
         return scores - scores.max()
 
     def evidence(self) -> Features:

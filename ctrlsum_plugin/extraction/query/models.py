@@ -48,5 +48,6 @@ def _if_available(open_model: Callable[[], Model]) -> Model | None:
     try:
         return open_model()
     except InputError as error:
-        logger.warning(error)
+        # Its remedy, `--encoder`, is for the selector's own encoder.
+        logger.warning(f"{str(error).rsplit('; ', 1)[0]}; going on without it")
         return None
