@@ -77,11 +77,15 @@ def test_position_is_the_opening_of_any_source(model):
 @pytest.mark.parametrize(
     ("one", "other", "relation"),
     [
-        (HOURS, HOURS_AGAIN, "repeats confirmations"),
-        ("Twelve people died in the fire.", "12 people died in the fire.", "repeats confirmations"),
+        (HOURS, HOURS_AGAIN, "confirmations"),
+        ("Twelve people died in the fire.", "12 people died in the fire.", "confirmations"),
         ("The fire killed 12 people in Harwick.", "The fire killed people in Harwick.", "repeats"),
         ("The fire killed 12 people.", "The fire killed 120 people.", "conflicts"),
         ("Damage is put at $4 million.", "Insurers put the damage at $6.5 million.", "conflicts"),
+        ("He was fined $5 million.", "He was fined €5 million.", "conflicts"),
+        ("He was jailed for 6 years.", "He was jailed for 6 months on Friday.", "conflicts"),
+        ("The train derailed at 4:30.", "The train derailed at 6:15, police said.", "conflicts"),
+        ("It killed 12 and injured 40.", "It killed 40 and injured 12.", "conflicts"),
         ("The plant opened in 1998.", "The plant opened in 2001.", "conflicts"),
         ("The fire killed 12 people.", "About 300 residents fled from the fire.", ""),
         ("Profit rose by 5% last year.", "Last year, profit fell by 5%.", ""),
@@ -96,6 +100,26 @@ def test_how_two_sentences_relate(model, one, other, relation):
     statements = [Statement(text, (0, 0), Document("", text, {}, "")) for text in (one, other)]
     echoes = Comparison(statements, model._encoder).echoes(0)
     assert " ".join(name for name, found in echoes._asdict().items() if found) == relation
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["A court convicted the banker on Tuesday.", "A court acquitted the banker at a hearing."],
+        ["The minister resigned on Monday.", "The minister refused to resign on Monday."],
+        ["Arsenal beat Chelsea on Sunday.", "Chelsea beat Arsenal on Sunday."],
+        ["Le ministre a démissionné lundi soir.", "Le ministre n'a pas démissionné lundi soir."],
+        ["仓库火灾造成十二人死亡。", "仓库火灾造成三十人死亡。"],
+    ],
+)
+def test_a_contradiction_is_neither_dropped_nor_named_as_agreeing(model, texts):
+    digest = model.summarize(texts, together=True)
+    assert (sorted(digest.sentences), digest.also_in) == (sorted(texts), [[], []])
+
+
+def test_a_paraphrase_comes_last(model):
+    texts = [TWELVE, "Twelve people died in a blaze at a Harwick chemical warehouse.", "It rained."]
+    assert "It rained." in model.summarize(texts, sentences=2, together=True).sentences
 
 
 @pytest.mark.parametrize(

@@ -40,8 +40,9 @@ def test_an_answer_is_found_in_other_words_or_by_a_code(model, about, answer):
     assert model.summarize([REPORT], sentences=1, about=about)[0].indices == [answer]
 
 
-def test_what_is_beside_the_point_does_not_fill_the_summary(model):
-    (summary,) = model.summarize([REPORT], sentences=5, about="How much did the council pay?")
+@pytest.mark.parametrize("length", [{"sentences": 5}, {"words": 60}, {"per_section": True}])
+def test_what_is_beside_the_point_does_not_fill_the_summary(model, length):
+    (summary,) = model.summarize([REPORT], about="How much did the council pay?", **length)
     assert summary.indices == [2]
 
 
@@ -49,6 +50,12 @@ def test_what_is_beside_the_point_does_not_fill_the_summary(model):
 def test_with_no_answer_there_is_no_sentence(model, options):
     (summary,) = model.summarize([REPORT], about="How is sourdough baked?", **options)
     assert (summary.sentences, summary.notes) == ([], [NO_ANSWER])
+
+
+def test_an_item_of_a_list_answers_with_its_lead_in(model):
+    text = "Rent is due monthly.\n\nThe Tenant must not:\n\n(a) keep pets;\n\n(b) smoke indoors."
+    summary = model.summarize(text, about="Am I allowed to smoke?")
+    assert {"The Tenant must not:", "(b) smoke indoors."} <= set(summary.sentences)
 
 
 def test_another_language_never_meets_the_english_models(model, monkeypatch):

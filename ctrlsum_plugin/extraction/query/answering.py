@@ -63,10 +63,12 @@ class Search:
     def confidence(self) -> float:
         """The log-odds that something answers."""
         odds = float(weighed(self.evidence(), f"answered, by {self.method}"))
-        # A speaker's name alone asks for whatever they said. A rare name or code means nothing to
-        # a model, so a sentence that has every word of the subject always counts.
-        is_name = self.question.speakers and self.question.subject == self.question.text
-        return max(odds, SURE) if is_name or self.features["words"].max() > 0.999 else odds
+        # A speaker's name alone asks for whatever they said.
+        if self.question.speakers and self.question.subject == self.question.text:
+            return SURE
+        # A rare name or code means nothing to a model, so a sentence that has every word of the
+        # subject is at least worth showing.
+        return max(odds, 0) if self.features["words"].max() > 0.999 else odds
 
 
 def search(

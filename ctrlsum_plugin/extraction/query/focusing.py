@@ -13,6 +13,7 @@ from ctrlsum_plugin.extraction.query.answering import SURE, Search, search
 from ctrlsum_plugin.extraction.query.fitted import Features, weighed
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
+from ctrlsum_plugin.extraction.terms.asides import lead_ins
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
@@ -49,10 +50,10 @@ def focus_of(found: Search, request: Request) -> Focus:
     if found.confidence < 0:
         return Focus(np.full(len(scores), -np.inf), notes=(NO_ANSWER, *notes))
     notes += [UNSURE] * (found.confidence < SURE)
-    # A code, a number of words and each section must still be served.
-    is_free = request.required is None and not request.per_section
-    if is_free and request.words is None and request.ratio is None:
-        scores = np.where(scores < -_BESIDE_THE_POINT, -np.inf, scores)
+    # A code must still be met. In talk the whole of a passage answers, so it may fill the words.
+    is_roomy = request.words is not None or request.ratio is not None or request.per_section
+    if request.required is None and not (is_roomy and found.text.is_talk):
+        scores = _to_the_point(found, _BESIDE_THE_POINT * (1.5 if is_roomy else 1))
     weights = _TALK if found.text.is_talk else _PROSE
     lengths = np.log(found.text.sizes.clip(max=_LONG_ENOUGH))
     return Focus(
@@ -63,6 +64,16 @@ def focus_of(found: Search, request: Request) -> Focus:
         subject=found.question.subject,
         notes=tuple(notes),
     )
+
+
+def _to_the_point(found: Search, margin: float) -> NDArray:
+    """The scores, less those far behind the best. A list's item keeps its lead-in, such as "The
+    tenant must not:", without which it says the opposite."""
+    scores, leads = found.scores.copy(), lead_ins(found.text.sentences, found.text.layout)
+    for item in np.flatnonzero(leads >= 0)[::-1].tolist():
+        if scores[item] >= -margin:
+            scores[leads[item]] = max(scores[leads[item]], scores[item])
+    return np.where(scores < -margin, -np.inf, scores)
 
 
 def term_features(found: Search, index: TermIndex) -> Features:

@@ -1,5 +1,6 @@
 """Which sentences of different sources say the same, and which give another figure for it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,7 +17,7 @@ from ctrlsum_plugin.extraction.picking.repeats import DECISIVE
 from ctrlsum_plugin.extraction.query.features import unit
 from ctrlsum_plugin.extraction.query.models import encoder_for
 from ctrlsum_plugin.extraction.query.words import WordIndex
-from ctrlsum_plugin.inference.digest.figures import Figure, distance, figures_in, rivals
+from ctrlsum_plugin.inference.digest.figures import Figure, distance, figures_in, is_altered, rivals
 from ctrlsum_plugin.text.disfluency import shown
 from ctrlsum_plugin.text.language import language_of
 
@@ -29,8 +30,12 @@ _FAR_APART = 0.35
 _MOST_PAIRS = 36
 # The encoder reads English. Elsewhere words are compared, whose cosines run about this much lower.
 _BY_WORDS = 0.2
-# The share of a sentence's words that a second source must have, to be named beside it.
-_VOUCHED = 0.5
+_EMPTY_WORDS = """
+    a an the that it about around some roughly approximately also
+    take takes took need needs needed get gets got bring brings brought
+"""
+_EMPTY = frozenset(_EMPTY_WORDS.split())
+_ATTRIBUTION = re.compile(r", (?:\w+ ){1,3}(?:said|says?|reported)(?: on \w+day)?\.?$")
 
 
 class Statement(NamedTuple):
@@ -44,9 +49,9 @@ class Echoes(NamedTuple):
     """Sentences of other sources, by what they are to one sentence. The likest come first."""
 
     repeats: list[int]
-    """They would add nothing beside it."""
+    """They seem to say it in other words, though one of those may be an opposite."""
     confirmations: list[int]
-    """Those of the repeats that have its figures, its names and most of its words."""
+    """They say it in the same words."""
     conflicts: list[int]
     """They give another figure. There is one for each such figure."""
 
@@ -74,6 +79,7 @@ class Comparison:
         self._embedded = cache(lambda text: encoder and unit(encoder.encode([text]).vectors[0]))
         self._parsed = cache(lambda number: Sentence(texts[number], languages[number]))
         self._figures = cache(lambda number: figures_in(self._parsed(number)))
+        self._wording = cache(lambda number: _wording(self._parsed(number)))
         self.echoes = cache(self._echoes)
 
     def attributed(self, summary: Summary, numbers: Sequence[int]) -> Summary:
@@ -94,16 +100,22 @@ class Comparison:
 
     def _echoes(self, number: int) -> Echoes:
         found, ours = Echoes([], [], []), self._figures(number)
-        seen: set[float] = set()
+        seen: set[float | str] = set()
         for other, likeness in self._related(number):
-            if pairs := list(rivals(ours, self._figures(other))):
+            theirs, sentences = self._figures(other), (self._parsed(number), self._parsed(other))
+            if pairs := list(rivals(ours, theirs)):
                 differing = self._differing(number, other, likeness, pairs)
                 found.conflicts.extend([other] if differing - seen else [])
                 seen |= differing
-            elif likeness >= _ALIKE and not _may_differ(self._parsed(number), self._parsed(other)):
+            elif likeness < _ALIKE:
+                continue
+            elif is_altered(*sentences):
+                found.conflicts.extend([] if sentences[1].text in seen else [other])
+                seen.add(sentences[1].text)
+            elif self._wording(number) == self._wording(other):
+                found.confirmations.append(other)
+            elif not _may_differ(*sentences):
                 found.repeats.append(other)
-                if _confirms(self._parsed(other), self._parsed(number)):
-                    found.confirmations.append(other)
         return found
 
     def _differing(
@@ -173,11 +185,11 @@ def _swaps(one: Sentence, other: Sentence) -> list[tuple[str, str]]:
     return [(ours[slot], theirs[slot]) for slot in ours.keys() & theirs.keys()]
 
 
-def _confirms(other: Sentence, sentence: Sentence) -> bool:
-    """A swapped word may be a synonym or an opposite. Only a shared figure speaks for the first."""
-    theirs, ours = set(other.terms), set(sentence.content)
-    return (
-        theirs.issuperset([*sentence.figures, *sentence.names])
-        and len(ours & theirs) >= _VOUCHED * len(ours)
-        and bool(sentence.figures or not _swaps(sentence, other))
-    )
+def _wording(sentence: Sentence) -> list[str]:
+    """What two sentences must share, in order, to say the same beyond doubt. Any other word, even
+    a small one, may turn a statement round, and vectors would not show it."""
+    is_english = sentence.language == "en"
+    text = _ATTRIBUTION.sub("", sentence.text) if is_english else sentence.text
+    said = Sentence(text, sentence.language)
+    pairs = zip(said.terms, said.places, strict=True)
+    return [term for term, at in pairs if not (is_english and said.tokens[at].key in _EMPTY)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.checking.facts.numbers import MONTHS, is_no_count
 from ctrlsum_plugin.checking.facts.quantities import Quantity, quantities_in
 from ctrlsum_plugin.checking.facts.terms import Sentence
+from ctrlsum_plugin.checking.facts.units import meanings
 from ctrlsum_plugin.text.words import words
 
 _YEARS = range(1800, 2101)
@@ -15,6 +16,7 @@ _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 # In tokens: the words that tell what a number counts.
 _BEFORE, _AFTER = 10, 4
 _BETWEEN_DATES = 0.7
+_CLOCK = re.compile(r"\b\d\d?:\d\d\b")
 _CLAUSE_END = re.compile(r"[,;:] |[—–()，；。、]")
 # As in "COVID-19", "9/11" and "4:30".
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"(?:[A-Za-z]-?|\d[/:])$"), re.compile(r"[/:]\d")
@@ -41,6 +43,23 @@ def rivals(ours: Sequence[Figure], theirs: Sequence[Figure]) -> Iterator[tuple[F
     """Pairs of one kind, of which neither is in the other's sentence."""
     ours, theirs = _unmatched(ours, theirs), _unmatched(theirs, ours)
     return ((one, other) for one in ours for other in theirs if one.kind == other.kind)
+
+
+def is_altered(one: Sentence, other: Sentence) -> bool:
+    """Whether they give two times of day, or the same numbers with another unit or in each other's
+    place."""
+    times = [set(_CLOCK.findall(sentence.text)) for sentence in (one, other)]
+    if all(times) and times[0].isdisjoint(times[1]):
+        return True
+    ours, theirs = (
+        {quantity.value: meanings(quantity.unit) for quantity in quantities_in(s) if quantity.unit}
+        for s in (one, other)
+    )
+    if any(ours[v] and theirs[v] and ours[v].isdisjoint(theirs[v]) for v in ours.keys() & theirs):
+        return True
+    first, second = ([t for t in s.terms if not t.startswith("#")] for s in (one, other))
+    is_shuffled = one.figures != other.figures and sorted(one.figures) == sorted(other.figures)
+    return is_shuffled and first == second
 
 
 def distance(one: Figure, other: Figure) -> float:

@@ -34,6 +34,7 @@ _OWN_IN_A_LONG_SOURCE = 4.0
 _OPENING = 2.0
 # With no limit of words, expected ROUGE would take scraps, to keep to a reference's length.
 _LENGTH, _LONG_ENOUGH = 6.0, 25
+_REPEAT = 1000.0
 
 
 @dataclass
@@ -83,24 +84,28 @@ class Digest:
         return Comparison(self.statements, self.encoder, self.encoded.vectors)
 
     def select(self, network: Any, request: Request) -> Extract:
-        """Where two picks make one statement, the lesser is barred and the picking done again."""
+        """Where two picks make one statement, the lesser is barred and the picking done again. A
+        paraphrase only comes last, since it may be a contradiction."""
         if not self.statements:
             return Extract([], [], [])
         scorers = list(self._scorers(network, request))
         scorer, focus = _joined(scorers), self._focus(scorers, request)
         (document,), request = as_known_to(network, [self.encoded], request)
+        values, lowered = focus.sentences.copy(), set[int]()
         while True:
-            found = choose(document, scorer, request, focus)
-            kept, barred = set[int](), set[int]()
-            for pick in sorted(found.indices, key=lambda pick: -focus.sentences[pick]):
-                if pick not in barred:
+            found = choose(document, scorer, request, replace(focus, sentences=values))
+            kept, same, alike = set[int](), set[int](), set[int]()
+            for pick in sorted(found.indices, key=lambda pick: -values[pick]):
+                if pick not in same and pick not in alike:
                     kept.add(pick)
-                    barred.update(set(self.comparison.echoes(pick).repeats) - kept)
-            if barred.isdisjoint(found.indices):
-                return self._best_source_first(found, focus.sentences)
-            values = focus.sentences.copy()
-            values[list(barred)] = -np.inf
-            focus = replace(focus, sentences=values)
+                    same.update(self.comparison.echoes(pick).confirmations)
+                    alike.update(self.comparison.echoes(pick).repeats)
+            same, alike = same - kept, alike - kept - lowered
+            if (same | alike).isdisjoint(found.indices):
+                return self._best_source_first(found, values)
+            values[list(alike)] -= _REPEAT
+            values[list(same)] = -np.inf
+            lowered |= alike
 
     def _best_source_first(self, found: Extract, values: NDArray) -> Extract:
         """The files' order means nothing, and a digest should open with what happened."""
