@@ -97,7 +97,7 @@ $(WORK)/data/documents/ctrlsum.json: $(WORK)/corpora/documents.jsonl
 $(WORK)/run-documents/done: $(WORK)/data/documents/ctrlsum.json $(WORK)/data/kinds/ctrlsum.json
 	@mkdir -p $(@D)
 	$(FIT) --rank 4 --alpha 8 --consistency-weight 0 --task-weights category=0 \
-	    --bag-share 1 --bag-data $(WORK)/data/kinds \
+	    --bag-share 1 --bag-data $(WORK)/data/kinds --max-update 75 \
 	    --lr 1.5e-3 --warmup-updates 8 $(call ONE_PASS,documents,4) $(SAVE_MODEL)
 $(WORK)/model-documents/ctrlsum.json: $(WORK)/run-documents/done
 	$(EXPORT) --beam summary=4 --min-len summary=80 --max-len-b summary=160 --brief-words 320 --no-repeat-ngram-size 5

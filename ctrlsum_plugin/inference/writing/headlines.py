@@ -38,7 +38,7 @@ class LineWriter:
     def write(self, parts: Sequence[Part]) -> None:
         for part in filter(self._is_tiny, parts):
             own_words = " ".join(part.job.brief.whole.split()).removesuffix(".")
-            part.job.lines[self.name] = Claim(own_words)
+            part.job.lines[self.name] = Claim(own_words, True, True)
         parts = [part for part in parts if not self._is_tiny(part)]
         if self.widen:
             firsts = zip(parts, in_parallel(self._best, parts), strict=True)

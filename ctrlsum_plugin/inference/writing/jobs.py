@@ -20,6 +20,8 @@ LEFT_OUT = "what was written for {} {}, so it is left out"
 class Claim(NamedTuple):
     text: str
     is_stand_in: bool = False
+    is_in_context: bool = False
+    """Whether it is printed with all the rest of its text, and so cannot misstate that."""
 
 
 @dataclass
@@ -54,6 +56,9 @@ class Job:
             for claim, record in pairs:
                 if claim.is_stand_in:
                     record["stand_in"] = True
+                if claim.is_in_context:
+                    record |= {"score": 1.0, "missing": []}
+                    record.pop("unjudged", None)
             self.notes += source.notes
         notes = list(dict.fromkeys(self.notes))
         return Summary(sentences, **fields, notes=notes, other_outputs=lines)

@@ -30,8 +30,8 @@ _REPORTS = (
 )
 _CONDITIONS = (
     r"if|unless|provided that|providing that|provided(?=,| (?:the|you|it|they)\b)|[as][so] long as"
-    r"|subject to|on condition|only when|except|pending|in the event|(?:conditional"
-    r"|contingent) (?:up)?on"
+    r"|subject to|on condition|only when|except|pending|in the event"
+    r"|(?:conditional|contingent) (?:up)?on"
     r"|upon (?:payment|receipt|approval)|(?:^|(?<=, ))should (?=the|an?\b|you|any|either)\w+"
     r"|(?:with|without) (?:\S+ ){0,4}(?:consent|permission|approval)"
 )

@@ -45,7 +45,9 @@ class SummaryWriter:
         """Each item has the parts of one document."""
         for parts in documents:
             if parts and parts[0].job.brief.ready:
-                parts[0].job.sentences = list(map(Claim, parts[0].job.brief.ready))
+                parts[0].job.sentences = [
+                    Claim(one, True, True) for one in parts[0].job.brief.ready
+                ]
         documents = [parts for parts in documents if parts and not parts[0].job.brief.ready]
         if self.widen:
             every = [one for own in documents for one in own]

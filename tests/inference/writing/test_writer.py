@@ -132,6 +132,7 @@ def test_nothing_is_written_for_an_empty_text_and_a_short_one_comes_back():
     short = writer.summarize("It rained. We stayed in.")
     assert (short.headline, short.text) == ("It rained. We stayed in", "It rained. We stayed in.")
     assert ["too short" in note for note in short.notes] == [True]
+    assert [(one["score"], one["stand_in"]) for one in short.support["summary"]] == [(1, True)] * 2
     assert writer.summarize("...").sentences == ["..."]
 
 
