@@ -12,12 +12,12 @@ from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.alignment import attending_to_words, word_numbers, word_pairs
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.beam import EVERY_BEAM, PLAIN, Strategy
+from ctrlsum_plugin.generation.beam.torch_step import beam_search
 from ctrlsum_plugin.generation.codec import Codec, Example, target_text
 from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Decoding, Generator
 from ctrlsum_plugin.generation.hierarchy import DIVERSITY, agreeing_classes, agreeing_texts
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
-from ctrlsum_plugin.generation.torch_step import beam_search
 
 _NOTHING = [Hypothesis([], 0.0, [])]
 

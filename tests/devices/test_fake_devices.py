@@ -26,6 +26,7 @@ from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.generation import beam
 from ctrlsum_plugin.generation.batches import padded_ids
+from ctrlsum_plugin.generation.beam.torch_step import beam_search
 from ctrlsum_plugin.generation.codec import default_limits
 from ctrlsum_plugin.generation.generator import Plan
 from ctrlsum_plugin.generation.losses import total_loss
@@ -33,7 +34,6 @@ from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.torch_step import beam_search
 from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS
 from generation import tiny
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctrlsum_plugin.generation.batches import padded_ids
+from ctrlsum_plugin.generation.beam.torch_step import beam_search
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.torch_step import beam_search
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 from generation.tiny import OUTPUTS, SOURCES, losses, network
 

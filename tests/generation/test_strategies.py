@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctrlsum_plugin.generation.beam import PLAIN, Strategy
+from ctrlsum_plugin.generation.beam.torch_step import beam_search
 from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Decoding
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.torch_step import beam_search
 
 # Not the ids of either generator.
 FIRST, BANNED, END = 5, 5, 0
