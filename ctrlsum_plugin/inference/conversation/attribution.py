@@ -37,6 +37,7 @@ _OPENS_CLAUSE = re.compile(
     r"(?i)(?:^|[,;:]|\b(?:and|but|so|while|whereas|because|then|when|although|according to))"
     r" ?(?:the |(?:Dr|Mr|Mrs|Ms)\.? )?$"
 )
+_FURTHER_CLAUSE = re.compile(r" (?:and|but) (?=that |will )")
 _QUOTATION = re.compile(r'“.*?”|".*?"')
 _OWN_VOICE = re.compile(r"(?:^|(?<=[a-z,] ))I(?=['’]| [a-z])|\b(?:[Mm]y|me)\b")
 _FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my)\b")
@@ -120,8 +121,10 @@ class Attribution:
             verb, _, said = re.sub(r"^ (?:(?:also|then|\w+ly) )?", "", rest).partition(" ")
             if not _RESPONDS.fullmatch(verb):
                 is_report = bool(_REPORTS.fullmatch(verb)) or verb == ","
-                terms = self._content(said if is_report else rest)
-                yield _Clause(self._named(subject[0]), terms, is_report, bool(_ASKS.match(verb)))
+                speakers, may_ask = self._named(subject[0]), bool(_ASKS.match(verb))
+                # One true half must not carry the other: "says that it is wet and that it leaks".
+                for piece in _FURTHER_CLAUSE.split(said if is_report else rest):
+                    yield _Clause(speakers, self._content(piece), is_report, may_ask)
 
     def _named(self, text: str) -> list[str]:
         return [self._aliases[name.lower()] for name in self._mention.findall(text)]

@@ -49,6 +49,7 @@ def test_a_true_report_passes(claim):
         "Ann asks why the build fails, and Bo will book the meeting room.",
         "I'll book the meeting room for Friday.",
         "Delete the stale cache directory.",
+        "Ann says that the nightly build fails after the upgrade and that the cache is stale.",
         "According to Ann, the stale cache directory should be deleted.",
     ],
 )
