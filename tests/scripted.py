@@ -7,13 +7,13 @@ from commands import ROOT
 from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writer import Writer
-from ctrlsum_plugin.inference.writing.order import Style
+from ctrlsum_plugin.inference.writing.order import InferenceDefaults
 
 ARTICLE = (ROOT / "examples/sample/article.txt").read_text(encoding="utf-8")
 COST = "The marsh cost 4 million pounds, a third of the price of a new sea wall."
 VOTE = "The county will vote in June on whether to flood two more sites."
 HEADLINE = "The marsh cost a third of the price of a sea wall"
-STYLE = Style(brief_words=260, headline_words=10, consistent=True, language="en")
+STYLE = InferenceDefaults(brief_words=260, headline_words=10, consistent=True, language="en")
 
 
 @dataclass

@@ -62,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.inference.export import export
     from ctrlsum_plugin.inference.model_folder import MODEL
-    from ctrlsum_plugin.inference.writing.order import Style
+    from ctrlsum_plugin.inference.writing.order import InferenceDefaults
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
 
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
     if args.conversation and not args.brief_words:
         raise InputError("--conversation needs --brief-words; give that too")
     language = language_code(args.language)
-    style = Style(
+    style = InferenceDefaults(
         args.brief_words, args.headline_words, args.consistent, language, args.conversation
     )
     checkpoint = read_checkpoint(args.checkpoint)

@@ -23,7 +23,7 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.asides import lead_ins
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
 
@@ -64,7 +64,7 @@ def as_known_to(
 def scorers_of(
     network: Any, documents: Sequence[EncodedDocument], request: Request
 ) -> list[SetScorer]:
-    if isinstance(network, TermJudge):
+    if isinstance(network, TermScorer):
         return [network.judge(document, request) for document in documents]
     rows = log_probabilities(network, documents, request)
     return [SetScorer(row, network.redundancy) for row in rows]

@@ -12,7 +12,7 @@ from ctrlsum_plugin.backends.layers import log_sigmoid
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
 
@@ -33,8 +33,8 @@ class Ensemble:
 
 
 @dataclass(frozen=True)
-class _TermEnsemble(TermJudge):
-    members: Sequence[TermJudge]
+class _TermEnsemble(TermScorer):
+    members: Sequence[TermScorer]
 
     def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
         each = (vars(member.predict(document, index, k)).values() for member in self.members)
@@ -46,7 +46,7 @@ class _TermEnsemble(TermJudge):
 def ensemble(networks: Sequence[Any]) -> Any:
     if len(networks) == 1:
         return networks[0]
-    predict_words = [isinstance(network, TermJudge) for network in networks]
+    predict_words = [isinstance(network, TermScorer) for network in networks]
     if all(predict_words):
         return _TermEnsemble(networks)
     if any(predict_words):

@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.layers import log_sigmoid
 from ctrlsum_plugin.extraction.codes import Code
 from ctrlsum_plugin.extraction.ensemble import Ensemble, log_mean
+from ctrlsum_plugin.extraction.numpy_models.twin import Twin
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
-from ctrlsum_plugin.extraction.twins.twin import Twin
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 
 
 def log_probabilities(
     network: Any, documents: Sequence[EncodedDocument], request: Request
 ) -> list[NDArray]:
     """[N] for each document: how likely each sentence is to be picked, as a logarithm."""
-    if isinstance(network, TermJudge):
+    if isinstance(network, TermScorer):
         return [network.judge(document, request).scores for document in documents]
     if isinstance(network, Ensemble):
         each = (log_probabilities(member, documents, request) for member in network.members)

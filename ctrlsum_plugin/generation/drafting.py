@@ -9,7 +9,7 @@ Drafts = dict[str, list[list[Candidate]]]
 """For each output, each text's candidates, best first. A label's score is its log-probability."""
 
 
-class Drafter(Protocol):
+class GenerationBackend(Protocol):
     @property
     def limit(self) -> int:
         """The most tokens of a text that it reads."""
@@ -28,7 +28,7 @@ class Drafter(Protocol):
     def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
         """One output again, with no token of a name or a number that the text lacks."""
 
-    def with_cache(self) -> "Drafter":
+    def with_cache(self) -> "GenerationBackend":
         """One that gives the same results, and may encode a text once for several searches.
 
         What it keeps of the texts goes when it is dropped. The original keeps nothing.

@@ -1,4 +1,4 @@
-"""Any generator's torch network, as a `Drafter`."""
+"""Any generator's torch network, as a `GenerationBackend`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,10 +9,10 @@ import torch
 from ctrlsum_plugin.generation.codec import Codec
 from ctrlsum_plugin.generation.drafting import Drafts
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
-from ctrlsum_plugin.generation.writing import Steering, write_outputs
+from ctrlsum_plugin.generation.writing import DecodingConstraints, write_outputs
 
 
-class NetworkDrafter:
+class TorchBackend:
     def __init__(self, network: Any, codec: Codec, bf16: bool = False) -> None:
         """`network` is a `Generator`, already on its device."""
         self._network, self._codec = network, codec
@@ -34,10 +34,10 @@ class NetworkDrafter:
 
     def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
         example = self._codec.encode(text, {})
-        steering = Steering(banned=self._codec.strangers(text))
+        steering = DecodingConstraints(banned=self._codec.strangers(text))
         with self._precision:
             found = write_outputs(self._network, self._codec, [example], {output: search}, steering)
         return found[output][0]
 
-    def with_cache(self) -> "NetworkDrafter":
+    def with_cache(self) -> "TorchBackend":
         return self

@@ -22,7 +22,7 @@ from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 _NOTHING = [Hypothesis([], 0.0, [])]
 
 
-class Steering(NamedTuple):
+class DecodingConstraints(NamedTuple):
     """What can be asked for beyond the search that a model folder stores."""
 
     strategy: Strategy = PLAIN
@@ -33,7 +33,7 @@ class Steering(NamedTuple):
     """Ids that are not to be written, beside those that the model never writes."""
 
 
-_UNSTEERED = Steering()
+_UNSTEERED = DecodingConstraints()
 
 
 @torch.no_grad()
@@ -42,7 +42,7 @@ def write_outputs(
     codec: Codec,
     examples: Sequence[Example],
     searches: Mapping[str, SearchConfig],
-    steering: Steering = _UNSTEERED,
+    steering: DecodingConstraints = _UNSTEERED,
 ) -> dict[str, list[list[Candidate]]]:
     """For each output in `searches`, each document's candidates, best first."""
     if any(search.hierarchical for search in searches.values()) and TEXTS.keys() & searches:
@@ -89,7 +89,7 @@ def _write_hierarchically(
     codec: Codec,
     examples: Sequence[Example],
     searches: Mapping[str, SearchConfig],
-    steering: Steering,
+    steering: DecodingConstraints,
 ) -> dict[str, list[list[Candidate]]]:
     """Each document's candidates are led by a set that agrees; see `hierarchy.py`."""
     whole = {}

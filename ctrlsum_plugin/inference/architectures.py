@@ -32,19 +32,19 @@ SELECTORS = {
         "extraction.networks.bilstm_selector",
         "BiLstmSelector",
         "BiLstmSelectorConfig",
-        "extraction.twins.bilstm_selector:BiLstmTwin",
+        "extraction.numpy_models.bilstm_selector:BiLstmTwin",
     ),
     "feature_selector": Architecture(
         "extraction.networks.feature_selector",
         "FeatureSelector",
         "FeatureSelectorConfig",
-        "extraction.twins.feature_selector:FeatureTwin",
+        "extraction.numpy_models.feature_selector:FeatureTwin",
     ),
     "term_selector": Architecture(
         "extraction.networks.term_selector",
         "TermSelector",
         "TermSelectorConfig",
-        "extraction.twins.term_selector:TermTwin",
+        "extraction.numpy_models.term_selector:TermTwin",
     ),
 }
 WRITERS = {
@@ -55,7 +55,7 @@ WRITERS = {
         "generation.pretrained.network",
         "MultitaskPretrained",
         "PretrainedConfig",
-        "generation.light.drafter:Int8Drafter",
+        "generation.onnx.drafter:OnnxBackend",
     ),
 }
 CHECKERS = {

@@ -20,7 +20,7 @@ from ctrlsum_plugin.inference.architectures import (
 from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.inference.selector_folder import export_encoder
 from ctrlsum_plugin.inference.writer_folder import SearchFor, export_codec
-from ctrlsum_plugin.inference.writing.order import Style
+from ctrlsum_plugin.inference.writing.order import InferenceDefaults
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.storage.checksums import checksums
 from ctrlsum_plugin.storage.folders import write_manifest
@@ -31,7 +31,7 @@ def export(
     folder: Path,
     search_for: SearchFor,
     with_encoder: bool,
-    style: Style,
+    style: InferenceDefaults,
     fp16_adapters: bool = False,
 ) -> None:
     checkpoint.require_task(SELECTOR_TASK, WRITER_TASK, CHECKER_TASK)
@@ -39,13 +39,13 @@ def export(
     if checkpoint.task == WRITER_TASK:
         data = export_codec(checkpoint.trained_on, folder, search_for) | {"style": asdict(style)}
     elif checkpoint.task == CHECKER_TASK:
-        if architecture not in CHECKERS or style != Style() or with_encoder:
+        if architecture not in CHECKERS or style != InferenceDefaults() or with_encoder:
             raise InputError(
                 f"{checkpoint.path}: a checker must be of --arch {', '.join(CHECKERS)}, and has "
                 "no style and no encoder; leave those flags out"
             )
         data = checkpoint.trained_on
-    elif style == Style():
+    elif style == InferenceDefaults():
         data = export_encoder(checkpoint.trained_on, folder, with_encoder)
     else:
         raise InputError(

@@ -23,7 +23,7 @@ from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.ranking import worth_reading
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.inference.digest.joining import sources_of
 from ctrlsum_plugin.inference.page import Extracted, selector_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
@@ -67,7 +67,9 @@ class Extractor(Summarizer):
     def _needs_encoder(self, requests: Sequence[Request], document: Document) -> bool:
         """`term_selector` takes nothing from vectors but under a code. A question or a digest can
         use them in English, and brings its own encoder for other languages."""
-        if not isinstance(self._network, TermJudge) or any(r.control is not None for r in requests):
+        if not isinstance(self._network, TermScorer) or any(
+            r.control is not None for r in requests
+        ):
             return True
         is_wanted = requests[0].about or document.about or document.parts
         return bool(is_wanted) and language_of(joined(document.text), document.language) == "en"

@@ -10,7 +10,7 @@ from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.document import Document, joined, prose_of
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.drafting import GenerationBackend
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.inference.conversation.attribution import Attribution
 from ctrlsum_plugin.inference.conversation.utterances import is_conversation
@@ -18,7 +18,7 @@ from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, Summarizer
 from ctrlsum_plugin.inference.writing import briefs
 from ctrlsum_plugin.inference.writing.jobs import Job
-from ctrlsum_plugin.inference.writing.order import Order, Style
+from ctrlsum_plugin.inference.writing.order import GenerationOptions, InferenceDefaults
 from ctrlsum_plugin.inference.writing.pipeline import Pipeline
 from ctrlsum_plugin.inference.writing.routing import LONG_WORDS, NEWS, OTHER, PAPER, PROPOSAL
 from ctrlsum_plugin.inference.writing.verification import Verifier
@@ -48,9 +48,9 @@ class _Routed(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Writer(Summarizer):
-    drafter: Drafter
+    drafter: GenerationBackend
     searches: Mapping[str, SearchConfig]
-    style: Style
+    style: InferenceDefaults
     selector: Summarizer | None = None
     """It picks the briefs, if the style has them."""
     batch_size: int = BATCH
@@ -63,7 +63,7 @@ class Writer(Summarizer):
         beam: int | None = None,
         consistent: bool | None = None,
         **options: Any,
-    ) -> Order:
+    ) -> GenerationOptions:
         if options.get("per_section"):
             raise InputError(NO_PER_SECTION)
         for name in ("control", "about"):
@@ -77,7 +77,7 @@ class Writer(Summarizer):
             output = "headline" if name == "headline_words" else "summary"
             if lengths.get(name) is not None and output not in self.searches:
                 raise InputError(f"this model writes no {output}; leave out {name}")
-        return Order(
+        return GenerationOptions(
             super()._request(**options),
             options.get("sentences") is not None,
             self.style.headline_words or None if headline_words is None else headline_words,
@@ -85,11 +85,11 @@ class Writer(Summarizer):
             self.style.consistent if consistent is None else consistent,
         )
 
-    def _page(self, documents: Iterable[Document], request: Order) -> Iterator[str]:
+    def _page(self, documents: Iterable[Document], request: GenerationOptions) -> Iterator[str]:
         return writer_page(self._stream(documents, request))
 
     def _stream(
-        self, documents: Iterable[Document], request: Order
+        self, documents: Iterable[Document], request: GenerationOptions
     ) -> Iterator[tuple[Document, Summary]]:
         remaining = iter(documents)
         while window := list(islice(remaining, _BATCHES_SORTED * self.batch_size)):
@@ -99,7 +99,7 @@ class Writer(Summarizer):
                 self.checker.forget()
             yield from zip(window, results, strict=True)
 
-    def brief(self, document: Document, order: Order | None = None) -> briefs.Brief:
+    def brief(self, document: Document, order: GenerationOptions | None = None) -> briefs.Brief:
         order = order or self._request()
         if self.style.conversation:
             return briefs.spoken(document, order, self.style.brief_words)
@@ -107,7 +107,7 @@ class Writer(Summarizer):
             return briefs.opening(document, order)
         return briefs.selected(document, order, self.selector, self.style.brief_words)
 
-    def _write(self, documents: Sequence[Document], order: Order) -> list[Summary]:
+    def _write(self, documents: Sequence[Document], order: GenerationOptions) -> list[Summary]:
         languages = [language_of(joined(prose_of(one)), one.language) for one in documents]
         # The checker loads while the briefs are picked and the first outputs are written.
         needs_backbone = order.consistent and self.checker.entailment and "en" in languages
@@ -136,7 +136,7 @@ class Writer(Summarizer):
         results = threads.in_parallel(self._written, routed)
         return [self._result(*each, order) for each in zip(routed, results, strict=True)]
 
-    def _route(self, document: Document, language: str, order: Order) -> _Routed:
+    def _route(self, document: Document, language: str, order: GenerationOptions) -> _Routed:
         notes, writer, kind = list(document.notes), self, OTHER
         text, own = joined(prose_of(document)), self.style.language
         if own and language != own and text.strip():
@@ -171,7 +171,7 @@ class Writer(Summarizer):
         job = routed.job
         return job.result(list(self.searches), bool(job.verifier or self.style.brief_words))
 
-    def _result(self, routed: _Routed, result: Summary, order: Order) -> Summary:
+    def _result(self, routed: _Routed, result: Summary, order: GenerationOptions) -> Summary:
         job = routed.job
         if not routed.writer:
             result = replace(self._picks(job, order), headline=result.headline)
@@ -181,7 +181,7 @@ class Writer(Summarizer):
             return replace(result, category=None, category_probability=None, no_category_fits=True)
         return result
 
-    def _picks(self, job: Job, order: Order) -> Summary:
+    def _picks(self, job: Job, order: GenerationOptions) -> Summary:
         assert self.selector
         request = order.request
         picks = self.selector.summarize(

@@ -17,7 +17,7 @@ from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.codec import Codec
-from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.drafting import GenerationBackend
 from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import SearchConfig
@@ -26,7 +26,7 @@ from ctrlsum_plugin.inference.architectures import WEIGHTS, torch_network, twin_
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writer import BATCH, DOCUMENTS, Specialists, Writer
 from ctrlsum_plugin.inference.writing.choosing import Features
-from ctrlsum_plugin.inference.writing.order import Style
+from ctrlsum_plugin.inference.writing.order import InferenceDefaults
 from ctrlsum_plugin.inference.writing.routing import KindClassifier
 from ctrlsum_plugin.storage.checksums import verify_checksums
 from ctrlsum_plugin.storage.folders import FolderKind, manifest_faults_named, read_manifest
@@ -55,7 +55,7 @@ def load_writer(
         with manifest_faults_named(folder):
             codec = _with_dictionary(load_codec(manifest["codec"]), folder)
             searches = {name: SearchConfig(**manifest["search"][name]) for name in codec.outputs}
-            style = Style(**manifest.get("style", {}))
+            style = InferenceDefaults(**manifest.get("style", {}))
             for weights in style.ranking.values():
                 Features(**{name: float(weight) for name, weight in weights.items()})
             # It comes first, since it goes on loading in the background.
@@ -95,7 +95,7 @@ def _kind_classifier(codec: Codec) -> KindClassifier:
 
 def _drafter(
     folder: Path, manifest: Mapping[str, Any], codec: Codec, cpu: bool, precision: str
-) -> Drafter:
+) -> GenerationBackend:
     """A network with no twin is small, and always runs in fp32."""
     twin = twin_of(manifest)
     # The int8 decoder has no diverse beam search.
@@ -109,16 +109,18 @@ def _drafter(
     import torch
 
     from ctrlsum_plugin.backends.hardware import pick_device, pick_dtype
-    from ctrlsum_plugin.generation.network_drafter import NetworkDrafter
+    from ctrlsum_plugin.generation.network_drafter import TorchBackend
 
     device = pick_device(cpu)
     network = torch_network(folder, manifest, codec).eval()
     if bf16 := bool(twin) and pick_dtype(precision, device) == torch.bfloat16:
         network.keep_frozen_in_bf16(device)
-    return NetworkDrafter(network.to(device), codec, bf16)
+    return TorchBackend(network.to(device), codec, bf16)
 
 
-def _in_int8(folder: Path, manifest: Mapping[str, Any], codec: Codec, twin: str) -> Drafter | None:
+def _in_int8(
+    folder: Path, manifest: Mapping[str, Any], codec: Codec, twin: str
+) -> GenerationBackend | None:
     from ctrlsum_plugin.backends.int8.encoder import Unsupported
 
     try:
@@ -126,7 +128,7 @@ def _in_int8(folder: Path, manifest: Mapping[str, Any], codec: Codec, twin: str)
     except (OSError, SafetensorError) as error:
         raise wrong_weights(folder) from error
     try:
-        drafter: Drafter = resolve_name(f"ctrlsum_plugin.{twin}")(
+        drafter: GenerationBackend = resolve_name(f"ctrlsum_plugin.{twin}")(
             config_from(PretrainedConfig, manifest["config"]), codec, weights
         )
     except Unsupported as reason:

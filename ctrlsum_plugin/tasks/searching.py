@@ -15,7 +15,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.beam import Strategy
 from ctrlsum_plugin.generation.search import SearchConfig, default_search
-from ctrlsum_plugin.generation.writing import Steering
+from ctrlsum_plugin.generation.writing import DecodingConstraints
 
 _SEARCH_FLAGS = [item.name for item in fields(SearchConfig)]
 GENERATION_FLAGS = (
@@ -44,7 +44,7 @@ def search_from(flags: Any, task: Any, limit: int | None) -> SearchConfig:
     return search
 
 
-def steering_from(flags: Any, output: str) -> Steering:
+def steering_from(flags: Any, output: str) -> DecodingConstraints:
     _check(flags, output)
     strategy = Strategy(aligned=bool(flags.print_alignment))
     if flags.sampling:
@@ -53,7 +53,7 @@ def steering_from(flags: Any, output: str) -> Steering:
         # Not fairseq's class: its two builds differ, and both leave the penalty in the scores.
         groups, diversity = flags.diverse_beam_groups, flags.diverse_beam_strength
         strategy = strategy._replace(groups=groups, diversity=diversity)
-    return Steering(strategy, flags.prefix_size, flags.score_reference)
+    return DecodingConstraints(strategy, flags.prefix_size, flags.score_reference)
 
 
 def _check(flags: Any, output: str) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.core.document import Document, joined, marks_over
 from ctrlsum_plugin.text.language import language_of
 from ctrlsum_plugin.text.pieces import piece_ends
-from ctrlsum_plugin.text.stops import Stops
+from ctrlsum_plugin.text.sentence_boundaries import Stops
 from ctrlsum_plugin.text.wrapping import paragraph_ends
 
 Span = tuple[int, int]

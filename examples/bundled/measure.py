@@ -25,7 +25,7 @@ from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.words import count_words, words
 
@@ -156,7 +156,7 @@ def main() -> None:
         return print_codes(
             models[f"`{args.models[0]}`"], read(first._encoder), read(exact._encoder)
         )
-    by_words = all(isinstance(model._network, TermJudge) for model in loaded.values())
+    by_words = all(isinstance(model._network, TermScorer) for model in loaded.values())
     rankings: dict[str, Ranking] = {"The lead": lead} | (
         {} if args.no_lexrank else {"LexRank": lexrank}
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.document import json_line
-from ctrlsum_plugin.generation.drafting import Drafter, Drafts
+from ctrlsum_plugin.generation.drafting import Drafts, GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 
 
@@ -34,7 +34,7 @@ class Kept:
 class KeptDrafter:
     """A run that changes only how outputs are chosen or checked need not search again."""
 
-    def __init__(self, drafter: Drafter, kept: Kept) -> None:
+    def __init__(self, drafter: GenerationBackend, kept: Kept) -> None:
         self._drafter, self._kept = drafter, kept
         self.limit, self.count_tokens, self.redraft = (
             drafter.limit,

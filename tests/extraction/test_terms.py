@@ -19,6 +19,7 @@ from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.networks.losses import term_bce
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
+from ctrlsum_plugin.extraction.numpy_models.term_selector import TermTwin
 from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
@@ -28,9 +29,8 @@ from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import network_inputs
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES, Prediction
-from ctrlsum_plugin.extraction.twins.term_selector import TermTwin
 
 SENTENCE = st.lists(st.sampled_from(["bark", "cliff", "dusk", "fern", "gulf"]), max_size=6).map(
     " ".join
@@ -177,7 +177,7 @@ def prediction(sentences, terms, pairs):
     return Prediction(sentences, zeros - 9, zeros, terms, pairs, set_weights)
 
 
-class Fixed(TermJudge):
+class Fixed(TermScorer):
     """Every word is as likely, and earlier sentences are better, but `diversity` favours the last
     three, and `importance` the second, third and fifth."""
 
@@ -198,7 +198,7 @@ def test_a_code_that_is_not_enforced_gets_two_picks_of_three(code, wanted):
     assert extract(Fixed(), [document], Request(parse_control(code)))[0].indices == wanted
 
 
-class Sure(TermJudge):
+class Sure(TermScorer):
     def __init__(self, chance):
         self.logits = np.full(1, math.log(chance / (1 - chance)))
 
@@ -238,7 +238,7 @@ def test_a_scrap_gives_way_to_a_whole_sentence():
     assert extract(Fixed(), [document_of(texts)], Request())[0].indices == [0, 2, 3]
 
 
-class Drawn(TermJudge):
+class Drawn(TermScorer):
     def __init__(self, seed):
         self.seed = seed
 

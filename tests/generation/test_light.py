@@ -20,9 +20,9 @@ from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.document import joined
-from ctrlsum_plugin.generation.light import drafter
-from ctrlsum_plugin.generation.light.lookup import SourceLookup
-from ctrlsum_plugin.generation.network_drafter import NetworkDrafter
+from ctrlsum_plugin.generation.network_drafter import TorchBackend
+from ctrlsum_plugin.generation.onnx import drafter
+from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.codecs import load_codec
@@ -46,8 +46,8 @@ def cache(tmp_path_factory):
 def drafters(model):
     manifest = json.loads((model / "ctrlsum.json").read_bytes())
     codec, config = load_codec(manifest["codec"]), config_from(PretrainedConfig, manifest["config"])
-    light = drafter.Int8Drafter(config, codec, load_file(model / "model.safetensors"))
-    return light, NetworkDrafter(torch_network(model, manifest, codec).eval(), codec)
+    light = drafter.OnnxBackend(config, codec, load_file(model / "model.safetensors"))
+    return light, TorchBackend(torch_network(model, manifest, codec).eval(), codec)
 
 
 @pytest.mark.fairseq

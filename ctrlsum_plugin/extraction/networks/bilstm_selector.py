@@ -10,7 +10,7 @@ from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import bit_values
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
-from ctrlsum_plugin.extraction.twins.bilstm_selector import BiLstmTwin
+from ctrlsum_plugin.extraction.numpy_models.bilstm_selector import BiLstmTwin
 
 
 @dataclass

@@ -9,7 +9,7 @@ from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import ASPECTS, CONTROLS, control_number
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
-from ctrlsum_plugin.extraction.twins.feature_selector import FeatureTwin
+from ctrlsum_plugin.extraction.numpy_models.feature_selector import FeatureTwin
 
 
 @dataclass

@@ -17,7 +17,7 @@ from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.facts import OWN_FACTS, SENTENCE_FACTS, TERM_FACTS, TOKEN_FACTS
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import ASPECT_FACTS, PLAIN_FEATURES
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.extraction.terms.openers import CLUE_SCALES
 from ctrlsum_plugin.extraction.terms.prediction import (
     EMBEDDING_SCALE,
@@ -45,7 +45,7 @@ class TermSelectorConfig:
     )
 
 
-class TermSelector(nn.Module, TermJudge):
+class TermSelector(nn.Module, TermScorer):
     """Words feed their sentence, a BiLSTM reads the sentences, and they feed back to the words.
 
     Each use of a term adds to its rate, from which comes the chance that a summary has it.

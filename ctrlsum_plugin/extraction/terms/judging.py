@@ -22,7 +22,7 @@ _SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
 _SINGLE_CODES = [Code.of([name]).number for name in ASPECTS]
 
 
-class TermJudge(ABC):
+class TermScorer(ABC):
     """What the torch network and its twin in numpy share."""
 
     needs_code = False

@@ -24,7 +24,7 @@ class Classifier(nn.Module):
         super().__init__()
         self.attention = nn.Linear(hidden, 1, bias=False)
         self.output = nn.Linear(hidden, classes)
-        self.bag: Bag | None = None
+        self.bag: TfidfClassifier | None = None
         for weight in self.parameters():
             nn.init.zeros_(weight)
 
@@ -38,7 +38,7 @@ class Classifier(nn.Module):
         return self.output(pooled.squeeze(1)).float(), scores
 
 
-class Bag(nn.Module):
+class TfidfClassifier(nn.Module):
     """Keeps what `fit_bag` gave with the other weights. No gradient changes it."""
 
     idf: Tensor
@@ -63,11 +63,11 @@ class Bag(nn.Module):
         return torch.from_numpy(logits).to(self.bias.device)
 
 
-def _keep_own(bag: Bag, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+def _keep_own(bag: TfidfClassifier, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     state.update(bag.state_dict(prefix=prefix))
 
 
-class Countdown(nn.Module):
+class LengthEmbedding(nn.Module):
     """Tells each step how many words are left to write (LenEmb, of Kikuchi et al. 2016)."""
 
     scale: Tensor

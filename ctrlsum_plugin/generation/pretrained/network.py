@@ -20,7 +20,7 @@ from ctrlsum_plugin.generation.generator import Decoding, Padded, Plan, Taught
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.decoder import AdaptedDecoder, Encoded, Pairs
-from ctrlsum_plugin.generation.pretrained.heads import Bag, Classifier, Countdown
+from ctrlsum_plugin.generation.pretrained.heads import Classifier, LengthEmbedding, TfidfClassifier
 from ctrlsum_plugin.generation.search import SearchConfig
 
 _OWNER = re.compile(r"(?:^heads|^countdowns|\.lora_[AB])\.(\w+)\.")
@@ -47,12 +47,14 @@ class MultitaskPretrained(nn.Module):
             weight.requires_grad = config.train_backbone or bool(_OWNER.search(name))
         embedding = self.backbone.get_decoder().embed_tokens
         embedded = embedding(torch.arange(min(embedding.num_embeddings, 1000)))
-        self.countdowns = nn.ModuleDict({name: Countdown(embedded) for name in tuned})
+        self.countdowns = nn.ModuleDict({name: LengthEmbedding(embedded) for name in tuned})
         self.heads = nn.ModuleDict()
         for name in filter(LABELS.__contains__, codec.outputs):
             classes = len(codec.classes[name])
             self.heads[name] = head = Classifier(embedded.size(1), classes)
-            head.bag = Bag(len(codec.starts_word), classes) if config.bag_share else None
+            head.bag = (
+                TfidfClassifier(len(codec.starts_word), classes) if config.bag_share else None
+            )
         self.register_buffer("starts_word", torch.from_numpy(codec.starts_word), persistent=False)
         trained = {
             name for name, weight in self.backbone.named_parameters() if weight.requires_grad

@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.document import PROSE, Document, blanked, joined, prose
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.inference.conversation.briefing import parts_of
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.inference.writing.order import Length, Order
+from ctrlsum_plugin.inference.writing.order import GenerationOptions, Length
 from ctrlsum_plugin.text.sentences import split_document
 from ctrlsum_plugin.text.words import count_words
 
@@ -42,13 +42,13 @@ class Brief(NamedTuple):
     """Of each sentence of `ready`, in a transcript."""
 
 
-def opening(document: Document, order: Order) -> Brief:
+def opening(document: Document, order: GenerationOptions) -> Brief:
     """The whole text, of which a generator reads what it can."""
     text = joined(prose_of(document))
     return Brief(text, [text] if text.strip() else [], order.length_for(count_words(text)), [])
 
 
-def spoken(document: Document, order: Order, words_a_part: int) -> Brief:
+def spoken(document: Document, order: GenerationOptions, words_a_part: int) -> Brief:
     """A conversation's turns, under their speakers' names."""
     brief, about = opening(document, order), order.request.about.strip() or document.about
     if not brief.parts:
@@ -63,7 +63,7 @@ def spoken(document: Document, order: Order, words_a_part: int) -> Brief:
 
 def selected(
     document: Document,
-    order: Order,
+    order: GenerationOptions,
     selector: Summarizer,
     words_a_part: int,
     is_abstract: bool = False,

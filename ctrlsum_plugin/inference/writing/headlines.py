@@ -10,7 +10,7 @@ from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.choosing import Features, least_faulty, ranked
 from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Claim, Job, Part
-from ctrlsum_plugin.inference.writing.order import Length, Style
+from ctrlsum_plugin.inference.writing.order import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
 from ctrlsum_plugin.inference.writing.sentences import Widen
 from ctrlsum_plugin.inference.writing.verification import Verifier
@@ -29,7 +29,7 @@ _USUAL_WORDS, _MOST_OVERRUN = 10, 1.5
 class LineWriter:
     name: str
     words: int | None
-    style: Style
+    style: InferenceDefaults
     widen: Widen | None
     """None if the first search was wide."""
     redraft: Callable[[Part, str], list[Candidate]]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import Summary
-from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.drafting import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing.briefs import Brief
 from ctrlsum_plugin.inference.writing.verification import Verifier
@@ -80,7 +80,9 @@ class Part:
         return int(search.max_len_a * self.tokens + search.max_len_b)
 
 
-def draft_parts(drafter: Drafter, parts: Sequence[Part], batch_size: int, has_wholes: bool) -> None:
+def draft_parts(
+    drafter: GenerationBackend, parts: Sequence[Part], batch_size: int, has_wholes: bool
+) -> None:
     """Fill in each part's candidates, in batches of one search and of like lengths."""
     sizes = [min(part.tokens, drafter.limit) for part in parts]
     alike = defaultdict(list)

@@ -14,7 +14,7 @@ _WORDS_A_SENTENCE = 16
 
 
 @dataclass(frozen=True)
-class Style:
+class InferenceDefaults:
     """Set by `ctrlsum export`. With these defaults, a folder writes as `fairseq-generate` does."""
 
     brief_words: int = 0
@@ -47,7 +47,7 @@ class Length(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Order:
+class GenerationOptions:
     request: Request
     """The code, the topic and the summary's length."""
     counts_sentences: bool

@@ -7,23 +7,23 @@ from functools import partial
 
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.drafting import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.choosing import agreeing_label
 from ctrlsum_plugin.inference.writing.headlines import LineWriter
 from ctrlsum_plugin.inference.writing.jobs import Claim, Job, Part, draft_parts
-from ctrlsum_plugin.inference.writing.order import Length, Order, Style
+from ctrlsum_plugin.inference.writing.order import GenerationOptions, InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.sentences import SummaryWriter
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    drafter: Drafter
+    drafter: GenerationBackend
     searches: Mapping[str, SearchConfig]
     """Of the outputs to write."""
-    style: Style
-    order: Order
+    style: InferenceDefaults
+    order: GenerationOptions
     batch_size: int
 
     def run(self, jobs: Sequence[Job], before_checking: Callable[[], None] = lambda: None) -> None:

@@ -7,12 +7,12 @@ from itertools import compress
 
 from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
-from ctrlsum_plugin.generation.drafting import Drafter
+from ctrlsum_plugin.generation.drafting import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.choosing import Features, claims_of, least_faulty, ranked
 from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Claim, Job, Part
-from ctrlsum_plugin.inference.writing.order import Length, Style
+from ctrlsum_plugin.inference.writing.order import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
 from ctrlsum_plugin.inference.writing.verification import Verifier, shared_share
 from ctrlsum_plugin.text.sentences import split_sentences
@@ -35,8 +35,8 @@ _PRONOUN = re.compile(r"(?i)\W*(?:he|she|they|it|his|her|their|its|this|these|bu
 
 @dataclass(frozen=True)
 class SummaryWriter:
-    drafter: Drafter
-    style: Style
+    drafter: GenerationBackend
+    style: InferenceDefaults
     draft: Callable[[Sequence[Part]], None]
     widen: Widen | None
     """None if the first search was wide."""

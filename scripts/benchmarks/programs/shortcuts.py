@@ -16,7 +16,7 @@ import numpy as np
 import ctrlsum_plugin
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
-from ctrlsum_plugin.generation.light.lookup import SourceLookup
+from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
 from ctrlsum_plugin.readers.corpus import read_corpus
 
 BATCH = 32

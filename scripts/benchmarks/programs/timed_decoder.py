@@ -20,7 +20,7 @@ from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.backends.int8.threads import Job, thread_count
 from ctrlsum_plugin.backends.process import reuse_freed_memory
-from ctrlsum_plugin.generation.light.step import Stepper
+from ctrlsum_plugin.generation.onnx.step import Stepper
 from ctrlsum_plugin.readers.corpus import read_corpus
 
 # BART-large has 12 layers of 1,024 units in each stack. The shortlist has 8,192 common tokens.

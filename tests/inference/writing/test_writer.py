@@ -16,7 +16,7 @@ from ctrlsum_plugin.core.document import Document, Marked
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named
 from ctrlsum_plugin.inference.writing.lengths import whole_phrase
-from ctrlsum_plugin.inference.writing.order import Style
+from ctrlsum_plugin.inference.writing.order import InferenceDefaults
 from ctrlsum_plugin.text.sentences import split_sentences
 
 
@@ -69,7 +69,7 @@ def test_a_long_document_is_covered_whole_at_a_bounded_cost():
 
 
 def test_batches_are_sorted_by_length_and_results_are_not():
-    writer = writer_of(Style(), batch_size=2, headline=lambda source: [source])
+    writer = writer_of(InferenceDefaults(), batch_size=2, headline=lambda source: [source])
     texts = ["a b c d", "a", "a b c", "a b"]
     assert [one.headline for one in writer.summarize(texts)] == texts
     assert [batch for batch, _ in writer.drafter.calls] == [["a", "a b"], ["a b c", "a b c d"]]
@@ -171,7 +171,7 @@ def test_the_bundled_adapters_are_under_15_mb():
 )
 def test_a_wrong_option_is_named(options, message):
     with pytest.raises(InputError, match=message):
-        writer_of(Style()).summarize(ARTICLE, **options)
+        writer_of(InferenceDefaults()).summarize(ARTICLE, **options)
 
 
 def test_a_selector_refuses_a_generators_options():

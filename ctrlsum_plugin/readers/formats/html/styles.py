@@ -65,7 +65,7 @@ _DRAWN = ("before", "after")
 _SCREEN_PIXELS = 1280
 _MOST_MATCHES = 200_000_000
 
-Style = dict[str, str]
+InferenceDefaults = dict[str, str]
 
 
 def apply_styles(tree: Any, place: str) -> int:
@@ -77,7 +77,7 @@ def apply_styles(tree: Any, place: str) -> int:
     matcher = _matcher([_BROWSER, _LINKED * is_linked, *sheets], tree)
     wrappers = list(ElementWrapper.from_html_root(tree).iter_subtree())
     check_marks(matcher.order * len(wrappers), place, _MOST_MATCHES)
-    styles: dict[Any, Style] = {None: {} if is_linked else {"background": "white"}}
+    styles: dict[Any, InferenceDefaults] = {None: {} if is_linked else {"background": "white"}}
     for wrapper in wrappers:
         element = wrapper.etree_element
         styles[element] = _style(element, matcher.match(wrapper), styles[element.getparent()])
@@ -101,7 +101,7 @@ def _matcher(sheets: list[str], tree: Any) -> Any:
     return matcher
 
 
-def _style(element: Any, matches: list[Any], above: Style) -> Style:
+def _style(element: Any, matches: list[Any], above: InferenceDefaults) -> InferenceDefaults:
     names = {"face": "font-family", "bgcolor": "background", "background": "background-image"}
     found = [(False, names.get(k, k), v) for k, v in element.items() if k in names or k == "color"]
     found += (each for *_, pseudo, declarations in matches if not pseudo for each in declarations)
@@ -158,7 +158,7 @@ def _declarations(css: Any) -> Iterator[tuple[bool, str, str]]:
                 yield each.important, name, value.strip().lower()
 
 
-def _apply(element: Any, style: Style) -> int:
+def _apply(element: Any, style: InferenceDefaults) -> int:
     css = "\n".join(f"{name}:{value}" for name, value in style.items())
     if _REMOVED.search(css):
         is_text = element.tag not in ("head", "script", "style", "template")
@@ -187,7 +187,7 @@ def _apply(element: Any, style: Style) -> int:
     return words
 
 
-def _is_inkless(style: Style) -> bool:
+def _is_inkless(style: InferenceDefaults) -> bool:
     """Whether the text is transparent, or so like its background that no eye tells them apart."""
     ink, paper = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
     is_alike = ink and paper and all(abs(a - b) < 0.025 for a, b in zip(ink, paper, strict=True))

@@ -1,4 +1,4 @@
-"""A `Drafter` that does what `generation/pretrained/network.py` does, on the int8 backbone."""
+"""The forward pass of `generation/pretrained/network.py`, on the int8 backbone."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -15,8 +15,8 @@ from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.beam import Search
 from ctrlsum_plugin.generation.drafting import Drafts
-from ctrlsum_plugin.generation.light.lookup import SourceLookup
-from ctrlsum_plugin.generation.light.step import Job, Shortlist, Stepper
+from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
+from ctrlsum_plugin.generation.onnx.step import Job, Shortlist, Stepper
 from ctrlsum_plugin.generation.pretrained.bag import bag_logits
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
@@ -29,7 +29,7 @@ _BATCH_TOKENS, _BATCH_BEAMS = 8192, 64
 _TEXTS_KEPT = 64
 
 
-class Int8Drafter:
+class OnnxBackend:
     """Raises `Unsupported` if only torch can run the model, and `KeyError` or `ValueError` if
     `weights`, those of its folder, do not fit it."""
 
@@ -85,7 +85,7 @@ class Int8Drafter:
         sources = Sources(self._backbone, [self._encoded(tuple(ids))])
         return self._candidates(output, self._write(output, sources, [ids], search, banned)[0])
 
-    def with_cache(self) -> "Int8Drafter":
+    def with_cache(self) -> "OnnxBackend":
         cached = copy(self)
         cached._encoded = lru_cache(_TEXTS_KEPT)(self._backbone.encode)
         return cached

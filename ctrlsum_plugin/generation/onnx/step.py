@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Path
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.generation.beam import Options, Search
-from ctrlsum_plugin.generation.light.lookup import SourceLookup
+from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
 from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec, countdown_rows
 
 # A step reads all weights however few tokens it has, so the first dozen cost little. Beyond them,

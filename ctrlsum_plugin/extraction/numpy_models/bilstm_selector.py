@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import joined
 from ctrlsum_plugin.extraction.codes import Code, bit_values
+from ctrlsum_plugin.extraction.numpy_models.twin import Twin
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.twins.twin import Twin
 
 
 class BiLstmTwin(Twin):

@@ -4,8 +4,8 @@ from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import gelu, joined
 from ctrlsum_plugin.extraction.codes import Code, control_number
+from ctrlsum_plugin.extraction.numpy_models.twin import Twin
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.twins.twin import Twin
 
 
 class FeatureTwin(Twin):

@@ -12,7 +12,7 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.facts import OWN_FACTS
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import knows_words, network_inputs
-from ctrlsum_plugin.extraction.terms.judging import TermJudge
+from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.extraction.terms.openers import CLUE_SCALES
 from ctrlsum_plugin.extraction.terms.prediction import (
     ADDED_LAYERS,
@@ -24,7 +24,7 @@ from ctrlsum_plugin.extraction.terms.prediction import (
 )
 
 
-class TermTwin(Layers, TermJudge):
+class TermTwin(Layers, TermScorer):
     def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray]) -> None:
         super().__init__(weights)
         self._languages = config.get("known_languages", "")
