@@ -28,6 +28,8 @@ from ctrlsum_plugin.text.words import count_words
 CORPORA = {"headline": ("dailymail-2020", 64), "summary": ("cnndm-cased", 32)}
 PENALTY = 30.0
 """On features that are scaled to a deviation of 1."""
+SIGNS = np.array(Features(1, -1, -1, 1, 1, 1))
+"""On few documents, a free weight may come to reward a fault."""
 
 Group = tuple[NDArray, NDArray]
 """One document's features [candidates, features] and ROUGE-1 [candidates]."""
@@ -43,7 +45,7 @@ def candidates_of(writer: Writer, name: str, documents: list[Document]) -> list[
     groups = []
     for document, brief, found in zip(documents, briefs, drafts, strict=True):
         if name == "summary":
-            found = lengths.whole_summaries(found, search.max_len_b, None)
+            found = lengths.whole_summaries(found, search.max_len_b, Length(words))
         # For a headline, the selector's summary takes the place of the written one.
         source = writer.checker.source(document)
         if len(found) > 1:
@@ -59,8 +61,11 @@ def fitted(groups: list[Group]) -> NDArray:
         np.concatenate([own - own.mean(axis=0) for own in each])
         for each in zip(*groups, strict=True)
     )
-    scale = features.std(axis=0) + 1e-9
-    return Ridge(PENALTY, fit_intercept=False).fit(features / scale, scores).coef_ / scale
+    scale = SIGNS * (features.std(axis=0) + 1e-9)
+    return (
+        Ridge(PENALTY, fit_intercept=False, positive=True).fit(features / scale, scores).coef_
+        / scale
+    )
 
 
 def chosen(groups: list[Group], weights: NDArray) -> list[float]:
@@ -86,7 +91,9 @@ def main() -> None:
         groups, held_out = candidates_of(writer, name, documents), []
         for train, test in KFold(5).split(groups):
             held_out += chosen([groups[at] for at in test], fitted([groups[at] for at in train]))
-        ranking[name] = dict(zip(Features._fields, fitted(groups).round(2).tolist(), strict=True))
+        ranking[name] = dict(
+            zip(Features._fields, (fitted(groups).round(2) + 0).tolist(), strict=True)
+        )
         print(f"{name}, {len(groups)} documents: {ranking[name]}")
         plain = np.mean(chosen(groups, np.array(Features())))
         print(f"  R-1 {np.mean(held_out):.2f} by cross-validation; {plain:.2f} with no fitting")
