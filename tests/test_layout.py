@@ -133,9 +133,17 @@ def test_the_command_line_uses_nothing_private(sources):
     ("path", "line", "fault"),
     [
         ("core/limits.py", "from ctrlsum_plugin.text import words", "may not import text"),
-        ("storage/arrays.py", "from ..generation import codec", "may not import generation"),
-        ("extraction/codes.py", "from ..generation import codec", "may not import generation"),
-        ("generation/codec.py", "from ..extraction import codes", "may not import extraction"),
+        ("storage/arrays.py", "from ..generation import preprocessor", "may not import generation"),
+        (
+            "extraction/codes.py",
+            "from ..generation import preprocessor",
+            "may not import generation",
+        ),
+        (
+            "generation/preprocessor.py",
+            "from ..extraction import codes",
+            "may not import extraction",
+        ),
         ("inference/page.py", "from ctrlsum_plugin import load", "may not import ctrlsum_plugin"),
         ("tasks/base.py", "import ctrlsum_plugin.cli.main", "uses the command line"),
         ("cli/export.py", "from ctrlsum_plugin.tasks import base", "uses an adapter"),

@@ -48,7 +48,7 @@ OUTPUT_FIELDS = OUTPUTS.keys()
 LABELS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Label)}
 TEXTS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Text)}
 
-# The keys of a corpus, of a result and of a stored codec, which an output's would collide with.
+# An output may not take one of these names: they are keys of a corpus, a result or a manifest.
 _TAKEN = {
     *(item.name for kind in (Document, Summary) for item in fields(kind)),
     *("captions", "structure", "layout", "shared", "unknown", "outputs", "limits", "spec", "words"),

@@ -36,30 +36,34 @@ class ConsistencyCoverage(Criterion):
         super().__init__(cfg, task)
         if not 0 <= cfg.label_smoothing < 1:
             raise InputError("--label-smoothing must be at least 0, and below 1")
-        self.schedule = Schedule(cfg, task.codec.outputs)
+        self.schedule = Schedule(cfg, task.preprocessor.outputs)
         self._idle_looks, self._last_look = 0, 0
 
     def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
         inner = compat.unwrapped(model)
-        plan_at = self.schedule.training if self.training else self.schedule.validation
+        loss_weights_at = self.schedule.training if self.training else self.schedule.validation
         # Another plugin's model need not count its updates.
         updates = inner.num_updates if hasattr(inner, "num_updates") else self.task.updates
-        plan, inputs = plan_at(updates, self.task.clock), sample["net_input"]
-        targets = {name: sample["targets"][name] for name in plan.tasks}
+        loss_weights, inputs = loss_weights_at(updates, self.task.clock), sample["net_input"]
+        targets = {name: sample["targets"][name] for name in loss_weights.tasks}
         # Validation reports the plain likelihood, so that runs compare.
         smoothing = self.cfg.label_smoothing if self.training else 0.0
-        taught = model(**inputs, targets=targets, coverage=bool(plan.coverage), smoothing=smoothing)
-        loss, terms = total_loss(taught, inputs["lengths"], plan, self.cfg.consistency)
-        if plan.consistency and self._is_time_to_look(updates):
+        taught = model(
+            **inputs, targets=targets, coverage=bool(loss_weights.coverage), smoothing=smoothing
+        )
+        loss, terms = total_loss(taught, inputs["lengths"], loss_weights, self.cfg.consistency)
+        if loss_weights.consistency and self._is_time_to_look(updates):
             self._note_share(charged_share(taught, inputs["lengths"], self.cfg.consistency))
         log: dict[str, Any] = {}
         for name, term in terms.items():
             log[f"{name}_loss"] = term
-            if name in plan.tasks:
+            if name in loss_weights.tasks:
                 log[f"{name}_count"] = taught[name].steps[:, 0].sum()
                 if self.training:
-                    log[f"{name}_weight"] = plan.tasks[name] * sample["nsentences"]
-        idle = [own for name, own in inner.named_parameters() if not group_of(inner, name, plan)]
+                    log[f"{name}_weight"] = loss_weights.tasks[name] * sample["nsentences"]
+        idle = [
+            own for name, own in inner.named_parameters() if not group_of(inner, name, loss_weights)
+        ]
         return loss + compat.touch(idle), log
 
     def _is_time_to_look(self, update: int) -> bool:

@@ -10,7 +10,7 @@ from fairseq import checkpoint_utils
 from fairseq.distributed.utils import is_master
 
 from ctrlsum_plugin.core.errors import full_disk_named
-from ctrlsum_plugin.generation.schedule import Clock
+from ctrlsum_plugin.generation.schedule import EpochClock
 from ctrlsum_plugin.storage.drafts import draft_of
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class CoveragePhase:
         self.has_begun = False
         """Checkpoints hold it, so that a resumed run does not begin the phase again."""
 
-    def before_update(self, start: float, is_in_phase: bool, clock: Clock) -> None:
+    def before_update(self, start: float, is_in_phase: bool, clock: EpochClock) -> None:
         """`start` is --coverage-start."""
         if self._is_first_update and start >= 0 and not is_in_phase:
             self._wait_for_phase(start, clock)
@@ -36,7 +36,7 @@ class CoveragePhase:
             self._choose_best_anew()
         self.has_begun = is_in_phase
 
-    def _wait_for_phase(self, start: float, clock: Clock) -> None:
+    def _wait_for_phase(self, start: float, clock: EpochClock) -> None:
         limits = self._run.optimization
         last = clock.epochs(limits.max_update - 1) if limits.max_update else math.inf
         if start > last or start >= (limits.max_epoch or math.inf):

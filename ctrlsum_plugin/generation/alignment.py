@@ -9,15 +9,19 @@ from torch import Tensor
 
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.codec import Codec
 from ctrlsum_plugin.generation.generator import Decoding
+from ctrlsum_plugin.generation.preprocessor import Preprocessor
 
 _NO_WORD = -1
 
 
-def word_numbers(codec: Codec, name: str, ids: Sequence[int], unknown: Sequence[str]) -> list[int]:
+def word_numbers(
+    preprocessor: Preprocessor, name: str, ids: Sequence[int], unknown: Sequence[str]
+) -> list[int]:
     """For each token, the word of the decoded text that it is part of, if it adds any text."""
-    texts = [joined(codec.decode(name, ids[:end], unknown)).split() for end in range(len(ids) + 1)]
+    texts = [
+        joined(preprocessor.decode(name, ids[:end], unknown)).split() for end in range(len(ids) + 1)
+    ]
     return [len(after) - 1 if after != before else _NO_WORD for before, after in pairwise(texts)]
 
 

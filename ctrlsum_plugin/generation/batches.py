@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from ctrlsum_plugin.core.document import Passage
-from ctrlsum_plugin.generation.codec import Example
 from ctrlsum_plugin.generation.generator import Padded
+from ctrlsum_plugin.generation.preprocessor import Example
 from ctrlsum_plugin.text.vocabulary import PAD
 
 

@@ -12,7 +12,7 @@ from ctrlsum_plugin.generation.search import SearchConfig
 
 class Ensemble(NamedTuple):
     """As in fairseq, each member's probabilities are tempered, then all are averaged. The members
-    share a codec."""
+    share a preprocessor."""
 
     members: Sequence[Generator]
     temperature: float = 1.0

@@ -31,7 +31,7 @@ class Taught(NamedTuple):
     """[B, T]: false at padding."""
 
 
-class Plan(NamedTuple):
+class LossWeights(NamedTuple):
     """The weight of each loss in one update. A task that is not named sits idle."""
 
     tasks: dict[str, float]
@@ -83,7 +83,7 @@ class Generator(Protocol):
         `wholes` has each `Example.whole`, or its source. A generator may ignore them.
         """
 
-    def group_of(self, parameter: str, plan: Plan) -> str | None:
-        """The group that a parameter's gradient is clipped in; None if `plan` leaves it idle."""
+    def group_of(self, parameter: str, loss_weights: LossWeights) -> str | None:
+        """The group that a parameter's gradient is clipped in, or None if its task is idle."""
 
     def parameters(self) -> Iterator[nn.Parameter]: ...

@@ -8,22 +8,22 @@ from torch import Tensor
 
 from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.core.outputs import OUTPUTS
-from ctrlsum_plugin.generation.generator import MASKED, Plan, Taught
+from ctrlsum_plugin.generation.generator import MASKED, LossWeights, Taught
 
 
 def total_loss(
-    taught: Mapping[str, Taught], lengths: Tensor, plan: Plan, form: str
+    taught: Mapping[str, Taught], lengths: Tensor, loss_weights: LossWeights, form: str
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """L = sum_t lambda_t(p) L_t + sum_t lambda_cov_t L_cov_t + lambda_hcl L_hcl, and its terms.
 
     `lengths` [B] are the sources'. All are summed over documents; the terms are not weighted.
     """
-    terms = {name: (weight, taught[name].nll.sum()) for name, weight in plan.tasks.items()}
-    for name, weight in plan.coverage.items():
+    terms = {name: (weight, taught[name].nll.sum()) for name, weight in loss_weights.tasks.items()}
+    for name, weight in loss_weights.coverage.items():
         terms[f"{name}_coverage"] = weight, coverage_loss(taught[name]).sum()
-    if plan.consistency:
-        tasks, mask = _shortest_first({name: taught[name] for name in plan.tasks}, lengths)
-        terms["consistency"] = plan.consistency, consistency_loss(tasks, mask, form).sum()
+    if loss_weights.consistency:
+        tasks, mask = _shortest_first({name: taught[name] for name in loss_weights.tasks}, lengths)
+        terms["consistency"] = loss_weights.consistency, consistency_loss(tasks, mask, form).sum()
     total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
     return total, {name: loss.detach() for name, (_, loss) in terms.items()}
 

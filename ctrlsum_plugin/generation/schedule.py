@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUTS, TEXTS, parse_field_numbers
-from ctrlsum_plugin.generation.generator import Plan
+from ctrlsum_plugin.generation.generator import LossWeights
 from ctrlsum_plugin.generation.losses import CONSISTENCY_FORMS
 
 
@@ -31,7 +31,7 @@ class ScheduleConfig:
     joint_coverage: bool = setting(False, "keep everything on, even after a --paper-coverage")
 
 
-class Clock(NamedTuple):
+class EpochClock(NamedTuple):
     """Tells the epochs of training, p, by the count of updates. Checkpoints hold it."""
 
     updates_per_epoch: int
@@ -40,10 +40,10 @@ class Clock(NamedTuple):
     def epochs(self, update: int) -> float:
         return self.offset + update / self.updates_per_epoch
 
-    def paced(self, update: int, updates_per_epoch: int) -> "Clock":
+    def paced(self, update: int, updates_per_epoch: int) -> "EpochClock":
         """One that shows the same at `update`, and goes on at another pace. Update 0 is a start."""
         ahead = update / self.updates_per_epoch - update / updates_per_epoch
-        return Clock(updates_per_epoch, self.offset + ahead if update else 0.0)
+        return EpochClock(updates_per_epoch, self.offset + ahead if update else 0.0)
 
 
 class Schedule:
@@ -72,24 +72,26 @@ class Schedule:
             name: coverage.get(name, TEXTS[name].coverage_weight) for name in self._decoders
         }
 
-    def training(self, update: int, clock: Clock) -> Plan:
+    def training(self, update: int, clock: EpochClock) -> LossWeights:
         config, progress = self._config, clock.epochs(update)
         tasks = {
             name: weight * self._rise(name, progress) for name, weight in self._weights.items()
         }
         consistency = 0.0 if self._is_alone else config.consistency_weight
         if not (self._decoders and 0 <= config.coverage_start <= progress):
-            return Plan(tasks, {}, consistency)
+            return LossWeights(tasks, {}, consistency)
         if config.joint_coverage or not config.paper_coverage:
-            return Plan(tasks, self._coverage, consistency)
+            return LossWeights(tasks, self._coverage, consistency)
         decoder = self._decoders[update % len(self._decoders)]
         active = {name: tasks[name] for name in tasks if name in (*LABELS, decoder)}
-        return Plan(active, {decoder: self._coverage[decoder]})
+        return LossWeights(active, {decoder: self._coverage[decoder]})
 
-    def validation(self, update: int, clock: Clock) -> Plan:
+    def validation(self, update: int, clock: EpochClock) -> LossWeights:
         """Every task at full weight and nothing else, so that epochs can be compared."""
         has_coverage = self.training(max(update - 1, 0), clock).coverage
-        return Plan(self._weights, dict.fromkeys(self._decoders if has_coverage else (), 0.0))
+        return LossWeights(
+            self._weights, dict.fromkeys(self._decoders if has_coverage else (), 0.0)
+        )
 
     def _rise(self, name: str, progress: float) -> float:
         """1 / (1 + exp((p_th - p) / alpha)), written so that it cannot overflow."""

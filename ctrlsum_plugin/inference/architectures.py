@@ -55,7 +55,7 @@ WRITERS = {
         "generation.pretrained.network",
         "MultitaskPretrained",
         "PretrainedConfig",
-        "generation.onnx.drafter:OnnxBackend",
+        "generation.onnx.backend:OnnxBackend",
     ),
 }
 CHECKERS = {
@@ -107,7 +107,7 @@ def torch_network(folder: Path, manifest: Mapping[str, Any], *sizes: Any) -> Any
 def _plugin_model(
     folder: Path, manifest: Mapping[str, Any], data: Any, added: Sequence[str] = ()
 ) -> Any:
-    """`data` is a selector's dimension, or a generator's codec. They stand in for the task, of
+    """`data` is a selector's dimension or a generator's preprocessor. It replaces the task, of
     which docs/extending.md lets a model read only these names."""
     if is_selector(manifest):
         task = SimpleNamespace(dimension=data, sub_aspects=(*ASPECTS, *added))

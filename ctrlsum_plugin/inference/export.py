@@ -19,8 +19,8 @@ from ctrlsum_plugin.inference.architectures import (
 )
 from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.inference.selector_folder import export_encoder
-from ctrlsum_plugin.inference.writer_folder import SearchFor, export_codec
-from ctrlsum_plugin.inference.writing.order import InferenceDefaults
+from ctrlsum_plugin.inference.writer_folder import SearchFor, export_preprocessor
+from ctrlsum_plugin.inference.writing.options import InferenceDefaults
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.storage.checksums import checksums
 from ctrlsum_plugin.storage.folders import write_manifest
@@ -37,7 +37,9 @@ def export(
     checkpoint.require_task(SELECTOR_TASK, WRITER_TASK, CHECKER_TASK)
     architecture = checkpoint.model["_name"]
     if checkpoint.task == WRITER_TASK:
-        data = export_codec(checkpoint.trained_on, folder, search_for) | {"style": asdict(style)}
+        data = export_preprocessor(checkpoint.trained_on, folder, search_for) | {
+            "style": asdict(style)
+        }
     elif checkpoint.task == CHECKER_TASK:
         if architecture not in CHECKERS or style != InferenceDefaults() or with_encoder:
             raise InputError(

@@ -10,7 +10,7 @@ from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.document import Document, joined, prose_of
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.generation.drafting import GenerationBackend
+from ctrlsum_plugin.generation.backend import GenerationBackend
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.inference.conversation.attribution import Attribution
 from ctrlsum_plugin.inference.conversation.utterances import is_conversation
@@ -18,7 +18,7 @@ from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, Summarizer
 from ctrlsum_plugin.inference.writing import briefs
 from ctrlsum_plugin.inference.writing.jobs import Job
-from ctrlsum_plugin.inference.writing.order import GenerationOptions, InferenceDefaults
+from ctrlsum_plugin.inference.writing.options import GenerationOptions, InferenceDefaults
 from ctrlsum_plugin.inference.writing.pipeline import Pipeline
 from ctrlsum_plugin.inference.writing.routing import LONG_WORDS, NEWS, OTHER, PAPER, PROPOSAL
 from ctrlsum_plugin.inference.writing.verification import Verifier
@@ -48,11 +48,11 @@ class _Routed(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Writer(Summarizer):
-    drafter: GenerationBackend
+    backend: GenerationBackend
     searches: Mapping[str, SearchConfig]
-    style: InferenceDefaults
+    defaults: InferenceDefaults
     selector: Summarizer | None = None
-    """It picks the briefs, if the style has them."""
+    """It picks the briefs, if the defaults has them."""
     batch_size: int = BATCH
     checker: Checker = field(default_factory=Checker)
     specialists: Specialists | None = None
@@ -62,27 +62,27 @@ class Writer(Summarizer):
         headline_words: int | None = None,
         beam: int | None = None,
         consistent: bool | None = None,
-        **options: Any,
+        **keywords: Any,
     ) -> GenerationOptions:
-        if options.get("per_section"):
+        if keywords.get("per_section"):
             raise InputError(NO_PER_SECTION)
         for name in ("control", "about"):
-            if options.get(name) is not None and not self.selector:
+            if keywords.get(name) is not None and not self.selector:
                 raise InputError(
                     f"this model reads a document's opening, so it takes no {name}; "
                     "leave that out, or export it with --brief-words"
                 )
-        lengths = {"headline_words": headline_words} | options
+        lengths = {"headline_words": headline_words} | keywords
         for name in ("headline_words", "sentences", "words", "ratio"):
             output = "headline" if name == "headline_words" else "summary"
             if lengths.get(name) is not None and output not in self.searches:
                 raise InputError(f"this model writes no {output}; leave out {name}")
         return GenerationOptions(
-            super()._request(**options),
-            options.get("sentences") is not None,
-            self.style.headline_words or None if headline_words is None else headline_words,
+            super()._request(**keywords),
+            keywords.get("sentences") is not None,
+            self.defaults.headline_words or None if headline_words is None else headline_words,
             beam,
-            self.style.consistent if consistent is None else consistent,
+            self.defaults.consistent if consistent is None else consistent,
         )
 
     def _page(self, documents: Iterable[Document], request: GenerationOptions) -> Iterator[str]:
@@ -99,95 +99,100 @@ class Writer(Summarizer):
                 self.checker.forget()
             yield from zip(window, results, strict=True)
 
-    def brief(self, document: Document, order: GenerationOptions | None = None) -> briefs.Brief:
-        order = order or self._request()
-        if self.style.conversation:
-            return briefs.spoken(document, order, self.style.brief_words)
+    def brief(self, document: Document, options: GenerationOptions | None = None) -> briefs.Brief:
+        options = options or self._request()
+        if self.defaults.conversation:
+            return briefs.spoken(document, options, self.defaults.brief_words)
         if not self.selector:
-            return briefs.opening(document, order)
-        return briefs.selected(document, order, self.selector, self.style.brief_words)
+            return briefs.opening(document, options)
+        return briefs.selected(document, options, self.selector, self.defaults.brief_words)
 
-    def _write(self, documents: Sequence[Document], order: GenerationOptions) -> list[Summary]:
+    def _write(self, documents: Sequence[Document], options: GenerationOptions) -> list[Summary]:
         languages = [language_of(joined(prose_of(one)), one.language) for one in documents]
         # The checker loads while the briefs are picked and the first outputs are written.
-        needs_backbone = order.consistent and self.checker.entailment and "en" in languages
+        needs_backbone = options.consistent and self.checker.entailment and "en" in languages
         loading = threads.Job(lambda _: self.checker.folder.backbone, range(needs_backbone))
-        routed = [self._route(*each, order) for each in zip(documents, languages, strict=True)]
+        routed = [self._route(*each, options) for each in zip(documents, languages, strict=True)]
 
         def run(writer: Writer, outputs: Iterable[str], jobs: Sequence[Job]) -> None:
             searches = {name: writer.searches[name] for name in outputs if name in writer.searches}
-            own = order
-            if writer.style.conversation and order.headline_words == self.style.headline_words:
-                own = replace(order, headline_words=writer.style.headline_words or None)
-            drafter = writer.drafter.with_cache()
-            pipeline = Pipeline(drafter, searches, writer.style, own, self.batch_size)
+            own = options
+            if (
+                writer.defaults.conversation
+                and options.headline_words == self.defaults.headline_words
+            ):
+                own = replace(options, headline_words=writer.defaults.headline_words or None)
+            backend = writer.backend.with_cache()
+            pipeline = Pipeline(backend, searches, writer.defaults, own, self.batch_size)
             pipeline.run(jobs, loading.wait)
 
         for writer in dict.fromkeys(one.writer for one in routed if one.writer):
             jobs = [one.job for one in routed if one.writer is writer]
-            if writer is self or writer.style.conversation:
+            if writer is self or writer.defaults.conversation:
                 run(writer, self.searches, jobs)
                 continue
             # A title is written from the abstract, as its author writes it.
             run(writer, self.searches.keys() & {"summary"}, jobs)
             for job in (job for job in jobs if job.sentences and not job.brief.ready):
-                job.brief = job.brief._replace(parts=[" ".join(job.written)], ready=job.written)
+                job.brief = job.brief._replace(chunks=[" ".join(job.written)], ready=job.written)
             run(self, [name for name in self.searches if name != "summary"], jobs)
         results = threads.in_parallel(self._written, routed)
-        return [self._result(*each, order) for each in zip(routed, results, strict=True)]
+        return [self._result(*each, options) for each in zip(routed, results, strict=True)]
 
-    def _route(self, document: Document, language: str, order: GenerationOptions) -> _Routed:
+    def _route(self, document: Document, language: str, options: GenerationOptions) -> _Routed:
         notes, writer, kind = list(document.notes), self, OTHER
-        text, own = joined(prose_of(document)), self.style.language
+        text, own = joined(prose_of(document)), self.defaults.language
         if own and language != own and text.strip():
             note = OTHER_LANGUAGE.format(own, language)
             if self.selector:
                 notes.append(f"{note}, so these are the selector's sentences")
-                return _Routed(Job(document, briefs.opening(document, order), notes), None)
+                return _Routed(Job(document, briefs.opening(document, options), notes), None)
             notes.append(f"{note}; expect faults, or pick sentences with a selector")
         if self.specialists and is_conversation(document) and not document.parts:
             # A control code steers the selector, which has no part in a conversation's brief.
-            if order.request.control is None:
+            if options.request.control is None:
                 writer = self.specialists.load(CONVERSATION) or self
         elif self.specialists:
             kind = self.specialists.kind_of(text)
             if kind in (PAPER, PROPOSAL) and count_words(text) >= LONG_WORDS and not document.parts:
                 writer = self.specialists.load(DOCUMENTS) or self
-        if writer is self or writer.style.conversation or not self.selector:
-            brief = writer.brief(document, order)
+        if writer is self or writer.defaults.conversation or not self.selector:
+            brief = writer.brief(document, options)
         else:
-            brief = briefs.selected(document, order, self.selector, writer.style.brief_words, True)
+            brief = briefs.selected(
+                document, options, self.selector, writer.defaults.brief_words, True
+            )
         job = Job(document, brief, notes + brief.notes + [NO_TEXT] * (not brief.whole.strip()))
-        if order.consistent:
+        if options.consistent:
             job.verifier = verifier = Verifier(self.checker.source(document), joined(document.text))
             # Speech is put into other words, and prose mostly is not.
-            if writer.style.conversation:
+            if writer.defaults.conversation:
                 job.verifier = replace(verifier, attribution=Attribution(document))
-            elif writer.style.brief_words:
-                job.verifier = replace(verifier, brief=" ".join([document.title, *brief.parts]))
+            elif writer.defaults.brief_words:
+                job.verifier = replace(verifier, brief=" ".join([document.title, *brief.chunks]))
         return _Routed(job, writer, kind)
 
     def _written(self, routed: _Routed) -> Summary:
         job = routed.job
-        return job.result(list(self.searches), bool(job.verifier or self.style.brief_words))
+        return job.result(list(self.searches), bool(job.verifier or self.defaults.brief_words))
 
-    def _result(self, routed: _Routed, result: Summary, order: GenerationOptions) -> Summary:
+    def _result(self, routed: _Routed, result: Summary, options: GenerationOptions) -> Summary:
         job = routed.job
         if not routed.writer:
-            result = replace(self._picks(job, order), headline=result.headline)
+            result = replace(self._picks(job, options), headline=result.headline)
         # Its categories are a newspaper's sections.
         fits = routed.kind in (NEWS, PAPER) and job.probability is not None
         if "category" in self.searches and (not routed.writer or (self.specialists and not fits)):
             return replace(result, category=None, category_probability=None, no_category_fits=True)
         return result
 
-    def _picks(self, job: Job, order: GenerationOptions) -> Summary:
+    def _picks(self, job: Job, options: GenerationOptions) -> Summary:
         assert self.selector
-        request = order.request
+        request = options.request
         picks = self.selector.summarize(
             job.document,
             None if request.control is None else request.control.names,
-            request.sentences if order.counts_sentences else None,
+            request.sentences if options.counts_sentences else None,
             words=request.words,
             ratio=request.ratio,
             about=request.about,

@@ -9,8 +9,8 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
 from ctrlsum_plugin.generation.pointer.word_vectors import fill_embedding
 from ctrlsum_plugin.models.base import Model
 
@@ -28,13 +28,13 @@ class MultitaskModel(Model):
 
     @classmethod
     def build_network(cls, cfg: MultitaskConfig, task: Any) -> MultitaskPointerGenerator:
-        if not isinstance(task.codec, WordCodec):
+        if not isinstance(task.preprocessor, WordPreprocessor):
             raise InputError(
                 f"{task.cfg.data}: was prepared with --backbone; use --arch multitask_pretrained"
             )
-        return MultitaskPointerGenerator(cfg, task.codec)
+        return MultitaskPointerGenerator(cfg, task.preprocessor)
 
-    def read_embedding(self, path: Path, codec: WordCodec) -> None:
+    def read_embedding(self, path: Path, preprocessor: WordPreprocessor) -> None:
         network: Any = self.network
-        found = fill_embedding(network.embedding.weight.data, codec.vocabulary, path)
-        logger.info(f"found {found} of {len(codec.words)} words in {path}")
+        found = fill_embedding(network.embedding.weight.data, preprocessor.vocabulary, path)
+        logger.info(f"found {found} of {len(preprocessor.words)} words in {path}")

@@ -13,8 +13,8 @@ from fairseq.models import register_model
 from ctrlsum_plugin.backends.hardware import has_bf16, pick_device
 from ctrlsum_plugin.core.config import config_from, setting
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
+from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 from ctrlsum_plugin.models.base import Model
 
@@ -38,8 +38,8 @@ class PretrainedModel(Model):
 
         _check(cfg, task)
         if cfg.backbone and task.is_training:
-            task.codec = _on_backbone(task.codec, cfg.backbone)
-        network = MultitaskPretrained(config_from(PretrainedConfig, cfg), task.codec)
+            task.preprocessor = _on_backbone(task.preprocessor, cfg.backbone)
+        network = MultitaskPretrained(config_from(PretrainedConfig, cfg), task.preprocessor)
         # Otherwise these are the settings of the run that made a checkpoint.
         if task.run.common.amp and (task.is_training or task.is_generating):
             _require_fp16(network)
@@ -57,12 +57,12 @@ class PretrainedModel(Model):
         _require_fp16(self.network)
         return super().half()
 
-    def read_embedding(self, path: Path, codec: BackboneCodec) -> None:
+    def read_embedding(self, path: Path, preprocessor: BackbonePreprocessor) -> None:
         raise InputError("--embedding-file: a backbone has its own embedding; leave it out")
 
 
 def _check(cfg: PretrainedFlags, task: Any) -> None:
-    if not isinstance(task.codec, BackboneCodec):
+    if not isinstance(task.preprocessor, BackbonePreprocessor):
         raise InputError(
             f"{task.cfg.data}: has a vocabulary of its own; for --arch multitask_pretrained, "
             "prepare it with --backbone"
@@ -71,7 +71,9 @@ def _check(cfg: PretrainedFlags, task: Any) -> None:
         raise InputError("--rank must be at least 1; to have no adapters, pass --untuned")
     if not 0 <= cfg.bag_share <= 1 or (cfg.bag_data and not cfg.bag_share):
         raise InputError("--bag-share must be from 0 to 1, and above 0 with --bag-data")
-    has_own = set(task.codec.outputs).difference(cfg.untuned.replace(",", " ").lower().split())
+    has_own = set(task.preprocessor.outputs).difference(
+        cfg.untuned.replace(",", " ").lower().split()
+    )
     if not (has_own or cfg.train_backbone):
         raise InputError("--untuned names every output, which leaves nothing to train")
 
@@ -79,17 +81,23 @@ def _check(cfg: PretrainedFlags, task: Any) -> None:
 def _require_fp16(network: Any) -> None:
     if "t5" in network.backbone.config.model_type:
         raise InputError(
-            f"{network.codec.backbone}: a T5 overflows to NaN in fp16, so --fp16 and --amp are not "
-            "supported; use --autocast-bf16 or neither"
+            f"{network.preprocessor.backbone}: a T5 overflows to NaN in fp16, so --fp16 and --amp "
+            "are not supported; use --autocast-bf16 or neither"
         )
 
 
-def _on_backbone(codec: BackboneCodec, name: str) -> BackboneCodec:
-    """The checkpoint's codec names the backbone that was trained on."""
-    other = BackboneCodec.of_backbone(name, codec.outputs, codec.classes, codec.limits)
-    if (other.digest, other.opening, other.end) != (codec.digest, codec.opening, codec.end):
+def _on_backbone(preprocessor: BackbonePreprocessor, name: str) -> BackbonePreprocessor:
+    """The checkpoint's preprocessor names the backbone that was trained on."""
+    other = BackbonePreprocessor.of_backbone(
+        name, preprocessor.outputs, preprocessor.classes, preprocessor.limits
+    )
+    if (other.digest, other.opening, other.end) != (
+        preprocessor.digest,
+        preprocessor.opening,
+        preprocessor.end,
+    ):
         raise InputError(
-            f"--backbone {name}: tokenizes otherwise than {codec.backbone}; "
+            f"--backbone {name}: tokenizes otherwise than {preprocessor.backbone}; "
             "prepare the folder with it"
         )
     return other
@@ -98,8 +106,8 @@ def _on_backbone(codec: BackboneCodec, name: str) -> BackboneCodec:
 def _fill_bags(network: Any, folder: MultitaskFolder, task: Any) -> None:
     split = folder.split(task.run.dataset.train_subset)
     for name, head in network.heads.items():
-        theirs, classes = folder.codec, task.codec.classes[name]
-        if (theirs.identity(), theirs.classes[name]) != (task.codec.identity(), classes):
+        theirs, classes = folder.preprocessor, task.preprocessor.classes[name]
+        if (theirs.identity(), theirs.classes[name]) != (task.preprocessor.identity(), classes):
             raise InputError(
                 f"{folder.path}: has another tokenizer or other classes than {task.cfg.data}; "
                 "prepare the two alike"

@@ -5,31 +5,35 @@ from dataclasses import replace
 from functools import cache
 
 from ctrlsum_plugin.checking.checker import Checker
-from ctrlsum_plugin.generation.codec import Codec, Example
-from ctrlsum_plugin.generation.drafting import Drafts
+from ctrlsum_plugin.generation.backend import NBestLists
+from ctrlsum_plugin.generation.preprocessor import Example, Preprocessor
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
-from ctrlsum_plugin.inference.writing.choosing import choose
+from ctrlsum_plugin.inference.writing.reranking import choose
 
-Write = Callable[[Sequence[Example], Mapping[str, SearchConfig]], Drafts]
+Write = Callable[[Sequence[Example], Mapping[str, SearchConfig]], NBestLists]
 
 _checker = cache(Checker)
 
 
 def chosen_first(
-    write: Write, codec: Codec, examples: Sequence[Example], field: str, search: SearchConfig
+    write: Write,
+    preprocessor: Preprocessor,
+    examples: Sequence[Example],
+    field: str,
+    search: SearchConfig,
 ) -> list[list[Candidate]]:
     """Each document's n best of one output, led by the one that is chosen. All outputs share the
     search, so that runs which differ only in `field` print parts of the same set."""
     whole_beam = replace(search, nbest=search.beam)
-    drafts = write(examples, dict.fromkeys(codec.outputs, whole_beam))
+    nbest = write(examples, dict.fromkeys(preprocessor.outputs, whole_beam))
 
     def classify(label: str, text: str) -> list[Candidate]:
-        return write([codec.encode(text, {})], {label: whole_beam})[label][0]
+        return write([preprocessor.encode(text, {})], {label: whole_beam})[label][0]
 
     ranked = []
     for row, example in enumerate(examples):
-        candidates = {name: found[row] for name, found in drafts.items()}
-        source = _checker().source(codec.decode("text", example.source, example.unknown))
+        candidates = {name: found[row] for name, found in nbest.items()}
+        source = _checker().source(preprocessor.decode("text", example.source, example.unknown))
         chosen = choose(candidates, source, _checker(), classify).get(field)
         ranked.append(sorted(candidates[field], key=lambda one: one is not chosen)[: search.nbest])
     return ranked

@@ -14,8 +14,8 @@ from ctrlsum_plugin import compat
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.beam import Strategy
+from ctrlsum_plugin.generation.generate import DecodingConstraints
 from ctrlsum_plugin.generation.search import SearchConfig, default_search
-from ctrlsum_plugin.generation.writing import DecodingConstraints
 
 _SEARCH_FLAGS = [item.name for item in fields(SearchConfig)]
 GENERATION_FLAGS = (
@@ -44,7 +44,7 @@ def search_from(flags: Any, task: Any, limit: int | None) -> SearchConfig:
     return search
 
 
-def steering_from(flags: Any, output: str) -> DecodingConstraints:
+def constraints_from(flags: Any, output: str) -> DecodingConstraints:
     _check(flags, output)
     strategy = Strategy(aligned=bool(flags.print_alignment))
     if flags.sampling:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from kept import Kept, KeptDrafter
+from caching import CachedBackend, DiskCache
 from mix import CATEGORIES
 
 from ctrlsum_plugin import Document, Summary, load, read
@@ -50,12 +50,15 @@ class Run:
 
     def write(self, documents: list[Document], skip: str = "", **options: Any) -> list[Summary]:
         searches = {name: one for name, one in self.writer.searches.items() if name != skip}
-        writer, kept = replace(self.writer, searches=searches), Kept(self.work / "results.jsonl")
-        new = [one for one in documents if (one.text, skip, options) not in kept]
+        writer, cache = (
+            replace(self.writer, searches=searches),
+            DiskCache(self.work / "results.jsonl"),
+        )
+        new = [one for one in documents if (one.text, skip, options) not in cache]
         for start in range(0, len(new), CHUNK):
             for document, result in writer.stream(new[start : start + CHUNK], **options):
-                kept[document.text, skip, options] = asdict(result)
-        return [Summary(**kept[one.text, skip, options]) for one in documents]
+                cache[document.text, skip, options] = asdict(result)
+        return [Summary(**cache[one.text, skip, options]) for one in documents]
 
 
 def mean(values: Any, digits: int = 1) -> str:
@@ -96,13 +99,13 @@ def summary(run: Run) -> None:
 
 
 def backbone(run: Run) -> None:
-    documents, kept = run.documents("cnndm-cased"), Kept(run.work / "baseline.jsonl")
-    if texts := [joined(one.text) for one in documents if one.text not in kept]:
+    documents, cache = run.documents("cnndm-cased"), DiskCache(run.work / "baseline.jsonl")
+    if texts := [joined(one.text) for one in documents if one.text not in cache]:
         from outside import baseline_summaries
 
         for number, written in baseline_summaries(texts):
-            kept[texts[number]] = written
-    systems = {"`bart-large-cnn`, whole article": [kept[one.text] for one in documents]}
+            cache[texts[number]] = written
+    systems = {"`bart-large-cnn`, whole article": [cache[one.text] for one in documents]}
     print_rouge(systems, documents, "summary")
 
 
@@ -205,7 +208,9 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     writer = load(args.model)
     assert isinstance(writer, Writer)
-    writer = replace(writer, drafter=KeptDrafter(writer.drafter, Kept(args.work / "drafts.jsonl")))
+    writer = replace(
+        writer, backend=CachedBackend(writer.backend, DiskCache(args.work / "drafts.jsonl"))
+    )
     for name in args.tables:
         print(f"\n### {name.title()}\n")
         TABLES[name](Run(writer, args.data, args.work, args.split, args.documents))

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from kept import Kept, KeptDrafter
+from caching import CachedBackend, DiskCache
 from numpy.typing import NDArray
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
@@ -21,8 +21,8 @@ from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.inference.writer import Writer
 from ctrlsum_plugin.inference.writing import lengths
-from ctrlsum_plugin.inference.writing.choosing import Features, features_of
-from ctrlsum_plugin.inference.writing.order import Length
+from ctrlsum_plugin.inference.writing.options import Length
+from ctrlsum_plugin.inference.writing.reranking import Features, features_of
 from ctrlsum_plugin.text.words import count_words
 
 CORPORA = {"headline": ("dailymail-2020", 64), "summary": ("cnndm-cased", 32)}
@@ -41,9 +41,9 @@ def candidates_of(writer: Writer, name: str, documents: list[Document]) -> list[
     wide = replace(writer.searches[name], nbest=writer.searches[name].beam, shortlist=True)
     search = lengths.headline_search(wide, words) if name == "headline" else wide
     briefs = [writer.brief(one) for one in documents]
-    drafts = writer.drafter.draft([brief.parts[0] for brief in briefs], {name: search})[name]
+    nbest = writer.backend.generate([brief.chunks[0] for brief in briefs], {name: search})[name]
     groups = []
-    for document, brief, found in zip(documents, briefs, drafts, strict=True):
+    for document, brief, found in zip(documents, briefs, nbest, strict=True):
         if name == "summary":
             found = lengths.whole_summaries(found, search.max_len_b, Length(words))
         # For a headline, the selector's summary takes the place of the written one.
@@ -83,8 +83,10 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     writer = load(args.model)
     assert isinstance(writer, Writer)
-    writer = replace(writer, drafter=KeptDrafter(writer.drafter, Kept(args.work / "drafts.jsonl")))
-    ranking = dict(writer.style.ranking)
+    writer = replace(
+        writer, backend=CachedBackend(writer.backend, DiskCache(args.work / "drafts.jsonl"))
+    )
+    ranking = dict(writer.defaults.ranking)
     for name in args.outputs:
         corpus, count = CORPORA[name]
         documents = list(islice(read(args.data / corpus / "valid.jsonl"), count))

@@ -27,19 +27,19 @@ from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.generation import beam
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.beam.torch_step import beam_search
-from ctrlsum_plugin.generation.codec import default_limits
-from ctrlsum_plugin.generation.generator import Plan
+from ctrlsum_plugin.generation.generator import LossWeights
 from ctrlsum_plugin.generation.losses import total_loss
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+from ctrlsum_plugin.generation.preprocessor import default_limits
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
+from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS
 from generation import tiny
 
 GENERATORS = ["multitask_pointer_generator", *backbones.FAMILIES]
 MODELS = [*SELECTORS, "autoencoder", *GENERATORS]
-PLAN = Plan(dict.fromkeys(tiny.OUTPUTS, 1.0), {"summary": 1.0}, 1.0)
+LOSS_WEIGHTS = LossWeights(dict.fromkeys(tiny.OUTPUTS, 1.0), {"summary": 1.0}, 1.0)
 # A build of torch without CUDA cannot index a fake cuda tensor. Our code asks only for `is_cpu`.
 GPU = torch.device("cuda:0" if torch.backends.cuda.is_built() else "meta")
 
@@ -107,14 +107,14 @@ def term_loss(network, batch):
 
 def generator_loss(network, batch):
     taught = network(**batch, coverage=True, smoothing=0.1)
-    return total_loss(taught, batch["lengths"], PLAN, "paper")[0]
+    return total_loss(taught, batch["lengths"], LOSS_WEIGHTS, "paper")[0]
 
 
 @pytest.fixture(scope="module")
 def build(tmp_path_factory):
     """From a name to its network, a batch, and the function that gives their loss."""
-    codecs = {
-        family: BackboneCodec.of_backbone(
+    preprocessors = {
+        family: BackbonePreprocessor.of_backbone(
             str(backbones.save_backbone(tmp_path_factory.mktemp(family), family)),
             tiny.OUTPUTS,
             {"category": ["a", "b"]},
@@ -132,10 +132,13 @@ def build(tmp_path_factory):
         source, lengths = padded_ids(tiny.SOURCES)
         targets = {output: padded_ids(ids) for output, ids in tiny.TARGETS.items()}
         batch = {"source": source, "lengths": lengths, "targets": targets}
-        if name in codecs:
+        if name in preprocessors:
             # Teaching leaves out the steps of a longer prompt, by a mask.
-            codec = replace(codecs[name], prompt=codecs[name].prompt[: None if whole_prompt else 1])
-            return MultitaskPretrained(PretrainedConfig(), codec), batch, generator_loss
+            preprocessor = replace(
+                preprocessors[name],
+                prompt=preprocessors[name].prompt[: None if whole_prompt else 1],
+            )
+            return MultitaskPretrained(PretrainedConfig(), preprocessor), batch, generator_loss
         return tiny.network(), batch, generator_loss
 
     return built

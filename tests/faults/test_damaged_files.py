@@ -41,7 +41,9 @@ def use_multitask(path):
     from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 
     folder = MultitaskFolder(path)
-    encoded = folder.codec.encode("The bank.", dict.fromkeys(folder.codec.outputs, "sport"))
+    encoded = folder.preprocessor.encode(
+        "The bank.", dict.fromkeys(folder.preprocessor.outputs, "sport")
+    )
     return encoded, [split.example(1) for split in map(folder.split, ("train", "test"))]
 
 

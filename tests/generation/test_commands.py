@@ -250,9 +250,11 @@ def test_prepared_ids_give_the_text_back(tmp_path, tokenizer):
     assert counts.endswith("text truncated to 60 tokens: 1\n")
     folder = MultitaskFolder(tmp_path / "d")
     example = folder.split("test").example(0)
-    assert len(folder.codec.vocabulary) <= 80 and len(example.source) == 61
-    assert folder.codec.decode("text", example.source, example.unknown).startswith(odd["text"][:40])
+    assert len(folder.preprocessor.vocabulary) <= 80 and len(example.source) == 61
+    assert folder.preprocessor.decode("text", example.source, example.unknown).startswith(
+        odd["text"][:40]
+    )
     assert (
-        folder.codec.decode("headline", example.targets["headline"], example.unknown)
+        folder.preprocessor.decode("headline", example.targets["headline"], example.unknown)
         == odd["headline"]
     )

@@ -22,8 +22,8 @@ from ctrlsum_plugin.extraction.relabelling.autoencoder import (
     AdversarialAutoencoder,
     AutoencoderConfig,
 )
-from ctrlsum_plugin.generation.schedule import Clock
-from generation.tiny import BY_HAND, CODEC, SOURCE_LENGTHS, network, sigmoid
+from ctrlsum_plugin.generation.schedule import EpochClock
+from generation.tiny import BY_HAND, PREPROCESSOR, SOURCE_LENGTHS, network, sigmoid
 
 pytestmark = pytest.mark.fairseq
 # The logits of the probabilities 1/2, 3/4 and 1/4.
@@ -38,7 +38,7 @@ class Model(torch.nn.Module):
 
 def run(kind, config, model, sample, training=True):
     """The loss that is trained on, the size it is divided by, and the means that are logged."""
-    task = SimpleNamespace(name=kind.task_name, codec=CODEC, clock=Clock(10))
+    task = SimpleNamespace(name=kind.task_name, preprocessor=PREPROCESSOR, clock=EpochClock(10))
     loss, size, log = kind(config, task).train(training)(model, sample)
     with metrics.aggregate(new_root=True) as meters:
         kind.reduce_metrics([log])

@@ -16,7 +16,7 @@ from commands import Result, refusal, run, write_jsonl
 from ctrlsum_plugin import load
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.batches import padded_ids
-from ctrlsum_plugin.generation.store.codecs import load_codec
+from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.inference.architectures import torch_network
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 from sharing import made_once
@@ -132,14 +132,17 @@ def test_an_output_starts_with_its_references_prefix(tmp_path, model):
 def first_glances(model):
     """The word of each source that a headline's first token attends to most, in training."""
     manifest = json.loads((model.folder / "ctrlsum.json").read_text())
-    codec = load_codec(manifest["codec"])
-    network = torch_network(model.folder, manifest, codec).eval()
+    preprocessor = load_preprocessor(manifest["codec"])
+    network = torch_network(model.folder, manifest, preprocessor).eval()
     for document in model.corpora["test"]:
-        text, source = document["text"], padded_ids([codec.encode(document["text"], {}).source])
-        taught = network(*source, {"headline": padded_ids([[codec.end]])}, False)["headline"]
+        text, source = (
+            document["text"],
+            padded_ids([preprocessor.encode(document["text"], {}).source]),
+        )
+        taught = network(*source, {"headline": padded_ids([[preprocessor.end]])}, False)["headline"]
         # Less <s> and </s>.
         token = taught.scores[0, 0, 1:-1].argmax()
-        _, end = codec.tokenizer.encode(text, add_special_tokens=False).offsets[token]
+        _, end = preprocessor.tokenizer.encode(text, add_special_tokens=False).offsets[token]
         yield len(text[:end].split()) - 1
 
 
@@ -226,10 +229,10 @@ def test_typed_lines_have_no_reference_to_score(visits, writer):
 def test_flags_that_would_do_nothing_are_refused(flags, cause):
     from fairseq.dataclass.configs import GenerationConfig
 
-    from ctrlsum_plugin.tasks.searching import steering_from
+    from ctrlsum_plugin.tasks.searching import constraints_from
 
     with pytest.raises(InputError, match=cause):
-        steering_from(GenerationConfig(**flags), "category")
+        constraints_from(GenerationConfig(**flags), "category")
 
 
 def test_the_default_search_is_the_one_that_was_validated(tmp_path, visits):

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from ctrlsum_plugin.generation.generator import MASKED, Plan, Taught
+from ctrlsum_plugin.generation.generator import MASKED, LossWeights, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss, total_loss
 from ctrlsum_plugin.generation.pointer.attention import Attention
 from ctrlsum_plugin.generation.pointer.decoder import mixed_log_likelihood
@@ -105,8 +105,10 @@ def test_only_the_papers_form_is_met_by_shifting_scores(form):
 @pytest.mark.parametrize("order", [list, reversed])
 def test_the_total_loss_by_hand_whatever_order_the_tasks_come_in(order):
     tasks = {"category": 0.1, "headline": 2.0, "summary": 3.0}
-    plan = Plan(dict(order(tasks.items())), {"headline": 0.2, "summary": 5.0}, consistency=7.0)
-    total, terms = total_loss(dict(order(BY_HAND.items())), SOURCE_LENGTHS, plan, "paper")
+    loss_weights = LossWeights(
+        dict(order(tasks.items())), {"headline": 0.2, "summary": 5.0}, consistency=7.0
+    )
+    total, terms = total_loss(dict(order(BY_HAND.items())), SOURCE_LENGTHS, loss_weights, "paper")
     # `tiny.BY_HAND` works each term out.
     wanted = {"category": 3, "headline": 4, "summary": 18}
     wanted |= {"headline_coverage": 0.25, "summary_coverage": 0.75, "consistency": 3}
@@ -119,8 +121,8 @@ def test_every_term_of_the_total_loss_sends_back_a_gradient():
     taught = BY_HAND | {"summary": BY_HAND["summary"]._replace(nll=nll, scores=scores)}
 
     def gradients(coverage, consistency):
-        plan = Plan(dict.fromkeys(taught, 3.0), {"summary": coverage}, consistency)
-        total, _ = total_loss(taught, SOURCE_LENGTHS, plan, "paper")
+        loss_weights = LossWeights(dict.fromkeys(taught, 3.0), {"summary": coverage}, consistency)
+        total, _ = total_loss(taught, SOURCE_LENGTHS, loss_weights, "paper")
         return torch.autograd.grad(total, [nll, scores])
 
     by_nll, by_scores = gradients(0.0, 0.0)

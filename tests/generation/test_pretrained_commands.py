@@ -10,9 +10,9 @@ from safetensors.torch import load_file
 import backbones
 import toys
 from commands import refusal, run
+from ctrlsum_plugin.generation.generate import generate_outputs
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.store.codecs import load_codec
-from ctrlsum_plugin.generation.writing import write_outputs
+from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.inference.architectures import torch_network
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 
@@ -23,11 +23,13 @@ TASK = "--task multitask_summarization"
 
 def written(model, output, **search):
     manifest = json.loads((model / "ctrlsum.json").read_text())
-    codec = load_codec(manifest["codec"])
-    network = torch_network(model, manifest, codec).eval()
-    examples = [codec.encode(document["text"], {}) for document in TEST]
+    preprocessor = load_preprocessor(manifest["codec"])
+    network = torch_network(model, manifest, preprocessor).eval()
+    examples = [preprocessor.encode(document["text"], {}) for document in TEST]
     searches = {output: SearchConfig(beam=1, max_len_b=12, **search)}
-    return [best.text for (best,) in write_outputs(network, codec, examples, searches)[output]]
+    return [
+        best.text for (best,) in generate_outputs(network, preprocessor, examples, searches)[output]
+    ]
 
 
 def test_training_teaches_every_output(adapted):

@@ -8,14 +8,16 @@ from ctrlsum_plugin.backends.bilstm import present_mask
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.generator import MASKED, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
 from ctrlsum_plugin.generation.pointer.network import MultitaskConfig, MultitaskPointerGenerator
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
 from ctrlsum_plugin.text.vocabulary import EOS, UNK
 
 OUTPUTS = ["category", "headline", "summary"]
 # The vocabulary's words are 4 and 5; from 6 on they are a source's own.
-CODEC = WordCodec(OUTPUTS, {"category": ["a", "b"]}, {}, TokenizerSpec("space"), ["four", "five"])
+PREPROCESSOR = WordPreprocessor(
+    OUTPUTS, {"category": ["a", "b"]}, {}, TokenizerSpec("space"), ["four", "five"]
+)
 SOURCES = [[6, 4, 6, 5, EOS], [EOS], [5, 6, 7, 8, 4, 4, 9, EOS]]
 TARGETS = {
     "category": [[1], [0], []],
@@ -52,7 +54,7 @@ def sigmoid(x):
 
 def network(seed=0):
     torch.manual_seed(seed)
-    model = MultitaskPointerGenerator(MultitaskConfig(8, 8, 8, 0.0), CODEC).eval()
+    model = MultitaskPointerGenerator(MultitaskConfig(8, 8, 8, 0.0), PREPROCESSOR).eval()
     for weight in model.parameters():
         weight.data.normal_(std=0.7)
     return model

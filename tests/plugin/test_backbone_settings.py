@@ -9,12 +9,12 @@ import torch
 import backbones
 from commands import refusal, run, write_jsonl
 from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
-from ctrlsum_plugin.generation.codec import default_limits
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+from ctrlsum_plugin.generation.generate import generate_outputs
+from ctrlsum_plugin.generation.preprocessor import default_limits
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
+from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.writing import write_outputs
 
 
 def change(path, **settings):
@@ -22,8 +22,8 @@ def change(path, **settings):
 
 
 def untuned(folder):
-    codec = BackboneCodec.of_backbone(str(folder), ["summary"], {}, default_limits())
-    return MultitaskPretrained(PretrainedConfig(untuned="summary"), codec).eval()
+    preprocessor = BackbonePreprocessor.of_backbone(str(folder), ["summary"], {}, default_limits())
+    return MultitaskPretrained(PretrainedConfig(untuned="summary"), preprocessor).eval()
 
 
 @pytest.mark.parametrize("forced", [None, 0, 9])
@@ -33,7 +33,7 @@ def test_a_text_starts_as_it_does_in_transformers(tmp_path, forced):
     folder = backbones.save_backbone(tmp_path, "bart")
     change(folder / "generation_config.json", forced_bos_token_id=forced)
     network = untuned(folder)
-    example = network.codec.encode(backbones.TRIPS["test"][0]["text"], {})
+    example = network.preprocessor.encode(backbones.TRIPS["test"][0]["text"], {})
     plain = AutoModelForSeq2SeqLM.from_pretrained(folder).generate(
         torch.tensor([example.source]),
         max_new_tokens=5,
@@ -47,8 +47,8 @@ def test_a_text_starts_as_it_does_in_transformers(tmp_path, forced):
     logs = plain.logits[skipped][0].log_softmax(0)
     wanted = max(logs[4:].max(), -torch.inf if skipped else logs[0])
     search = {"summary": SearchConfig(beam=1, min_len=3, max_len_b=3)}
-    ((found,),) = write_outputs(network, network.codec, [example], search)["summary"]
-    assert network.codec.prompt == plain.sequences[0, : 1 + skipped].tolist()
+    ((found,),) = generate_outputs(network, network.preprocessor, [example], search)["summary"]
+    assert network.preprocessor.prompt == plain.sequences[0, : 1 + skipped].tolist()
     assert found.positional_scores[0] == pytest.approx(wanted.item(), abs=1e-4)
 
 

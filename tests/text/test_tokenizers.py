@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor
 
-from ctrlsum_plugin.generation.codec import target_text
+from ctrlsum_plugin.generation.preprocessor import target_text
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec, build_tokenizer, train_sentencepiece
 from ctrlsum_plugin.text.vocabulary import UNK, Vocabulary
 

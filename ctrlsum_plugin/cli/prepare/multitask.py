@@ -8,8 +8,8 @@ from ctrlsum_plugin.cli.options import add_corpora, given_corpora, positive_int,
 from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
-from ctrlsum_plugin.generation.codec import Codec, default_limits
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
+from ctrlsum_plugin.generation.preprocessor import Preprocessor, default_limits
 from ctrlsum_plugin.storage.chunks import survey
 from ctrlsum_plugin.storage.folders import manifest_faults_named
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
@@ -59,35 +59,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     # First, since that model may bring outputs, which --columns can name.
-    like = _codec_of(args.like) if args.like else None
+    like = _preprocessor_of(args.like) if args.like else None
     files, shard = given_corpora(args), given_shard(args)
     if "train" not in files and not args.like:
         raise InputError(
             "the vocabulary is learnt from the training corpus; pass --train or --like"
         )
-    blank = _blank_codec(args, like)
+    blank = _blank_preprocessor(args, like)
     from ctrlsum_plugin.generation.store import preparation
     from ctrlsum_plugin.generation.store.kind import MULTITASK
 
     with folder_to_fill(args, MULTITASK) as folder:
         corpora = {split: survey(file) for split, file in files.items()}
-        codec = blank
+        preprocessor = blank
         if "train" in files:
             corpora["train"].require(blank.outputs, "take it out of --outputs")
             classes = preparation.learn_classes(files["train"], blank.outputs)
             # A model keeps its classifier if that knows every class of the corpus.
             known = {name: own for name, own in blank.classes.items() if {*classes[name]} <= {*own}}
-            codec = replace(blank, classes=classes | known)
+            preprocessor = replace(blank, classes=classes | known)
         word_counts: list[tuple[str, int]] = []
         tokens = f"tokenizer: {args.backbone or args.like}"
-        if isinstance(codec, WordCodec):
-            word_counts = [(word, 1) for word in codec.words]
+        if isinstance(preprocessor, WordPreprocessor):
+            word_counts = [(word, 1) for word in preprocessor.words]
             if not args.like:
                 size = args.vocab_size or _VOCAB_SIZE
-                codec, word_counts = preparation.learn_codec(files["train"], codec, size)
-            tokens = f"vocabulary: {len(codec.vocabulary)}"
-        splits = preparation.prepare_multitask(corpora, folder, shard, codec, word_counts)
-    counted = (f"{LABELS[name].plural}: {len(own)}" for name, own in codec.classes.items())
+                preprocessor, word_counts = preparation.learn_preprocessor(
+                    files["train"], preprocessor, size
+                )
+            tokens = f"vocabulary: {len(preprocessor.vocabulary)}"
+        splits = preparation.prepare_multitask(corpora, folder, shard, preprocessor, word_counts)
+    counted = (f"{LABELS[name].plural}: {len(own)}" for name, own in preprocessor.classes.items())
     print(tokens, *counted, sep=", ")
     for name, counts in splits.items():
         if not counts:
@@ -97,16 +99,16 @@ def run(args: argparse.Namespace) -> None:
             if count < counts["kept"]:
                 print(f"  without {field}: {counts['kept'] - count}")
         for field, count in counts["truncated"].items():
-            print(f"  {field} truncated to {codec.limits[field]} tokens: {count}")
+            print(f"  {field} truncated to {preprocessor.limits[field]} tokens: {count}")
         for label in LABELS:
             if unseen := counts.get(f"unseen_{label}"):
                 print(f"  in a {label} that training never saw: {unseen}")
     print_shard(shard)
 
 
-def _blank_codec(args: argparse.Namespace, like: Codec | None) -> Codec:
+def _blank_preprocessor(args: argparse.Namespace, like: Preprocessor | None) -> Preprocessor:
     """One that has learnt nothing from the corpus yet."""
-    from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+    from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 
     named = args.outputs or (",".join(like.outputs) if like else _OUTPUTS)
     outputs = parse_fields(named, "--outputs")
@@ -120,24 +122,24 @@ def _blank_codec(args: argparse.Namespace, like: Codec | None) -> Codec:
     if (like or args.backbone) and len(given) > 1:
         raise InputError(f"--{given[1]}: --{given[0]} brings its own tokenizer; leave one out")
     if like:
-        if isinstance(like, BackboneCodec) and limits != like.limits:
+        if isinstance(like, BackbonePreprocessor) and limits != like.limits:
             # Only to check that the backbone has room for them.
-            BackboneCodec.of_backbone(like.backbone, outputs, {}, limits)
+            BackbonePreprocessor.of_backbone(like.backbone, outputs, {}, limits)
         classes = {name: own if name in outputs else [] for name, own in like.classes.items()}
         return replace(like, outputs=outputs, classes=classes, limits=limits)
     if args.backbone:
-        return BackboneCodec.of_backbone(args.backbone, outputs, {}, limits)
+        return BackbonePreprocessor.of_backbone(args.backbone, outputs, {}, limits)
     if args.mecab_dict and args.tokenizer != "mecab":
         raise InputError("--mecab-dict needs --tokenizer mecab")
     if args.vocab_size and args.vocab_size <= len(SPECIALS):
         raise InputError(f"--vocab-size must be more than the {len(SPECIALS)} special symbols")
     dictionary = str(args.mecab_dict.resolve()) if args.mecab_dict else ""
     spec = TokenizerSpec(args.tokenizer or "word", args.lowercase, dictionary)
-    return WordCodec(outputs, {}, limits, spec, [])
+    return WordPreprocessor(outputs, {}, limits, spec, [])
 
 
-def _codec_of(model: str) -> Codec:
-    from ctrlsum_plugin.generation.store.codecs import model_codec
+def _preprocessor_of(model: str) -> Preprocessor:
+    from ctrlsum_plugin.generation.store.preprocessors import model_preprocessor
     from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
 
     folder = folder_named(model)
@@ -145,4 +147,4 @@ def _codec_of(model: str) -> Codec:
     if "codec" not in manifest:
         raise InputError(f"--like {model}: is a selector; use `ctrlsum prepare extractive`")
     with manifest_faults_named(folder):
-        return model_codec(manifest["codec"], folder)
+        return model_preprocessor(manifest["codec"], folder)

@@ -11,7 +11,7 @@ from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Path
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.generation.beam import Options, Search
 from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec, countdown_rows
+from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor, length_rows
 
 # A step reads all weights however few tokens it has, so the first dozen cost little. Beyond them,
 # a drafted token pays only by sparing a pass over its own document's keys and values.
@@ -26,7 +26,7 @@ class Shortlist(NamedTuple):
     bias: NDArray
 
 
-class Job(NamedTuple):
+class SearchState(NamedTuple):
     """One document's text, while it is written."""
 
     search: Search
@@ -36,15 +36,15 @@ class Job(NamedTuple):
 
 class Stepper(NamedTuple):
     backbone: Int8Backbone
-    codec: BackboneCodec
+    preprocessor: BackbonePreprocessor
     banned: NDArray
     countdown: NDArray | None
     """[rows, D]: what tells each step how many words are left."""
 
-    def finish(self, decoder: Decoder, jobs: Sequence[Job]) -> None:
+    def finish(self, decoder: Decoder, jobs: Sequence[SearchState]) -> None:
         """A draft changes no result: a search advances over it only as far as it would have
         written the same, and by the same scores."""
-        prompt = tuple(self.codec.prompt)
+        prompt = tuple(self.preprocessor.prompt)
         while live := {i: job for i, job in enumerate(jobs) if job.search.beams}:
             most = _CHEAP_TOKENS // len(live) + _DRAFT_IN_A_BATCH
             paths = {i: self._paths(job, most) for i, job in live.items()}
@@ -60,9 +60,9 @@ class Stepper(NamedTuple):
                         [self._options(job, b.ids, *read[prompt + b.ids]) for b in search.beams]
                     )
 
-    def _paths(self, job: Job, most: int) -> list[Path]:
+    def _paths(self, job: SearchState, most: int) -> list[Path]:
         """What a step reads: each beam's last token and, after a lone beam's, a draft."""
-        search, prompt = job.search, tuple(self.codec.prompt)
+        search, prompt = job.search, tuple(self.preprocessor.prompt)
         if not (ids := search.beams[0].ids):
             return [prompt[: end + 1] for end in range(len(prompt))]
         paths = [*dict.fromkeys(prompt + beam.ids for beam in search.beams)]
@@ -78,15 +78,15 @@ class Stepper(NamedTuple):
     def _embedded(self, paths: Sequence[Path], words: int) -> NDArray:
         embedded = self.backbone.embedded(np.array([path[-1] for path in paths]))
         if self.countdown is not None and words:
-            start = len(self.codec.prompt)
+            start = len(self.preprocessor.prompt)
             for row, path in enumerate(paths):
                 if len(path) >= start:
                     # The first token begins a word, though no space stands before it.
-                    begun = (len(path) > start) + self.codec.words_begun(path[start + 1 :])
-                    embedded[row] += self.countdown[countdown_rows(np.int64(words - begun))]
+                    begun = (len(path) > start) + self.preprocessor.words_begun(path[start + 1 :])
+                    embedded[row] += self.countdown[length_rows(np.int64(words - begun))]
         return embedded
 
-    def _options(self, job: Job, written: Path, state: NDArray, logits: NDArray) -> Options:
+    def _options(self, job: SearchState, written: Path, state: NDArray, logits: NDArray) -> Options:
         search, shortlist = job.search, job.shortlist
         unwanted = np.concatenate([self.banned, np.array(search.blocked(written), int)])
         ids = shortlist.ids if shortlist else np.arange(len(logits))

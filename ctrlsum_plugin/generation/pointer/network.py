@@ -11,9 +11,9 @@ from torch.nn.functional import cross_entropy
 from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.generator import MASKED, Decoding, Padded, Plan, Taught
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
+from ctrlsum_plugin.generation.generator import MASKED, Decoding, LossWeights, Padded, Taught
 from ctrlsum_plugin.generation.pointer.decoder import Encoded, PointerDecoder, SharedEmbedding
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.text.vocabulary import BOS, EOS, PAD, UNK
 
@@ -53,18 +53,22 @@ class Classifier(nn.Module):
 class MultitaskPointerGenerator(nn.Module):
     """A `Generator`."""
 
-    def __init__(self, config: MultitaskConfig, codec: WordCodec) -> None:
+    def __init__(self, config: MultitaskConfig, preprocessor: WordPreprocessor) -> None:
         super().__init__()
-        words, embedding, hidden = len(codec.vocabulary), config.embedding_size, config.hidden_size
+        words, embedding, hidden = (
+            len(preprocessor.vocabulary),
+            config.embedding_size,
+            config.hidden_size,
+        )
         self.embedding = SharedEmbedding(words, embedding, padding_idx=PAD)
         nn.init.normal_(self.embedding.weight, std=0.3)
         self.dropout = nn.Dropout(config.dropout)
         self.encoder = BiLstm(embedding, hidden)
         sizes = (words, embedding, hidden, config.attention_size, config.dropout)
         self.heads = nn.ModuleDict()
-        for name in codec.outputs:
+        for name in preprocessor.outputs:
             if name in LABELS:
-                self.heads[name] = Classifier(config, len(codec.classes[name]))
+                self.heads[name] = Classifier(config, len(preprocessor.classes[name]))
             else:
                 self.heads[name] = PointerDecoder(*sizes)
         self.knows_coverage = False
@@ -121,12 +125,12 @@ class MultitaskPointerGenerator(nn.Module):
                 started[name] = head(encoded)[0]
         return started
 
-    def group_of(self, parameter: str, plan: Plan) -> str | None:
+    def group_of(self, parameter: str, loss_weights: LossWeights) -> str | None:
         if not parameter.startswith("heads."):
             return "shared"
         output = parameter.split(".")[1]
-        is_unused = parameter.endswith(".coverage") and not plan.coverage
-        return output if output in plan.tasks and not is_unused else None
+        is_unused = parameter.endswith(".coverage") and not loss_weights.coverage
+        return output if output in loss_weights.tasks and not is_unused else None
 
 
 def _note_coverage(network: MultitaskPointerGenerator, _: object) -> None:

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from ctrlsum_plugin.generation.generator import MASKED
-from ctrlsum_plugin.generation.pretrained.bag import bag_logits, fit_bag
-from ctrlsum_plugin.generation.pretrained.codec import COUNTDOWN_ROWS, countdown_rows
+from ctrlsum_plugin.generation.pretrained.preprocessor import LENGTH_ROWS, length_rows
+from ctrlsum_plugin.generation.pretrained.tfidf import fit_tfidf, tfidf_logits
 
 # In training, a length is often withheld, so that a text can be written with none. Else it is
 # often off by one, so that a text may take a word more or less to end well.
@@ -39,7 +39,7 @@ class Classifier(nn.Module):
 
 
 class TfidfClassifier(nn.Module):
-    """Keeps what `fit_bag` gave with the other weights. No gradient changes it."""
+    """Keeps what `fit_tfidf` gave with the other weights. No gradient changes it."""
 
     idf: Tensor
     weight: Tensor
@@ -53,13 +53,13 @@ class TfidfClassifier(nn.Module):
 
     def fit(self, sources: Sequence[Sequence[int]], labels: Sequence[int]) -> None:
         """A checkpoint that is loaded afterwards, to go on from, does not undo this."""
-        fitted = fit_bag(sources, labels, len(self.idf))
+        fitted = fit_tfidf(sources, labels, len(self.idf))
         self.load_state_dict({name: torch.from_numpy(part) for name, part in fitted.items()})
         self.register_load_state_dict_pre_hook(_keep_own)
 
     def forward(self, documents: Sequence[Sequence[int]]) -> Tensor:
         arrays = [part.float().cpu().numpy() for part in (self.idf, self.weight, self.bias)]
-        logits = np.stack([bag_logits(ids, *arrays) for ids in documents])
+        logits = np.stack([tfidf_logits(ids, *arrays) for ids in documents])
         return torch.from_numpy(logits).to(self.bias.device)
 
 
@@ -75,12 +75,12 @@ class LengthEmbedding(nn.Module):
     def __init__(self, embedded: Tensor) -> None:
         """`embedded` [tokens, H] shows how large the backbone's embeddings are."""
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(COUNTDOWN_ROWS, embedded.size(1)))
+        self.weight = nn.Parameter(torch.zeros(LENGTH_ROWS, embedded.size(1)))
         # At an adapter's learning rate, it then grows to their size in some hundred updates.
         self.register_buffer("scale", 8 * embedded.detach().float().square().mean().sqrt())
 
     def forward(self, words_left: Tensor) -> Tensor:
-        return nn.functional.embedding(countdown_rows(words_left), self.weight) * self.scale
+        return nn.functional.embedding(length_rows(words_left), self.weight) * self.scale
 
     def taught(self, begun: Tensor, words: Tensor, is_whole: Tensor) -> Tensor:
         """[B, T, H], from the words `begun` [B, T] of each target's `words` [B]."""

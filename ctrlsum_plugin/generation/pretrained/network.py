@@ -16,11 +16,11 @@ from ctrlsum_plugin.backends.hardware import pack_frozen_weights
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
-from ctrlsum_plugin.generation.generator import Decoding, Padded, Plan, Taught
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+from ctrlsum_plugin.generation.generator import Decoding, LossWeights, Padded, Taught
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.decoder import AdaptedDecoder, Encoded, Pairs
 from ctrlsum_plugin.generation.pretrained.heads import Classifier, LengthEmbedding, TfidfClassifier
+from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 from ctrlsum_plugin.generation.search import SearchConfig
 
 _OWNER = re.compile(r"(?:^heads|^countdowns|\.lora_[AB])\.(\w+)\.")
@@ -37,11 +37,11 @@ class MultitaskPretrained(nn.Module):
 
     starts_word: Tensor
 
-    def __init__(self, config: PretrainedConfig, codec: BackboneCodec) -> None:
+    def __init__(self, config: PretrainedConfig, preprocessor: BackbonePreprocessor) -> None:
         super().__init__()
-        self.config, self.codec = config, codec
-        self.backbone = _load_backbone(codec)
-        tuned = config.tuned(codec.outputs)
+        self.config, self.preprocessor = config, preprocessor
+        self.backbone = _load_backbone(preprocessor)
+        tuned = config.tuned(preprocessor.outputs)
         self.decoder = AdaptedDecoder(self.backbone, tuned, config.rank, config.alpha)
         for name, weight in self.backbone.named_parameters():
             weight.requires_grad = config.train_backbone or bool(_OWNER.search(name))
@@ -49,13 +49,17 @@ class MultitaskPretrained(nn.Module):
         embedded = embedding(torch.arange(min(embedding.num_embeddings, 1000)))
         self.countdowns = nn.ModuleDict({name: LengthEmbedding(embedded) for name in tuned})
         self.heads = nn.ModuleDict()
-        for name in filter(LABELS.__contains__, codec.outputs):
-            classes = len(codec.classes[name])
+        for name in filter(LABELS.__contains__, preprocessor.outputs):
+            classes = len(preprocessor.classes[name])
             self.heads[name] = head = Classifier(embedded.size(1), classes)
             head.bag = (
-                TfidfClassifier(len(codec.starts_word), classes) if config.bag_share else None
+                TfidfClassifier(len(preprocessor.starts_word), classes)
+                if config.bag_share
+                else None
             )
-        self.register_buffer("starts_word", torch.from_numpy(codec.starts_word), persistent=False)
+        self.register_buffer(
+            "starts_word", torch.from_numpy(preprocessor.starts_word), persistent=False
+        )
         trained = {
             name for name, weight in self.backbone.named_parameters() if weight.requires_grad
         }
@@ -116,13 +120,13 @@ class MultitaskPretrained(nn.Module):
         self, name: str, encoded: Encoded, ids: Tensor, steps: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The logits [real steps, V] of a target `ids` [B, T], and its attention scores."""
-        prompt, added = ids.new_tensor(self.codec.prompt).expand(len(ids), -1), None
+        prompt, added = ids.new_tensor(self.preprocessor.prompt).expand(len(ids), -1), None
         unwanted = prompt.size(1) - 1
         if self.training and name in self.countdowns:
             starts = self.starts_word[ids] & steps
             starts[:, 0] = True
             begun = pad(starts.cumsum(dim=1), (1, 0))
-            is_whole = ((ids == self.codec.end) & steps).any(dim=1)
+            is_whole = ((ids == self.preprocessor.end) & steps).any(dim=1)
             countdown: Any = self.countdowns[name]
             added = countdown.taught(begun[:, :-1], begun[:, -1], is_whole)
             added = pad(added, (0, 0, unwanted, 0))[:, None]
@@ -155,7 +159,7 @@ class MultitaskPretrained(nn.Module):
         return started
 
     def _start_text(self, name: str, encoded: Encoded, search: SearchConfig) -> Decoding:
-        *before, first = self.codec.prompt
+        *before, first = self.preprocessor.prompt
         words = torch.full((len(encoded.mask), search.beam), -1, device=encoded.mask.device)
         past: Pairs = []
         if before:
@@ -163,7 +167,9 @@ class MultitaskPretrained(nn.Module):
             past = self.decoder(name, encoded, ids, [], None, ids < 0).past
         step = partial(self._step, name, search.words if name in self.countdowns else 0)
         state = _Written(past, words)
-        return Decoding(step, encoded, state, first, self.codec.end, self.codec.banned)
+        return Decoding(
+            step, encoded, state, first, self.preprocessor.end, self.preprocessor.banned
+        )
 
     def _step(
         self, name: str, asked: int, encoded: Encoded, written: _Written, previous: Tensor
@@ -175,14 +181,14 @@ class MultitaskPretrained(nn.Module):
         probabilities = logits.softmax(dim=1).unflatten(0, previous.shape)
         return probabilities, scores.softmax(dim=2), _Written(past, words)
 
-    def group_of(self, parameter: str, plan: Plan) -> str | None:
+    def group_of(self, parameter: str, loss_weights: LossWeights) -> str | None:
         if owner := _OWNER.search(parameter):
-            return owner[1] if owner[1] in plan.tasks else None
+            return owner[1] if owner[1] in loss_weights.tasks else None
         return "shared"
 
 
-def _load_backbone(codec: BackboneCodec) -> Any:
-    folder = fetch(codec.backbone, codec.revision)
+def _load_backbone(preprocessor: BackbonePreprocessor) -> Any:
+    folder = fetch(preprocessor.backbone, preprocessor.revision)
     # It would advise on settings of its own search, which is not used.
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.generation.codec import Example
-from ctrlsum_plugin.generation.store.codecs import load_codec
+from ctrlsum_plugin.generation.preprocessor import Example
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
 from ctrlsum_plugin.generation.store.kind import MULTITASK
+from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.storage.arrays import JsonRows
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
 
@@ -23,7 +23,7 @@ class MultitaskFolder:
         words = read_dictionary(path / "dict.txt")
         with manifest_faults_named(path):
             digest = self.manifest["dictionary"]
-            self.codec = load_codec({**self.manifest["codec"], "words": words})
+            self.preprocessor = load_preprocessor({**self.manifest["codec"], "words": words})
         if words_digest(words) != digest:
             raise InputError(
                 f"{path / 'dict.txt'}: cut short, or not the dictionary this folder was prepared "
@@ -38,12 +38,14 @@ class MultitaskSplit:
     def __init__(self, folder: MultitaskFolder, name: str) -> None:
         counts = split_counts(folder.path, folder.manifest, name)
         with manifest_faults_named(folder.path):
-            self.referenced = {field for field in folder.codec.outputs if counts["with"][field]}
+            self.referenced = {
+                field for field in folder.preprocessor.outputs if counts["with"][field]
+            }
             kept = int(counts["kept"])
         self._source = read_indexed(folder.path / f"{name}.text", kept)
         self._targets = {
             field: read_indexed(folder.path / f"{name}.{field}", kept)
-            for field in folder.codec.outputs
+            for field in folder.preprocessor.outputs
         }
         self._unknown = JsonRows(folder.path / f"{name}.unknown.jsonl", kept)
         self._documents = JsonRows(folder.path / f"{name}.jsonl", kept)

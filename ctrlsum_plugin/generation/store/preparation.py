@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from ctrlsum_plugin.core.document import Document, as_record, joined, json_line, prose_of
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
-from ctrlsum_plugin.generation.codec import Codec, target_text
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
+from ctrlsum_plugin.generation.preprocessor import Preprocessor, target_text
 from ctrlsum_plugin.generation.store.folder import ABSENT, words_digest
 from ctrlsum_plugin.generation.store.indexed import append_indexed, write_dictionary
 from ctrlsum_plugin.generation.store.kind import MULTITASK
@@ -31,9 +31,9 @@ def learn_classes(train: CorpusFile, outputs: list[str]) -> dict[str, list[str]]
     return {name: sorted(labels) for name, labels in seen.items()}
 
 
-def learn_codec(
-    train: CorpusFile, blank: WordCodec, size: int
-) -> tuple[WordCodec, list[tuple[str, int]]]:
+def learn_preprocessor(
+    train: CorpusFile, blank: WordPreprocessor, size: int
+) -> tuple[WordPreprocessor, list[tuple[str, int]]]:
     """Fill in the tokenizer's model and the words. Also gives the words' counts."""
     if blank.spec.kind == "sentencepiece":
         model = train_sentencepiece(_sentences(train, blank), size)
@@ -62,17 +62,17 @@ def prepare_multitask(
     corpora: Mapping[str, SurveyedCorpus],
     folder: Path,
     shard: Shard,
-    codec: Codec,
+    preprocessor: Preprocessor,
     word_counts: list[tuple[str, int]],
 ) -> dict[str, Counts]:
-    """Fill `folder`, and return each split's counts. A backbone's codec has no words to count."""
-    settings = {key: value for key, value in codec.to_dict().items() if key != "words"}
+    """Fill `folder`, and return each split's counts. `word_counts` is empty for a backbone."""
+    settings = {key: value for key, value in preprocessor.to_dict().items() if key != "words"}
     dictionary = words_digest([word for word, _ in word_counts])
     options = {
-        "--outputs": codec.outputs,
-        "length limit": codec.limits,
+        "--outputs": preprocessor.outputs,
+        "length limit": preprocessor.limits,
         # Hashed, since a sentencepiece model is too big to write again after every chunk.
-        "tokenizer": words_digest([repr(codec.identity()["tokenizer"])]),
+        "tokenizer": words_digest([repr(preprocessor.identity()["tokenizer"])]),
         "vocabulary": dictionary,
     }
     progress = Progress(folder, MULTITASK, corpora, shard, "cpu", options)
@@ -80,24 +80,28 @@ def prepare_multitask(
         write_dictionary(folder / "dict.txt", word_counts)
     for name in corpora:
         for chunk in progress.chunks(name):
-            progress.record(name, _write_chunk(chunk, folder, name, codec))
+            progress.record(name, _write_chunk(chunk, folder, name, preprocessor))
     return progress.finish({"dictionary": dictionary, "codec": settings})
 
 
-def _write_chunk(chunk: Sequence[Document], folder: Path, name: str, codec: Codec) -> Counts:
+def _write_chunk(
+    chunk: Sequence[Document], folder: Path, name: str, preprocessor: Preprocessor
+) -> Counts:
     """Training skips what it cannot learn from. Other splits keep every document."""
-    lacks = [_unusable(document, codec.outputs) for document in chunk]
+    lacks = [_unusable(document, preprocessor.outputs) for document in chunk]
     kept = [doc for doc, lack in zip(chunk, lacks, strict=True) if name != "train" or not lack]
-    examples = [codec.encode(prose_of(document), document.references) for document in kept]
+    examples = [preprocessor.encode(prose_of(document), document.references) for document in kept]
     append_indexed(folder / f"{name}.text", [example.source for example in examples])
-    for field in codec.outputs:
+    for field in preprocessor.outputs:
         targets = [example.targets.get(field, [ABSENT]) for example in examples]
         append_indexed(folder / f"{name}.{field}", targets)
     unknown = ({"words": example.unknown} for example in examples)
     for suffix, records in (("jsonl", map(as_record, kept)), ("unknown.jsonl", unknown)):
         with (folder / f"{name}.{suffix}").open("a", encoding="utf-8") as file:
             file.writelines(map(json_line, records))
-    present = {field: sum(field in doc.references for doc in kept) for field in codec.outputs}
+    present = {
+        field: sum(field in doc.references for doc in kept) for field in preprocessor.outputs
+    }
     encoded = Counter(field for example in examples for field in example.targets)
     return {
         "kept": len(kept),
@@ -115,10 +119,10 @@ def _texts(document: Document, outputs: list[str]) -> dict[str, str]:
     return {"text": joined(prose_of(document)), **references}
 
 
-def _sentences(train: CorpusFile, codec: WordCodec) -> Iterator[str]:
+def _sentences(train: CorpusFile, preprocessor: WordPreprocessor) -> Iterator[str]:
     for document in read_corpus(train):
-        for text in _texts(document, codec.outputs).values():
-            for sentence in split_sentences(text.lower() if codec.spec.lowercase else text):
+        for text in _texts(document, preprocessor.outputs).values():
+            for sentence in split_sentences(text.lower() if preprocessor.spec.lowercase else text):
                 yield " ".join(sentence.split())
 
 

@@ -15,8 +15,8 @@ import numpy as np
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
-from ctrlsum_plugin.generation.codec import Example, default_limits
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
+from ctrlsum_plugin.generation.preprocessor import Example, default_limits
 from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexed
 from ctrlsum_plugin.generation.store.originals import original_lines
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
@@ -45,7 +45,7 @@ class PreprocessedFolder:
         languages = {"text": self.source, **self.targets}
         own = {field: _words(path / f"dict.{name}.txt") for field, name in languages.items()}
         shared = [word for field in own if field not in LABELS for word in own[field] if word]
-        self.codec = WordCodec(
+        self.preprocessor = WordPreprocessor(
             outputs=[field for field in OUTPUT_FIELDS if field in self.targets],
             spec=TokenizerSpec("space"),
             words=list(dict.fromkeys(shared)),
@@ -55,7 +55,9 @@ class PreprocessedFolder:
         self.symbols = {field: [*SPECIALS, *words] for field, words in own.items()}
 
     def limit_sources(self, tokens: int) -> None:
-        self.codec = replace(self.codec, limits=self.codec.limits | {"text": tokens})
+        self.preprocessor = replace(
+            self.preprocessor, limits=self.preprocessor.limits | {"text": tokens}
+        )
 
     def split(self, name: str) -> "PreprocessedSplit":
         return PreprocessedSplit(self, name)
@@ -63,7 +65,7 @@ class PreprocessedFolder:
 
 class PreprocessedSplit:
     def __init__(self, folder: PreprocessedFolder, name: str) -> None:
-        self._codec, self._symbols = folder.codec, folder.symbols
+        self._preprocessor, self._symbols = folder.preprocessor, folder.symbols
         self._ids, self._files = {}, {}
         self._references: dict[str, list[str] | None] = {}
         for field, target in folder.targets.items():
@@ -82,7 +84,7 @@ class PreprocessedSplit:
                     f"{folder.path}: a {field} of '{name}' has several words; join them"
                 )
         # A size counts the closing EOS, and the limit does not.
-        self._limit = folder.codec.limits["text"]
+        self._limit = folder.preprocessor.limits["text"]
         if cut := int((self.sizes["text"] - 1 > self._limit).sum()):
             logger.warning(
                 f"{cut} sources of '{name}' are cut to {self._limit} tokens; "
@@ -99,9 +101,9 @@ class PreprocessedSplit:
 
     def _encode(self, field: str, words: list[str]) -> list[int]:
         if field in LABELS:
-            classes = self._codec.classes[field]
+            classes = self._preprocessor.classes[field]
             return [classes.index(word) for word in words if word in classes]
-        return [*self._codec.vocabulary.encode(words, ()), EOS] if words else []
+        return [*self._preprocessor.vocabulary.encode(words, ()), EOS] if words else []
 
     def references(self, index: int) -> Mapping[str, Passage | None]:
         return {field: lines and lines[index] for field, lines in self._references.items()}

@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.document import PROSE, Document, blanked, joined, prose
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.inference.conversation.briefing import parts_of
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.inference.writing.order import GenerationOptions, Length
+from ctrlsum_plugin.inference.writing.options import GenerationOptions, Length
 from ctrlsum_plugin.text.sentences import split_document
 from ctrlsum_plugin.text.words import count_words
 
@@ -22,14 +22,14 @@ SHORT_WORDS, _SHORT_CONVERSATION = 60, 15
 STEERED_WORDS = 80
 """The brief under a code or a topic. From a longer one, a generator picks what it likes."""
 # A generator favours the start of what it reads, and writes no more than a few sentences well.
-# So a long summary, or one of a long document, is written in parts, each from a brief of its own.
-_WRITTEN_A_PART, _ABSTRACT = 80, 130
-_READ_A_PART, _MOST_PARTS, _UNASKED_A_PART = 2000, 3, 45
+# So a long summary, or one of a long document, is written in chunks, each from a brief of its own.
+_WRITTEN_A_CHUNK, _ABSTRACT = 80, 130
+_READ_A_CHUNK, _MOST_CHUNKS, _UNASKED_A_CHUNK = 2000, 3, 45
 
 
 class Brief(NamedTuple):
     whole: str
-    parts: list[str]
+    chunks: list[str]
     """In the document's order. There are none if it has no text."""
     length: Length | None
     """Of the summary of them all."""
@@ -42,35 +42,35 @@ class Brief(NamedTuple):
     """Of each sentence of `ready`, in a transcript."""
 
 
-def opening(document: Document, order: GenerationOptions) -> Brief:
+def opening(document: Document, options: GenerationOptions) -> Brief:
     """The whole text, of which a generator reads what it can."""
     text = joined(prose_of(document))
-    return Brief(text, [text] if text.strip() else [], order.length_for(count_words(text)), [])
+    return Brief(text, [text] if text.strip() else [], options.length_for(count_words(text)), [])
 
 
-def spoken(document: Document, order: GenerationOptions, words_a_part: int) -> Brief:
+def spoken(document: Document, options: GenerationOptions, words_a_chunk: int) -> Brief:
     """A conversation's turns, under their speakers' names."""
-    brief, about = opening(document, order), order.request.about.strip() or document.about
-    if not brief.parts:
+    brief, about = opening(document, options), options.request.about.strip() or document.about
+    if not brief.chunks:
         return brief
     size = count_words(brief.whole)
     if size <= _SHORT_CONVERSATION and not about and (short := _if_short(document, brief, size)):
         return short
     words = brief.length.words if brief.length else None
-    parts = [part for part in parts_of(document, words, about, words_a_part) if part.strip()]
-    return brief._replace(parts=parts, notes=[] if parts else [NOTHING_SAID], gist=lambda: about)
+    chunks = [chunk for chunk in parts_of(document, words, about, words_a_chunk) if chunk.strip()]
+    return brief._replace(chunks=chunks, notes=[] if chunks else [NOTHING_SAID], gist=lambda: about)
 
 
 def selected(
     document: Document,
-    order: GenerationOptions,
+    options: GenerationOptions,
     selector: Summarizer,
-    words_a_part: int,
+    words_a_chunk: int,
     is_abstract: bool = False,
 ) -> Brief:
     """A generator that has learnt to write abstracts covers a long document from one brief."""
-    brief, request = opening(document, order), order.request
-    if not brief.parts:
+    brief, request = opening(document, options), options.request
+    if not brief.chunks:
         return brief
     size, length = count_words(brief.whole), brief.length
     about = request.about.strip() or document.about
@@ -79,11 +79,13 @@ def selected(
         return short
     is_steered = request.control is not None or bool(about)
     if length:
-        count = math.ceil(min(length.words, size) / (_ABSTRACT if is_abstract else _WRITTEN_A_PART))
+        count = math.ceil(
+            min(length.words, size) / (_ABSTRACT if is_abstract else _WRITTEN_A_CHUNK)
+        )
     else:
-        count = 1 if is_steered or is_abstract else min(1 + size // _READ_A_PART, _MOST_PARTS)
-        length = Length(count * _UNASKED_A_PART) if count > 1 else None
-    words = count * words_a_part
+        count = 1 if is_steered or is_abstract else min(1 + size // _READ_A_CHUNK, _MOST_CHUNKS)
+        length = Length(count * _UNASKED_A_CHUNK) if count > 1 else None
+    words = count * words_a_chunk
     if is_steered:
         words = min(words, max(STEERED_WORDS, round(1.5 * length.words) if length else 0))
     document = _for_prose(document)
@@ -97,17 +99,17 @@ def selected(
     sentences = picks.sentences or []
     speakers = picks.speakers or [None] * len(sentences)
     turns = list(zip(speakers, sentences, strict=True))
-    parts = [_as_text(turns[start:end]) for start, end in _even_runs(sentences, count)]
+    chunks = [_as_text(turns[start:end]) for start, end in _even_runs(sentences, count)]
     notes = [note for note in picks.notes if note not in document.notes]
-    if about and not parts:
-        return brief._replace(parts=[], notes=notes)
+    if about and not chunks:
+        return brief._replace(chunks=[], notes=notes)
     if short:
         return short
 
     def gist() -> str:
         return about if is_steered or count > 1 else selector.summarize(document).text
 
-    return Brief(brief.whole, parts or brief.parts, length, notes, gist=gist)
+    return Brief(brief.whole, chunks or brief.chunks, length, notes, gist=gist)
 
 
 def _for_prose(document: Document) -> Document:

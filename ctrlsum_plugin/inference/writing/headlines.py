@@ -8,10 +8,10 @@ from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.writing import lengths
-from ctrlsum_plugin.inference.writing.choosing import Features, least_faulty, ranked
-from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Claim, Job, Part
-from ctrlsum_plugin.inference.writing.order import InferenceDefaults, Length
+from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Chunk, Claim, Job
+from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
+from ctrlsum_plugin.inference.writing.reranking import Features, least_faulty, ranked
 from ctrlsum_plugin.inference.writing.sentences import Widen
 from ctrlsum_plugin.inference.writing.verification import Verifier
 from ctrlsum_plugin.text.sentences import split_sentences
@@ -29,33 +29,33 @@ _USUAL_WORDS, _MOST_OVERRUN = 10, 1.5
 class LineWriter:
     name: str
     words: int | None
-    style: InferenceDefaults
+    defaults: InferenceDefaults
     widen: Widen | None
     """None if the first search was wide."""
-    redraft: Callable[[Part, str], list[Candidate]]
+    regenerate: Callable[[Chunk, str], list[Candidate]]
     """Writes it from another text, with no name or number that that text lacks."""
 
-    def write(self, parts: Sequence[Part]) -> None:
-        for part in filter(self._is_tiny, parts):
-            own_words = " ".join(part.job.brief.whole.split()).removesuffix(".")
-            part.job.lines[self.name] = Claim(own_words, True, True)
-        parts = [part for part in parts if not self._is_tiny(part)]
+    def write(self, chunks: Sequence[Chunk]) -> None:
+        for chunk in filter(self._is_tiny, chunks):
+            own_words = " ".join(chunk.job.brief.whole.split()).removesuffix(".")
+            chunk.job.lines[self.name] = Claim(own_words, True, True)
+        chunks = [chunk for chunk in chunks if not self._is_tiny(chunk)]
         if self.widen:
-            firsts = zip(parts, in_parallel(self._best, parts), strict=True)
-            self.widen(self.name, failed := [part for part, (_, fault) in firsts if fault])
+            firsts = zip(chunks, in_parallel(self._best, chunks), strict=True)
+            self.widen(self.name, failed := [chunk for chunk, (_, fault) in firsts if fault])
             # The checker keeps its scores, so what follows finds them ready.
             in_parallel(self._best, failed)
-        for part in parts:
-            verifier = part.job.verifier
-            line = self._verified(part, verifier) if verifier else self._likeliest(part)
-            part.job.lines[self.name] = line
+        for chunk in chunks:
+            verifier = chunk.job.verifier
+            line = self._verified(chunk, verifier) if verifier else self._likeliest(chunk)
+            chunk.job.lines[self.name] = line
 
-    def candidates(self, part: Part) -> list[Candidate]:
-        found = [one._replace(text=joined(one.text)) for one in part.candidates[self.name]]
-        if self.style.brief_words:
-            found = [one._replace(text=repaired(str(one.text), part.text, False)) for one in found]
+    def candidates(self, chunk: Chunk) -> list[Candidate]:
+        found = [one._replace(text=joined(one.text)) for one in chunk.candidates[self.name]]
+        if self.defaults.brief_words:
+            found = [one._replace(text=repaired(str(one.text), chunk.text, False)) for one in found]
         if self.words:
-            return lengths.whole_headlines(found, part.longest(self.name), self.words)
+            return lengths.whole_headlines(found, chunk.longest(self.name), self.words)
         return found
 
     @property
@@ -65,30 +65,30 @@ class LineWriter:
     def _fits(self, line: str) -> bool:
         return not self.words or count_words(line) <= _MOST_OVERRUN * self.words
 
-    def _is_tiny(self, part: Part) -> bool:
-        return bool(self.style.brief_words) and count_words(part.job.brief.whole) <= (
+    def _is_tiny(self, chunk: Chunk) -> bool:
+        return bool(self.defaults.brief_words) and count_words(chunk.job.brief.whole) <= (
             self.words or 0
         )
 
-    def _likeliest(self, part: Part) -> Claim:
-        if found := self.candidates(part):
+    def _likeliest(self, chunk: Chunk) -> Claim:
+        if found := self.candidates(chunk):
             return Claim(
                 joined((ranked(found, Features(), self._length) if self.words else found)[0].text)
             )
-        part.job.notes.append(STANDS_IN.format(f"the {self.name}", UNFINISHED))
-        first = " ".join(split_sentences(part.text)[0].split())
+        chunk.job.notes.append(STANDS_IN.format(f"the {self.name}", UNFINISHED))
+        first = " ".join(split_sentences(chunk.text)[0].split())
         return Claim(
             lengths.whole_phrase(first, self.words or _USUAL_WORDS).removesuffix("."), True
         )
 
-    def _verified(self, part: Part, verifier: Verifier) -> Claim:
-        job = part.job
-        text, fault = self._best(part)
+    def _verified(self, chunk: Chunk, verifier: Verifier) -> Claim:
+        job = chunk.job
+        text, fault = self._best(chunk)
         if not fault:
             return Claim(text)
         if evidence := " ".join(verifier.evidence(text)):
-            part.candidates[self.name] = self.redraft(part, evidence)
-            again, still = self._best(part)
+            chunk.candidates[self.name] = self.regenerate(chunk, evidence)
+            again, still = self._best(chunk)
             if not still:
                 return Claim(again)
         for option in self._fallbacks(job, verifier, text):
@@ -99,12 +99,12 @@ class LineWriter:
         job.notes.append(LEFT_OUT.format(f"the {self.name}", fault))
         return Claim("")
 
-    def _best(self, part: Part) -> tuple[str, str]:
+    def _best(self, chunk: Chunk) -> tuple[str, str]:
         """The best candidate, and its fault if it has one."""
-        job, verifier = part.job, part.job.verifier
+        job, verifier = chunk.job, chunk.job.verifier
         assert verifier
-        weights = Features(**self.style.ranking.get(self.name, {}))
-        found = self.candidates(part)
+        weights = Features(**self.defaults.ranking.get(self.name, {}))
+        found = self.candidates(chunk)
         if not (whole := [one for one in found if self._is_whole(one)]):
             return joined(found[0].text) if found else "", UNFINISHED
         found = ranked(whole, weights, self._length, verifier.source, " ".join(job.written))
@@ -117,7 +117,7 @@ class LineWriter:
         return text, verifier.fault(text)
 
     def _is_whole(self, candidate: Candidate) -> bool:
-        if not (self.style.brief_words and self.style.language == "en"):
+        if not (self.defaults.brief_words and self.defaults.language == "en"):
             return True
         is_unsure = self.words and min(candidate.positional_scores[-1:], default=0) < _SURE_END
         return not (is_unsure or lengths.is_cut_off(joined(candidate.text)))
@@ -125,7 +125,7 @@ class LineWriter:
     def _fallbacks(self, job: Job, verifier: Verifier, failed: str) -> list[Claim]:
         """The document's title, the summary's opening, and the source's nearest sentences."""
         title, words = Claim(" ".join(job.document.title.split()), True), self.words or _USUAL_WORDS
-        if self.style.conversation:
+        if self.defaults.conversation:
             return [title]
         own = [one for text in [failed, *job.written[:1]] for one in verifier.evidence(text)[:1]]
         sentences = [*job.sentences[:1], *(Claim(one, True) for one in own)]

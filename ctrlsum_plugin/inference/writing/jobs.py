@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import Summary
-from ctrlsum_plugin.generation.drafting import GenerationBackend
+from ctrlsum_plugin.generation.backend import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing.briefs import Brief
 from ctrlsum_plugin.inference.writing.verification import Verifier
@@ -65,7 +65,7 @@ class Job:
 
 
 @dataclass
-class Part:
+class Chunk:
     """One text that the generator reads, and what is searched for in it."""
 
     job: Job
@@ -80,19 +80,19 @@ class Part:
         return int(search.max_len_a * self.tokens + search.max_len_b)
 
 
-def draft_parts(
-    drafter: GenerationBackend, parts: Sequence[Part], batch_size: int, has_wholes: bool
+def generate_chunks(
+    backend: GenerationBackend, chunks: Sequence[Chunk], batch_size: int, has_wholes: bool
 ) -> None:
-    """Fill in each part's candidates, in batches of one search and of like lengths."""
-    sizes = [min(part.tokens, drafter.limit) for part in parts]
+    """Fill in each chunk's candidates, in batches of one search and of like lengths."""
+    sizes = [min(chunk.tokens, backend.limit) for chunk in chunks]
     alike = defaultdict(list)
-    for number in sorted(range(len(parts)), key=sizes.__getitem__):
-        alike[tuple(parts[number].searches.items())].append(number)
+    for number in sorted(range(len(chunks)), key=sizes.__getitem__):
+        alike[tuple(chunks[number].searches.items())].append(number)
     alike.pop((), None)
     for searches, numbers in alike.items():
         for batch in batches_of(numbers, sizes, max_documents=batch_size):
-            texts = [parts[number].text for number in batch]
-            wholes = [parts[number].job.brief.whole for number in batch if has_wholes]
-            drafts = drafter.draft(texts, dict(searches), wholes)
+            texts = [chunks[number].text for number in batch]
+            wholes = [chunks[number].job.brief.whole for number in batch if has_wholes]
+            nbest = backend.generate(texts, dict(searches), wholes)
             for row, number in enumerate(batch):
-                parts[number].candidates.update({name: drafts[name][row] for name in drafts})
+                chunks[number].candidates.update({name: nbest[name][row] for name in nbest})

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
-from ctrlsum_plugin.inference.writing.order import Length
+from ctrlsum_plugin.inference.writing.options import Length
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 

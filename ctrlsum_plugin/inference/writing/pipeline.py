@@ -7,106 +7,112 @@ from functools import partial
 
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import LABELS
-from ctrlsum_plugin.generation.drafting import GenerationBackend
+from ctrlsum_plugin.generation.backend import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing import lengths
-from ctrlsum_plugin.inference.writing.choosing import agreeing_label
 from ctrlsum_plugin.inference.writing.headlines import LineWriter
-from ctrlsum_plugin.inference.writing.jobs import Claim, Job, Part, draft_parts
-from ctrlsum_plugin.inference.writing.order import GenerationOptions, InferenceDefaults, Length
+from ctrlsum_plugin.inference.writing.jobs import Chunk, Claim, Job, generate_chunks
+from ctrlsum_plugin.inference.writing.options import GenerationOptions, InferenceDefaults, Length
+from ctrlsum_plugin.inference.writing.reranking import agreeing_label
 from ctrlsum_plugin.inference.writing.sentences import SummaryWriter
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    drafter: GenerationBackend
+    backend: GenerationBackend
     searches: Mapping[str, SearchConfig]
     """Of the outputs to write."""
-    style: InferenceDefaults
-    order: GenerationOptions
+    defaults: InferenceDefaults
+    options: GenerationOptions
     batch_size: int
 
     def run(self, jobs: Sequence[Job], before_checking: Callable[[], None] = lambda: None) -> None:
         """Fill in the jobs' outputs."""
-        grouped = [self._parts(job) for job in jobs]
-        parts = [part for own in grouped for part in own]
-        self._draft(parts)
+        grouped = [self._chunks(job) for job in jobs]
+        chunks = [chunk for own in grouped for chunk in own]
+        self._generate(chunks)
         before_checking()
         widen = self._widen if self._is_greedy_first else None
-        summaries = SummaryWriter(self.drafter, self.style, self._draft, widen)
+        summaries = SummaryWriter(self.backend, self.defaults, self._generate, widen)
         if "summary" in self.searches:
             summaries.write(grouped)
         firsts = [own[0] for own in grouped if own]
         for name in (name for name in self.searches if name not in {"summary", *LABELS}):
-            words = self.order.headline_words if name == "headline" else None
-            again = partial(self._redraft, name)
-            LineWriter(name, words, self.style, widen, again).write(firsts)
+            words = self.options.headline_words if name == "headline" else None
+            again = partial(self._regenerate, name)
+            LineWriter(name, words, self.defaults, widen, again).write(firsts)
         # A conversation's heading names its topic, which its first sentence need not.
-        if "summary" in self.searches and self.style.brief_words and not self.style.conversation:
+        if (
+            "summary" in self.searches
+            and self.defaults.brief_words
+            and not self.defaults.conversation
+        ):
             summaries.align(jobs)
         for name in filter(LABELS.__contains__, self.searches):
-            for part in firsts:
-                self._label(name, part)
+            for chunk in firsts:
+                self._label(name, chunk)
 
     @property
     def _is_greedy_first(self) -> bool:
-        is_left_to_us = self.order.consistent and self.style.brief_words and not self.order.beam
+        is_left_to_us = (
+            self.options.consistent and self.defaults.brief_words and not self.options.beam
+        )
         return bool(is_left_to_us) and not any(one.hierarchical for one in self.searches.values())
 
-    def _parts(self, job: Job) -> list[Part]:
+    def _chunks(self, job: Job) -> list[Chunk]:
         """The first gives every output, and the others only more of the summary."""
-        parts: list[Part] = []
-        for text in job.brief.parts:
-            part = Part(job, text, self.drafter.count_tokens(text), {})
-            names = [name for name in self.searches if name == "summary" or not parts]
+        chunks: list[Chunk] = []
+        for text in job.brief.chunks:
+            chunk = Chunk(job, text, self.backend.count_tokens(text), {})
+            names = [name for name in self.searches if name == "summary" or not chunks]
             for name in (name for name in names if name != "summary" or not job.brief.ready):
-                search = self._search(name, part)
+                search = self._search(name, chunk)
                 if self._is_greedy_first and name not in LABELS:
                     search = replace(search, beam=1, nbest=1)
-                part.searches[name] = search
-            if part.tokens > self.drafter.limit:
-                read = "brief" if self.style.brief_words else "document"
+                chunk.searches[name] = search
+            if chunk.tokens > self.backend.limit:
+                read = "brief" if self.defaults.brief_words else "document"
                 job.notes.append(
-                    f"this model reads only a {read}'s first {self.drafter.limit} tokens"
+                    f"this model reads only a {read}'s first {self.backend.limit} tokens"
                 )
-            parts.append(part)
-        return parts
+            chunks.append(chunk)
+        return chunks
 
-    def _search(self, name: str, part: Part) -> SearchConfig:
+    def _search(self, name: str, chunk: Chunk) -> SearchConfig:
         """The wide one. All that its beam ends with are candidates."""
-        search, order, brief = self.searches[name], self.order, part.job.brief
+        search, options, brief = self.searches[name], self.options, chunk.job.brief
         # A greedy search would leave nothing to choose among.
-        own = SearchConfig.beam if order.consistent and search.beam == 1 else search.beam
-        beam = search.beam if name in LABELS else order.beam or own
+        own = SearchConfig.beam if options.consistent and search.beam == 1 else search.beam
+        beam = search.beam if name in LABELS else options.beam or own
         search = replace(search, beam=beam, nbest=beam)
         search = replace(search, shortlist=True) if self._is_greedy_first else search
-        if name == "headline" and order.headline_words:
-            return lengths.headline_search(search, order.headline_words)
-        if name != "summary" or not (brief.length or self.style.brief_words):
+        if name == "headline" and options.headline_words:
+            return lengths.headline_search(search, options.headline_words)
+        if name != "summary" or not (brief.length or self.defaults.brief_words):
             return search
-        length, is_spoken = brief.length, self.style.conversation
+        length, is_spoken = brief.length, self.defaults.conversation
         # Made to fill so many sentences about a conversation, a generator invents.
         length = None if length and length.in_sentences and is_spoken else length
-        share = length and Length(-(-length.amount // len(brief.parts)), length.in_sentences)
-        return lengths.summary_search(search, share, part.tokens, is_spoken)
+        share = length and Length(-(-length.amount // len(brief.chunks)), length.in_sentences)
+        return lengths.summary_search(search, share, chunk.tokens, is_spoken)
 
-    def _draft(self, parts: Sequence[Part]) -> None:
-        draft_parts(self.drafter, parts, self.batch_size, bool(self.style.brief_words))
+    def _generate(self, chunks: Sequence[Chunk]) -> None:
+        generate_chunks(self.backend, chunks, self.batch_size, bool(self.defaults.brief_words))
 
-    def _widen(self, name: str, parts: Sequence[Part]) -> None:
+    def _widen(self, name: str, chunks: Sequence[Chunk]) -> None:
         """Add a wide search's candidates to the greedy one."""
         wide = [
-            replace(one, searches={name: self._search(name, one)}, candidates={}) for one in parts
+            replace(one, searches={name: self._search(name, one)}, candidates={}) for one in chunks
         ]
-        self._draft(wide)
-        for part, searched in zip(parts, wide, strict=True):
-            part.candidates[name] += searched.candidates[name]
+        self._generate(wide)
+        for chunk, searched in zip(chunks, wide, strict=True):
+            chunk.candidates[name] += searched.candidates[name]
 
-    def _redraft(self, name: str, part: Part, text: str) -> list[Candidate]:
-        return self.drafter.redraft(text, name, self._search(name, part))
+    def _regenerate(self, name: str, chunk: Chunk, text: str) -> list[Candidate]:
+        return self.backend.generate_constrained(text, name, self._search(name, chunk))
 
-    def _label(self, name: str, part: Part) -> None:
-        job, classes = part.job, part.candidates[name]
+    def _label(self, name: str, chunk: Chunk) -> None:
+        job, classes = chunk.job, chunk.candidates[name]
         best = classes[0]
         if job.verifier:
             lines = (claim.text for key, claim in job.lines.items() if key not in LABELS)
@@ -118,4 +124,4 @@ class Pipeline:
 
     def _classify(self, label: str, text: str) -> list[Candidate]:
         search = self.searches[label]
-        return self.drafter.draft([text], {label: replace(search, nbest=search.beam)})[label][0]
+        return self.backend.generate([text], {label: replace(search, nbest=search.beam)})[label][0]

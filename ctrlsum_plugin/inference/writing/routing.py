@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.generation.pretrained.bag import bag_logits
+from ctrlsum_plugin.generation.pretrained.tfidf import tfidf_logits
 from ctrlsum_plugin.text.words import count_words
 
 NEWS, PAPER, PROPOSAL, OTHER = "news", "paper", "proposal", "other"
@@ -29,5 +29,5 @@ class KindClassifier:
         text = text.lstrip()[:_OPENING]
         if count_words(text) < _FEWEST_WORDS:
             return OTHER
-        margins = bag_logits(self.tokenize(text), **self.weights)
+        margins = tfidf_logits(self.tokenize(text), **self.weights)
         return self.kinds[int(margins.argmax())] if margins.max() > 0 else OTHER

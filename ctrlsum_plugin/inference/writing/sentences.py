@@ -7,13 +7,13 @@ from itertools import compress
 
 from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
-from ctrlsum_plugin.generation.drafting import GenerationBackend
+from ctrlsum_plugin.generation.backend import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 from ctrlsum_plugin.inference.writing import lengths
-from ctrlsum_plugin.inference.writing.choosing import Features, claims_of, least_faulty, ranked
-from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Claim, Job, Part
-from ctrlsum_plugin.inference.writing.order import InferenceDefaults, Length
+from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Chunk, Claim, Job
+from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
+from ctrlsum_plugin.inference.writing.reranking import Features, claims_of, least_faulty, ranked
 from ctrlsum_plugin.inference.writing.verification import Verifier, shared_share
 from ctrlsum_plugin.text.sentences import split_sentences
 
@@ -21,7 +21,7 @@ UNFINISHED = "no whole sentence was written, so the text's own words stand in it
 NO_OPENING = "no sentence on the headline's story passed the check, so the summary lacks it"
 TOO_LONG = "no sentence that was written fits in that many words, so this one is longer"
 
-Widen = Callable[[str, Sequence[Part]], None]
+Widen = Callable[[str, Sequence[Chunk]], None]
 
 _ONE_SENTENCE = SearchConfig(beam=1, max_len_b=48, no_repeat_ngram_size=3, shortlist=True)
 _REDUNDANT = 0.7
@@ -35,26 +35,26 @@ _PRONOUN = re.compile(r"(?i)\W*(?:he|she|they|it|his|her|their|its|this|these|bu
 
 @dataclass(frozen=True)
 class SummaryWriter:
-    drafter: GenerationBackend
-    style: InferenceDefaults
-    draft: Callable[[Sequence[Part]], None]
+    backend: GenerationBackend
+    defaults: InferenceDefaults
+    generate: Callable[[Sequence[Chunk]], None]
     widen: Widen | None
     """None if the first search was wide."""
 
-    def write(self, documents: Sequence[Sequence[Part]]) -> None:
-        """Each item has the parts of one document."""
-        for parts in documents:
-            if parts and parts[0].job.brief.ready:
-                parts[0].job.sentences = [
-                    Claim(one, True, True) for one in parts[0].job.brief.ready
+    def write(self, documents: Sequence[Sequence[Chunk]]) -> None:
+        """Each item has the chunks of one document."""
+        for chunks in documents:
+            if chunks and chunks[0].job.brief.ready:
+                chunks[0].job.sentences = [
+                    Claim(one, True, True) for one in chunks[0].job.brief.ready
                 ]
-        documents = [parts for parts in documents if parts and not parts[0].job.brief.ready]
+        documents = [chunks for chunks in documents if chunks and not chunks[0].job.brief.ready]
         if self.widen:
             every = [one for own in documents for one in own]
             self.widen("summary", [*compress(every, in_parallel(self._is_lost, every))])
-        for parts in documents:
-            self._choose(parts)
-        jobs = [parts[0].job for parts in documents]
+        for chunks in documents:
+            self._choose(chunks)
+        jobs = [chunks[0].job for chunks in documents]
         rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
         for job in jobs:
             if job.verifier:
@@ -87,38 +87,38 @@ class SummaryWriter:
             else:
                 job.notes.append(NO_OPENING)
 
-    def candidates(self, part: Part, length: Length | None) -> list[Candidate]:
+    def candidates(self, chunk: Chunk, length: Length | None) -> list[Candidate]:
         """Each with the sentences that are finished and fit."""
-        found = part.candidates["summary"]
-        if self.style.brief_words:
+        found = chunk.candidates["summary"]
+        if self.defaults.brief_words:
             found = [
-                one._replace(text=repaired(joined(one.text), part.text, True)) for one in found
+                one._replace(text=repaired(joined(one.text), chunk.text, True)) for one in found
             ]
-        if length or self.style.brief_words:
-            return lengths.whole_summaries(found, part.longest("summary"), length)
+        if length or self.defaults.brief_words:
+            return lengths.whole_summaries(found, chunk.longest("summary"), length)
         return found
 
-    def _is_lost(self, part: Part) -> bool:
+    def _is_lost(self, chunk: Chunk) -> bool:
         """Whether most of the greedy summary fails. Fewer sentences are cheaper to mend singly."""
-        length, verifier = part.job.brief.length, part.job.verifier
-        share = length and length._replace(amount=length.amount // len(part.job.brief.parts))
-        claims = [claim for one in self.candidates(part, share) for claim in claims_of(one)]
+        length, verifier = chunk.job.brief.length, chunk.job.verifier
+        share = length and length._replace(amount=length.amount // len(chunk.job.brief.chunks))
+        claims = [claim for one in self.candidates(chunk, share) for claim in claims_of(one)]
         assert verifier
         return not claims or 2 * sum(map(bool, in_parallel(verifier.fault, claims))) > len(claims)
 
-    def _choose(self, parts: Sequence[Part]) -> None:
-        job = parts[0].job
+    def _choose(self, chunks: Sequence[Chunk]) -> None:
+        job = chunks[0].job
         whole, verifier = job.brief.length, job.verifier
-        weights = Features(**self.style.ranking.get("summary", {}))
-        for number, part in enumerate(parts, start=1):
-            # What one part leaves unused goes to the next.
+        weights = Features(**self.defaults.ranking.get("summary", {}))
+        for number, chunk in enumerate(chunks, start=1):
+            # What one chunk leaves unused goes to the next.
             length = whole and whole._replace(
-                amount=round(whole.amount * number / len(parts)) - whole.of(job.written)
+                amount=round(whole.amount * number / len(chunks)) - whole.of(job.written)
             )
-            found = self.candidates(part, length)
-            aim = None if self.style.conversation else length
+            found = self.candidates(chunk, length)
+            aim = None if self.defaults.conversation else length
             if not found:
-                new = lengths.within(_opening(part.text), length)
+                new = lengths.within(_opening(chunk.text), length)
                 job.notes.append(UNFINISHED)
             elif verifier and len(found) > 1:
                 found = ranked(found, weights, aim, verifier.source, job.brief.gist())
@@ -126,23 +126,23 @@ class SummaryWriter:
             else:
                 new = claims_of((ranked(found, Features(), aim) if aim else found)[0])
             new = lengths.within([one for one in new if one not in job.written], length)
-            # Only the first part may overrun.
+            # Only the first chunk may overrun.
             if not (job.sentences and length and length.of(new) > length.amount):
                 job.sentences += [Claim(one, not found) for one in new]
 
     def _rewritten(self, claims: Sequence[tuple[Job, str]]) -> dict[str, str]:
         """For the source sentence behind each claim, what is written from it alone."""
-        if not self.style.brief_words or self.style.conversation:
+        if not self.defaults.brief_words or self.defaults.conversation:
             return {}
-        parts = [
-            Part(job, text, self.drafter.count_tokens(text), {"summary": _ONE_SENTENCE})
+        chunks = [
+            Chunk(job, text, self.backend.count_tokens(text), {"summary": _ONE_SENTENCE})
             for job, claim in claims
             if job.verifier
             for text in job.verifier.evidence(claim)[:1]
         ]
-        self.draft(parts)
+        self.generate(chunks)
         return {
-            one.text: found.text[0] for one in parts for found in self.candidates(one, None)[:1]
+            one.text: found.text[0] for one in chunks for found in self.candidates(one, None)[:1]
         }
 
 
@@ -168,7 +168,7 @@ def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
         others = [one.text for one in kept]
         own = [
             Claim(text, True)
-            for text in dict.fromkeys(map(verifier.stand_in, _opening(job.brief.parts[0])))
+            for text in dict.fromkeys(map(verifier.stand_in, _opening(job.brief.chunks[0])))
             if text and shared_share(text, others, verifier.source.language) < _REDUNDANT
         ]
         kept = own + kept

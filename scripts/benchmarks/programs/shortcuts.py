@@ -24,11 +24,11 @@ BATCH = 32
 
 def openings(writer, documents) -> list[str]:
     """As long as a brief."""
-    return [" ".join(joined(one.text).split()[: writer.style.brief_words]) for one in documents]
+    return [" ".join(joined(one.text).split()[: writer.defaults.brief_words]) for one in documents]
 
 
 def greedy(writer, output: str, shortlist: bool):
-    words = writer.style.headline_words if output == "headline" else 0
+    words = writer.defaults.headline_words if output == "headline" else 0
     return replace(writer.searches[output], beam=1, nbest=1, words=words, shortlist=shortlist)
 
 
@@ -44,11 +44,11 @@ def main() -> None:
     ways = {"plain": (False, False), "drafts": (True, False), "drafts and shortlist": (True, True)}
     written = {way: [] for way in ways}
     for start in range(0, len(documents), BATCH):
-        drafter = writer.drafter.with_cache()
+        backend = writer.backend.with_cache()
         texts = openings(writer, documents[start : start + BATCH])
         for way, (is_drafted, shortlist) in ways.items():
             with drafts(is_drafted):
-                found = drafter.draft(texts, {output: greedy(writer, output, shortlist)})
+                found = backend.generate(texts, {output: greedy(writer, output, shortlist)})
             written[way] += [best.text for (best,) in found[output]]
     references = [document.references[output] for document in documents]
     for way, texts in written.items():

@@ -62,8 +62,8 @@ def main() -> None:
     count(Decoder, "step", "decoder", is_timed=False, is_pass=True)
     writer = ctrlsum_plugin.load("writer", cpu=True)
     texts = openings(writer, read_corpus(Path(sys.argv[1])))
-    search, drafter = greedy(writer, "summary", shortlist=True), writer.drafter.with_cache()
-    writer.drafter.draft(texts[:1], {"summary": search})
+    search, backend = greedy(writer, "summary", shortlist=True), writer.backend.with_cache()
+    writer.backend.generate(texts[:1], {"summary": search})
 
     def report(work: str, stack: str, articles: int) -> None:
         seconds, passes, tokens = (counts[stack, key] for key in ("seconds", "passes", "tokens"))
@@ -76,7 +76,7 @@ def main() -> None:
         counts.clear()
 
     counts.clear()
-    drafter.draft(texts, {"category": writer.searches["category"]})
+    backend.generate(texts, {"category": writer.searches["category"]})
     report("the encoder", "encoder", len(texts))
     batchings = {"one at a time": [[text] for text in texts[:4]], f"{len(texts)} at once": [texts]}
     searches = {"greedy": search, "greedy, with drafts": search, "beam 4": replace(search, beam=4)}
@@ -84,7 +84,7 @@ def main() -> None:
         for name, own in searches.items():
             with drafts("drafts" in name):
                 for batch in batches:
-                    drafter.draft(batch, {"summary": own})
+                    backend.generate(batch, {"summary": own})
             report(f"{batching}, {name}", "decoder", sum(map(len, batches)))
 
 

@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from ctrlsum_plugin.generation.pointer.codec import WordCodec
+from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
 from ctrlsum_plugin.generation.store.folder import MultitaskFolder
 
 prepared, folder = MultitaskFolder(Path(sys.argv[1])), Path(sys.argv[2])
-assert isinstance(prepared.codec, WordCodec)
-vocabulary = prepared.codec.vocabulary
+assert isinstance(prepared.preprocessor, WordPreprocessor)
+vocabulary = prepared.preprocessor.vocabulary
 files = {"vocab": [f"{word}\t1" for word in vocabulary.words]}
 for name in ("valid", "test"):
     split = prepared.split(name)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from scripted import STYLE, writer_of
+from scripted import DEFAULTS, writer_of
 
 from ctrlsum_plugin.inference.conversation.describing import describe
 from ctrlsum_plugin.readers.corpus import document_from
@@ -19,7 +19,7 @@ SECOND = TEXT.index("Ann: Next")
 
 def test_a_topic_keeps_to_its_own_turns_and_its_offsets_are_the_documents():
     sentences = ["Bo will call the roofer on Monday.", "Bo will book the village hall."]
-    style = replace(STYLE, conversation=True, headline_words=0)
+    style = replace(DEFAULTS, conversation=True, headline_words=0)
     writer = writer_of(style, summary=[sentences], headline=["The summer party"])
     document = document_from({"text": TEXT}, "", 0)
     roof, party = describe(document, [(0, SECOND), (SECOND, len(TEXT))], writer)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted import ARTICLE, COST, HEADLINE, STYLE, VOTE, writer_of
+from scripted import ARTICLE, COST, DEFAULTS, HEADLINE, VOTE, writer_of
 
 import ctrlsum_plugin
 from ctrlsum_plugin.core.document import Document, Marked
@@ -28,7 +28,7 @@ DRY = "Saltwick stayed dry on Sunday night during the highest tide"
 
 def beams(writer):
     """Of each search that was run."""
-    calls = writer.drafter.calls
+    calls = writer.backend.calls
     return [{name: one.beam for name, one in own.items() if name != "category"} for _, own in calls]
 
 
@@ -66,7 +66,7 @@ def test_a_headline_is_written_again_and_then_gives_way():
     assert writer.summarize(ARTICLE).headline == COST[:-1]
     titled = writer.summarize(Document("", ARTICLE, {}, "", title="The price of a salt marsh"))
     assert titled.headline == "The price of a salt marsh" and titled.support["headline"]["stand_in"]
-    writer.drafter.redrafts["headline"] = [HEADLINE]
+    writer.backend.regenerated["headline"] = [HEADLINE]
     assert writer.summarize(ARTICLE).headline == HEADLINE
 
 
@@ -126,7 +126,7 @@ def test_another_language_gets_the_selectors_sentences():
     writer = writer_of()
     result, picks = (one.summarize(text, sentences=1) for one in (writer, ctrlsum_plugin.load()))
     assert (result.sentences, result.headline, result.category) == (picks.sentences, "", None)
-    assert "'de', so these are the selector's" in result.notes[0] and not writer.drafter.calls
+    assert "'de', so these are the selector's" in result.notes[0] and not writer.backend.calls
 
 
 def with_specialist(kind, specialist=None, **outputs):
@@ -144,7 +144,7 @@ def test_a_papers_summary_is_the_specialists_and_its_title_is_written_from_that(
     writer = with_specialist("paper", writer_of(summary=[[COST, MUD]]))
     long, short = writer.summarize([ARTICLE * 3, ARTICLE])
     assert (long.sentences, long.headline, short.sentences) == ([COST, MUD], HEADLINE, [COST, VOTE])
-    assert writer.drafter.calls[0][0] == [f"{COST} {MUD}"]
+    assert writer.backend.calls[0][0] == [f"{COST} {MUD}"]
 
 
 def test_a_conversation_is_the_specialists_and_keeps_its_speakers_apart():
@@ -155,7 +155,7 @@ def test_a_conversation_is_the_specialists_and_keeps_its_speakers_apart():
     text = "\n".join(f"{name}: {said}" for name, said in turns.items())
     marks = tuple(Marked(text.index(s), text.index(s) + len(s), n) for n, s in turns.items())
     wrong = "Bob thinks the ferry tickets to Norway are far too expensive."
-    specialist = writer_of(replace(STYLE, conversation=True), summary=[[wrong]])
+    specialist = writer_of(replace(DEFAULTS, conversation=True), summary=[[wrong]])
     result = with_specialist("news", specialist).summarize(
         Document("", text, {}, "", speakers=marks)
     )

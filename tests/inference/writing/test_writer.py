@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import ARTICLE, COST, HEADLINE, STYLE, VOTE, writer_of
+from scripted import ARTICLE, COST, DEFAULTS, HEADLINE, VOTE, writer_of
 
 import ctrlsum_plugin
 import toys
@@ -16,7 +16,7 @@ from ctrlsum_plugin.core.document import Document, Marked
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named
 from ctrlsum_plugin.inference.writing.lengths import whole_phrase
-from ctrlsum_plugin.inference.writing.order import InferenceDefaults
+from ctrlsum_plugin.inference.writing.options import InferenceDefaults
 from ctrlsum_plugin.text.sentences import split_sentences
 
 
@@ -34,9 +34,9 @@ def report(sentences):
 
 
 def test_the_brief_is_the_selectors_pick_and_each_sentence_has_its_evidence():
-    writer = writer_of(replace(STYLE, brief_words=120))
+    writer = writer_of(replace(DEFAULTS, brief_words=120))
     writer.summarize(ARTICLE, consistent=False)
-    assert writer.drafter.calls[0][0] == [ctrlsum_plugin.load().summarize(ARTICLE, words=120).text]
+    assert writer.backend.calls[0][0] == [ctrlsum_plugin.load().summarize(ARTICLE, words=120).text]
     result = writer_of().summarize(ARTICLE)
     assert (result.headline, result.sentences, result.notes) == (HEADLINE, [COST, VOTE], [])
     assert result.category_probability == pytest.approx(math.exp(-0.01))
@@ -61,18 +61,18 @@ def test_a_code_and_a_topic_reach_the_selector():
 def test_a_long_document_is_covered_whole_at_a_bounded_cost():
     writer = writer_of(summary=echo)
     result = writer.summarize(report(1000), consistent=False)
-    read = [text for texts, _ in writer.drafter.calls for text in texts]
-    assert sum(len(text.split()) for text in read) <= 3 * STYLE.brief_words
+    read = [text for texts, _ in writer.backend.calls for text in texts]
+    assert sum(len(text.split()) for text in read) <= 3 * DEFAULTS.brief_words
     numbers = [int(sentence.split()[1]) for sentence in result.sentences]
     assert numbers == sorted(numbers) and numbers[0] < 333 and numbers[-1] > 500
-    assert sum("headline" in searches for _, searches in writer.drafter.calls) == 1
+    assert sum("headline" in searches for _, searches in writer.backend.calls) == 1
 
 
 def test_batches_are_sorted_by_length_and_results_are_not():
     writer = writer_of(InferenceDefaults(), batch_size=2, headline=lambda source: [source])
     texts = ["a b c d", "a", "a b c", "a b"]
     assert [one.headline for one in writer.summarize(texts)] == texts
-    assert [batch for batch, _ in writer.drafter.calls] == [["a", "a b"], ["a b c", "a b c d"]]
+    assert [batch for batch, _ in writer.backend.calls] == [["a", "a b"], ["a b c", "a b c d"]]
 
 
 @given(st.integers(1, 230))
@@ -128,7 +128,7 @@ def test_nothing_is_written_for_an_empty_text_and_a_short_one_comes_back():
     for empty in writer.summarize(["", " \n"]):
         assert (empty.category, empty.headline, empty.sentences) == ("", "", [])
         assert (empty.category_probability, empty.notes) == (None, ["the document has no text"])
-    assert writer.drafter.calls == []
+    assert writer.backend.calls == []
     short = writer.summarize("It rained. We stayed in.")
     assert (short.headline, short.text) == ("It rained. We stayed in", "It rained. We stayed in.")
     assert ["too short" in note for note in short.notes] == [True]

@@ -1,4 +1,4 @@
-"""A trained generator's style, precision and `--consistent`, through the commands."""
+"""A trained generator's defaults, precision and `--consistent`, through the commands."""
 
 from types import SimpleNamespace
 
@@ -9,7 +9,7 @@ import backbones
 import toys
 from commands import run, write_jsonl
 from ctrlsum_plugin.core.support import is_weak, records_in
-from ctrlsum_plugin.generation.codec import Example
+from ctrlsum_plugin.generation.preprocessor import Example
 from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.tasks.consistent import chosen_first
 
@@ -17,8 +17,8 @@ pytestmark = pytest.mark.fairseq
 
 
 def test_a_folder_with_a_style_writes_as_the_writer_does(tmp_path, adapted_bart):
-    style = "--brief-words 40 --headline-words 5 --consistent --language en"
-    run(f"ctrlsum export {adapted_bart.checkpoint} {tmp_path}/m {style} --max-len-b summary=20")
+    defaults = "--brief-words 40 --headline-words 5 --consistent --language en"
+    run(f"ctrlsum export {adapted_bart.checkpoint} {tmp_path}/m {defaults} --max-len-b summary=20")
     trips = backbones.TRIPS["test"][:4]
     corpus = write_jsonl(tmp_path / "c.jsonl", [*trips, {"text": ""}])
     command = f"ctrlsum summarize {corpus} --model {tmp_path}/m --format jsonl"
@@ -48,8 +48,8 @@ def test_only_summarize_replaces_what_the_checker_finds_weak(tmp_path, visits, w
 
 def test_the_chosen_candidate_leads_the_n_best():
     wrong = COST.replace("4", "7")
-    drafter = Scripted({"summary": [[wrong], [VOTE], [COST]]})
-    codec = SimpleNamespace(outputs=["summary"], decode=lambda *_: ARTICLE)
+    backend = Scripted({"summary": [[wrong], [VOTE], [COST]]})
+    preprocessor = SimpleNamespace(outputs=["summary"], decode=lambda *_: ARTICLE)
     examples, search = [Example([], [])], SearchConfig(beam=3, nbest=2)
-    (ranked,) = chosen_first(drafter.draft, codec, examples, "summary", search)
+    (ranked,) = chosen_first(backend.generate, preprocessor, examples, "summary", search)
     assert [one.text for one in ranked] == [[VOTE], [wrong]]

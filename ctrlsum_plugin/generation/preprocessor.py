@@ -43,7 +43,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Codec(ABC):
+class Preprocessor(ABC):
     outputs: list[str]
     classes: dict[str, list[str]]
     """Of each of `LABELS`."""
@@ -51,7 +51,7 @@ class Codec(ABC):
 
     @classmethod
     @abstractmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Codec": ...
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Preprocessor": ...
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
@@ -75,7 +75,7 @@ class Codec(ABC):
         """For `Example.whole`; none if this kind of generator would not read them."""
         return []
 
-    def strangers(self, text: str) -> list[int]:
+    def bad_token_ids(self, text: str) -> list[int]:
         """The ids with a capital or a digit that the text lacks, in any letter case."""
         spellings = self._spellings()
         # A word that opens an output has no space before it, and may be cut into other tokens.
@@ -126,7 +126,7 @@ class Codec(ABC):
 
 
 def shared_fields(stored: Mapping[str, Any]) -> tuple[Any, Any, Any]:
-    """The fields of `Codec` itself, from what `to_dict` gave. It registers outputs that are new."""
+    """The base class's fields, from what `to_dict` gave. It registers outputs that are new."""
     # Older files describe no output, but their limits show which are texts.
     texts = {name: {"limit": limit} for name, limit in stored["limits"].items()}
     new = {name: texts[name] for name in stored["outputs"] if name in texts.keys() - OUTPUTS}

@@ -11,7 +11,7 @@ import numpy as np
 _SHARPNESS = 4.0
 
 
-def bag_logits(
+def tfidf_logits(
     ids: Sequence[int], idf: np.ndarray, weight: np.ndarray, bias: np.ndarray
 ) -> np.ndarray:
     """[classes], from `idf` [V], `weight` [V, classes] and `bias` [classes]."""
@@ -21,10 +21,10 @@ def bag_logits(
     return logits.astype(np.float32)
 
 
-def fit_bag(
+def fit_tfidf(
     sources: Sequence[Sequence[int]], labels: Sequence[int], vocabulary: int
 ) -> dict[str, np.ndarray]:
-    """The arguments of `bag_logits`: a linear SVM on tf-idf. Every class must be in `labels`."""
+    """The arguments of `tfidf_logits`: a linear SVM on tf-idf. Every class must be in `labels`."""
     from scipy.sparse import csr_matrix
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.svm import LinearSVC

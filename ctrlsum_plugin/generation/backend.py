@@ -5,7 +5,7 @@ from typing import Protocol
 
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 
-Drafts = dict[str, list[list[Candidate]]]
+NBestLists = dict[str, list[list[Candidate]]]
 """For each output, each text's candidates, best first. A label's score is its log-probability."""
 
 
@@ -17,15 +17,15 @@ class GenerationBackend(Protocol):
     def count_tokens(self, text: str) -> int:
         """As `limit` counts them."""
 
-    def draft(
+    def generate(
         self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
-    ) -> Drafts:
+    ) -> NBestLists:
         """The outputs in `searches` for one batch of texts, none of them blank.
 
         `wholes` are the documents that the texts were picked from, which tell more of a label.
         """
 
-    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
+    def generate_constrained(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
         """One output again, with no token of a name or a number that the text lacks."""
 
     def with_cache(self) -> "GenerationBackend":

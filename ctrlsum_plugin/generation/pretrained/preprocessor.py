@@ -14,22 +14,22 @@ from tokenizers import Tokenizer
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError, one_line
-from ctrlsum_plugin.generation.codec import Codec, Example, shared_fields
+from ctrlsum_plugin.generation.preprocessor import Example, Preprocessor, shared_fields
 
-COUNTDOWN_ROWS = 32
+LENGTH_ROWS = 32
 _WHOLE_CHARACTERS = 20_000
 """More of a document would cost time, and hardly change its bag of tokens."""
 _SPACE_MARKS = ("Ġ", "▁")
 """Of byte-level BPE and of SentencePiece."""
 
 
-def countdown_rows(words_left: Any) -> Any:
+def length_rows(words_left: Any) -> Any:
     """The rows for an array or a tensor of words yet to be begun. Row 0: too many."""
-    return (words_left + 1).clip(0, COUNTDOWN_ROWS - 1)
+    return (words_left + 1).clip(0, LENGTH_ROWS - 1)
 
 
 @dataclass(frozen=True)
-class BackboneCodec(Codec):
+class BackbonePreprocessor(Preprocessor):
     backbone: str
     """A name on the Hub, or an absolute path."""
     revision: str
@@ -44,14 +44,14 @@ class BackboneCodec(Codec):
     """Ids that are never written."""
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "BackboneCodec":
-        own = fields(cls)[len(fields(Codec)) :]
+    def from_dict(cls, stored: Mapping[str, Any]) -> "BackbonePreprocessor":
+        own = fields(cls)[len(fields(Preprocessor)) :]
         return cls(*shared_fields(stored), **{item.name: stored[item.name] for item in own})
 
     @classmethod
     def of_backbone(
         cls, name: str, outputs: list[str], classes: dict[str, list[str]], limits: dict[str, int]
-    ) -> "BackboneCodec":
+    ) -> "BackbonePreprocessor":
         folder = fetch(name, weights=False)
         config = _settings(folder / "config.json") | _settings(folder / "generation_config.json")
         start, end = config.get("decoder_start_token_id"), config.get("eos_token_id")

@@ -10,7 +10,7 @@ from ctrlsum_plugin.checking.checker import Checker, Source
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.search import Candidate
-from ctrlsum_plugin.inference.writing.order import Length
+from ctrlsum_plugin.inference.writing.options import Length
 from ctrlsum_plugin.inference.writing.verification import Verifier
 from ctrlsum_plugin.text.words import words
 

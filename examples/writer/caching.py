@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.core.document import json_line
-from ctrlsum_plugin.generation.drafting import Drafts, GenerationBackend
+from ctrlsum_plugin.generation.backend import GenerationBackend, NBestLists
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
 
 
-class Kept:
+class DiskCache:
     """A mapping in a file of JSON Lines, by the digest of each key's `repr`."""
 
     def __init__(self, path: Path) -> None:
@@ -31,33 +31,33 @@ class Kept:
             file.write(json_line({"key": _digest(key), "value": value}))
 
 
-class KeptDrafter:
+class CachedBackend:
     """A run that changes only how outputs are chosen or checked need not search again."""
 
-    def __init__(self, drafter: GenerationBackend, kept: Kept) -> None:
-        self._drafter, self._kept = drafter, kept
-        self.limit, self.count_tokens, self.redraft = (
-            drafter.limit,
-            drafter.count_tokens,
-            drafter.redraft,
+    def __init__(self, backend: GenerationBackend, cache: DiskCache) -> None:
+        self._backend, self._cache = backend, cache
+        self.limit, self.count_tokens, self.generate_constrained = (
+            backend.limit,
+            backend.count_tokens,
+            backend.generate_constrained,
         )
 
-    def with_cache(self) -> "KeptDrafter":
-        return KeptDrafter(self._drafter.with_cache(), self._kept)
+    def with_cache(self) -> "CachedBackend":
+        return CachedBackend(self._backend.with_cache(), self._cache)
 
-    def draft(
+    def generate(
         self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
-    ) -> Drafts:
+    ) -> NBestLists:
         for name, search in searches.items():
             if new := [
-                at for at, text in enumerate(texts) if (text, name, search) not in self._kept
+                at for at, text in enumerate(texts) if (text, name, search) not in self._cache
             ]:
                 own = [wholes[at] for at in new if wholes]
-                found = self._drafter.draft([texts[at] for at in new], {name: search}, own)[name]
+                found = self._backend.generate([texts[at] for at in new], {name: search}, own)[name]
                 for at, ranked in zip(new, found, strict=True):
-                    self._kept[texts[at], name, search] = [one[:3] for one in ranked]
+                    self._cache[texts[at], name, search] = [one[:3] for one in ranked]
         return {
-            name: [[Candidate(*one) for one in self._kept[text, name, search]] for text in texts]
+            name: [[Candidate(*one) for one in self._cache[text, name, search]] for text in texts]
             for name, search in searches.items()
         }
 

@@ -13,10 +13,10 @@ from ctrlsum_plugin.generation.alignment import attending_to_words, word_numbers
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.beam import EVERY_BEAM, PLAIN, Strategy
 from ctrlsum_plugin.generation.beam.torch_step import beam_search
-from ctrlsum_plugin.generation.codec import Codec, Example, target_text
 from ctrlsum_plugin.generation.ensemble import Ensemble
 from ctrlsum_plugin.generation.generator import Decoding, Generator
 from ctrlsum_plugin.generation.hierarchy import DIVERSITY, agreeing_classes, agreeing_texts
+from ctrlsum_plugin.generation.preprocessor import Example, Preprocessor, target_text
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
 _NOTHING = [Hypothesis([], 0.0, [])]
@@ -33,50 +33,50 @@ class DecodingConstraints(NamedTuple):
     """Ids that are not to be written, beside those that the model never writes."""
 
 
-_UNSTEERED = DecodingConstraints()
+_UNCONSTRAINED = DecodingConstraints()
 
 
 @torch.no_grad()
-def write_outputs(
+def generate_outputs(
     network: Generator | Ensemble,
-    codec: Codec,
+    preprocessor: Preprocessor,
     examples: Sequence[Example],
     searches: Mapping[str, SearchConfig],
-    steering: DecodingConstraints = _UNSTEERED,
+    constraints: DecodingConstraints = _UNCONSTRAINED,
 ) -> dict[str, list[list[Candidate]]]:
     """For each output in `searches`, each document's candidates, best first."""
     if any(search.hierarchical for search in searches.values()) and TEXTS.keys() & searches:
-        return _write_hierarchically(network, codec, examples, searches, steering)
-    if steering.score_reference:
+        return _write_hierarchically(network, preprocessor, examples, searches, constraints)
+    if constraints.score_reference:
         bare: dict[str, Any] = {"beam": 1, "nbest": 1, "min_len": 0, "max_len_a": 0, "max_len_b": 0}
         searches = {name: replace(search, **bare) for name, search in searches.items()}
     device = next(network.parameters()).device
     source, lengths = padded_ids([example.source for example in examples])
     sources = [
-        word_numbers(codec, "text", example.source, example.unknown)
+        word_numbers(preprocessor, "text", example.source, example.unknown)
         for example in examples
-        if steering.strategy.aligned
+        if constraints.strategy.aligned
     ]
     wholes = [example.whole or example.source for example in examples]
     starts = network.start(source.to(device), lengths.to(device), searches, wholes=wholes)
     outputs = {}
     for name, started in starts.items():
         search, references = searches[name], [item.targets.get(name, ()) for item in examples]
-        size = None if steering.score_reference else steering.prefix_size
+        size = None if constraints.score_reference else constraints.prefix_size
         given = [reference[:size] for reference in references]
         if isinstance(started, Decoding):
             decoding = attending_to_words(started, sources, device) if sources else started
-            decoding = decoding._replace(banned=[*decoding.banned, *steering.banned])
+            decoding = decoding._replace(banned=[*decoding.banned, *constraints.banned])
             words = (lengths - 1).tolist()
-            found = beam_search(decoding, words, search, device, steering.strategy, given)
+            found = beam_search(decoding, words, search, device, constraints.strategy, given)
         else:
             found = _best_classes(started, search.nbest, given)
-        if steering.score_reference:
+        if constraints.score_reference:
             found = [_scored(best, ids) for (best,), ids in zip(found, references, strict=True)]
         outputs[name] = [
             # Nothing is made up for a document with no text.
             [
-                _candidate(codec, name, example, hypothesis, sources[row] if sources else ())
+                _candidate(preprocessor, name, example, hypothesis, sources[row] if sources else ())
                 for hypothesis in (found[row] if len(example.source) > 1 else _NOTHING)
             ]
             for row, example in enumerate(examples)
@@ -86,30 +86,30 @@ def write_outputs(
 
 def _write_hierarchically(
     network: Generator | Ensemble,
-    codec: Codec,
+    preprocessor: Preprocessor,
     examples: Sequence[Example],
     searches: Mapping[str, SearchConfig],
-    steering: DecodingConstraints,
+    constraints: DecodingConstraints,
 ) -> dict[str, list[list[Candidate]]]:
     """Each document's candidates are led by a set that agrees; see `hierarchy.py`."""
     whole = {}
     for name, search in searches.items():
-        beam = len(codec.classes[name]) if name in LABELS else search.beam
+        beam = len(preprocessor.classes[name]) if name in LABELS else search.beam
         whole[name] = replace(search, beam=beam, nbest=beam, hierarchical=False)
-    if steering.strategy._replace(aligned=False) == PLAIN:
-        diverse = steering.strategy._replace(groups=EVERY_BEAM, diversity=DIVERSITY)
-        steering = steering._replace(strategy=diverse)
-    outputs = write_outputs(network, codec, examples, whole, steering)
+    if constraints.strategy._replace(aligned=False) == PLAIN:
+        diverse = constraints.strategy._replace(groups=EVERY_BEAM, diversity=DIVERSITY)
+        constraints = constraints._replace(strategy=diverse)
+    outputs = generate_outputs(network, preprocessor, examples, whole, constraints)
     written = []
     for row, example in enumerate(examples):
-        source = joined(codec.decode("text", example.source, example.unknown))
+        source = joined(preprocessor.decode("text", example.source, example.unknown))
         chosen = agreeing_texts({name: found[row] for name, found in outputs.items()}, source)
         for name, best in chosen.items():
             outputs[name][row].sort(key=lambda one, best=best: one is not best)  # type: ignore[misc]
         written.append(target_text([joined(one.text) for one in chosen.values()]))
     if labels := {name: whole[name] for name in whole if name in LABELS}:
-        texts = [codec.encode(text, {}) for text in written]
-        for name, second in write_outputs(network, codec, texts, labels).items():
+        texts = [preprocessor.encode(text, {}) for text in written]
+        for name, second in generate_outputs(network, preprocessor, texts, labels).items():
             outputs[name] = list(map(agreeing_classes, outputs[name], second))
     return {name: [own[: searches[name].nbest] for own in outputs[name]] for name in outputs}
 
@@ -135,9 +135,13 @@ def _scored(forced: Hypothesis, reference: Sequence[int]) -> list[Hypothesis]:
 
 
 def _candidate(
-    codec: Codec, name: str, example: Example, found: Hypothesis, source: Sequence[int]
+    preprocessor: Preprocessor,
+    name: str,
+    example: Example,
+    found: Hypothesis,
+    source: Sequence[int],
 ) -> Candidate:
-    text = codec.decode(name, found.ids, example.unknown)
-    written = word_numbers(codec, name, found.ids, example.unknown) if found.places else ()
+    text = preprocessor.decode(name, found.ids, example.unknown)
+    written = word_numbers(preprocessor, name, found.ids, example.unknown) if found.places else ()
     pairs = word_pairs(source, written, found.places)
     return Candidate(text, found.score, found.log_probabilities, pairs)

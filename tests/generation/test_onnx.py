@@ -20,12 +20,12 @@ from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.document import joined
-from ctrlsum_plugin.generation.network_drafter import TorchBackend
-from ctrlsum_plugin.generation.onnx import drafter
+from ctrlsum_plugin.generation.onnx import backend
 from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.generation.store.codecs import load_codec
+from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
+from ctrlsum_plugin.generation.torch_backend import TorchBackend
 from ctrlsum_plugin.inference.architectures import torch_network
 
 TEXTS = [document["text"] for document in backbones.TRIPS["test"]]
@@ -43,18 +43,23 @@ def cache(tmp_path_factory):
         yield
 
 
-def drafters(model):
+def both_backends(model):
     manifest = json.loads((model / "ctrlsum.json").read_bytes())
-    codec, config = load_codec(manifest["codec"]), config_from(PretrainedConfig, manifest["config"])
-    light = drafter.OnnxBackend(config, codec, load_file(model / "model.safetensors"))
-    return light, TorchBackend(torch_network(model, manifest, codec).eval(), codec)
+    preprocessor, config = (
+        load_preprocessor(manifest["codec"]),
+        config_from(PretrainedConfig, manifest["config"]),
+    )
+    onnx = backend.OnnxBackend(config, preprocessor, load_file(model / "model.safetensors"))
+    return onnx, TorchBackend(torch_network(model, manifest, preprocessor).eval(), preprocessor)
 
 
 @pytest.mark.fairseq
 @pytest.mark.parametrize(("words", "wholes"), [(4, ()), (7, TEXTS[::-1])])
 def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
     searches = SEARCHES | {"headline": replace(SEARCHES["headline"], words=words)}
-    found, expected = (each.draft(TEXTS, searches, wholes) for each in drafters(adapted.model))
+    found, expected = (
+        each.generate(TEXTS, searches, wholes) for each in both_backends(adapted.model)
+    )
     # A fault moves most scores. In the tiny T5, rounding alone moves a few of them far.
     shared, largest = {"bart": (0.85, 0.1), "t5": (0.75, 1)}[adapted.family]
     for name in searches:
@@ -71,32 +76,34 @@ def test_a_trained_model_writes_what_it_writes_in_torch(adapted, words, wholes):
 
 
 @pytest.mark.fairseq
-def test_a_second_draft_keeps_the_texts_name_and_invents_none(adapted):
+def test_constrained_generation_keeps_the_texts_name_and_invents_none(adapted):
     search, named = SEARCHES["headline"], backbones.TRIPS["test"][0]
     name = named["headline"].split()[0]
     nameless = named["text"].replace(f" {name}", "")
-    for each in drafters(adapted.model):
-        (first,) = each.draft([nameless], {"headline": search})["headline"]
+    for each in both_backends(adapted.model):
+        (first,) = each.generate([nameless], {"headline": search})["headline"]
         assert first[0].text.startswith(backbones.NAMES)
-        again = " ".join(one.text for one in each.redraft(nameless, "headline", search))
+        again = " ".join(
+            one.text for one in each.generate_constrained(nameless, "headline", search)
+        )
         assert again.strip() and not any(other in again for other in backbones.NAMES)
-        assert each.redraft(named["text"], "headline", search)[0].text.startswith(name)
+        assert each.generate_constrained(named["text"], "headline", search)[0].text.startswith(name)
 
 
 @pytest.mark.fairseq
 def test_batches_change_nothing(adapted, monkeypatch):
-    light, _ = drafters(adapted.model)
+    onnx, _ = both_backends(adapted.model)
     texts = [*TEXTS[:6], " ".join(TEXTS)]
-    together = light.draft(texts, SEARCHES)
-    monkeypatch.setattr(drafter, "_BATCH_BEAMS", 1)
-    assert light.draft(texts, SEARCHES) == together
-    assert light.draft(texts[2:3], SEARCHES) == {name: together[name][2:3] for name in SEARCHES}
+    together = onnx.generate(texts, SEARCHES)
+    monkeypatch.setattr(backend, "_BATCH_BEAMS", 1)
+    assert onnx.generate(texts, SEARCHES) == together
+    assert onnx.generate(texts[2:3], SEARCHES) == {name: together[name][2:3] for name in SEARCHES}
 
 
 @pytest.mark.fairseq
 def test_a_text_is_kept_only_by_a_drafter_with_a_cache(adapted_bart, monkeypatch):
     # Or the conversion's own texts would be counted.
-    drafters(adapted_bart.model)
+    both_backends(adapted_bart.model)
     encoded, plain = [], Int8Backbone.encode
 
     def encode(*given):
@@ -105,11 +112,11 @@ def test_a_text_is_kept_only_by_a_drafter_with_a_cache(adapted_bart, monkeypatch
         return states
 
     monkeypatch.setattr(Int8Backbone, "encode", encode)
-    light, _ = drafters(adapted_bart.model)
-    first = light.draft(TEXTS[:1], SEARCHES)
+    onnx, _ = both_backends(adapted_bart.model)
+    first = onnx.generate(TEXTS[:1], SEARCHES)
     assert [states() for states in encoded] == [None]
-    cached = light.with_cache()
-    assert cached.draft(TEXTS[:1], SEARCHES) == cached.draft(TEXTS[:1], SEARCHES) == first
+    cached = onnx.with_cache()
+    assert cached.generate(TEXTS[:1], SEARCHES) == cached.generate(TEXTS[:1], SEARCHES) == first
     del cached
     assert [states() for states in encoded] == [None, None]
 
@@ -131,24 +138,26 @@ def test_a_draft_follows_the_longest_match(written, most, draft):
 
 @pytest.mark.fairseq
 def test_drafts_save_steps_and_change_no_bit(adapted, monkeypatch):
-    light, _ = drafters(adapted.model)
+    onnx, _ = both_backends(adapted.model)
     greedy = {name: replace(SEARCHES[name], beam=1, nbest=1) for name in ("headline", "summary")}
     steps, plain = [], Decoder.step
     monkeypatch.setattr(Decoder, "step", lambda *given: steps.append(1) or plain(*given))
-    drafted = light.draft(TEXTS[:6], greedy)
+    drafted = onnx.generate(TEXTS[:6], greedy)
     monkeypatch.setattr(SourceLookup, "draft", lambda *_: ())
-    assert light.draft(TEXTS[:6], greedy) == drafted
-    # Drafts that are mostly wrong, of unlike lengths in one batch.
+    assert onnx.generate(TEXTS[:6], greedy) == drafted
+    # NBestLists that are mostly wrong, of unlike lengths in one batch.
     rng = np.random.default_rng(0)
     wild = lambda _, __, most: rng.integers(4, 30, rng.integers(most + 1)).tolist()  # noqa: E731
     monkeypatch.setattr(SourceLookup, "draft", wild)
-    assert light.draft(TEXTS[:6], greedy) == drafted
+    assert onnx.generate(TEXTS[:6], greedy) == drafted
     # A draft that is right. This model rewords its source, so that has none.
     (written,) = drafted["summary"][0]
-    ids = tuple(light._codec.tokenizer.encode(joined(written.text), add_special_tokens=False).ids)
+    ids = tuple(
+        onnx._preprocessor.tokenizer.encode(joined(written.text), add_special_tokens=False).ids
+    )
     monkeypatch.setattr(SourceLookup, "draft", lambda _, done, most: ids[len(done) :][:most])
     steps.clear()
-    assert light.draft(TEXTS[:1], {"summary": greedy["summary"]}) == {"summary": [[written]]}
+    assert onnx.generate(TEXTS[:1], {"summary": greedy["summary"]}) == {"summary": [[written]]}
     assert len(steps) <= 3 < len(ids)
 
 
@@ -156,18 +165,18 @@ def test_drafts_save_steps_and_change_no_bit(adapted, monkeypatch):
 def test_a_shortlist_has_the_sources_words_and_the_common_ones(adapted_bart, tmp_path, monkeypatch):
     search = {"summary": SearchConfig(1, max_len_b=20)}
     short = {"summary": replace(search["summary"], shortlist=True)}
-    light, _ = drafters(adapted_bart.model)
-    (whole,) = light.draft(TEXTS[:1], search)["summary"][0]
-    assert light.draft(TEXTS[:1], short)["summary"][0] == [whole]
+    onnx, _ = both_backends(adapted_bart.model)
+    (whole,) = onnx.generate(TEXTS[:1], search)["summary"][0]
+    assert onnx.generate(TEXTS[:1], short)["summary"][0] == [whole]
     # With only the special tokens common, every word must be found in the source.
     monkeypatch.setenv("CTRLSUM_CACHE", str(tmp_path))
     monkeypatch.setattr(conversion, "_COMMON_TOKENS", 4)
-    light, _ = drafters(adapted_bart.model)
-    (found,) = light.draft(TEXTS[:1], search)["summary"][0]
+    onnx, _ = both_backends(adapted_bart.model)
+    (found,) = onnx.generate(TEXTS[:1], search)["summary"][0]
     assert (found.text, found.score) == (whole.text, pytest.approx(whole.score, abs=1e-3))
-    (found,) = light.draft([f"{TEXTS[0]} {joined(whole.text)}"], short)["summary"][0]
+    (found,) = onnx.generate([f"{TEXTS[0]} {joined(whole.text)}"], short)["summary"][0]
     assert found.text == whole.text
-    (found,) = light.draft([TEXTS[0].split()[0]], short)["summary"][0]
+    (found,) = onnx.generate([TEXTS[0].split()[0]], short)["summary"][0]
     assert set(joined(found.text).lower()) <= {*TEXTS[0].split()[0].lower(), " "}
 
 

@@ -5,8 +5,13 @@ import math
 import pytest
 
 from ctrlsum_plugin.generation.search import Candidate
-from ctrlsum_plugin.inference.writing.choosing import Features, agreeing_label, least_faulty, ranked
-from ctrlsum_plugin.inference.writing.order import Length
+from ctrlsum_plugin.inference.writing.options import Length
+from ctrlsum_plugin.inference.writing.reranking import (
+    Features,
+    agreeing_label,
+    least_faulty,
+    ranked,
+)
 
 
 class Table:

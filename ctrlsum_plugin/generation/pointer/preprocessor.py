@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ctrlsum_plugin.generation.codec import Codec, Example, shared_fields
+from ctrlsum_plugin.generation.preprocessor import Example, Preprocessor, shared_fields
 from ctrlsum_plugin.text.tokenizers import Tokenizer, TokenizerSpec, build_tokenizer
 from ctrlsum_plugin.text.vocabulary import EOS, Vocabulary
 
 
 @dataclass(frozen=True)
-class WordCodec(Codec):
+class WordPreprocessor(Preprocessor):
     spec: TokenizerSpec
     words: list[str]
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "WordCodec":
+    def from_dict(cls, stored: Mapping[str, Any]) -> "WordPreprocessor":
         return cls(*shared_fields(stored), TokenizerSpec(**stored["spec"]), stored["words"])
 
     @cached_property

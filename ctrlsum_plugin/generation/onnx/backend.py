@@ -13,13 +13,13 @@ from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
 from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.outputs import LABELS
+from ctrlsum_plugin.generation.backend import NBestLists
 from ctrlsum_plugin.generation.beam import Search
-from ctrlsum_plugin.generation.drafting import Drafts
 from ctrlsum_plugin.generation.onnx.lookup import SourceLookup
-from ctrlsum_plugin.generation.onnx.step import Job, Shortlist, Stepper
-from ctrlsum_plugin.generation.pretrained.bag import bag_logits
-from ctrlsum_plugin.generation.pretrained.codec import BackboneCodec
+from ctrlsum_plugin.generation.onnx.step import SearchState, Shortlist, Stepper
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
+from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
+from ctrlsum_plugin.generation.pretrained.tfidf import tfidf_logits
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
 # What is decoded at once. A step reads all weights however few beams it has, but for BART-large
@@ -34,18 +34,21 @@ class OnnxBackend:
     `weights`, those of its folder, do not fit it."""
 
     def __init__(
-        self, config: PretrainedConfig, codec: BackboneCodec, weights: Mapping[str, NDArray]
+        self,
+        config: PretrainedConfig,
+        preprocessor: BackbonePreprocessor,
+        weights: Mapping[str, NDArray],
     ) -> None:
         if config.train_backbone:
             raise Unsupported("its whole backbone was tuned")
-        self._config, self._codec = config, codec
+        self._config, self._preprocessor = config, preprocessor
         # It reads the tokenizer, so a wrong one is refused before the long download and conversion.
-        codec.count_tokens("")
-        self._backbone = open_backbone(codec.backbone, codec.revision)
+        preprocessor.count_tokens("")
+        self._backbone = open_backbone(preprocessor.backbone, preprocessor.revision)
         self._backbone.preload()
         self._encoded: Callable[[tuple[int, ...]], NDArray] = self._backbone.encode
         self._adapters, self._countdowns, self._heads = {}, {}, {}
-        for name in codec.outputs:
+        for name in preprocessor.outputs:
             if name in LABELS:
                 parts = ["attention.weight", "output.weight", "output.bias"]
                 parts += ["bag.idf", "bag.weight", "bag.bias"] if config.bag_share else []
@@ -53,35 +56,38 @@ class OnnxBackend:
                 continue
             pairs = _adapter_pairs(weights, name, config.alpha / config.rank)
             self._adapters[name] = self._backbone.adapters(pairs)
-            if name in config.tuned(codec.outputs):
+            if name in config.tuned(preprocessor.outputs):
                 rows, scale = (weights[f"countdowns.{name}.{part}"] for part in ("weight", "scale"))
                 self._countdowns[name] = rows * scale
 
     @property
     def limit(self) -> int:
-        return self._codec.limits["text"]
+        return self._preprocessor.limits["text"]
 
     def count_tokens(self, text: str) -> int:
-        return self._codec.count_tokens(text)
+        return self._preprocessor.count_tokens(text)
 
-    def draft(
+    def generate(
         self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
-    ) -> Drafts:
-        sources = [self._codec.encode(text, {}).source for text in texts]
-        bagged = list(map(self._codec.whole_ids, wholes)) if self._config.bag_share else []
+    ) -> NBestLists:
+        sources = [self._preprocessor.encode(text, {}).source for text in texts]
+        bagged = list(map(self._preprocessor.whole_ids, wholes)) if self._config.bag_share else []
         sizes = list(map(len, sources))
         beams = max((searches[name].beam for name in searches if name not in LABELS), default=1)
         order = sorted(range(len(texts)), key=lambda i: -sizes[i])
-        drafts: Drafts = {name: [[] for _ in texts] for name in searches}
+        nbest: NBestLists = {name: [[] for _ in texts] for name in searches}
         for batch in batches_of(order, sizes, _BATCH_TOKENS, max(1, _BATCH_BEAMS // beams)):
             own = ([ids[i] for i in batch] for ids in (sources, bagged or sources))
             for name, found in self._search(searches, *own).items():
                 for i, ranked in zip(batch, found, strict=True):
-                    drafts[name][i] = self._candidates(name, ranked)
-        return drafts
+                    nbest[name][i] = self._candidates(name, ranked)
+        return nbest
 
-    def redraft(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
-        ids, banned = self._codec.encode(text, {}).source, self._codec.strangers(text)
+    def generate_constrained(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
+        ids, banned = (
+            self._preprocessor.encode(text, {}).source,
+            self._preprocessor.bad_token_ids(text),
+        )
         sources = Sources(self._backbone, [self._encoded(tuple(ids))])
         return self._candidates(output, self._write(output, sources, [ids], search, banned)[0])
 
@@ -91,7 +97,7 @@ class OnnxBackend:
         return cached
 
     def _candidates(self, name: str, ranked: Sequence[Hypothesis]) -> list[Candidate]:
-        decode = self._codec.decode
+        decode = self._preprocessor.decode
         return [Candidate(decode(name, h.ids, ()), h.score, h.log_probabilities) for h in ranked]
 
     def _search(
@@ -118,7 +124,7 @@ class OnnxBackend:
         scores = np.einsum("sh,h->s", states, attention[0]) / states.shape[1] ** 0.5
         logits = weight @ np.einsum("s,sh->h", np.exp(_log_softmax(scores)), states) + bias
         if bag:
-            logits += self._config.bag_share * (bag_logits(ids, *bag) - logits)
+            logits += self._config.bag_share * (tfidf_logits(ids, *bag) - logits)
         ranked = sorted(enumerate(_log_softmax(logits).tolist()), key=lambda pair: -pair[1])
         return [Hypothesis([label], score, [score]) for label, score in ranked]
 
@@ -130,23 +136,23 @@ class OnnxBackend:
         search: SearchConfig,
         banned: Sequence[int] = (),
     ) -> list[list[Hypothesis]]:
-        codec, backbone = self._codec, self._backbone
+        preprocessor, backbone = self._preprocessor, self._backbone
         jobs = [
-            Job(
-                Search(search, len(ids), codec.end),
+            SearchState(
+                Search(search, len(ids), preprocessor.end),
                 SourceLookup(ids),
                 self._shortlist(ids) if search.shortlist else None,
             )
             for ids in texts
         ]
-        unwritten = np.array([*codec.banned, *banned], int)
-        stepper = Stepper(backbone, codec, unwritten, self._countdowns.get(name))
+        unwritten = np.array([*preprocessor.banned, *banned], int)
+        stepper = Stepper(backbone, preprocessor, unwritten, self._countdowns.get(name))
         stepper.finish(Decoder(backbone, sources, self._adapters[name]), jobs)
         return [job.search.best() for job in jobs]
 
     def _shortlist(self, source: Sequence[int]) -> Shortlist:
         """A word is cut into other tokens with a capital, without one, or with no space before."""
-        tokenizer = self._codec.tokenizer
+        tokenizer = self._preprocessor.tokenizer
         words = set(tokenizer.decode(list(source)).split())
         words |= {bare for word in words for bare in re.findall(r"\w+", word)}
         forms = {form for word in words for form in (word, word.lower(), word.capitalize())}
