@@ -1,4 +1,4 @@
-"""Print one round of the corpus that the conversation adapters learn from."""
+"""Print the training corpus of the conversation adapters: short briefs with their summaries."""
 
 import argparse
 import json
@@ -6,6 +6,7 @@ import random
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -101,10 +102,10 @@ def with_they(sentence: str) -> str:
     return re.sub(r"\b(?:his|her)\b", "their", sentence)
 
 
-def examples(record: Record, words: int, is_whole: bool, draw: random.Random) -> Iterator[Record]:
+def examples(record: Record, words: int, draw: random.Random) -> Iterator[Record]:
     """From a record's `text`, and whichever it has of `about`, `headline` and `summary`."""
     document, about = document_from({"text": record["text"]}, "", 0), record.get("about", "")
-    if is_whole or "summary" not in record:
+    if "summary" not in record:
         briefs = [as_text(weightiest(utterances_of(document), words, about), about)]
     else:
         briefs = parts_of(document, None, about, words)
@@ -175,17 +176,16 @@ def written(draw: random.Random) -> Iterator[Record]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the corpora")
-    parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--words", type=int, required=True, help="of a brief")
-    parser.add_argument("--whole", action="store_true", help="one brief for each record")
+    parser.add_argument("--words", type=int, required=True, help="the length of a brief")
+    parser.add_argument("--written", type=int, default=1, help="copies of the model-written set")
     for name in ("passages", "topics", "threads"):
-        parser.add_argument(f"--{name}", type=int, nargs=2, metavar=("FROM", "TO"), required=True)
+        parser.add_argument(f"--{name}", type=int, help="how many to read (default: all)")
     args = parser.parse_args()
-    draw = random.Random(args.seed)
-    records = list(written(draw))
+    draw = random.Random(0)
+    records = [record for _ in range(args.written) for record in written(draw)]
     for source in (passages, topics, threads):
-        for record in list(source(args.data))[slice(*getattr(args, source.__name__))]:
-            records += examples(record, args.words, args.whole, draw)
+        for record in islice(source(args.data), getattr(args, source.__name__)):
+            records += examples(record, args.words, draw)
     useful = (one for one in records if one["text"] and (one["headline"] or one["summary"]))
     sys.stdout.writelines(map(json_line, useful))
 
