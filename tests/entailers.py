@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from ctrlsum_plugin.backends.deberta import LINEARS
 from ctrlsum_plugin.backends.int8.entailment.runtime import fingerprint_of
-from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import ARCHITECTURE, PROBES, CheckerConfig
 from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.storage.checksums import checksums
@@ -72,7 +72,7 @@ def save_checker(folder):
     """A model folder, with its backbone inside."""
     fingerprint = save_backbone(folder / "backbone")
     # The head reads each feature as 4 * (feature - 0.5).
-    column = np.array([[WEIGHTS.get(name, 0) / 4] for name in Features._fields])
+    column = np.array([[WEIGHTS.get(name, 0) / 4] for name in ClaimFeatures._fields])
     head = {"full_verdicts": np.zeros((3, 1))}
     head |= {f"full_{name}": np.zeros((PROBES, 1)) for name in ("first", "words")}
     head |= {f"{name}_probes": np.zeros((WIDTH, PROBES)) for name in ("first", "word")}
@@ -84,5 +84,5 @@ def save_checker(folder):
     sums = {"model.safetensors": checksums(folder)["model.safetensors"]}
     fields = {"architecture": ARCHITECTURE, "config": asdict(CheckerConfig()), "sha256": sums}
     fields |= {"backbone": str(folder / "backbone"), "fingerprint": fingerprint}
-    write_manifest(folder, MODEL, fields | {"tuned_layers": 1, "features": Features._fields})
+    write_manifest(folder, MODEL, fields | {"tuned_layers": 1, "features": ClaimFeatures._fields})
     return folder

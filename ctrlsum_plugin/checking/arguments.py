@@ -1,4 +1,4 @@
-"""What `ctrlsum_plugin.check` and the commands are given, as sources and claims."""
+"""Turn the arguments of `ctrlsum_plugin.check` and of the commands into sources and claims."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -33,7 +33,7 @@ def checked(
 
 
 def checked_summary(checker: Checker, document: Document, fields: Mapping[str, Passage]) -> Summary:
-    """The `summary`, `headline` and `category` among `fields`, with their support."""
+    """Check the `summary` and `headline` among `fields`. A `category` is passed through."""
     source = checker.source(document)
     sentences = claims_in(fields.get("summary", ""), document.language)
     headline = joined(fields.get("headline", "")) or None
@@ -47,7 +47,7 @@ def checked_summary(checker: Checker, document: Document, fields: Mapping[str, P
 
 
 def claims_in(summary: Passage, language: str = "") -> list[str]:
-    """A list is taken as it is. In a string, a line's end is a sentence's too."""
+    """Split a summary into claims. A list is taken as it is, and a line break ends a claim."""
     if not isinstance(summary, str):
         return summary
     return [claim for line in summary.splitlines() for claim in split_sentences(line, language)]

@@ -9,31 +9,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.checking.facts.terms import MINOR, NOT, Sentence
+from ctrlsum_plugin.checking.facts.terms import NOT, STOP_TERMS, Sentence
 
 WordVectors = Callable[[Sequence[str]], NDArray]
-"""[N, D], each of length 1."""
+"""Maps N words to their unit vectors [N, D]."""
 
-_NO_CLUE = MINOR | {NOT}
-_MOST_SENTENCES = 6
-_LEAST_GAIN = 0.04
+_UNINFORMATIVE = STOP_TERMS | {NOT}
+_MAX_SENTENCES = 6
+_MIN_GAIN = 0.04
 """The share of a claim that a further sentence must cover to count as evidence."""
-_UNLIKE, _ALIKE = 0.2, 0.55
-"""Words whose cosine is at the first are unrelated, and at the second they are synonyms."""
-_SYNONYM = 0.8
-"""What a synonym counts for, where the word itself has 1."""
-_MOST_SYNONYMS = 4
-_LEAST_LIKENESS = 0.3
-"""A claim with no word as near as this to one of the source has no evidence."""
+_UNRELATED_COSINE, _SYNONYM_COSINE = 0.2, 0.55
+"""Words count as unrelated up to the first cosine, and as synonyms from the second."""
+_SYNONYM_WEIGHT = 0.8
+"""The weight of a match by a synonym. An exact match has 1."""
+_MAX_SYNONYMS = 4
+_MIN_SIMILARITY = 0.3
+"""A claim has no evidence if none of its words is this similar to a word of the source."""
 
 
 class Evidence(NamedTuple):
     sentences: list[int]
-    """The best first."""
+    """Their indices, best first."""
     gains: list[float]
-    """The share of the claim that each adds to those before it."""
-    likeness: NDArray
-    """For each of the claim's words of content, from 0 to 1: how nearly the source has it."""
+    """The share of the claim that each sentence covers beyond those before it."""
+    similarity: NDArray
+    """For each content word of the claim, its best match in the source, from 0 to 1."""
 
 
 class Retriever:
@@ -43,56 +43,58 @@ class Retriever:
     def __init__(self, sentences: Sequence[Sentence], word_vectors: WordVectors) -> None:
         self._count, self._word_vectors = len(sentences), word_vectors
         self._lengths = np.array([len(sentence.terms) for sentence in sentences])
-        self.holders: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
-        """The sentences that hold each run of one, two or three terms."""
+        self.postings: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+        """An inverted index from each n-gram of up to three terms to the sentences that hold it."""
         spellings: dict[str, str] = {}
         for number, sentence in enumerate(sentences):
             for gram in sentence.grams:
-                self.holders[gram].append(number)
+                self.postings[gram].append(number)
             spellings |= sentence.spellings
-        self._terms = [term for term in spellings if term not in _NO_CLUE]
+        self._terms = [term for term in spellings if term not in _UNINFORMATIVE]
         self._vectors = word_vectors([spellings[term] for term in self._terms])
 
     def find(self, claim: Sentence) -> Evidence:
-        # Any sentence may have a "not". But "So it was." has only minor words to be found by.
-        terms = [term for term in dict.fromkeys(claim.terms) if term not in _NO_CLUE]
+        # Stop words and negations are no evidence, unless the claim has nothing else: "So it was."
+        terms = [term for term in dict.fromkeys(claim.terms) if term not in _UNINFORMATIVE]
         pairs = [
             pair
             for pair in dict.fromkeys(pairwise(claim.terms))
-            if pair in self.holders and not (terms and _NO_CLUE.issuperset(pair))
+            if pair in self.postings and not (terms and _UNINFORMATIVE.issuperset(pair))
         ]
         terms = terms or list(dict.fromkeys(claim.terms))
         matches = np.zeros((len(terms) + len(pairs), self._count), np.float32)
         self._match_by_meaning(claim, terms, matches)
         for row, gram in zip(matches, [*zip(terms), *pairs], strict=True):
-            row[self.holders.get(gram, [])] = 1
-        likeness = matches[: len(terms)].max(1, initial=0)
-        if likeness.max(initial=0) < _LEAST_LIKENESS:
-            return Evidence([], [], likeness)
-        rarity = np.log1p(self._count / matches.sum(1).clip(min=1))
-        rarity[len(terms) :] /= 2
-        return Evidence(*self._greedy(matches * rarity[:, None], rarity.sum()), likeness)
+            row[self.postings.get(gram, [])] = 1
+        similarity = matches[: len(terms)].max(1, initial=0)
+        if similarity.max(initial=0) < _MIN_SIMILARITY:
+            return Evidence([], [], similarity)
+        idf = np.log1p(self._count / matches.sum(1).clip(min=1))
+        idf[len(terms) :] /= 2
+        return Evidence(*self._greedy(matches * idf[:, None], idf.sum()), similarity)
 
     def _match_by_meaning(self, claim: Sentence, terms: Sequence[str], matches: NDArray) -> None:
         rows = [row for row, term in enumerate(terms) if term in claim.spellings]
         vectors = self._word_vectors([claim.spellings[terms[row]] for row in rows])
         for row, cosines in zip(rows, vectors @ self._vectors.T, strict=True):
-            # The nearest comes last, so that it has the last word on a sentence.
-            for at in np.argsort(cosines)[-_MOST_SYNONYMS:]:
-                likeness = np.interp(cosines[at], (_UNLIKE, _ALIKE), (0, _SYNONYM))
-                matches[row, self.holders[self._terms[at],]] = likeness
+            # The most similar word comes last, so that it overwrites the others' weights.
+            for at in np.argsort(cosines)[-_MAX_SYNONYMS:]:
+                similarity = np.interp(
+                    cosines[at], (_UNRELATED_COSINE, _SYNONYM_COSINE), (0, _SYNONYM_WEIGHT)
+                )
+                matches[row, self.postings[self._terms[at],]] = similarity
 
-    def _greedy(self, worth: NDArray, whole: float) -> tuple[list[int], list[float]]:
-        chosen, gains, covered = list[int](), list[float](), np.zeros((len(worth), 1))
-        # Of two sentences that cover as much, the shorter is the nearer.
+    def _greedy(self, weights: NDArray, total: float) -> tuple[list[int], list[float]]:
+        chosen, gains, covered = list[int](), list[float](), np.zeros((len(weights), 1))
+        # The shorter sentence wins a tie.
         left = -1e-6 * self._lengths
-        while len(chosen) < min(_MOST_SENTENCES, self._count):
-            new = (worth - covered).clip(min=0).sum(0)
+        while len(chosen) < min(_MAX_SENTENCES, self._count):
+            new = (weights - covered).clip(min=0).sum(0)
             best = int(np.argmax(new + left))
-            if new[best] <= (_LEAST_GAIN * whole if chosen else 0):
+            if new[best] <= (_MIN_GAIN * total if chosen else 0):
                 break
             chosen.append(best)
-            gains.append(float(new[best] / whole))
-            covered = np.maximum(covered, worth[:, [best]])
+            gains.append(float(new[best] / total))
+            covered = np.maximum(covered, weights[:, [best]])
             left[best] = -math.inf
         return chosen, gains

@@ -1,4 +1,4 @@
-"""What can be told of a claim from its words and its evidence, before any model reads them."""
+"""Lexical features of a claim and its evidence, which both stages of the checker read."""
 
 import math
 from collections import defaultdict
@@ -20,38 +20,40 @@ _DOUBT = frozenset(
         "en",
     ).terms
 )
-_FEW = 12
+_SHORT_SENTENCE = 12
 
 
-class Features(NamedTuple):
-    """Each is from 0 to about 1. A model folder records their names."""
+class ClaimFeatures(NamedTuple):
+    """Each value is from 0 to about 1. Model folders store the field names, so they must stay."""
 
     words: float
-    """The share of its words of content that the source has."""
+    """The shares of the claim's content words, bigrams and trigrams that the source has."""
     pairs: float
     triples: float
     likeness: float
-    """As `words`, with credit for a word of like meaning."""
+    """The mean similarity of each word to its best match in the source, and then the minimum."""
     least_likeness: float
     novelty: float
-    """How many of its words the source has nothing like."""
+    """The damped count of words that resemble nothing in the source."""
     nearest_gain: float
     further_gain: float
-    """The share of it that the nearest sentence covers, and that the others add."""
+    """The share of the claim that the nearest sentence covers, and the share that the others
+    add."""
     nearest_words: float
     nearest_pairs: float
     is_abridged: float
-    """Whether it is the nearest sentence with words left out."""
+    """Whether the claim is the nearest sentence with words left out."""
     is_copied: float
     is_spliced: float
-    """Whether it begins in one sentence's words, and ends in another's."""
+    """Whether the claim begins with the words of one sentence and ends with those of another."""
     length: float
     missing_number: float
     missing_name: float
     missing_quotation: float
     distant_number: float
     distant_name: float
-    """Whether it has one that the source has, but not the nearest sentence."""
+    """Whether the claim has a number or name that is in the source but not in the nearest
+    sentence."""
     numbers_reordered: float
     names_reordered: float
     is_swapped: float
@@ -63,15 +65,15 @@ class Features(NamedTuple):
     is_spoken: float
 
 
-def features_of(
+def claim_features(
     claim: Sentence,
     evidence: Evidence,
     sentences: Sequence[Sentence],
     grams: Container[tuple[str, ...]],
     missing: Collection[str],
     is_spoken: bool,
-) -> Features:
-    """`grams` are the source's runs of terms, and `missing` the kinds of what it lacks."""
+) -> ClaimFeatures:
+    """`grams` are the source's n-grams. `missing` has the kinds of fact that the source lacks."""
     first, found = evidence.sentences[0], [sentences[at] for at in evidence.sentences[:3]]
     nearest, unread = found[0], iter(found[0].terms)
     dropped = set(nearest.terms).difference(claim.terms)
@@ -79,13 +81,13 @@ def features_of(
     def is_distant(terms: Sequence[str]) -> bool:
         return any((term,) in grams and (term,) not in nearest.grams for term in terms)
 
-    return Features(
+    return ClaimFeatures(
         words=_share(ngrams(claim.content, 1), grams),
         pairs=_share(ngrams(claim.terms, 2), grams),
         triples=_share(ngrams(claim.terms, 3), grams),
-        likeness=float(evidence.likeness.mean()),
-        least_likeness=float(evidence.likeness.min()),
-        novelty=math.log1p((1 - evidence.likeness).sum()) / 2,
+        likeness=float(evidence.similarity.mean()),
+        least_likeness=float(evidence.similarity.min()),
+        novelty=math.log1p((1 - evidence.similarity).sum()) / 2,
         nearest_gain=evidence.gains[0],
         further_gain=sum(evidence.gains[1:]),
         nearest_words=_share(ngrams(claim.content, 1), nearest.grams),
@@ -97,9 +99,9 @@ def features_of(
         missing_number=NUMBER in missing,
         missing_name=NAME in missing,
         missing_quotation=QUOTATION in missing,
-        distant_number=is_distant(claim.figures),
+        distant_number=is_distant(claim.number_terms),
         distant_name=is_distant(claim.names),
-        numbers_reordered=_is_reordered(claim.figures, nearest.terms),
+        numbers_reordered=_is_reordered(claim.number_terms, nearest.terms),
         names_reordered=_is_reordered(claim.names, nearest.terms),
         is_swapped=_is_swapped(claim, found, grams),
         is_negated=_is_negated(claim, found),
@@ -110,13 +112,15 @@ def features_of(
     )
 
 
-def may_be_framed(features: Features, evidence: Evidence, sentences: Sequence[Sentence]) -> bool:
+def may_be_denied(
+    features: ClaimFeatures, evidence: Evidence, sentences: Sequence[Sentence]
+) -> bool:
     """Whether the source may only be quoting the claim, to deny it. No list has every way to
     say "That was made up", so any short neighbour counts, and any that ends in a colon."""
     is_doubted = features.doubt_nearby or features.doubt_dropped or features.negation_dropped
     around = _neighbours(evidence.sentences[0], sentences)
     return bool(is_doubted) or any(
-        len(one.terms) < _FEW or one.text.endswith(":") for one in around
+        len(one.terms) < _SHORT_SENTENCE or one.text.endswith(":") for one in around
     )
 
 
@@ -125,8 +129,9 @@ def _neighbours(at: int, sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _casts_doubt(neighbour: Sentence) -> bool:
-    """A long sentence's "not" is about its own matter, but a short one's may be about the next."""
-    is_denial = NOT in neighbour.terms and len(neighbour.terms) < _FEW
+    """Whether a neighbouring sentence may deny the evidence. A negation counts only in a short one,
+    since a long one's usually concerns its own content."""
+    is_denial = NOT in neighbour.terms and len(neighbour.terms) < _SHORT_SENTENCE
     return is_denial or not _DOUBT.isdisjoint(neighbour.terms)
 
 
@@ -146,7 +151,7 @@ def _is_reordered(ours: Sequence[str], theirs: list[str]) -> bool:
 def _is_swapped(
     claim: Sentence, evidence: Sequence[Sentence], grams: Container[tuple[str, ...]]
 ) -> bool:
-    """Whether its evidence has another name or number among the same words."""
+    """Whether the evidence has another name or number in the same context as the claim's."""
     theirs = defaultdict(set)
     for sentence in evidence:
         for slot, term in sentence.slots:

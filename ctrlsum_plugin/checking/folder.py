@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from ctrlsum_plugin.backends.pretrained import fetch, is_whole
-from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import ARCHITECTURE, CheckerConfig
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
@@ -35,7 +35,7 @@ _open: WeakValueDictionary[Path, "Entailment"] = WeakValueDictionary()
 
 
 def checker_folder(name: str | None) -> Path:
-    """The one named, or else the one in `CTRLSUM_CHECKER`. `checker` is the bundled one."""
+    """Return the named folder, or else that of `CTRLSUM_CHECKER`, or else the bundled one."""
     if name is None and (given := os.environ.get(_VARIABLE)) and Path(given, MANIFEST).is_file():
         return Path(given)
     return (
@@ -44,7 +44,7 @@ def checker_folder(name: str | None) -> Path:
 
 
 def open_backbone(name: str) -> "Entailment":
-    """All who hold it at one time share it."""
+    """Open the backbone, or share the copy that is already open."""
     from ctrlsum_plugin.backends.int8.entailment.runtime import open_entailment
 
     folder = backbone_folder(name).resolve()
@@ -53,7 +53,8 @@ def open_backbone(name: str) -> "Entailment":
 
 
 def backbone_folder(name: str) -> Path:
-    """`CTRLSUM_CHECKER` may name a copy of the usual one, for use with no network."""
+    """Locate the backbone. For offline use, `CTRLSUM_CHECKER` may name a copy of the default
+    one."""
     copy = os.environ.get(_VARIABLE)
     if name != BACKBONE or not copy or Path(copy, MANIFEST).is_file():
         return fetch(name)
@@ -72,7 +73,7 @@ class CheckerFolder:
         with manifest_faults_named(path):
             if manifest["architecture"] != ARCHITECTURE:
                 raise InputError(f"{path}: is a {manifest['architecture']}; name a checker")
-            if manifest["features"] != list(Features._fields):
+            if manifest["features"] != list(ClaimFeatures._fields):
                 raise InputError(
                     f"{path}: reads other features than this version's; train it again"
                 )
@@ -90,7 +91,7 @@ class CheckerFolder:
 
     @cached_property
     def backbone(self) -> "Entailment":
-        """Its first use may download it."""
+        """The backbone is downloaded on first use."""
         backbone = open_backbone(self.backbone_name)
         if backbone.fingerprint != self._fingerprint:
             raise InputError(

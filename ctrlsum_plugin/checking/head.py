@@ -1,5 +1,5 @@
-"""The checker's two classifiers. They use only what numpy's arrays and torch's tensors share, so
-training and checking run the same lines."""
+"""The classifiers of the checker's two stages. They use only operations that numpy and torch share,
+so training and inference run the same code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from ctrlsum_plugin.core.config import setting
 
 ARCHITECTURE = "support_classifier"
 PROBES = 4
-# Adam moves all weights at one pace. These scales let the few that read features learn within
-# some hundred updates, and hold back the many that read a state.
+# Adam gives every weight about the same step size. These scales speed up the few weights on the
+# features, and slow down the many on the backbone's states.
 _FEATURE_SCALE, _VERDICT_SCALE, _STATE_SCALE = 4.0, 0.5, 0.1
 
 Array = Any
@@ -26,15 +26,18 @@ class CheckerConfig:
 
 
 def quick_logit(weights: Mapping[str, Array], features: Array) -> Array:
-    """[...] from `features` [..., F]: the first stage, which runs no layer of the backbone."""
+    """Return the first stage's logits [...] for `features` [..., F]. No backbone layer runs."""
     return _classified(weights, "quick", {"features": _FEATURE_SCALE * (features - 0.5)})
 
 
 def full_logit(
     weights: Mapping[str, Array], features: Array, verdicts: Array, states: Array, mask: Array
 ) -> Array:
-    """[...] from the backbone's `verdicts` [..., 3] and its final `states` [..., 1 + T, D], of
-    the first token and the claim's. `mask` [..., T, 1] is 0 at padding."""
+    """Return the second stage's logits [...].
+
+    `verdicts` [..., 3] are the backbone's entailment logits, and `states` [..., 1 + T, D] its final
+    states of the first token and of the claim's tokens. `mask` [..., T, 1] is 0 at padding.
+    """
     # One wrong word makes a claim wrong, so the probes of its words are summed and not averaged.
     faults = (_STATE_SCALE * states[..., 1:, :] @ weights["word_probes"]).clip(min=0) * mask
     inputs = {
@@ -47,7 +50,7 @@ def full_logit(
 
 
 def _classified(weights: Mapping[str, Array], name: str, inputs: Mapping[str, Array]) -> Array:
-    """One hidden layer. Its first unit is linear, as a shortcut from the inputs."""
+    """Apply a network with one hidden layer, whose first unit is linear: a skip connection."""
     hidden = weights[f"{name}_bias"] + sum(
         x @ weights[f"{name}_{key}"] for key, x in inputs.items()
     )

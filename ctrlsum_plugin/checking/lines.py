@@ -1,4 +1,4 @@
-"""A document as the lines that evidence is chosen from."""
+"""Split a document into the lines that evidence is chosen from: its sentences and headings."""
 
 from bisect import bisect_right
 from typing import NamedTuple
@@ -13,10 +13,10 @@ class Line(NamedTuple):
 
     text: str
     span: tuple[int, int]
-    """Its place in the document's text. That of a title or a heading is empty."""
+    """The offsets in the document's text. A title or a heading has an empty span."""
     speaker: str = ""
     heading: int | None = None
-    """The line that it stands under."""
+    """The index of the heading that this line stands under."""
 
     @property
     def is_heading(self) -> bool:
@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 
 def lines_of(document: Document) -> list[Line]:
-    """In the order of reading."""
+    """Return the lines in reading order."""
     lines = [Line(document.title, (0, 0))] if document.title else []
     heading, starts, done = 0 if lines else None, [each.start for each in document.sections], 0
     split, is_spoken = split_document(document), is_speech(document)

@@ -1,4 +1,4 @@
-"""The passage that the entailment model reads: the evidence, and what is needed to follow it."""
+"""Build the entailment model's premise from the evidence and its context."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from ctrlsum_plugin.checking.facts.terms import Sentence
 from ctrlsum_plugin.checking.lines import Line
 
-_MOST_WORDS = 100
+_MAX_WORDS = 100
 _SENTENCE_WORDS = 56
 _NEIGHBOUR_WORDS = 24
 _WORD_LETTERS = 40
@@ -21,10 +21,10 @@ _QUOTED = re.compile(r"""("[^"]*"|“[^”]*”)""")
 
 
 def premise(lines: Sequence[Line], evidence: Sequence[int], claim: Sentence) -> str:
-    """As many of the most useful lines as fit, in the source's order."""
+    """Join as many of the most useful lines as fit, in the source's order."""
     kept: dict[int, str] = {}
-    left = _MOST_WORDS
-    for at, limit in _by_use(lines, evidence):
+    left = _MAX_WORDS
+    for at, limit in _by_priority(lines, evidence):
         if at in kept or not 0 <= at < len(lines):
             continue
         words = [word[:_WORD_LETTERS] for word in lines[at].text.split()]
@@ -44,8 +44,8 @@ def premise(lines: Sequence[Line], evidence: Sequence[int], claim: Sentence) -> 
     return " ".join(parts)
 
 
-def _by_use(lines: Sequence[Line], evidence: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Lines, each with the most words that it is worth."""
+def _by_priority(lines: Sequence[Line], evidence: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Yield each line's index and word limit, most useful first."""
     if not evidence:
         return
     best = evidence[0]
@@ -65,7 +65,7 @@ def _by_use(lines: Sequence[Line], evidence: Sequence[int]) -> Iterator[tuple[in
 
 
 def _nearest_part(words: list[str], claim: Sentence, limit: int) -> int:
-    """The start of the run of `limit` words that shares most with the claim."""
+    """Return the start of the window of `limit` words that shares most with the claim."""
     if len(words) <= limit:
         return 0
     wanted = set(claim.content)
@@ -74,7 +74,7 @@ def _nearest_part(words: list[str], claim: Sentence, limit: int) -> int:
 
 
 def _named(text: str, speaker: str) -> str:
-    """With the speaker's name for "I", which an entailment model does not tie to a label."""
+    """Replace "I" by the speaker's name, since an entailment model does not tie it to a label."""
 
     def third_person(word: re.Match[str]) -> str:
         return speaker + _THIRD_PERSON.get(word[0].lower().replace("’", "'"), "")

@@ -1,4 +1,4 @@
-"""Checked outputs as plain text and as JSON Lines."""
+"""Print the results of `ctrlsum check` as plain text or JSON Lines."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +18,7 @@ def json_lines(results: Checked) -> Iterator[str]:
 
 
 def plain_text(results: Checked) -> Iterator[str]:
-    """Each claim with its score and its evidence, and then how many are weak."""
+    """Yield each claim with its score and evidence, and then the count of weak claims."""
     weak = total = 0
     for document, summary in results:
         yield f"==> {on_one_line(document.id)} <==\n"
@@ -49,6 +49,6 @@ def _lines(claim: str, support: Support, document: Document) -> Iterator[str]:
 
 
 def _headings_at(document: Document, offset: int) -> str:
-    """What an empty span stands for."""
+    """Return the title and headings at an offset, which is what an empty span refers to."""
     headings = [section.heading for section in document.sections if section.start == offset]
     return " / ".join(filter(None, dict.fromkeys([document.title * (offset == 0), *headings])))

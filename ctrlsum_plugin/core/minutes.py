@@ -7,11 +7,11 @@ from ctrlsum_plugin.core.support import Support
 
 class Place(TypedDict):
     offsets: list[list[int]]
-    """`text[start:end]` is each stretch of the source behind the line, in order."""
+    """Each pair is the start and end of a span of the source behind the line, in order."""
     turns: list[int]
-    """The first and the last of their turns, from 0. Empty where the source names no speakers."""
+    """The first and last turn, counted from 0. It is empty if the source names no speakers."""
     times: list[float] | None
-    """Their start and end, in seconds, where the source has times."""
+    """The start and end in seconds, if the source has times."""
 
 
 class TopicSupport(Support):
@@ -34,4 +34,4 @@ class Item(Place):
     speaker: str | None
     """Who is to do an action, or who stated a decision. Several names are joined by commas."""
     due: str | None
-    """By when, in the words that were said."""
+    """The due date, in the words that were said."""

@@ -96,7 +96,7 @@ class Writer(Summarizer):
             try:
                 results = self._write(window, request)
             finally:
-                self.checker.forget()
+                self.checker.clear_cache()
             yield from zip(window, results, strict=True)
 
     def brief(self, document: Document, options: GenerationOptions | None = None) -> briefs.Brief:

@@ -1,4 +1,4 @@
-"""Transcripts that are written as `Speaker: words`."""
+"""Find the turns of a transcript that is written as `Speaker: words`, or of pasted mail."""
 
 import re
 from collections import Counter
@@ -29,8 +29,8 @@ _MAIL = re.compile(
     [^\n]{{0,400}} (?:\n{_FIELD}[^\n]{{0,400}}){{0,8}} $ \s*""",
     re.MULTILINE | re.VERBOSE,
 )
-# Minutes and manuals repeat these as a transcript does its names.
-_RUBRIC = re.compile(
+# These labels recur in minutes, manuals and mail, but are not speakers.
+_NON_SPEAKER = re.compile(
     r"(?i)(action( item)?|decision|resolved|note|warning|tip|example|due)s?"
     r"|from|to|cc|date|sent|subject"
 )
@@ -48,14 +48,15 @@ class Turn(NamedTuple):
     start: int
     end: int
     time: float | None
-    """In seconds, where the label has a clock time."""
+    """The time in seconds, if the label has one."""
 
 
 def find_turns(text: str, share: float = 0.4, speakers: int = 2) -> list[Turn]:
-    """The turns of a transcript. Other text has none, though a line may open with `Note:`.
+    """Find the turns of a transcript. Other text has none, though a line may open with `Note:`.
 
-    It has at least that many speakers, who come back, and whose labels open this share of the
-    paragraphs. They need not come back if nearly every paragraph is a turn, and reads like one.
+    A transcript has at least `speakers` speakers who speak more than once, and whose labels open at
+    least `share` of the paragraphs. One turn each is enough if nearly every paragraph is a turn and
+    sounds personal.
     """
     labels = [label for label in _LABEL.finditer(text) if _is_name(label["name"])]
     labels = max(labels, _headers(text), key=len)
@@ -88,13 +89,14 @@ def _time_of(label: re.Match[str]) -> float | None:
 
 
 def _headers(text: str) -> list[re.Match[str]]:
-    """Unlike a timetable's lines or the numbers of verses, they have words between, and go on."""
+    """Find lines of a name and a time. Unlike the lines of a timetable or the numbers of verses,
+    they must have words between them and times that never go back."""
     found = [header for header in _HEADER.finditer(text) if _is_name(header["name"])]
-    goes_on = all(
+    is_ordered = all(
         one.end() < other.start() and seconds(one["time"]) <= seconds(other["time"])
         for one, other in pairwise(found)
     )
-    return found if goes_on else []
+    return found if is_ordered else []
 
 
 def _is_name(label: str) -> bool:
@@ -102,7 +104,7 @@ def _is_name(label: str) -> bool:
     words = label.partition("(")[0].split()
     is_phrase = len(words) > 1 and words[-1].islower() and not words[0].islower()
     is_short = len(words) <= (2 if is_phrase or label.islower() else _NAME_WORDS)
-    return is_short and not _RUBRIC.fullmatch(label)
+    return is_short and not _NON_SPEAKER.fullmatch(label)
 
 
 def _is_conversation(text: str, labels: list[re.Match[str]], share: float, speakers: int) -> bool:

@@ -105,7 +105,7 @@ def _checked(checker: Checker, jobs: Sequence[Job]) -> Iterator[tuple[Document, 
         try:
             summary = checked_summary(checker, job.documents[0], job.claims or {})
         finally:
-            checker.forget()
+            checker.clear_cache()
         yield job.documents[0], summary
 
 

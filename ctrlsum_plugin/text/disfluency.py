@@ -27,7 +27,7 @@ _WORD_END = r"""(?![\w'’"”/@]|[.-]\w| [A-Z]\w+-)"""
 _FILLER = re.compile(
     rf"(?:(?<!\d )(?:{_HESITATION})|(?<=\d )(?:uh|erm?)|(?:^|(?<=[,.] ))mm){_WORD_END}"
 )
-_HOLE = "\0"
+_REMOVED = "\0"
 
 # These words are not said twice on purpose, as "very", "no", "had" and numbers are.
 _STUTTERED = (
@@ -37,7 +37,7 @@ _STUTTERED = (
 )
 # These are doubled in sound sentences too: "I told you you could", "log in in time".
 _AMBIGUOUS = r"you|it|that|is|in|on|what|so|can|will|have|do|there|then"
-_PAUSE = rf"(?:[ ,]*(?:[—{_HOLE}]|-+ )[ ,—{_HOLE}]*)"
+_PAUSE = rf"(?:[ ,]*(?:[—{_REMOVED}]|-+ )[ ,—{_REMOVED}]*)"
 _END = r"(?![\w'’]|-\w)"
 _REPEATS = [
     re.compile(rf"(?i)(?<![\w'’-])({pattern})(?:{between}\1{_END})+")
@@ -59,13 +59,13 @@ _CUT_WORD = re.compile(r"(?i)(?<![\w-])(?:([a-z]{1,6})- (?=\1)|([b-df-hj-np-su-w
 # Research transcripts spell letters in capitals, so a small one alone is a word broken off.
 _FRAGMENT = re.compile(
     rf"(?<![\w'’-])(?<!\d )([b-z]|[stwc]h|[bcfgpt][lr]|s[ptlc]|re|de|co|wi|ha|bu|yo|thi|tha|wha)"
-    rf"[ {_HOLE}—]+(?=(?i:\1))|(?<![\w'’-])(?<!\d )[tw]h "
+    rf"[ {_REMOVED}—]+(?=(?i:\1))|(?<![\w'’-])(?<!\d )[tw]h "
 )
 _SPACED = re.compile(r" [,.?!](?: |$)|\{[a-z]+\}")
 
 
 def shown(document: Document, picks: list[str]) -> list[str]:
-    """Picks as they are printed. All but English speech stays as it is, and so does a lone "Um"."""
+    """Clean selected sentences for printing. Only English speech changes, and a lone "Um" stays."""
     return [fluent(pick) or pick for pick in picks] if is_speech(document) else picks
 
 
@@ -81,14 +81,14 @@ def is_speech(document: Document) -> bool:
 
 
 def fluent(text: str) -> str:
-    """It is empty if nothing was said."""
+    """Remove the disfluencies. The result is empty if nothing else was said."""
     is_spaced = bool(_SPACED.search(text))
-    said = _GAP.sub("…", _SOUND.sub(" ", text.replace(_HOLE, " ")))
+    said = _GAP.sub("…", _SOUND.sub(" ", text.replace(_REMOVED, " ")))
     said = " ".join(said.replace(_BREAK, " — ").split())
     if is_spaced:
         said = _respaced(said)
-    said = _CUT_WORD.sub("", _FILLER.sub(_HOLE, said))
-    said = re.sub(rf"^[ ,.—{_HOLE}]*[—{_HOLE}][ ,.]*", "", said)
+    said = _CUT_WORD.sub("", _FILLER.sub(_REMOVED, said))
+    said = re.sub(rf"^[ ,.—{_REMOVED}]*[—{_REMOVED}][ ,.]*", "", said)
     for _ in range(2):
         said = _FRAGMENT.sub("", said) if is_spaced else said
         for repeat in _REPEATS:
@@ -102,14 +102,14 @@ def fluent(text: str) -> str:
 
 
 def _once(repeat: re.Match[str]) -> str:
-    """A repeated phrase may be a number, as "four two four two", or meant, as "and on and on"."""
+    """Reduce a repeat to one copy, unless it is a number or meant, as in "and on and on"."""
     first = repeat[1]
     is_meant = " " in first and (_COUNTED.search(first) or not _STARTS_PHRASE.match(first))
     return repeat[0] if is_meant else first
 
 
 def _respaced(text: str) -> str:
-    """Research transcripts set stops and endings apart, and write TV as `T_V_`."""
+    """Undo the tokenization of research transcripts, which also write TV as `T_V_`."""
     text = re.sub(r"\b(?:[A-Z]_)+", lambda letters: letters[0].replace("_", ""), text)
     text = re.sub(r"(?<=[A-Za-z]) - (?=[A-Za-z])", "-", text)
     text = re.sub(r'" ([^"]{1,200}) "', r'"\1"', text)
@@ -118,16 +118,18 @@ def _respaced(text: str) -> str:
 
 def _closed_up(text: str) -> str:
     """Mend the commas and dashes around each filler's place."""
-    text = re.sub(rf"{_HOLE}(?:[ ,]*{_HOLE})+", _HOLE, text)
+    text = re.sub(rf"{_REMOVED}(?:[ ,]*{_REMOVED})+", _REMOVED, text)
     # Numbers that a filler kept apart must not run together: "fifty, uh, five".
-    text = re.sub(rf"\b(\w+),? {_HOLE},? (?=(\w+))", _joint, text)
-    text = re.sub(rf"(?<=[.?!] ){_HOLE}[,.]? ?(\w?)", lambda following: following[1].upper(), text)
-    text = re.sub(rf",? ?{_HOLE}(?=[.?!]|$)|{_HOLE},? ?", "", text)
+    text = re.sub(rf"\b(\w+),? {_REMOVED},? (?=(\w+))", _separator, text)
+    text = re.sub(
+        rf"(?<=[.?!] ){_REMOVED}[,.]? ?(\w?)", lambda following: following[1].upper(), text
+    )
+    text = re.sub(rf",? ?{_REMOVED}(?=[.?!]|$)|{_REMOVED},? ?", "", text)
     text = re.sub(r"([—…])(?:[ ,]*[—…])+", lambda run: "…" if "…" in run[0] else "—", text)
     return " ".join(text.split())
 
 
-def _joint(around: re.Match[str]) -> str:
+def _separator(around: re.Match[str]) -> str:
     """A comma before a filler stays, unless the word before it cannot end a clause."""
     before, after = around.groups()
     are_numbers = all(word.isdigit() or _COUNTED.match(word) for word in (before, after))

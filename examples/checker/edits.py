@@ -80,8 +80,8 @@ def pair_from(article: Article, kind: str, random: Random) -> Pair | None:
 
 
 def _true_claims(article: Article, random: Random) -> Iterator[str]:
-    """Its summary's sentences, where two of its own have nearly all their words. Then its own
-    sentences, whole or with a clause left out."""
+    """Yield the summary's sentences of which two of the article's have nearly all the words. Then
+    yield the article's own sentences, whole or with a clause left out."""
     own = [{word[:5] for word in words(sentence)} for sentence in article.sentences]
     for sentence in article.summary if random.random() < 0.6 else ():
         left = {word[:5] for word in words(sentence) if len(word) > 3 or word.isdigit()}
@@ -127,7 +127,7 @@ def _swapped(pattern: re.Pattern[str]) -> Edit:
 
 
 def _replaced(pattern: re.Pattern[str]) -> Edit:
-    """By another that the document has, so that looking it up does not tell."""
+    """Replace a match by another from the same document, so that a look-up cannot reveal it."""
 
     def edit(claim: str, article: Article, random: Random) -> str | None:
         if not (found := list(pattern.finditer(claim))):
@@ -171,7 +171,7 @@ def _unhedged(claim: str, article: Article, random: Random) -> str | None:
 
 
 def _joined(claim: str, article: Article, random: Random) -> str | None:
-    """The claim's subject, with what another sentence says of something else."""
+    """Join the claim's subject to what another sentence says of something else."""
     if not (verb := _VERB.search(claim)) or _PRONOUN.match(claim) or verb.start() > 60:
         return None
     subject = claim[: verb.start()]

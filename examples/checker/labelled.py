@@ -38,7 +38,7 @@ def records(data: Path, name: str, split: str) -> list[Record]:
 
 
 def sampled(found: list[Record], most: int) -> list[Record]:
-    """At most so many of each label. A smaller sample is part of a larger one."""
+    """Take at most `most` claims of each label. A smaller sample is part of a larger one."""
     found = list(found)
     random.Random(0).shuffle(found)
     return [one for label in (0, 1) for one in [r for r in found if r["label"] == label][:most]]
@@ -60,8 +60,8 @@ def labelled(data: Path, split: str) -> Iterator[Record]:
 
 
 def _sentences(record: Record, source: str) -> Iterator[Record]:
-    """Those whose own label follows from the summary's: all of a true one, and the one sentence
-    of a false one that was edited."""
+    """Yield the sentences whose label follows from the summary's: all those of a true summary, and
+    the one edited sentence of a false summary."""
     claims = claims_in(record["claim"])
     if not record["label"] and len(claims) > 1:
         unedited = claims_in(record.get("original", ""))

@@ -15,8 +15,8 @@ from names import FIRST, LAST, PRODUCTS, drawn, replaced
 
 from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.document import json_line
-from ctrlsum_plugin.inference.conversation.briefing import parts_of
-from ctrlsum_plugin.inference.conversation.condensing import as_text, topic_terms, weightiest
+from ctrlsum_plugin.inference.conversation.briefing import conversation_briefs
+from ctrlsum_plugin.inference.conversation.condensing import as_text, most_salient, topic_terms
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, name_of, utterances_of
 from ctrlsum_plugin.readers.corpus import document_from
 from ctrlsum_plugin.text.sentences import split_sentences
@@ -38,7 +38,7 @@ GENERAL = re.compile(
     r" (?:about|on|of|regarding) (?:the )?(.*?)(?: when .*)?[.?]?"
 )
 LEAST_GROUNDED = 0.4
-"""A reference's sentence with fewer of its terms in the brief would teach the model to invent."""
+"""A reference sentence with a smaller share of its terms in the brief would teach invention."""
 CONNECTIVE = re.compile(
     r"^(?:However|Then|Also|Besides|Moreover|Therefore|Thus|Finally|Lastly|Meanwhile|Additionally"
     r"|In addition|Furthermore|Next|But|And|So),? (\w)"
@@ -51,7 +51,7 @@ def read(data: Path, corpus: str) -> list[Record]:
 
 
 def renamed(record: Record, speakers: list[str], draw: random.Random) -> Record:
-    """With other names for the speakers, and another product for the remote control."""
+    """Replace the speakers' names, and the remote control that many meetings design, at random."""
     names, product = {}, draw.choice(PRODUCTS)
     professors = [speaker for speaker in speakers if speaker.startswith("Professor")]
     for old, new in zip(speakers, drawn(min(len(speakers), 30), draw), strict=False):
@@ -68,8 +68,8 @@ def renamed(record: Record, speakers: list[str], draw: random.Random) -> Record:
 
 
 def grounded(summary: str, briefs: list[str], speakers: list[str]) -> list[str]:
-    """For each brief, the sentences that it bears out best. Each names its speaker, and guesses no
-    one's sex."""
+    """Give each sentence of the summary to the brief that supports it best, or drop it. Names and
+    "they" replace "he" and "she", so that the model guesses no one's sex."""
     known, subject = list(map(topic_terms, briefs)), ""
     sources = list(map(Checker(entailment=False).source, briefs))
     names = sorted({*speakers, *(name.split()[0] for name in speakers)}, key=len, reverse=True)
@@ -103,12 +103,12 @@ def with_they(sentence: str) -> str:
 
 
 def examples(record: Record, words: int, draw: random.Random) -> Iterator[Record]:
-    """From a record's `text`, and whichever it has of `about`, `headline` and `summary`."""
+    """Make examples from a record's `text`, and its `about`, `headline` and `summary` if any."""
     document, about = document_from({"text": record["text"]}, "", 0), record.get("about", "")
     if "summary" not in record:
-        briefs = [as_text(weightiest(utterances_of(document), words, about), about)]
+        briefs = [as_text(most_salient(utterances_of(document), words, about), about)]
     else:
-        briefs = parts_of(document, None, about, words)
+        briefs = conversation_briefs(document, None, about, words)
     speakers = sorted({name_of(turn.value) for turn in document.speakers})
     heading = record.get("headline", "")
     terms, summaries = topic_terms(heading), grounded(record.get("summary", ""), briefs, speakers)

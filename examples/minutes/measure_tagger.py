@@ -100,13 +100,13 @@ def main(data: str, model: str, split: str, show: str = "") -> None:
         if show:
             print(document.id)
         utterances = utterances_of(document)
-        chances = tagger.chances(utterances, features_of(utterances))
-        findings = findings_of(utterances, chances, tagger.config)
+        probabilities = tagger.probabilities(utterances, features_of(utterances))
+        findings = findings_of(utterances, probabilities, tagger.config)
         counts[group] += item_counts(utterances, findings, own, bool(show))
 
     for document, true in meetings(Path(data), split):
         utterances = utterances_of(document)
-        _, *rows = tagger.openings(features_of(utterances))
+        _, *rows = tagger.boundaries(features_of(utterances))
         scores.append(boundary_scores(document, true, [utterances[row].span[0] for row in rows]))
         if document.id in labels:
             count("QMSum", document, labels[document.id])

@@ -31,7 +31,7 @@ Arrays = dict[str, Any]
 def example(
     utterances: list[Utterance], openings: list[int], tags: dict[int, str], backbone: Any = None
 ) -> Arrays:
-    """`openings` are rows, and `tags` go by row."""
+    """`openings` and the keys of `tags` are indices of utterances."""
     features = features_of(utterances)
     # People's boundaries are a sentence or two apart even where they agree.
     starts = features.places[:-1]
@@ -51,7 +51,7 @@ def example(
 
 
 def abridged(utterances: list[Utterance], openings: list[int], rng: random.Random) -> Arrays:
-    """A short meeting, of each topic's first sentences and its last."""
+    """Make a short meeting from each topic's first and last sentences."""
     kept, rows = list[Utterance](), []
     for start, end in pairwise([0, *openings, len(utterances)]):
         rows.append(len(kept))
@@ -61,7 +61,7 @@ def abridged(utterances: list[Utterance], openings: list[int], rng: random.Rando
 
 
 def agenda(conversations: list[list[Utterance]]) -> Arrays:
-    """Several conversations as the items of one meeting, among the same people."""
+    """Join several conversations as the agenda items of one meeting among the same people."""
     joined, rows = list[Utterance](), []
     for utterances in conversations:
         rows.append(len(joined))

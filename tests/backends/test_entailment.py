@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from ctrlsum_plugin.backends.deberta import open_deberta
-from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.folder import BACKBONE, open_backbone
 from ctrlsum_plugin.checking.head import CheckerConfig, full_logit
 from ctrlsum_plugin.checking.training.network import SupportClassifier
@@ -46,7 +46,10 @@ def test_what_is_trained_in_padded_batches_is_what_the_engine_runs(folder, tuned
     network = SupportClassifier(CheckerConfig(), *open_deberta(folder), tuned).eval()
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.3)
-    pairs, features = [model.encode(*pair) for pair in PAIRS], torch.rand(len(Features._fields))
+    pairs, features = (
+        [model.encode(*pair) for pair in PAIRS],
+        torch.rand(len(ClaimFeatures._fields)),
+    )
     states = list(map(torch.tensor, model.lower_states(pairs, 2 - tuned)))
     sizes = torch.tensor([[len(pair.ids), pair.claim_start] for pair in pairs]).T
     padded = torch.nn.utils.rnn.pad_sequence(states, batch_first=True)

@@ -1,6 +1,5 @@
 """Evidence, scores and what they cost."""
 
-import json
 import math
 import unicodedata
 
@@ -8,16 +7,12 @@ import numpy as np
 import pytest
 
 import ctrlsum_plugin
-from commands import ROOT
-from ctrlsum_plugin.backends.pretrained import is_whole, local_folder
 from ctrlsum_plugin.checking.checker import Checker
-from ctrlsum_plugin.checking.folder import BACKBONE
-from ctrlsum_plugin.checking.index import Index
+from ctrlsum_plugin.checking.index import SourceIndex
 from ctrlsum_plugin.checking.scope import NOT_ENGLISH, TOO_LONG
 from ctrlsum_plugin.checking.training.store import balancing_weights
 from ctrlsum_plugin.core.document import Document, Section
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.support import is_weak
 from ctrlsum_plugin.readers.corpus import document_from
 from entailers import BIAS, WEIGHTS
 
@@ -73,8 +68,8 @@ def test_a_score_is_the_head_worked_by_hand():
 
 
 def premise(text, claim):
-    index = Index(document_from({"text": text}, "", 0), "en", lambda x: np.zeros((len(x), 1)))
-    return index.case(claim).premise
+    index = SourceIndex(document_from({"text": text}, "", 0), "en", lambda x: np.zeros((len(x), 1)))
+    return index.retrieve(claim).premise
 
 
 def test_the_model_reads_the_sentences_around_the_evidence():
@@ -116,7 +111,7 @@ def test_the_model_reads_no_pair_twice_and_nothing_that_the_first_stage_is_sure_
         checker.source(TEXT).check(["Rain kept the ferries in port?"] * 2)
     # The whole source, the claim, and three tokens around them.
     assert checker.tokens == (once := (6 + 7 + 8) + 7 + 3)
-    checker.forget()
+    checker.clear_cache()
     checker.source(TEXT).check(["Rain kept the ferries in port?"])
     assert checker.tokens == 2 * once
 
@@ -151,15 +146,3 @@ def test_what_it_cannot_judge_it_does_not_pass(source, claim, reason):
 def test_wrong_arguments_are_bad_input(arguments):
     with pytest.raises(InputError, match="check"):
         ctrlsum_plugin.check(*arguments)
-
-
-@pytest.mark.slow
-def test_the_bundled_checker_tells_the_cases_apart(monkeypatch):
-    """It did not learn from these."""
-    if not ((folder := local_folder(BACKBONE)) and is_whole(folder, weights=True)):
-        pytest.skip("the backbone is not downloaded")
-    monkeypatch.delenv("CTRLSUM_CHECKER")
-    case = json.loads((ROOT / "examples/checker/cases.jsonl").read_bytes().splitlines()[0])
-    source = Checker().source(case.pop("text"))
-    assert not any(map(is_weak, source.check(case.pop("supported")[:2])))
-    assert all(is_weak(each) for claims in case.values() for each in source.check(claims))

@@ -1,1 +1,1 @@
-"""What can be looked up in a source with no model: quantities, dates, names and quotations."""
+"""Look up a claim's quantities, dates, names and quotations in its source, with no model."""

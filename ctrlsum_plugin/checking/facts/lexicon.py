@@ -1,4 +1,4 @@
-"""Which English words are usually written with a capital. `examples/checker` counts them."""
+"""English word lists by capitalization, which `examples/checker/lexicon.py` builds."""
 
 import lzma
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ _ENDINGS = ("s", "d", "ed", "ing", "ly", "ness", "ll", "re", "ve")
 
 
 class Lexicon(NamedTuple):
-    """Keys of tokens. The file has a line for each field."""
+    """Sets of token keys. The file has one line for each field."""
 
     common: frozenset[str]
-    """Often in lower case."""
+    """Words that are often written in lower case."""
     names: frozenset[str]
-    """Hardly ever in lower case."""
+    """Words that are hardly ever written in lower case."""
 
 
 @cache
@@ -28,7 +28,7 @@ def lexicon() -> Lexicon:
 
 
 def is_common(key: str) -> bool:
-    """A word that was not counted may still be made from a common one."""
+    """Whether the word, or its root if the word is not listed, is a common word and no name."""
     common, names = lexicon()
     if key in common or key in names:
         return key in common
@@ -37,7 +37,7 @@ def is_common(key: str) -> bool:
 
 
 def is_inside_sentence(tokens: Sequence[Token], index: int) -> bool:
-    """Whether a capital there says something of the word."""
+    """Whether the token stands inside a sentence, where a capital letter marks a name."""
     before = tokens[index - 1].key if index else ""
     if before == ".":
         return index > 1 and tokens[index - 2].key in ("mr", "mrs", "ms", "dr", "st", "prof")

@@ -28,8 +28,8 @@ class Missing(NamedTuple):
     kind: str
 
 
-class Facts:
-    """Those of a source."""
+class SourceFacts:
+    """The numbers, quantities and names of a source."""
 
     def __init__(self, sentences: Sequence[Sentence], language: str) -> None:
         self._sentences = sentences
@@ -40,9 +40,11 @@ class Facts:
         self._names = KnownNames([sentence.tokens for sentence in sentences], months, language)
 
     def missing(self, claim: Sentence) -> list[Missing]:
-        """In the claim's order. The words of one name go together, and a date has its month."""
+        """List what the source lacks, in the claim's order. A name or a date is one span."""
         counted = {index for first, after, _ in claim.numbers for index in range(first, after)}
-        names = (claim.tokens[at] for at in self._names.lacking(claim.tokens) if at not in counted)
+        names = (
+            claim.tokens[at] for at in self._names.missing_tokens(claim.tokens) if at not in counted
+        )
         found = [
             Missing(token.start, token.end, NAME) for token in names if not _is_unit(token, claim)
         ]
@@ -59,7 +61,7 @@ class Facts:
 
     def _missing_numbers(self, claim: Sentence) -> Iterator[Missing]:
         for quantity in quantities_in(claim):
-            if span := self._numbers.lacking(claim.tokens, quantity.number):
+            if span := self._numbers.missing_tokens(claim.tokens, quantity.number):
                 if not self._quantities.has_in_another_unit(quantity):
                     yield Missing(claim.tokens[span[0]].start, claim.tokens[span[-1]].end, NUMBER)
             elif self._quantities.is_altered(quantity):
@@ -77,11 +79,11 @@ class Facts:
 
 
 def _is_unit(word: Token, claim: Sentence) -> bool:
-    """As "USD" or "Celsius" is beside a number."""
+    """Whether the word is the unit of a number, such as "USD" or "Celsius"."""
     units = (one.unit for one in quantities_in(claim) if one.start <= word.start < one.end)
     return any(map(meanings, units))
 
 
 def _letters(tokens: Sequence[Token]) -> str:
-    """Without capitals, marks or spaces, which a quoter or a tokenizer may have changed."""
+    """Drop case, punctuation and spaces, which a quoter or a tokenizer may have changed."""
     return "".join(token.key for token in tokens if token.key[0].isalnum() and token.key != "s")

@@ -1,4 +1,4 @@
-"""The names in a claim that its source lacks, however either uses capitals."""
+"""Find the names in a claim that its source lacks, whatever the capitalization of either."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ _NO_NAMES = FUNCTION_WORDS | frozenset(
     """mr mrs ms miss dr prof professor sir st jr sr gov sen rep president prime minister mp pm ceo
     government police co inc ltd tv ok nt ve ll""".split()  # noqa: SIM905
 )
-# The source's "may" does not vouch for a claim's "May".
+# These are names only with a capital: "may" in the source does not support "May" in a claim.
 _NAMES_BY_CAPITAL = {"us", "may", "march"}
 _SMALL = {"and", "but", "for", "from", "into", "over", "the", "via", "with"}
 _CALENDAR = (*MONTHS, "monday", "tuesday", "wednesday", "thursday", "friday")
@@ -22,12 +22,12 @@ _CALENDAR = (*MONTHS, "monday", "tuesday", "wednesday", "thursday", "friday")
 _PEOPLE = re.compile(r"(\w{3,}?)(?:ian|ean|an|ese|ish)")
 _PLACE_ENDINGS = ("", "a", "e", "o", "y", "ia", "ea")
 _LONGEST_ACRONYM = 5
-_LEAST_CUT = 3
-"""Letters that a short form leaves out: "Dan" is "Daniel", but "Paul" is not "Paula"."""
+_MIN_CUT = 3
+"""A short form drops at least this many letters: "Dan" is "Daniel", but "Paul" is not "Paula"."""
 
 
 class KnownNames:
-    """Those of a source."""
+    """The names of a source, with their acronyms and other forms."""
 
     def __init__(
         self, sentences: Sequence[Sequence[Token]], months: Iterable[str], language: str
@@ -37,9 +37,9 @@ class KnownNames:
         keys: set[str] = set()
         self._acronyms = {key for text, key in written if text.isupper()}
         self._runs: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
-        """The runs of words with capitals that each word stands in."""
+        """For each word, the runs of capitalized words that it stands in."""
         self._near: set[tuple[str, str]] = set()
-        """Each word with a capital, with each of the few around it."""
+        """Pairs of a capitalized word and a word within three tokens of it."""
         capitals, in_lower_case, names = 0, 0, lexicon().names
         for tokens in sentences:
             in_lower_case += sum(token.key in names and token.text.islower() for token in tokens)
@@ -65,9 +65,9 @@ class KnownNames:
             if not self._forms.isdisjoint(forms := (name, name[:3], name[:4])):
                 self._forms.update(forms)
 
-    def lacking(self, tokens: Sequence[Token]) -> Iterator[int]:
-        """Each token of a name that the source does not have."""
-        is_titled, known, mixed = _is_titled(tokens), set[int](), set[int]()
+    def missing_tokens(self, tokens: Sequence[Token]) -> Iterator[int]:
+        """Yield the index of each token of a name that the source lacks."""
+        is_title_case, known, mixed = _is_title_case(tokens), set[int](), set[int]()
         # A label that opens a claim, as in "Budget Impact: ...", has the capitals of a title.
         label = next((at for at, token in enumerate(tokens[:6]) if token.text == ":"), 0)
         for run in _runs(tokens):
@@ -81,13 +81,13 @@ class KnownNames:
                     mixed.update((left, right))
                 if (
                     left + 1 == right == run[-1]
-                    and not is_titled
+                    and not is_title_case
                     and self._is_made_a_name(first, second)
                 ):
                     mixed.update({right} - known)
         for index, token in enumerate(tokens):
             is_known = index not in mixed and (index in known or self._has(token))
-            if is_known or not self._is_name(tokens, index, is_titled or index < label):
+            if is_known or not self._is_name(tokens, index, is_title_case or index < label):
                 continue
             if index in mixed or not self._has_country(token):
                 yield index
@@ -115,7 +115,7 @@ class KnownNames:
 
     def _is_short_form(self, word: str, neighbour: str) -> bool:
         return any(
-            full.startswith(word) and len(full) >= len(word) + _LEAST_CUT
+            full.startswith(word) and len(full) >= len(word) + _MIN_CUT
             for run in self._runs.get(neighbour, ())
             for full in run
         )
@@ -133,18 +133,18 @@ class KnownNames:
         )
 
     def _is_made_a_name(self, name: str, word: str) -> bool:
-        """Whether a common word ends a name that the source never has it beside. "The city of
-        Harwick" vouches for "Harwick City", but "Stanmoor City" does not."""
+        """Whether the claim joins a name and a common word that are never close in the source. "The
+        city of Harwick" supports "Harwick City", but "Stanmoor City" does not."""
         is_apart = name in self._runs and (name, word) not in self._near
         return self._is_cased and is_apart and is_common(word) and not is_common(name)
 
-    def _is_name(self, tokens: Sequence[Token], index: int, is_titled: bool) -> bool:
+    def _is_name(self, tokens: Sequence[Token], index: int, is_title_case: bool) -> bool:
         text, key = tokens[index][:2]
         if key == "us":
             return text.isupper() and any(token.text != token.text.upper() for token in tokens)
         if len(key) < 2 or not key.isalpha() or key in _NO_NAMES:
             return False
-        is_marked = text[0].isupper() and is_inside_sentence(tokens, index) and not is_titled
+        is_marked = text[0].isupper() and is_inside_sentence(tokens, index) and not is_title_case
         if self._language != "en":
             # German gives every noun a capital.
             is_listed = text[0].isupper() and key in lexicon().names
@@ -161,8 +161,8 @@ class KnownNames:
         return not has_capitals and (key in lexicon().names or not self._is_cased)
 
 
-def _is_titled(tokens: Sequence[Token]) -> bool:
-    """Whether it gives nearly every word a capital, so that a capital tells nothing."""
+def _is_title_case(tokens: Sequence[Token]) -> bool:
+    """Whether nearly every word is capitalized, so that a capital does not mark a name."""
     lower = sum(token.text.islower() and not _is_small(token.key) for token in tokens)
     marked = sum(token.text.istitle() and token.key in lexicon().common for token in tokens)
     # "Mother-of-three" has a word in lower case even in a title. But with a full stop, it is a
@@ -177,14 +177,14 @@ def _is_small(key: str) -> bool:
 
 
 def _runs(tokens: Sequence[Token]) -> Iterator[list[int]]:
-    """Of words with a capital, as in "Bank of England"."""
+    """Yield the indices of each run of capitalized words, such as "Bank of England"."""
     kept = [index for index, token in enumerate(tokens) if token.text not in ("of", "for")]
     groups = groupby(kept, lambda index: tokens[index].text[0].isupper())
     return (list(run) for has_capital, run in groups if has_capital)
 
 
 def _initials(tokens: Sequence[Token], run: list[int]) -> Iterator[tuple[str, list[int]]]:
-    """What each part of a run could be shortened to, and its tokens."""
+    """Yield the acronym of each part of a run, with the indices of that part's tokens."""
     for first in range(len(run) - 1):
         for after in range(first + 2, min(first + _LONGEST_ACRONYM, len(run)) + 1):
             yield "".join(tokens[at].key[0] for at in run[first:after]), run[first:after]
@@ -196,6 +196,6 @@ def _singular(key: str) -> str:
 
 
 def _places(key: str) -> list[str]:
-    """What a word such as "Californian" may be made from."""
+    """List the places that a word such as "Californian" may be derived from."""
     people = _PEOPLE.fullmatch(key)
     return [people[1] + ending for ending in _PLACE_ENDINGS] if people else []

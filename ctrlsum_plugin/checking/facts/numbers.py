@@ -21,17 +21,17 @@ _SPELT_IN = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "k": 1e3, "万": 1e4, "億": 1e8}
 _SCALES |= dict.fromkeys(("million", "mn", "m"), 1e6) | dict.fromkeys(("billion", "bn", "b"), 1e9)
 _SCALES |= dict.fromkeys(("trillion", "tn", "trn"), 1e12)
-# What a source says without a numeral.
+# These words imply a number.
 _IMPLIED = dict.fromkeys(("twice", "pair", "couple", "duo", "twins", "brace"), 2)
 _IMPLIED |= {"trio": 3, "thrice": 3, "decade": 10, "dozen": 12}
-# As often a pronoun, an article or an adverb as a count.
+# These are pronouns, articles or adverbs as often as they are numbers.
 _NO_COUNT = {"one", "first", "ein", "eine", "een", "en", "et", "un", "une", "uno", "una", "um"}
 ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NEAR = 6
 
 # Tokenized corpora write "13, 500" and "1. 7".
 _SPACED_NUMBER = re.compile(r"\b\d{1,3}(?:\. \d+|(?:,? \d{3}\b)+) ?[a-z]*")
-# With a full stop it needs its am or pm, or "2.15 per cent" would vouch for 15.
+# A time with a full stop needs "am" or "pm", or "2.15 per cent" would support a claim of 15.
 _CLOCK = re.compile(r"\b([0-2]?\d)(?::|\.(?=\d\d ?[ap]\.?m\b))([0-5]\d)(?!\d)", re.IGNORECASE)
 _POWER = re.compile(
     r"[\d.]+(?P<tens>[x×*]10)?(?P<exponent>\^\(−?\d\d?\)|\^−?\d\d?(?!\d)|⁻?[⁰¹²³⁴-⁹]{1,2})"
@@ -42,13 +42,13 @@ _NUMERIC_DATE = re.compile(r"\b(?:\d{4}-(\d\d)-(\d\d)|(\d\d?)/(\d\d?)/\d\d(?:\d\
 class Number(NamedTuple):
     first: int
     after: int
-    """It is `tokens[first:after]`."""
+    """The number is `tokens[first:after]`."""
     values: tuple[float, ...]
-    """Each way to read it, the likeliest first: "5m" may be millions or metres."""
+    """The possible values, likeliest first: "5m" may be millions or metres."""
 
 
 class KnownNumbers:
-    """Those of a source. Only their values: `quantities.py` compares the rest."""
+    """The numeric values and dates of a source. `quantities.py` compares signs and units."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class KnownNumbers:
     ) -> None:
         self._values: set[float] = set()
         self.dates = set(_numeric_dates(text))
-        """Months with their days."""
+        """Pairs of a month and a day."""
         for tokens, numbers in sentences:
             self._values.update(value for number in numbers for value in number.values)
             self._values.update(_IMPLIED[token.key] for token in tokens if token.key in _IMPLIED)
@@ -69,8 +69,8 @@ class KnownNumbers:
             closed = tokenize(re.sub(r" (?=\d)", "", spaced))
             self._values.update(number.values[0] for number in numbers_in(closed, language))
 
-    def lacking(self, tokens: Sequence[Token], number: Number) -> range:
-        """The tokens of a claim's number or date, if the source does not have it."""
+    def missing_tokens(self, tokens: Sequence[Token], number: Number) -> range:
+        """Return the tokens of a claim's number or date if the source lacks it, or else none."""
         if is_no_count(tokens, number):
             return range(0)
         month, date = _date_around(tokens, number)
@@ -90,7 +90,7 @@ def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
         if numbers and first < numbers[-1].after:
             continue
         if _key(tokens, first - 1) == "^":
-            # The 2 of m^2.
+            # This is an exponent, as in m^2.
             continue
         if power := _POWER.match("".join(token.text for token in tokens[first : first + 8])):
             after, value = _raised(tokens, first, value, power)
@@ -115,7 +115,7 @@ def numbers_in(tokens: Sequence[Token], language: str) -> list[Number]:
 def _raised(
     tokens: Sequence[Token], first: int, value: float, power: re.Match[str]
 ) -> tuple[int, float]:
-    """The end and the value of 10^6, 10⁶ or 3 × 10^-2. Tokens do not keep a hyphen."""
+    """Return the end and the value of 10^6, 10⁶ or 3 × 10^-2. Hyphens are not tokens."""
     after = first + len(tokenize(power[0]))
     digits = unicodedata.normalize("NFKC", power["exponent"]).replace("−", "-")
     exponent = int(digits.strip("^()"))
@@ -127,7 +127,7 @@ def _raised(
 
 
 class _Word(NamedTuple):
-    """A token as text2num asks for it."""
+    """A token with the interface that text2num expects."""
 
     key: str
     language: str
@@ -152,7 +152,7 @@ def is_no_count(tokens: Sequence[Token], number: Number) -> bool:
 
 
 def _date_around(tokens: Sequence[Token], day: Number) -> tuple[str, range]:
-    """The month of "March 5" or "5th of March", and the tokens of the whole date."""
+    """Return the month of "March 5" or "5th of March", and the tokens of the whole date."""
     if tokens[day.first].key.isdecimal() and 1 <= day.values[0] <= _LAST_DAY:
         after = day.after + (_key(tokens, day.after) in ORDINAL_ENDINGS)
         for at in (day.first - 1, after + (_key(tokens, after) == "of")):
@@ -163,7 +163,8 @@ def _date_around(tokens: Sequence[Token], day: Number) -> tuple[str, range]:
 
 
 def _dates_near(tokens: Sequence[Token], day: Number) -> list[tuple[str, float]]:
-    """Loosely, for "from 3 to 5 March". "The 5th" alone may be of any month, here blank."""
+    """Pair a day with each month nearby, as in "from 3 to 5 March". A lone ordinal, as in "the
+    5th", gets an empty month, which matches any."""
     if not 1 <= day.values[0] <= _LAST_DAY:
         return []
     near = tokens[max(day.first - _NEAR, 0) : day.after + _NEAR]

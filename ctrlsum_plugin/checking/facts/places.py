@@ -11,7 +11,7 @@ from ctrlsum_plugin.checking.facts.tokens import tokenize
 
 @cache
 def countries() -> dict[str, list[list[str]]]:
-    """Under the key of a word, all the names of each country that has the word in one of them."""
+    """Map each word to the names of every country that has that word in one of its names."""
     # Its files are the same in every release, but its functions are not.
     spec = find_spec("countryinfo")
     assert spec and spec.origin

@@ -26,7 +26,7 @@ _UNIT = re.compile(
     r"(?P<word>[^\W\d_]+(?![\w.'’]\w)|[^\w\s,.;:!?'’\"“”()\[\]/&|–—-]))"
 )
 _REACH = 24
-"""Characters before a number in which its sign and its bound can stand."""
+"""The number of characters before a number that are searched for its sign and its bound."""
 
 
 class Quantity(NamedTuple):
@@ -34,26 +34,27 @@ class Quantity(NamedTuple):
     sentence: Sentence
     start: int
     end: int
-    """It is `sentence.text[start:end]`, with its marks and its unit."""
+    """The quantity is `sentence.text[start:end]`, including its sign, bound and unit."""
     sign: int
-    """-1 or 1, or 0 where none is written. So is `bound`, for "less than" and "more than"."""
+    """The sign is -1 or 1, or 0 if none is written. `bound` is -1 for "less than" and 1 for
+    "more"."""
     bound: int
     unit: str
     """The currency before it or else the word after it, which may be no unit at all."""
 
     @property
     def value(self) -> float:
-        """With its sign. Where "5m" may be millions or metres, it is in metres."""
+        """The signed value. An ambiguous "5m" is read as metres."""
         return self.number.values[-1 if self.unit == "m" else 0] * (self.sign or 1)
 
     @property
     def is_negative(self) -> bool | None:
-        """It is not known of the 3% in "fell by 3%", which may be a source's -3%."""
+        """None for the 3% of "fell by 3%", which the source may write as -3%."""
         return None if not self.sign and _FALL.search(self.sentence.text) else self.sign < 0
 
 
 class KnownQuantities:
-    """Those of a source."""
+    """The quantities of a source."""
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self._all = [one for sentence in sentences for one in quantities_in(sentence)]
@@ -68,17 +69,18 @@ class KnownQuantities:
         fitting = [one for one in same if not _conflict(ours, one)]
         if len(fitting) == len(same) or any(one.unit == ours.unit for one in fitting):
             return False
-        # A bare 5 elsewhere does not vouch for "5 g" where the dose is "5 mg".
+        # A bare 5 elsewhere does not support "5 g" where the dose is "5 mg".
         content = set(ours.sentence.content)
         nearest = max(same, key=lambda one: len(content.intersection(one.sentence.content)))
-        is_vouched = any(
+        is_confirmed = any(
             one.sentence is nearest.sentence or (one.unit and _is_one_unit(ours.unit, one.unit))
             for one in fitting
         )
-        return not is_vouched and not self.has_in_another_unit(ours)
+        return not is_confirmed and not self.has_in_another_unit(ours)
 
     def has_in_another_unit(self, ours: Quantity) -> bool:
-        """As 8 km for 5 miles, to the precision that the claim gives."""
+        """Whether the source has it in another unit, as 5 miles for 8 km, to the claim's
+        precision."""
         if not ours.unit or not self._all or not (units := meanings(ours.unit)):
             return False
         last_digit = 10.0 ** -len(f"{ours.value:f}".rstrip("0").partition(".")[2])

@@ -1,4 +1,4 @@
-"""Words, numbers and marks, each with its place and a key that ignores how it was typed."""
+"""Tokenize text into words, numbers and punctuation, each with offsets and a normalized key."""
 
 import unicodedata
 from functools import lru_cache
@@ -33,13 +33,13 @@ FUNCTION_WORDS = frozenset(
 class Token(NamedTuple):
     text: str
     key: str
-    """In lower case, without accents, possessive, dots or thousands separators."""
+    """The text in lower case, without accents, possessive, dots or thousands separators."""
     start: int
     end: int
 
 
 def tokenize(text: str) -> list[Token]:
-    """A hyphen parts words as a space does."""
+    """A hyphen separates words as a space does."""
     return [Token(match[0], key_of(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
 
 

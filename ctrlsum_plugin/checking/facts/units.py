@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from typing import Any
 
-# What prose means by these, where a physicist means a coulomb, a farad or an angle.
+# In prose these are everyday units, where Pint would read a coulomb, a farad or an angle.
 _IN_PROSE = {
     "c": ("degC",),
     "f": ("degF",),
@@ -29,7 +29,7 @@ _LONGEST = 24
 
 @lru_cache(maxsize=1 << 12)
 def meanings(text: str) -> frozenset[str]:
-    """Pint's names of units, and codes of currencies. "Pounds" may be money or weight."""
+    """Return the Pint units and currency codes that it may mean. "Pounds" is money or weight."""
     if len(text) > _LONGEST:
         return frozenset()
     lower = text.lower()
@@ -41,7 +41,7 @@ def meanings(text: str) -> frozenset[str]:
 
 
 def converted(value: float, unit: str, other: str) -> float:
-    """A value of one unit in another. It is NaN where they do not measure the same thing."""
+    """Convert a value to another unit. The result is NaN if their dimensions differ."""
     from pint import PintError
 
     try:

@@ -1,1 +1,1 @@
-"""What trains a checker: its prepared folder, and its network in torch."""
+"""The checker's training code: its prepared folder, its batches and its torch network."""

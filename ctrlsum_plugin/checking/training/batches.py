@@ -8,7 +8,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 _PAIR_BUCKET, _CLAIM_BUCKET = 80, 6
-"""Lengths within these may share a batch. Most of the work is on a claim's own tokens."""
+"""The widths of the length buckets for batching. Most of the work is on the claim's tokens."""
 
 
 class Claims:

@@ -16,14 +16,14 @@ from ctrlsum_plugin.backends.deberta import (
     distance_buckets,
     layer_weights,
 )
-from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import PROBES, CheckerConfig, full_logit, quick_logit
 
 
 class Logits(NamedTuple):
     quick: Tensor
     full: Tensor
-    """[B] each: of the first stage, and of the second."""
+    """Both fields are [B]: the logits of the first stage and of the second."""
 
 
 class SupportClassifier(nn.Module):
@@ -38,7 +38,7 @@ class SupportClassifier(nn.Module):
         )
         self.classifier = _Frozen(classifier_weights(shape, weights))
         self.dropout = nn.Dropout(config.dropout)
-        self.head = nn.ParameterDict(_fresh_head(config.head_size, shape.width))
+        self.head = nn.ParameterDict(_initial_head(config.head_size, shape.width))
 
     def forward(
         self, states: Tensor, lengths: Tensor, claim_starts: Tensor, features: Tensor
@@ -59,9 +59,9 @@ class SupportClassifier(nn.Module):
         return Logits(quick_logit(head, features), full)
 
 
-def _fresh_head(size: int, width: int) -> dict[str, Tensor]:
-    """At first the second stage says what the backbone does: entailment, less the two others."""
-    inputs = dict.fromkeys(("quick_features", "full_features"), len(Features._fields))
+def _initial_head(size: int, width: int) -> dict[str, Tensor]:
+    """Initialize the second stage to the backbone's entailment logit less its other two."""
+    inputs = dict.fromkeys(("quick_features", "full_features"), len(ClaimFeatures._fields))
     inputs |= {"full_verdicts": len(VERDICTS), "full_first": PROBES, "full_words": PROBES}
     head = {name: 0.05 * torch.randn(count, 1 + size) for name, count in inputs.items()}
     for weight in head.values():
@@ -94,7 +94,7 @@ class _Frozen(nn.Module):
 
 
 class _Layer(nn.Module):
-    """As the graph in `backends/int8/entailment/deberta.py`, with LoRA (Hu et al. 2021)."""
+    """A DeBERTa layer with LoRA (Hu et al. 2021). `backends/int8/entailment` has it as a graph."""
 
     def __init__(self, config: CheckerConfig, shape: Shape, weights: Mapping[str, NDArray]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The prepared folder of claims: their features, and the frozen layers' states, worked out once."""
+"""The prepared folder of claims, which caches their features and the frozen layers' states."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,10 +10,10 @@ import numpy as np
 from tqdm import tqdm
 
 from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment, Pair
-from ctrlsum_plugin.checking.features import Features
+from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.folder import open_backbone
-from ctrlsum_plugin.checking.index import Index
-from ctrlsum_plugin.checking.scope import MOST_TOKENS, TOO_LONG, why_unjudged
+from ctrlsum_plugin.checking.index import SourceIndex
+from ctrlsum_plugin.checking.scope import MAX_TOKENS, TOO_LONG, why_unjudged
 from ctrlsum_plugin.core.document import Document, folded, joined
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
@@ -35,7 +35,7 @@ _ROW = np.dtype(
     [
         *((name, "<i4") for name in ("length", "claim_start", "label")),
         ("weight", "<f4"),
-        ("features", "<f4", len(Features._fields)),
+        ("features", "<f4", len(ClaimFeatures._fields)),
     ]
 )
 _LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "supported"), 1)
@@ -52,7 +52,7 @@ class _Labelled(NamedTuple):
 
 class _Example(NamedTuple):
     pair: Pair
-    features: Features
+    features: ClaimFeatures
     label: int
     group: str
 
@@ -80,7 +80,7 @@ def prepare_claims(
         counts = {"supported": int(rows["label"].sum()), "tokens": int(rows["length"].sum())}
         splits[split] = {"kept": len(rows), "skipped": dict(skipped), **counts}
     place = str(Path(name).resolve()) if Path(name).is_dir() else name
-    values = (place, backbone.fingerprint, tuned_layers, Features._fields)
+    values = (place, backbone.fingerprint, tuned_layers, ClaimFeatures._fields)
     fields = dict(zip(TRAINED_ON, values, strict=True))
     write_manifest(folder, CLAIMS, fields | {"width": backbone.shape.width, "splits": splits})
     return splits
@@ -106,12 +106,12 @@ def _examples(
         if last != (document.text, document.title, document.language):
             last = document.text, document.title, document.language
             language = language_of(joined(document.text), document.language)
-            index = Index(document, language, backbone.word_vectors)
-        if not (case := index.case(claim)):
+            index = SourceIndex(document, language, backbone.word_vectors)
+        if not (case := index.retrieve(claim)):
             skipped["nothing in its text bears on it"] += 1
         elif reason := why_unjudged(claim, case.evidence[0].text, language):
             skipped[reason] += 1
-        elif len((pair := backbone.encode(case.premise, case.claim)).ids) > MOST_TOKENS:
+        elif len((pair := backbone.encode(case.premise, case.claim)).ids) > MAX_TOKENS:
             skipped[TOO_LONG] += 1
         else:
             yield _Example(pair, case.features, label, group)
@@ -139,8 +139,9 @@ def _write(
 
 
 def balancing_weights(cells: Sequence[tuple[str, int]]) -> list[float]:
-    """Within each group, both labels weigh the same. So a score does not learn how often a kind
-    of text is wrong, and 0.5 is the line for all kinds. The mean weight is 1."""
+    """Weight the examples so that both labels count equally in each group, with a mean of 1. The
+    score then cannot learn how often a kind of text is wrong, and 0.5 is the threshold for all
+    kinds."""
     counts, sizes = Counter(cells), Counter(group for group, _ in cells)
     labels = Counter(group for group, _ in counts)
     return [sizes[group] / labels[group] / counts[group, label] for group, label in cells]
@@ -151,11 +152,11 @@ class ClaimsFolder:
         self.path, self._manifest = path, read_manifest(path, CLAIMS)
         with manifest_faults_named(path):
             self.trained_on = {key: self._manifest[key] for key in TRAINED_ON}
-        if self.trained_on["features"] != list(Features._fields):
+        if self.trained_on["features"] != list(ClaimFeatures._fields):
             raise InputError(f"{path}: has other features than this version's; prepare it again")
 
     def split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """A row for each claim, and the states [tokens, D] of all in turn."""
+        """Return a row for each claim, and the concatenated states [tokens, D] of them all."""
         with manifest_faults_named(self.path):
             counts, width = split_counts(self.path, self._manifest, name), self._manifest["width"]
             return (

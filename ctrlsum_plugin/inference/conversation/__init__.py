@@ -1,1 +1,1 @@
-"""What the writer does otherwise for meetings, chats and threads of e-mail."""
+"""The writer's steps for conversations: meetings, chats and threads of e-mail."""

@@ -136,13 +136,13 @@ class Attribution:
         """For each sentence that has any of the terms, which."""
         shared = defaultdict(set)
         for term in sorted(terms):
-            for number in self._holders.get(term, ()):
+            for number in self._postings.get(term, ()):
                 shared[number].add(term)
         return shared
 
     def _weight(self, terms: Iterable[str]) -> float:
         """Rare terms weigh more. One that nobody said is the writer's wording, and counts half."""
-        counts = (len(self._holders.get(term, ())) for term in terms)
+        counts = (len(self._postings.get(term, ())) for term in terms)
         return math.fsum(math.log1p(len(self._said) / (n or 1)) / (1 if n else 2) for n in counts)
 
     @cached_property
@@ -158,12 +158,12 @@ class Attribution:
         return {tuple(words(one.text)) for one in self._said if one.speaker}
 
     @cached_property
-    def _holders(self) -> dict[str, list[int]]:
-        holders = defaultdict(list)
+    def _postings(self) -> dict[str, list[int]]:
+        postings = defaultdict(list)
         for number, one in enumerate(self._said):
             for term in topic_terms(one.text):
-                holders[term].append(number)
-        return holders
+                postings[term].append(number)
+        return postings
 
     @cached_property
     def _aliases(self) -> dict[str, str]:

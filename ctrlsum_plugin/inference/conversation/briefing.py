@@ -1,6 +1,6 @@
-"""What a generator reads of a conversation.
+"""Divide a conversation into briefs, the short texts that the generator reads.
 
-From one long brief it would tell only of the opening, and mix up who said what. So it writes a
+From one long brief it would summarize only the opening, and mix up who said what. So it writes a
 sentence or two from each of several short ones.
 """
 
@@ -9,42 +9,44 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 
 from ctrlsum_plugin.core.document import Document
-from ctrlsum_plugin.inference.conversation.condensing import as_text, weightiest
+from ctrlsum_plugin.inference.conversation.condensing import as_text, most_salient
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
 from ctrlsum_plugin.text.words import count_words
 
-_WRITTEN_A_PART = 25
+_SUMMARY_WORDS_PER_BRIEF = 25
 _SHORT = 1.25
-"""A conversation of up to so many briefs is read whole."""
-_USUAL_PARTS, _MOST_PARTS, _SAID_A_FURTHER_PART = 3, 6, 2000
+"""A conversation of up to this many times the length of a brief is read whole."""
+_DEFAULT_BRIEFS, _MAX_BRIEFS, _WORDS_PER_EXTRA_BRIEF = 3, 6, 2000
 # A thread has a few long turns.
-_MOST_MESSAGES, _WORDS_A_MESSAGE, _ANSWERS_A_PART = 30, 20, 3
+_MAX_MESSAGES, _MIN_MESSAGE_WORDS, _REPLIES_PER_BRIEF = 30, 20, 3
 
 
-def parts_of(document: Document, words: int | None, about: str, brief_words: int) -> list[str]:
-    """Briefs of about `brief_words` each, in order, for a summary of `words` if that is set."""
+def conversation_briefs(
+    document: Document, words: int | None, about: str, brief_words: int
+) -> list[str]:
+    """Return briefs of about `brief_words` words, in order. `words` is the summary's length."""
     said = utterances_of(document)
     size = sum(count_words(one.text) for one in said)
     turns = [list(turn) for _, turn in groupby(said, lambda one: one.speaker)]
-    asked = math.ceil(words / _WRITTEN_A_PART) if words else None
-    is_thread = _USUAL_PARTS <= len(turns) <= min(_MOST_MESSAGES, size / _WORDS_A_MESSAGE)
-    if is_thread and not about and size > brief_words and (asked or _MOST_PARTS) >= _USUAL_PARTS:
-        runs = _thread_runs(turns, asked or _MOST_PARTS)
-        return [as_text(weightiest(run, brief_words)) for run in runs]
+    asked = math.ceil(words / _SUMMARY_WORDS_PER_BRIEF) if words else None
+    is_thread = _DEFAULT_BRIEFS <= len(turns) <= min(_MAX_MESSAGES, size / _MIN_MESSAGE_WORDS)
+    if is_thread and not about and size > brief_words and (asked or _MAX_BRIEFS) >= _DEFAULT_BRIEFS:
+        runs = _thread_runs(turns, asked or _MAX_BRIEFS)
+        return [as_text(most_salient(run, brief_words)) for run in runs]
     if size <= _SHORT * brief_words:
         return [as_text(said, about)] if said else []
-    unasked = _USUAL_PARTS + (0 if about else size // _SAID_A_FURTHER_PART)
-    count = min(asked or min(unasked, _MOST_PARTS), math.ceil(size / brief_words))
+    default = _DEFAULT_BRIEFS + (0 if about else size // _WORDS_PER_EXTRA_BRIEF)
+    count = min(asked or min(default, _MAX_BRIEFS), math.ceil(size / brief_words))
     if about:
-        runs = _even_runs(weightiest(said, count * brief_words, about), count)
+        runs = _even_runs(most_salient(said, count * brief_words, about), count)
         return [as_text(run, about) for run in runs]
-    return [as_text(weightiest(run, brief_words)) for run in _even_runs(said, count)]
+    return [as_text(most_salient(run, brief_words)) for run in _even_runs(said, count)]
 
 
 def _thread_runs(messages: list[list[Utterance]], most: int) -> list[list[Utterance]]:
-    """The first message asks, those that follow answer, and the last tells how it ended."""
+    """Group a thread into its first message, runs of replies, and its last message."""
     first, *answers, last = messages
-    count = min(math.ceil(len(answers) / _ANSWERS_A_PART), most - 2)
+    count = min(math.ceil(len(answers) / _REPLIES_PER_BRIEF), most - 2)
     shares = groupby(enumerate(answers), lambda pair: pair[0] * count // len(answers))
     return [first, *([one for _, answer in own for one in answer] for _, own in shares), last]
 

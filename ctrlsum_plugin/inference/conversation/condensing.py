@@ -1,4 +1,4 @@
-"""Cut a conversation down to what a generator can read. Training reads the same text."""
+"""Cut a conversation down to its most salient sentences, for training and for inference."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ from ctrlsum_plugin.checking.facts.terms import Sentence
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 from ctrlsum_plugin.text.words import count_words
 
-_CHATTER = frozenset(
+_SPEECH_STOP_TERMS = frozenset(
     Sentence(
         """yeah yes yep okay ok right well oh like just know mean think thing things kind sort
         really actually maybe gonna wanna going go get got something good great sure not very one
@@ -20,68 +20,68 @@ _CHATTER = frozenset(
         "en",
     ).terms
 )
-# These were chosen by the share of a reference's terms that its brief holds.
-_NEAR_QUESTION = 2.0
-"""What a sentence gains, at most, by standing among the question's terms."""
-_REPEATED = 0.3
-"""A term's weight is multiplied by this each time that it is taken."""
+# These values were tuned for the share of a reference summary's terms that its brief holds.
+_QUERY_BONUS = 2.0
+"""The largest relative bonus of a sentence for being near the terms of `--about`."""
+_REPEAT_DECAY = 0.3
+"""A term's weight is multiplied by this each time a sentence that holds it is chosen."""
 _LONG_TURN = 150
-"""After so many words of a turn its others count half, so that every message has its say."""
+"""Once this many words of a turn are chosen, its other sentences score half."""
 _SENTENCE_COST = 6
-"""In words. Without it, scraps would win."""
-_ASKS_OR_ANSWERS = 0.3
-"""What a question gains, and a turn's first sentence, which is often the answer."""
+"""This many words are added to each sentence's length, or fragments would score highest."""
+_QUESTION_BONUS = 0.3
+"""The relative bonus of a question, and of a turn's first sentence, which is often the answer."""
 _WINDOW = np.hanning(11)
 
 
 def as_text(utterances: Sequence[Utterance], about: str = "") -> str:
-    """Each turn as `Name: words`, after the question if there is one."""
+    """Format each turn as `Name: words`, after the question if there is one."""
     turns = groupby(utterances, lambda one: one.speaker)
     lines = [
-        (f"{speaker}: " if speaker else "") + " ".join(_ended(one.text) for one in turn)
+        (f"{speaker}: " if speaker else "") + " ".join(_with_stop(one.text) for one in turn)
         for speaker, turn in turns
     ]
-    return " ".join([f"Question: {_ended(about)}", *lines] if about and lines else lines)
+    return " ".join([f"Question: {_with_stop(about)}", *lines] if about and lines else lines)
 
 
 def topic_terms(text: str) -> set[str]:
-    """The stems that tell what is talked about."""
-    return {term for term in Sentence(text, "en").content if len(term) > 1} - _CHATTER
+    """Return the stems of the content words, without the fillers of speech."""
+    return {term for term in Sentence(text, "en").content if len(term) > 1} - _SPEECH_STOP_TERMS
 
 
-def weightiest(utterances: Sequence[Utterance], words: int, about: str = "") -> list[Utterance]:
-    """Greedily, those with most of the common terms for their length, as in SumBasic."""
+def most_salient(utterances: Sequence[Utterance], words: int, about: str = "") -> list[Utterance]:
+    """Choose the sentences with the most frequent terms for their length, as SumBasic does."""
     sizes = np.array([count_words(one.text) + 1 for one in utterances])
     if sizes.sum() <= words:
         return list(utterances)
     terms = [sorted(topic_terms(one.text)) for one in utterances]
-    holders = defaultdict(list)
+    postings = defaultdict(list)
     for number, own in enumerate(terms):
         for term in own:
-            holders[term].append(number)
-    weights = {term: math.log1p(len(numbers)) for term, numbers in holders.items()}
+            postings[term].append(number)
+    weights = {term: math.log1p(len(numbers)) for term, numbers in postings.items()}
     hits = np.zeros(len(terms))
-    for term in sorted(topic_terms(about) & holders.keys()):
-        hits[holders[term]] += len(holders[term]) ** -0.5
+    for term in sorted(topic_terms(about) & postings.keys()):
+        hits[postings[term]] += len(postings[term]) ** -0.5
         weights[term] = math.log1p(len(terms))
     values = np.array([sum(map(weights.__getitem__, own)) for own in terms], float)
     near = np.convolve(hits, _WINDOW)[len(_WINDOW) // 2 :][: len(hits)]
-    priors = (1 + _NEAR_QUESTION * near / (near.max() or 1)) / (sizes + _SENTENCE_COST)
+    priors = (1 + _QUERY_BONUS * near / (near.max() or 1)) / (sizes + _SENTENCE_COST)
     turns = np.cumsum([0, *(one.speaker != other.speaker for one, other in pairwise(utterances))])
     opens_turn = np.diff(turns, prepend=-1) > 0
     asks = np.array([one.text.endswith("?") for one in utterances])
-    priors *= 1 + _ASKS_OR_ANSWERS * (opens_turn | asks)
+    priors *= 1 + _QUESTION_BONUS * (opens_turn | asks)
     taken, kept = np.zeros(turns[-1] + 1), []
     while (gains := values * priors * (sizes <= words) / (_LONG_TURN + taken[turns])).max() > 0:
         kept.append(best := int(gains.argmax()))
         priors[best], words = 0, words - sizes[best]
         taken[turns[best]] += sizes[best]
         for term in terms[best]:
-            values[holders[term]] -= weights[term] * (1 - _REPEATED)
-            weights[term] *= _REPEATED
+            values[postings[term]] -= weights[term] * (1 - _REPEAT_DECAY)
+            weights[term] *= _REPEAT_DECAY
     return [utterances[number] for number in sorted(kept) or [0]]
 
 
-def _ended(text: str) -> str:
+def _with_stop(text: str) -> str:
     """Without a stop, a chat's line would run into the next speaker's name."""
     return f"{text}." if text[-1].isalnum() else text

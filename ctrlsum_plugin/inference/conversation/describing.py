@@ -1,4 +1,4 @@
-"""A heading and a few checked sentences for each topic of a conversation."""
+"""Write a heading and a few checked sentences for each topic of a conversation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.text.sentences import Span
 
 FOLDER = BUNDLED / "conversation"
-_MOST_SENTENCES = 3
+_MAX_SENTENCES = 3
 
 
 class Description(NamedTuple):
@@ -19,16 +19,16 @@ class Description(NamedTuple):
     summary: list[str]
     """It is empty if nothing was said."""
     support: list[Support]
-    """For each sentence, with offsets in the whole document's text."""
+    """One record for each sentence, with offsets into the whole document's text."""
 
 
 def describe(
     document: Document, topics: Sequence[Span], writer: Summarizer | None = None
 ) -> list[Description]:
-    """Each topic is a span of the text. It is written from, and checked against, that alone."""
+    """Each topic is a span of the text, and is written from and checked against that span alone."""
     writer = writer or load_model(FOLDER, None, True, "auto")
     excerpts = [_excerpt(document, *topic) for topic in topics]
-    results = writer.summarize(excerpts, sentences=_MOST_SENTENCES)
+    results = writer.summarize(excerpts, sentences=_MAX_SENTENCES)
     described = []
     for (start, _), result in zip(topics, results, strict=True):
         support = (result.support or {}).get("summary", [])

@@ -1,4 +1,4 @@
-"""A conversation as the sentences that each person said."""
+"""Split a conversation into utterances: sentences, each with its speaker."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ctrlsum_plugin.text.sentences import Span, split_document
 from ctrlsum_plugin.text.words import ngrams, words
 
 _QUOTED_RUN = 6
-"""So many words in a row are seldom written twice by chance."""
+"""A run of this many words that was seen before is taken for a quotation."""
 _SHORT_REPLY = 4
 _SIGN_OF_MAIL = re.compile(r"(?:^|\s)> |-{5}|_{5}| -- [A-Z]|\b(?:wrote|writes|Sent):|[Rr]egards,")
 _CLUTTER = re.compile(
@@ -22,21 +22,21 @@ _CLUTTER = re.compile(
 
 class Utterance(NamedTuple):
     speaker: str
-    """As a summary names them. It is empty for text that stands outside the turns."""
+    """The name as a summary gives it. It is empty for text outside the turns."""
     text: str
     span: Span
-    """Its place in the document's text."""
+    """The offsets in the document's text."""
 
 
 def is_conversation(document: Document) -> bool:
-    """An article that holds a short interview is none."""
+    """Whether turns make up over a quarter of it. An article with a short interview fails this."""
     spoken = sum(turn.end - turn.start for turn in document.speakers)
     length = len(document.text) if isinstance(document.text, str) else sum(map(len, document.text))
     return len({turn.value for turn in document.speakers}) > 1 and 4 * spoken > length
 
 
 def name_of(label: str) -> str:
-    """`Ann Lee` for `Ann Lee (Sales)`, `Lee, Ann` and `Ann.Lee@example.org`."""
+    """Return `Ann Lee` for `Ann Lee (Sales)`, `Lee, Ann` and `Ann.Lee@example.org`."""
     name = re.sub(r"\s*\(.*\)", "", label).strip() or label
     if address := re.fullmatch(r"([^\W\d_]+)[._]([^\W\d_]+)@\S+", name):
         return " ".join(address.groups()).title()
@@ -46,7 +46,7 @@ def name_of(label: str) -> str:
 
 
 def utterances_of(document: Document) -> list[Utterance]:
-    """Speech loses its fillers, and mail its quotations, links and signatures."""
+    """Fillers are removed from speech, and quotations, links and signatures from mail."""
     sentences, spans, _ = split_document(document)
     names, is_spoken = _names(document), is_speech(document)
     found = []
@@ -67,20 +67,20 @@ def _names(document: Document) -> dict[str, str]:
 
 
 def _as_mail(utterances: list[Utterance]) -> Iterator[Utterance]:
-    """Pasted mail still has its quotations, which would be given to whoever quotes them."""
+    """Drop the quotations in pasted mail, which would be attributed to whoever quotes them."""
     seen: set[tuple[str, ...]] = set()
     for speaker, turn in groupby(utterances, lambda one: one.speaker):
         for one in turn:
             runs = ngrams(words(one.text), _QUOTED_RUN)
             is_quoted = one.text.startswith(">") or 2 * sum(run in seen for run in runs) > len(runs)
             seen.update(runs)
-            text = " ".join(_CLUTTER.sub(" ", _unsigned(one.text, speaker)).split())
+            text = " ".join(_CLUTTER.sub(" ", _without_signature(one.text, speaker)).split())
             if text and not is_quoted and (_is_sentence(text) or len(words(text)) <= _SHORT_REPLY):
                 yield one._replace(text=text)
 
 
-def _unsigned(text: str, speaker: str) -> str:
-    """A signature has no stop before it, so it runs on from the last sentence."""
+def _without_signature(text: str, speaker: str) -> str:
+    """Cut off a signature, which has no full stop before it and so joins the last sentence."""
     first = re.escape(speaker.partition(" ")[0] or "--")
     for found in re.finditer(rf"(?<!\S)(?:{first}\b|-- |[-_=*]{{5}}|(?i:regards|cheers),)", text):
         if not _is_sentence(_CLUTTER.sub(" ", text[found.end() :])):
@@ -89,6 +89,6 @@ def _unsigned(text: str, speaker: str) -> str:
 
 
 def _is_sentence(text: str) -> bool:
-    """An address or a job title is mostly capitals and figures."""
+    """Whether most words are in lower case, unlike those of an address or a job title."""
     tokens = text.split()
     return 2 * sum(token[0].islower() for token in tokens[1:]) >= len(tokens) - 1 >= 0

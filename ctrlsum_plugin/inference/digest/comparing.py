@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.checking.facts.terms import MINOR, NOT, Sentence
+from ctrlsum_plugin.checking.facts.terms import NOT, STOP_TERMS, Sentence
 from ctrlsum_plugin.core.document import Document, joined
 from ctrlsum_plugin.core.summary import Conflict, Summary
 from ctrlsum_plugin.extraction.picking.repeats import DECISIVE
@@ -177,7 +177,7 @@ def _swaps(one: Sentence, other: Sentence) -> list[tuple[str, str]]:
     """Words of content that one sentence has in the very place of the other's."""
 
     def slots(sentence: Sentence, lacking: Sentence) -> dict[tuple[str, str], str]:
-        terms, known = ["", *sentence.terms, ""], MINOR.union(lacking.terms)
+        terms, known = ["", *sentence.terms, ""], STOP_TERMS.union(lacking.terms)
         triples = zip(terms, terms[1:], terms[2:], strict=False)
         return {(before, after): term for before, term, after in triples if term not in known}
 
@@ -191,5 +191,5 @@ def _wording(sentence: Sentence) -> list[str]:
     is_english = sentence.language == "en"
     text = _ATTRIBUTION.sub("", sentence.text) if is_english else sentence.text
     said = Sentence(text, sentence.language)
-    pairs = zip(said.terms, said.places, strict=True)
+    pairs = zip(said.terms, said.token_indices, strict=True)
     return [term for term, at in pairs if not (is_english and said.tokens[at].key in _EMPTY)]

@@ -58,7 +58,9 @@ def is_altered(one: Sentence, other: Sentence) -> bool:
     if any(ours[v] and theirs[v] and ours[v].isdisjoint(theirs[v]) for v in ours.keys() & theirs):
         return True
     first, second = ([t for t in s.terms if not t.startswith("#")] for s in (one, other))
-    is_shuffled = one.figures != other.figures and sorted(one.figures) == sorted(other.figures)
+    is_shuffled = one.number_terms != other.number_terms and sorted(one.number_terms) == sorted(
+        other.number_terms
+    )
     return is_shuffled and first == second
 
 

@@ -1,4 +1,4 @@
-"""What the tagger reads of each utterance: its words, and what changes around it."""
+"""The tagger's input features: each utterance's words, and what changes around it."""
 
 import re
 from collections.abc import Sequence
@@ -15,25 +15,26 @@ BUCKETS = 1 << 14
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)?|\?")
 _TERM_BUCKETS, _SPEAKER_BUCKETS, _TERM_LETTERS = 512, 32, 6
 _WIDTHS = (60, 250, 800)
-"""In words. Windows of a sixteenth and a sixth of the whole are added, for short meetings."""
+"""Window sizes in words. A sixteenth and a sixth of the whole are added, for short meetings."""
 _CUE_WIDTHS = (-30, 15, 50)
 OWN_MEASURES = 10
-"""The last measures are of the utterance itself: its size, speaker and place."""
+"""The last ten measures describe the utterance itself: its length, speaker and position."""
 MEASURES = 5 * (len(_WIDTHS) + 2) + OWN_MEASURES
 CONTEXTS = len(_CUE_WIDTHS)
 
 
 class Features(NamedTuple):
     ngrams: NDArray[np.int64]
-    """[1 + G]: a filler, and then the hashed words and word pairs of each utterance in turn."""
+    """[1 + G]: a padding entry, and then the hashed unigrams and bigrams of each utterance in
+    turn."""
     edges: NDArray[np.int64]
-    """[N + 1]: how many of them come before each utterance."""
+    """[N + 1]: the number of n-grams before each utterance."""
     contexts: NDArray[np.int64]
     """[N, CONTEXTS, 2]: the ranges of `ngrams` just before each utterance, and from it on."""
     measures: NDArray[np.float32]
     """[N, MEASURES]"""
     places: NDArray[np.int64]
-    """[N + 1]: the words before each utterance."""
+    """[N + 1]: the number of words before each utterance."""
 
 
 def features_of(utterances: Sequence[Utterance]) -> Features:
@@ -66,7 +67,7 @@ def _measures(tokens: list[list[str]], speakers: list[str], places: NDArray) -> 
     opens_turn = np.diff(who, prepend=-1) != 0
     terms, firsts, lasts = _terms(tokens, places)
     talk = np.eye(_SPEAKER_BUCKETS, dtype=np.float32)[who % _SPEAKER_BUCKETS] * sizes[:, None]
-    terms, talk, firsts, lasts, turns = map(_running, (terms, talk, firsts, lasts, opens_turn))
+    terms, talk, firsts, lasts, turns = map(_cumulative, (terms, talk, firsts, lasts, opens_turn))
     columns = []
     for width in (*_WIDTHS, total / 16, total / 6):
         start, end = _reach(places, -width), _reach(places, width)
@@ -107,13 +108,14 @@ def _terms(tokens: list[list[str]], places: NDArray) -> tuple[NDArray, NDArray, 
     return terms, firsts, lasts
 
 
-def _running(rows: NDArray) -> NDArray:
+def _cumulative(rows: NDArray) -> NDArray:
     """[N + 1, ...]: the sum of the rows before each."""
     return np.concatenate([np.zeros((1, *rows.shape[1:]), np.float32), rows.cumsum(0, np.float32)])
 
 
 def _cosines(left: NDArray, right: NDArray) -> NDArray:
-    """Of damped counts. An empty side, as at the opening, tells of no change."""
+    """Return the cosines of square-rooted counts. An empty side gets the mean, as at the
+    opening."""
     left, right = np.sqrt(left.clip(min=0)), np.sqrt(right.clip(min=0))
     norms = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
     cosines = np.einsum("nd,nd->n", left, right) / norms.clip(min=1e-6)

@@ -1,5 +1,5 @@
-"""The tagger's classifiers. They use only what numpy's arrays and torch's tensors share, so
-training and inference run the same lines."""
+"""The tagger's classifiers. They use only operations that numpy and torch share, so training and
+inference run the same code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ ARCHITECTURE = "minutes_tagger"
 TAGS = ("none", "decision", "commitment", "assignment", "retraction")
 """A commitment is the speaker's own task, and an assignment another's. A retraction turns down or
 takes back what was said before."""
-# Adam moves all weights at one pace. This holds back the many that read the backbone's states.
+# Adam gives every weight about the same step size. This slows down the many on the states.
 _STATE_SCALE = 0.015
 _BOUNDARY_PRIOR = -5.5
 """About one utterance in 250 opens a topic."""
@@ -24,9 +24,9 @@ Array = Any
 class TaggerConfig:
     hidden_size: int = setting(16, "of the classifier of topic boundaries")
     word_dropout: float = setting(0.3, "the share of words and word pairs left out in training")
-    boundary_above: float = setting(0.37, "a topic opens where its chance, nearby, is over this")
-    decision_above: float = setting(0.5, "an utterance states a decision if its chance is over it")
-    action_above: float = setting(0.46, "and an action, if that chance is over this")
+    boundary_above: float = setting(0.37, "the probability above which a topic opens")
+    decision_above: float = setting(0.5, "the probability above which a decision is listed")
+    action_above: float = setting(0.46, "the probability above which an action is listed")
     list_items: bool = setting(False, "give decisions and actions; measure them first")
 
 
@@ -44,7 +44,8 @@ def boundary_logits(weights: Mapping[str, Array], features: Features, kept: Arra
 def word_logits(
     weights: Mapping[str, Array], stage: str, features: Features, kept: Array = 1
 ) -> Array:
-    """[N, TAGS] from words alone. The stage `quick` finds the utterances worth reading closely."""
+    """Return logits [N, TAGS] from words alone. The stage `quick` picks the backbone's
+    candidates."""
     sums = (kept * weights[f"{stage}_words"][features.ngrams]).cumsum(0)
     starts, ends = features.edges[:-1], features.edges[1:]
     words = (sums[ends] - sums[starts]) / (ends - starts + 10)[:, None] ** 0.5
@@ -53,6 +54,7 @@ def word_logits(
 
 
 def state_logits(weights: Mapping[str, Array], states: Array) -> Array:
-    """[K, TAGS] from the backbone's pooled `states` [K, S], to add to the stage `full`."""
+    """Return logits [K, TAGS] from the pooled `states` [K, S], to add to those of the stage
+    `full`."""
     scaled = (states - weights["state_mean"]) / weights["state_deviation"]
     return _STATE_SCALE * scaled @ weights["full_states"]

@@ -1,4 +1,4 @@
-"""From each utterance's tags to the decisions and actions that stand at the end."""
+"""Turn the utterances' tags into the decisions and actions that still stand at the end."""
 
 import re
 from collections.abc import Sequence
@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from ctrlsum_plugin.checking.facts.tokens import FUNCTION_WORDS
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
+from ctrlsum_plugin.inference.minutes.assignees import Participants
 from ctrlsum_plugin.inference.minutes.head import TaggerConfig
-from ctrlsum_plugin.inference.minutes.owners import Participants
 from ctrlsum_plugin.text.words import words
 
 _NEAR = 4
-"""Utterances between a request and its answer."""
+"""The most utterances that may lie between a request and its answer."""
 _BACKCHANNEL_WORDS, _TERM_LETTERS = 3, 5
 _ENDED = re.compile(r"""[.!?…]['"”’)]*$""")
-_POINTS_BACK = re.compile(r"(?i)\b(it|that|this|those|these|them|one)\b")
-# They make an utterance a promise or a choice, and say nothing of its subject.
+_ANAPHOR = re.compile(r"(?i)\b(it|that|this|those|these|them|one)\b")
+# These words signal a promise or a choice, but say nothing of its subject.
 _FORMULAS = frozenset(
     words(
         "yes yeah yep no nope oh okay ok right sure fine good great well just ll re ve m s d t "
@@ -33,17 +33,17 @@ class Finding:
     is_action: bool
     people: list[str]
     rows: list[int]
-    """The utterances that say it, in order."""
+    """The indices of the utterances that state it, in order."""
     main: int
-    """The one that was tagged."""
-    chance: float
+    """The index of the utterance that was tagged."""
+    probability: float
 
 
 def findings_of(
-    utterances: Sequence[Utterance], chances: NDArray, config: TaggerConfig
+    utterances: Sequence[Utterance], probabilities: NDArray, config: TaggerConfig
 ) -> list[Finding]:
-    """`chances` [N, TAGS] are zero for an utterance that was not read closely."""
-    _, decides, commits, assigns, retracts = chances.T
+    """`probabilities` [N, TAGS] are zero for an utterance that the backbone did not read."""
+    _, decides, commits, assigns, retracts = probabilities.T
     participants, found = Participants(utterances), list[Finding]()
     is_action = commits + assigns > config.action_above
     is_tagged = is_action | (decides > config.decision_above) | (retracts > 0.5)
@@ -52,8 +52,11 @@ def findings_of(
         if retracts[row] > 0.5:
             found = [each for each in found if not _is_retracted(utterances, each, row)]
             continue
-        rows, chance = _sentence(utterances, row), max(decides[row], commits[row] + assigns[row])
-        new = Finding(bool(is_action[row]), [speaker] if speaker else [], rows, row, chance)
+        rows, probability = (
+            _sentence(utterances, row),
+            max(decides[row], commits[row] + assigns[row]),
+        )
+        new = Finding(bool(is_action[row]), [speaker] if speaker else [], rows, row, probability)
         if new.is_action and assigns[row] > commits[row]:
             new.people = participants.assignees(rows[-1], _text(utterances, rows))
         elif new.is_action and (request := _request_of(found, new, utterances)):
@@ -81,7 +84,7 @@ def _is_backchannel(utterance: Utterance) -> bool:
 
 
 def _sentence(utterances: Sequence[Utterance], row: int) -> list[int]:
-    """A transcript breaks a sentence in two wherever a listener says "Yeah"."""
+    """Rejoin a sentence that the transcript broke in two where a listener said "Yeah"."""
     rows = [row]
     for step in (-1, 1):
         last = row
@@ -99,9 +102,9 @@ def _sentence(utterances: Sequence[Utterance], row: int) -> list[int]:
 
 
 def _with_subject(utterances: Sequence[Utterance], rows: list[int]) -> list[int]:
-    """Alone, "I'll do that" says nothing, so it is given with what it answers."""
+    """Add the utterance that it answers, since "I'll do that" says nothing alone."""
     count = len(_terms(utterances, rows))
-    if count > 2 or (count and not _POINTS_BACK.search(_text(utterances, rows))):
+    if count > 2 or (count and not _ANAPHOR.search(_text(utterances, rows))):
         return rows
     before = range(rows[0] - 1, max(rows[0] - _NEAR, 0) - 1, -1)
     subject = next((row for row in before if len(_terms(utterances, [row])) > 1), None)
@@ -111,14 +114,14 @@ def _with_subject(utterances: Sequence[Utterance], rows: list[int]) -> list[int]
 def _request_of(
     found: list[Finding], new: Finding, utterances: Sequence[Utterance]
 ) -> Finding | None:
-    """The assignment that a commitment accepts."""
+    """Find the assignment that a commitment accepts."""
     own = _terms(utterances, new.rows)
     for each in reversed(found):
         is_asked = each.is_action and utterances[each.main].speaker not in new.people
         is_theirs = not each.people or set(new.people) <= set(each.people)
         if is_asked and is_theirs and new.main - each.rows[-1] <= _NEAR:
             is_same = len(own) < 3 or own & _terms(utterances, each.rows)
-            return each if is_same or _POINTS_BACK.search(utterances[new.main].text) else None
+            return each if is_same or _ANAPHOR.search(utterances[new.main].text) else None
     return None
 
 
@@ -130,7 +133,7 @@ def _repeats(utterances: Sequence[Utterance], old: Finding, new: Finding) -> boo
 
 
 def _is_retracted(utterances: Sequence[Utterance], finding: Finding, row: int) -> bool:
-    """By the first thing that is said after it, or by words that name it."""
+    """Whether the retraction at `row` directly answers the finding, or repeats its words."""
     between = utterances[finding.rows[-1] + 1 : row]
     is_answer = len(between) < _NEAR and sum(not _is_backchannel(one) for one in between) == 0
     is_others = utterances[row].speaker != utterances[finding.main].speaker

@@ -1,4 +1,4 @@
-"""Minutes as Markdown, to be pasted. Whatever comes from the source stays plain text in it."""
+"""Format minutes as Markdown. Whatever comes from the source stays plain text in it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,13 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#$@]|^[-+=]|:(?=//)|(?<=www)\.")
 
 
 def escaped(text: str) -> str:
-    """On one line, and with nothing that Markdown takes for a link, a tag or a mention."""
+    """Put the text on one line, and escape what Markdown would take for a link, tag or mention."""
     plain = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", plain)
 
 
 def where(place: Place | TopicSupport, *, to_end: bool = False) -> str:
-    """Its time, or else its turn, counted from 1."""
+    """Format the time, or else the turn, counted from 1."""
     if place["times"]:
         name, ends = "", [str(timedelta(seconds=int(time))) for time in place["times"]]
     else:
@@ -29,7 +29,7 @@ def where(place: Place | TopicSupport, *, to_end: bool = False) -> str:
 
 
 def sections_of(summary: Summary) -> dict[str, list[Item]]:
-    """Those that were looked for."""
+    """Return the lists of decisions and actions, if the model gives them."""
     sections = zip(NONE_FOUND, (summary.decisions, summary.actions), strict=True)
     return {name: items for name, items in sections if items is not None}
 

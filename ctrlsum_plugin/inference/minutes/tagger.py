@@ -1,4 +1,4 @@
-"""The tagger's model folder, and how it reads a conversation."""
+"""Load the tagger's model folder, and run it on a conversation."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -23,7 +23,7 @@ from ctrlsum_plugin.inference.minutes.head import (
     state_logits,
     word_logits,
 )
-from ctrlsum_plugin.inference.minutes.topics import topic_openings
+from ctrlsum_plugin.inference.minutes.topics import topic_boundaries
 from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.storage.checksums import verify_checksums
 from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest
@@ -31,15 +31,15 @@ from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest
 if TYPE_CHECKING:
     from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
 
-_CANDIDATES, _WORDS_TO_A_CANDIDATE = 40, 200
-"""So many utterances are read closely, and one more for each so many words."""
+_CANDIDATES, _WORDS_PER_CANDIDATE = 40, 200
+"""The backbone reads the first number of utterances, and one more for each 200 words."""
 _BEFORE, _OWN, _AFTER = 14, 60, 18
-"""The words that the backbone reads of an utterance, and around it."""
-_MOST_LETTERS = 12
-"""To a word, on average. Only a text without spaces has more."""
+"""The numbers of words that the backbone reads before, of and after an utterance."""
+_MAX_LETTERS = 12
+"""A limit on the mean word length. Only a text without spaces reaches it."""
 _HYPOTHESIS = "A makes a decision or sets a task."
 _DEPTHS = (2 / 3, 5 / 6)
-"""The layers whose states are read. The last ones keep little but the backbone's own verdict."""
+"""The relative depths of the layers to read. The last ones keep little but the entailment label."""
 
 
 class Tagger:
@@ -64,21 +64,21 @@ class Tagger:
             )
         return backbone
 
-    def openings(self, features: Features) -> list[int]:
-        """The utterance that opens each topic."""
-        chances = np.exp(-np.logaddexp(0, -boundary_logits(self._weights, features)))
-        return topic_openings(chances, features.places, self.config.boundary_above)
+    def boundaries(self, features: Features) -> list[int]:
+        """Return the index of the utterance that opens each topic."""
+        probabilities = np.exp(-np.logaddexp(0, -boundary_logits(self._weights, features)))
+        return topic_boundaries(probabilities, features.places, self.config.boundary_above)
 
-    def chances(self, utterances: Sequence[Utterance], features: Features) -> NDArray:
-        """[N, TAGS], and zeros for each utterance whose words give no cause to read it closely."""
+    def probabilities(self, utterances: Sequence[Utterance], features: Features) -> NDArray:
+        """Return [N, TAGS], with zeros for each utterance that the first stage rules out."""
         plain = _softmax(word_logits(self._weights, "quick", features))[:, 0]
-        count = _CANDIDATES + features.places[-1] // _WORDS_TO_A_CANDIDATE
+        count = _CANDIDATES + features.places[-1] // _WORDS_PER_CANDIDATE
         rows = np.argsort(plain, kind="stable")[:count]
         states = pooled_states(self._backbone, utterances, rows.tolist())
         logits = word_logits(self._weights, "full", features)[rows]
-        chances = np.zeros((len(utterances), len(TAGS)), np.float32)
-        chances[rows] = _softmax(logits + state_logits(self._weights, states))
-        return chances
+        probabilities = np.zeros((len(utterances), len(TAGS)), np.float32)
+        probabilities[rows] = _softmax(logits + state_logits(self._weights, states))
+        return probabilities
 
 
 def pooled_states(
@@ -114,9 +114,9 @@ def _window(utterances: Sequence[Utterance], row: int) -> tuple[str, str, str]:
     before += ["A:"] * (not row or utterances[row - 1].speaker != speaker)
     own, after = utterances[row].text.split(), said(utterances[row + 1 : row + 7], speaker)
     return (
-        " ".join(before)[-_BEFORE * _MOST_LETTERS :],
-        " ".join(own[:_OWN])[: _OWN * _MOST_LETTERS],
-        " ".join(after[:_AFTER])[: _AFTER * _MOST_LETTERS],
+        " ".join(before)[-_BEFORE * _MAX_LETTERS :],
+        " ".join(own[:_OWN])[: _OWN * _MAX_LETTERS],
+        " ".join(after[:_AFTER])[: _AFTER * _MAX_LETTERS],
     )
 
 

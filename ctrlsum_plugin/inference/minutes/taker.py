@@ -14,10 +14,10 @@ from ctrlsum_plugin.core.minutes import Item, Place, Topic, TopicSupport
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.inference.conversation import describing
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+from ctrlsum_plugin.inference.minutes.assignees import due_in
 from ctrlsum_plugin.inference.minutes.features import Features, features_of
 from ctrlsum_plugin.inference.minutes.items import Finding, findings_of
-from ctrlsum_plugin.inference.minutes.owners import due_in
-from ctrlsum_plugin.inference.minutes.summaries import Line, quotation, span_of, summarized
+from ctrlsum_plugin.inference.minutes.summaries import Line, quotation, span_of, summarize_topics
 from ctrlsum_plugin.inference.minutes.tagger import Tagger
 from ctrlsum_plugin.inference.model_folder import load_model
 from ctrlsum_plugin.inference.page import writer_page
@@ -71,16 +71,16 @@ class MinuteTaker(Summarizer):
         is_english = language_of(text, document.language) == "en"
         is_talk = bool(document.speakers or document.times) or is_speech(document)
         features = features_of(utterances)
-        bounds = pairwise([*self._tagger.openings(features), len(utterances)])
+        bounds = pairwise([*self._tagger.boundaries(features), len(utterances)])
         parts = [utterances[start:end] for start, end in bounds]
         found = self._findings(utterances, features) if is_english and document.speakers else []
         is_listed = bool(is_english and document.speakers and self._tagger.config.list_items)
-        best_first = sorted(found, key=lambda each: (each.is_action, -each.chance))
+        best_first = sorted(found, key=lambda each: (each.is_action, -each.probability))
         outcomes = [[utterances[row] for row in each.rows] for each in best_first if not is_listed]
         describe = partial(self._describe, document) if is_english and is_talk else None
         topics = [
             _topic(document, span_of(part), *told)
-            for part, told in zip(parts, summarized(parts, outcomes, describe), strict=True)
+            for part, told in zip(parts, summarize_topics(parts, outcomes, describe), strict=True)
         ]
         summary = Summary([line for topic in topics for line in topic["summary"]], topics=topics)
         if not is_listed:
@@ -93,8 +93,8 @@ class MinuteTaker(Summarizer):
         return replace(summary, decisions=decisions, actions=actions, notes=list(document.notes))
 
     def _findings(self, utterances: Sequence[Utterance], features: Features) -> list[Finding]:
-        chances = self._tagger.chances(utterances, features)
-        return findings_of(utterances, chances, self._tagger.config)
+        probabilities = self._tagger.probabilities(utterances, features)
+        return findings_of(utterances, probabilities, self._tagger.config)
 
     def _describe(self, document: Document, spans: Sequence[Span]) -> list[describing.Description]:
         return describing.describe(document, spans, self._writer)

@@ -1,4 +1,4 @@
-"""What `templates/minutes.html` shows."""
+"""Prepare the values that `templates/minutes.html` shows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,11 +8,11 @@ from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.inference.minutes.markdown import NONE_FOUND, sections_of, where
 
 Claim = Callable[..., dict[str, Any]]
-"""The page's record of a line, from its text, its support and a stretch of the source."""
+"""Makes the page's record of a line from its text, its support and a span of the source."""
 
 
 def minutes_view(summary: Summary, claim: Claim) -> list[dict[str, Any]]:
-    """Each has a `heading`, the `lines` under it, and what to say `instead` if there are none."""
+    """Each block has a `heading`, its `lines`, and what to say `instead` if there are none."""
     blocks = [_topic(*numbered, claim) for numbered in enumerate(summary.topics or (), 1)]
     for name, items in sections_of(summary).items():
         lines = [_item(item, name == "Actions", claim) for item in items]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import PROSE, Document, blanked, joined, prose_of
 from ctrlsum_plugin.extraction.layout import layout_of
-from ctrlsum_plugin.inference.conversation.briefing import parts_of
+from ctrlsum_plugin.inference.conversation.briefing import conversation_briefs
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writing.options import GenerationOptions, Length
 from ctrlsum_plugin.text.sentences import split_document
@@ -57,7 +57,11 @@ def spoken(document: Document, options: GenerationOptions, words_a_chunk: int) -
     if size <= _SHORT_CONVERSATION and not about and (short := _if_short(document, brief, size)):
         return short
     words = brief.length.words if brief.length else None
-    chunks = [chunk for chunk in parts_of(document, words, about, words_a_chunk) if chunk.strip()]
+    chunks = [
+        chunk
+        for chunk in conversation_briefs(document, words, about, words_a_chunk)
+        if chunk.strip()
+    ]
     return brief._replace(chunks=chunks, notes=[] if chunks else [NOTHING_SAID], gist=lambda: about)
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from ctrlsum_plugin import read
-from ctrlsum_plugin.inference.conversation.briefing import parts_of
+from ctrlsum_plugin.inference.conversation.briefing import conversation_briefs
 from ctrlsum_plugin.inference.conversation.utterances import is_conversation, name_of
 from ctrlsum_plugin.readers.corpus import document_from
 
@@ -47,7 +47,7 @@ def test_a_label_becomes_a_name(label):
 
 def test_speech_is_read_without_its_fillers():
     said = document("Ann: Um the the L_C_D_ is {vocalsound} dear .", "Bo: Uh", "Ann: Drop it")
-    assert parts_of(said, None, "", 100) == ["Ann: The LCD is dear. Drop it."]
+    assert conversation_briefs(said, None, "", 100) == ["Ann: The LCD is dear. Drop it."]
 
 
 def test_quoted_mail_is_not_given_to_the_one_who_quotes_it():
@@ -56,7 +56,7 @@ def test_quoted_mail_is_not_given_to_the_one_who_quotes_it():
         "Bo Wu: > I cannot print from the second floor today. Try mine. https://example.org/print",
         "Ann Lee: That works.",
     )
-    assert parts_of(thread, None, "", 100) == [
+    assert conversation_briefs(thread, None, "", 100) == [
         "Ann Lee: I cannot print from the second floor today. Bo Wu: Try mine. Ann Lee: That works."
     ]
 
@@ -65,7 +65,7 @@ def test_quoted_mail_is_not_given_to_the_one_who_quotes_it():
 def test_briefs_fit_keep_their_order_and_move_no_sentence_to_another_speaker(seed):
     turns, limit = meeting(150 * (seed + 1), seed), 40 + 30 * seed
     numbers = []
-    for part in parts_of(document(*turns), None, "", limit):
+    for part in conversation_briefs(document(*turns), None, "", limit):
         assert len(part.split()) <= limit
         for speaker, said in re.findall(r"(\w+): ((?:Item [^.]+\. ?)+)", part):
             for number in map(int, re.findall(r"\d+", said)):
@@ -76,7 +76,7 @@ def test_briefs_fit_keep_their_order_and_move_no_sentence_to_another_speaker(see
 
 
 def test_a_long_meeting_is_read_from_start_to_end():
-    parts = parts_of(document(*meeting(900)), None, "", 50)
+    parts = conversation_briefs(document(*meeting(900)), None, "", 50)
     sixths = [{int(number) // 151 for number in re.findall(r"\d+", part)} for part in parts]
     assert (len(parts), min(sixths[0]), max(sixths[-1])) == (6, 0, 5)
     assert all(max(one) - min(one) <= 1 for one in sixths)
@@ -85,7 +85,7 @@ def test_a_long_meeting_is_read_from_start_to_end():
 def test_a_thread_is_read_as_its_question_its_answers_and_its_end():
     senders = ["Ann Lee", "Bo Wu", "Cy Ito", "Di Roy", "Ann Lee"]
     said = " ".join(f"I saw the {noun}." for noun in NOUNS)
-    parts = parts_of(document(*(f"{name}: {said}" for name in senders)), None, "", 80)
+    parts = conversation_briefs(document(*(f"{name}: {said}" for name in senders)), None, "", 80)
     assert [re.findall(r"(\w+ \w+):", part) for part in parts] == [
         senders[:1],
         senders[1:4],
@@ -96,7 +96,7 @@ def test_a_thread_is_read_as_its_question_its_answers_and_its_end():
 def test_a_question_draws_the_briefs_to_its_answer():
     turns = meeting(300)
     turns[200] = "Bo: The parking permits arrive soon."
-    parts = parts_of(document(*turns), None, "parking permits", 50)
+    parts = conversation_briefs(document(*turns), None, "parking permits", 50)
     assert all(part.startswith("Question: parking permits. ") for part in parts)
     assert "The parking permits arrive soon." in " ".join(parts)
 

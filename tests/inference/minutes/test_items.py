@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
+from ctrlsum_plugin.inference.minutes.assignees import due_in
 from ctrlsum_plugin.inference.minutes.head import TAGS, TaggerConfig
 from ctrlsum_plugin.inference.minutes.items import findings_of
-from ctrlsum_plugin.inference.minutes.owners import due_in
-from ctrlsum_plugin.inference.minutes.topics import topic_openings
+from ctrlsum_plugin.inference.minutes.topics import topic_boundaries
 
 OTHERS = ["Bo Wu: Morning.", "Cy: Hello.", "Ann: Shall we start?"]
 
@@ -18,8 +18,8 @@ def found(*lines):
     """Each line is `Speaker: words`, and then `#tag` if it has one. Rows count from the first."""
     parts = [line.partition(" #")[::2] for line in [*OTHERS, *lines]]
     utterances = [Utterance(*said.split(": ", 1), (0, 0)) for said, _ in parts]
-    chances = np.eye(len(TAGS))[[TAGS.index(tag or "none") for _, tag in parts]]
-    findings = findings_of(utterances, chances, TaggerConfig())
+    probabilities = np.eye(len(TAGS))[[TAGS.index(tag or "none") for _, tag in parts]]
+    findings = findings_of(utterances, probabilities, TaggerConfig())
     return [(each.people, [row - len(OTHERS) for row in each.rows]) for each in findings]
 
 
@@ -100,16 +100,16 @@ def test_the_due_time_is_what_was_said(text, due):
 
 
 def test_nearby_chances_add_up_to_one_boundary():
-    chances = np.zeros(140)
-    chances[[69, 70, 72, 110]] = 0.15, 0.2, 0.15, 0.3
-    assert topic_openings(chances, 10 * np.arange(141), 0.4) == [0, 70]
+    probabilities = np.zeros(140)
+    probabilities[[69, 70, 72, 110]] = 0.15, 0.2, 0.15, 0.3
+    assert topic_boundaries(probabilities, 10 * np.arange(141), 0.4) == [0, 70]
 
 
 @given(st.lists(st.tuples(st.floats(0, 1), st.integers(1, 80)), min_size=1, max_size=60))
 def test_topics_are_in_order_and_none_is_tiny(rows):
-    chances, sizes = map(np.array, zip(*rows, strict=True))
+    probabilities, sizes = map(np.array, zip(*rows, strict=True))
     places = np.concatenate([[0], sizes.cumsum()])
-    openings = topic_openings(chances, places, 0.4)
+    openings = topic_boundaries(probabilities, places, 0.4)
     lengths = np.diff(places[[*openings, len(rows)]])
     assert openings[0] == 0
     assert len(openings) == 1 or lengths.min() >= 25

@@ -2,7 +2,7 @@
 
 from ctrlsum_plugin.inference.conversation.describing import Description
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
-from ctrlsum_plugin.inference.minutes.summaries import summarized
+from ctrlsum_plugin.inference.minutes.summaries import summarize_topics
 
 SAID = "The roof needs new slates and gutters before winter comes."
 
@@ -24,5 +24,5 @@ def test_a_long_topic_gets_a_sentence_that_stands_alone_for_each_stretch():
             for start, _ in spans
         ]
 
-    ((heading, lines),) = summarized([topic], [], describe)
+    ((heading, lines),) = summarize_topics([topic], [], describe)
     assert (heading, [line.text for line in lines]) == ("From 0", [offered[0][0], offered[5000][1]])

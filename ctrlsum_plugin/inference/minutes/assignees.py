@@ -62,7 +62,7 @@ _DUES = [
 
 
 def due_in(text: str) -> str | None:
-    """A deadline counts before any other time. Of two alike, neither is chosen."""
+    """Find the due date. A deadline outranks any other time, and two of one rank give None."""
     for pattern in _DUES:
         if found := {match.lower(): match for match in pattern.findall(text)}:
             return found.popitem()[1] if len(found) == 1 else None
@@ -70,7 +70,7 @@ def due_in(text: str) -> str | None:
 
 
 def _short_names(label: str) -> set[str]:
-    """`Ann`, `Okoro` and `AO` for `Ann Okoro`, but not `Manager` for `Sales Manager`."""
+    """Return `Ann`, `Okoro` and `AO` for `Ann Okoro`, but not `Manager` for `Sales Manager`."""
     parts = re.findall(r"\b[A-Z][^\W\d_]+", label)
     initials = "".join(part[0] for part in parts if not part.isupper())
     rare = (part for part in parts if not part.isupper() and not is_common(part.lower()))
@@ -78,7 +78,8 @@ def _short_names(label: str) -> set[str]:
 
 
 def _pattern(label: str, short_names: Sequence[str]) -> re.Pattern[str]:
-    """In small letters, one word is a name only as a subject: "the clerk", "sales will"."""
+    """Match a speaker. A one-word label in lower case counts only as in "the clerk" or "sales
+    will"."""
     name = re.escape(label)
     uncased = name if " " in label else rf"(?<=the ){name}|{name}(?=,? (?:will|you|is going)\b)"
     forms = "|".join([f"(?i:{uncased})", name, *short_names])
@@ -97,7 +98,7 @@ class Participants:
         }
 
     def assignees(self, index: int, text: str) -> list[str]:
-        """Whom the utterance at `index`, whose whole sentence is `text`, gives a task."""
+        """Name the people to whom the utterance at `index` gives a task. `text` is its sentence."""
         speaker = self._utterances[index].speaker
         others = [name for name in self._labels if name != speaker]
         if named := self._named(text, others):
