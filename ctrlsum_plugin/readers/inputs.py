@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_NESTING, too_deep
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.formats import BY_SUFFIX, READERS, Reader
-from ctrlsum_plugin.readers.formats.table import starts_as_table
+from ctrlsum_plugin.readers.formats.csv import starts_as_table
 from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.readers.records import Record
 from ctrlsum_plugin.readers.source import Source, suffix_of

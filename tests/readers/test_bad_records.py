@@ -74,13 +74,10 @@ FILES = {
         'id,text\n1,"A.\nA "b" c.\nThen, d."\n2,B.\n',
         [f":2: {OPEN_QUOTE} (it runs to line 4)", "B."],
     ),
-    "one.csv": ('text\n"A.\nA "b" c.\nB.\n"C."\n', [":2: a quoted", "B.", "C."]),
+    "one.csv": ('text\n"A.\nB.\n"C."\n', [":2: a quoted", "B.", "C."]),
     "signs.csv": ('id,text\n1,"A.\nA "b" c.\n2,$5.\n3,C.\n', [":2: a quoted", "$5.", "C."]),
-    "inches.csv": ('id,text\n1,"A, a.\n2,B.\n3,27"\n4,D.', [":2: a quoted", "B.", '27"', "D."]),
-    "counted.csv": ('id,text\n1,"A.\n2,B, b.\n3,27"\n', [":2: a quoted", ":3: 3 cell(s)", '27"']),
-    "first.csv": ('text;id\n"A.;1\nIt is 27";2\nC.;3', [":2: a quoted", 'It is 27"', "C."]),
-    "padded.csv": ('id, text\n1, "A.\n2, It is 27"\n', [":2: a quoted", 'It is 27"']),
-    "inches.tsv": ('id\ttext\n1\t"A.\n2\tIt is 27"\n', [":2: a quoted", 'It is 27"']),
+    "next.csv": ('text,id\n"A "b" c.",1\n"B.\nC.",2\n', [f":2: {OPEN_QUOTE};", "B.\nC."]),
+    "padded.csv": ('id, text\n1, "A.\n2, B.\n', [f":2: {OPEN_QUOTE};", "B."]),
 }
 
 
@@ -96,14 +93,20 @@ def test_reading_goes_on(records, name):
     [
         "It rained.\nThen, it snowed.",
         "It rained.\nSome 1,000 fled.",
-        "Dear Ann,\nit rained,",
-        "A good kettle\nok,but loud",
+        "Dear Ann,\n\nit rained.",
         "Rooms:\n2",
-        "It rained.\nThe river rose over its banks,they say.",
     ],
 )
-def test_prose_over_several_lines_is_not_taken_for_rows(records, text):
+def test_prose_over_several_lines_is_not_taken_for_rows(records, caplog, text):
     assert records("c.csv", f'id,text\n1,"{text}"\n') == [text]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("delimiter", [",", ", ", ";", "\t"])
+def test_two_stray_quotes_are_valid_csv_and_draw_a_warning(records, caplog, delimiter):
+    content = 'id¦text\n1¦"A.\n2¦B.\n3¦27"\n4¦D.'.replace("¦", delimiter)
+    assert records("c.csv", content) == ["A.\n2¦B.\n3¦27".replace("¦", delimiter), "D."]
+    assert "c.csv:2: the lines up to 4 are read as one row" in caplog.text
 
 
 def test_a_quote_left_open_on_every_line_is_not_read_over_and_over(records):

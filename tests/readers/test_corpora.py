@@ -15,7 +15,6 @@ from pyarrow import parquet
 from xopen import xopen
 
 from commands import ROOT
-from ctrlsum_plugin.core.errors import InputError
 
 MODEL = ROOT / "tests/stored/format-1/models/feature_selector"
 CLEAN = [
@@ -212,9 +211,10 @@ def test_tsv_with_no_quoting(read):
     ]
 
 
-def test_stray_quotes_in_tsv_do_not_join_rows(read):
-    with pytest.raises(InputError, match=r"c\.tsv:2: a quoted cell is not closed"):
-        read("c.tsv", 'id\ttext\n1\t"We won, he said.\n2\tRain fell.\n3\tIt was 12"\n')
+@pytest.mark.parametrize("title", ["", "Summary\n"])
+def test_a_row_or_a_title_that_holds_one_of_our_names_is_no_header(read, title):
+    rows = read("c.csv", f"{title}text,Which kind?\nRain,headline\n")
+    assert rows == [{"id": "0", "text": "Rain"}]
 
 
 def test_a_data_frames_index_and_missing_values(read):

@@ -1,19 +1,18 @@
 import csv
 import io
 import json
-import re
 from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ctrlsum_plugin import InputError
 from ctrlsum_plugin.readers import blocks
 from ctrlsum_plugin.text.wrapping import unwrapped
 
-TEXTS = st.text("ab ,;|\t\n\"'\\{}é東😀\u2028", max_size=30).map(lambda text: f"A{text}.")
+TEXTS = st.text("ab12 ,;|\t\n\"'\\{}é東😀\u2028", max_size=30).map(lambda text: f"A{text}.")
 ROWS = st.lists(st.fixed_dictionaries({"text": TEXTS, "summary": TEXTS}), min_size=1, max_size=5)
 PIECES = [
     *(b"text", b"id", b"a", b"1", b" ", b",", b";", b"\t", b"\n", b"\r", b'"', b"[", b"]", b"}"),
@@ -27,18 +26,23 @@ def numbered(rows):
 
 @given(
     rows=ROWS,
+    names=st.permutations(["id", "text", "summary"]),
     delimiter=st.sampled_from(",;\t|"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
-def test_what_the_csv_module_writes_is_read_back(read, rows, delimiter, quoting, encoding):
-    # Such a cell cannot be told from rows that stray quotes have joined.
-    broken = (cell for row in rows for cell in row.values() if "\n" in cell)
-    assume(not any(re.search(rf"\t|[{delimiter}]\"?\w", cell) for cell in broken))
+@example(
+    rows=[{"text": "A list:\n1,eggs,six\n2,milk", "summary": "A."}],
+    names=["id", "summary", "text"],
+    delimiter=",",
+    quoting=csv.QUOTE_MINIMAL,
+    encoding="utf-8",
+)
+def test_what_the_csv_module_writes_is_read_back(read, rows, names, delimiter, quoting, encoding):
     file = io.StringIO()
-    writer = csv.DictWriter(file, ["text", "summary"], delimiter=delimiter, quoting=quoting)
+    writer = csv.DictWriter(file, names, delimiter=delimiter, quoting=quoting)
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows(numbered(rows))
     assert read("c.csv", file.getvalue().encode(encoding)) == numbered(rows)
 
 

@@ -38,6 +38,5 @@ def test_a_cut_line_costs_only_its_record(ctrlsum, capsys):
     assert [(row["id"], len(row["summary"])) for row in found] == [("a", 1), ("c", 1), ("d", 1)]
 
 
-def test_tables(read, refusal):
+def test_blank_ids_stay_distinct(read):
     assert len({row["id"] for row in read(SAMPLES / "blank-id.csv")}) == 5
-    assert "stray-quote.csv:2: a quoted cell is not closed" in refusal(SAMPLES / "stray-quote.csv")

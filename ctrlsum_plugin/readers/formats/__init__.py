@@ -21,7 +21,7 @@ class Reader(NamedTuple):
 
 READERS = (
     Reader("json", ".jsonl .ndjson .json", r'\s*(\[\s*)?\{\s*"', is_corpus=True),
-    Reader("table", ".csv .tsv .tab", is_corpus=True),
+    Reader("csv", ".csv .tsv .tab", is_corpus=True),
     Reader("parquet", ".parquet .pq", is_corpus=True),
     Reader("plain", ".txt .text"),
     Reader("markdown", ".md .markdown"),
