@@ -21,7 +21,7 @@ from benchmarks import (
 from benchmarks.bench import Bench, instructions
 from ctrlsum_plugin.core.errors import exit_cleanly
 
-WORKS = {
+BENCHMARKS = {
     "summarize": extraction.summarize,
     "int8": extraction.int8,
     "precision": extraction.precision,
@@ -52,7 +52,13 @@ def main() -> None:
     add = parser.add_argument
     add("--corpus", type=Path, help="holds {train,valid,test}.jsonl[.xz]; gpu can make one up")
     add("--workdir", type=Path, required=True, help="keeps data, peers and logs between runs")
-    add("--only", nargs="+", choices=WORKS, default=list(WORKS)[:-1], help="default: all but gpu")
+    add(
+        "--only",
+        nargs="+",
+        choices=BENCHMARKS,
+        default=list(BENCHMARKS)[:-1],
+        help="default: all but gpu",
+    )
     add("--articles", type=int, default=400, help="sizes the first four, and writer (default: 400)")
     add("--rehearse", action="store_true", help="run gpu on any device, too small to mean anything")
     args = parser.parse_args()
@@ -68,7 +74,7 @@ def main() -> None:
     print("" if args.only == ["gpu"] else f", onnxruntime {version('onnxruntime')}")
     for name in args.only:
         print(f"\n## {name}\n")
-        for number, row in enumerate(WORKS[name](bench)):
+        for number, row in enumerate(BENCHMARKS[name](bench)):
             if not number:
                 print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
             cells = (f"{cell:,.2f}" if isinstance(cell, float) else cell for cell in row.values())

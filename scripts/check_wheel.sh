@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the wheel, installs it outside the checkout, and there summarizes, trains and generates.
+# Builds the wheel, installs it outside the checkout, and there summarizes, checks and trains.
 # To be quick, the new environment borrows the dependencies of .venv, so run install.sh first.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -38,10 +38,12 @@ logged ls "dist/${version/ /-}-py3-none-any.whl"
 cp "$root"/examples/sample/{article.txt,train.jsonl,test.jsonl} .
 env/bin/ctrlsum summarize article.txt --control importance >summary 2>>log
 logged diff <(echo 3) <(grep -c . summary)
+echo "The marsh cost 9 million pounds." | env/bin/ctrlsum check --sources article.txt - >checked 2>>log
+logged grep -q 'not in the source: 9 million' checked
 logged env/bin/ctrlsum prepare extractive --train train.jsonl --test test.jsonl --destdir data \
   --encoder sentence-transformers/all-MiniLM-L6-v2
 logged fairseq train --arch feature_selector --criterion selection_soft_bce --optimizer adam \
   --lr 1e-3 --batch-size 8 --max-epoch 1 --disable-validation --save-dir model
 fairseq generate --path model/checkpoint_last.pt --scoring rouge >generated 2>>log
 logged diff <(grep -c . test.jsonl) <(grep -c '^D-' generated)
-echo "$version: the wheel holds every file, and summarizes, trains and generates."
+echo "$version: the wheel holds every file, and summarizes, checks, trains and generates."

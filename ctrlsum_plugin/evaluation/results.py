@@ -43,7 +43,7 @@ def evaluate(references: References, systems: Sequence[System], settings: Settin
 def _measure(
     system: System, metrics: Iterable[Metric], references: References
 ) -> tuple[dict[str, Any], dict[Key, Measure]]:
-    """A system's sections of figures, and the measures among them."""
+    """A system's scores by section, and the per-document statistics behind them."""
     result: dict[str, Any] = {}
     for name in system.fields:
         missing = (wanted := references.column(name)).count(None)
@@ -61,7 +61,7 @@ def _measure(
 
 
 def _figures(system: System, metrics: Iterable[Metric]) -> dict[Key, Any]:
-    """Less those that no document counts towards, such as the trigrams of two-word phrases."""
+    """The scores, without any that no document counts towards, such as a phrase's trigrams."""
     return {
         (section, name): figure
         for metric in metrics

@@ -12,9 +12,9 @@ class Settings:
     split_sentences: bool = False
     """Whether ROUGE-L looks for sentences inside a line."""
     sentences: int = 3
-    """How many a selector was asked for: the `k` of adherence."""
+    """How many sentences a selector was asked for: the `k` of adherence."""
     train: CorpusFile | None = None
-    """The separate classifier's corpus."""
+    """The corpus that trains the classifier of the consistency proxies."""
     samples: int = 10_000
     resamples: int = 1_000
     seed: int = 1

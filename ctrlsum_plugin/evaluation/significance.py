@@ -43,7 +43,7 @@ def bootstrap_intervals(
 def randomization_p_values(
     system: Mapping[Key, Measure], baseline: Mapping[Key, Measure], samples: int, seed: int
 ) -> dict[Key, float]:
-    """Two-sided, for the measures both have: how often swapping outputs gives as wide a gap."""
+    """Two-sided p-values: how often swapping the systems' outputs gives as wide a gap."""
     keys = [key for key in system if key in baseline]
     if not keys:
         return {}
@@ -65,7 +65,7 @@ def randomization_p_values(
 
 
 def _side_by_side(statistics: Sequence[Floats]) -> tuple[Floats, list[int]]:
-    """One matrix of them all, and the columns at which to cut it apart again."""
+    """Concatenate all statistics, and return the columns at which to split them again."""
     return np.hstack(statistics), np.cumsum([part.shape[1] for part in statistics])[:-1].tolist()
 
 

@@ -18,8 +18,8 @@ from ctrlsum_plugin.inference.page import rendered
 from ctrlsum_plugin.serving import arguments
 from ctrlsum_plugin.serving.guard import PRIVATE, Guard, error_response
 from ctrlsum_plugin.serving.jobs import RequestError
+from ctrlsum_plugin.serving.parsing import JobParser, RequestParsers
 from ctrlsum_plugin.serving.pool import Pool, Ticket
-from ctrlsum_plugin.serving.reading import Reader, Readers
 
 _POLICY = (
     "default-src 'none'; script-src 'nonce-{}'; style-src 'unsafe-inline'; img-src data:; "
@@ -57,9 +57,9 @@ def create_app(models: Mapping[str, Pool], checker: Pool, token: str, max_bytes:
     for kind in (RequestError, HTTPException):
         app.add_exception_handler(kind, _refusal)
 
-    readers, summarize_job = Readers(), partial(arguments.summarize_job, models=models)
+    readers, summarize_job = RequestParsers(), partial(arguments.summarize_job, models=models)
 
-    async def answer(request: Request, reader: Reader, for_page: bool) -> Response:
+    async def answer(request: Request, reader: JobParser, for_page: bool) -> Response:
         body = arguments.Body(request.headers.get("content-type", ""), bytes(request.state.body))
         name, job, warnings = await readers.read(reader, body)
         pool = checker if name is None else models[name]

@@ -19,7 +19,7 @@ from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS, check_length
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.terminal import printable
-from ctrlsum_plugin.evaluation.inputs.written import read_written
+from ctrlsum_plugin.evaluation.inputs.plain_summary import read_plain_summary
 from ctrlsum_plugin.readers.blocks import read_blocks
 from ctrlsum_plugin.readers.columns import parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_corpus
@@ -102,7 +102,7 @@ def check_job(body: Body) -> tuple[None, Job]:
     claims: dict[str, Passage] = document_from(fields, _PLACE, 0).references
     check_length(sum(len(joined(each)) for each in claims.values()), _PLACE, _MAX_CLAIM_CHARACTERS)
     if isinstance(summary := claims.get("summary"), str):
-        headline, sentences, passed_over = read_written(summary, "summary", document.language)
+        headline, sentences, passed_over = read_plain_summary(summary, "summary", document.language)
         if "headline" in claims and headline:
             sentences.insert(0, headline)
         claims = {"headline": headline} | claims | {"summary": sentences}

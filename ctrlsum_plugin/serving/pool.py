@@ -89,7 +89,7 @@ class Pool:
         return first.progress if first and not first.answer.done() else ticket.progress
 
     def _is_long(self, job: Job) -> bool:
-        """It must hold for every job that cannot share a batch."""
+        """Whether a job goes to the long queue, as every job must that cannot share a batch."""
         if job.options.get("together") or job.options.get("minutes"):
             return True
         if job.claims is not None:
@@ -147,7 +147,7 @@ class Pool:
 
 def shield_children() -> None:
     """A signal may go to the whole process group, and the work in hand must finish. What this
-    thread starts from now on inherits its deafness."""
+    thread starts from now on ignores them too."""
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
 

@@ -34,7 +34,7 @@ Send = Callable[[bytes | Progress | RequestError], None]
 @dataclass(frozen=True)
 class ModelSpec:
     name: str | None
-    """As for `load`. None is the checker."""
+    """The first argument of `load`, or None for the checker."""
     writes: bool = False
     options: dict[str, Any] | None = None
     """The keywords of `load`."""

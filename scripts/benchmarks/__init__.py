@@ -1,1 +1,1 @@
-"""The works of benchmark.py. `programs/` holds what runs in a process of its own."""
+"""The cases of benchmark.py. `programs/` holds what runs in a process of its own."""

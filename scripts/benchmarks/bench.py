@@ -1,4 +1,4 @@
-"""What every work needs: slices of the corpus, peers' environments, and timed commands."""
+"""What every benchmark needs: slices of the corpus, peers' environments, and timed commands."""
 
 import os
 import re
@@ -32,7 +32,7 @@ _PYTHON = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def instructions() -> list[str]:
-    """Those of the processor that decide the speed of a matrix product."""
+    """The instruction sets that decide the speed of a matrix product."""
     flags = Path("/proc/cpuinfo").read_text(encoding="utf-8").split()
     known = ("avx2", "avx_vnni", "avx512f", "avx512_vnni", "avx512_bf16", "amx_int8")
     return [name for name in known if name in flags]
@@ -49,7 +49,7 @@ class Run:
         return [seconds for seconds, line in self.lines if re.search(pattern, line)]
 
     def pace(self, pattern: str) -> float:
-        """Seconds from one matching line to the next. The first has borne the warm-up."""
+        """Seconds from one matching line to the next. The time before the first is warm-up."""
         first, *rest = self.times(pattern)
         return (rest[-1] - first) / len(rest)
 

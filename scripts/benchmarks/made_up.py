@@ -11,7 +11,7 @@ _SENTENCES, _WORDS, _HIGHLIGHTS, _HIGHLIGHT_WORDS = 35, 22, 4, 14
 
 
 def made_up_records(split: str) -> Iterator[dict[str, Any]]:
-    """Without end. Words follow Zipf's law, and a highlight is the start of a sentence."""
+    """An endless stream. Words follow Zipf's law, and a highlight is the start of a sentence."""
     rng = np.random.default_rng(list(split.encode()))
     syllables = list(map("".join, product("bdfgklmnprst", "aeio")))
     words = np.array([*map("".join, product(syllables, repeat=3))])

@@ -9,7 +9,7 @@ import pytest
 
 from commands import ROOT, write_jsonl
 from ctrlsum_plugin.cli.main import main
-from ctrlsum_plugin.evaluation.inputs.written import read_written
+from ctrlsum_plugin.evaluation.inputs.plain_summary import read_plain_summary
 
 RAIN, WIN = "Rain kept the ferries in port.", "Harwick won by forty points."
 SOURCES = [
@@ -110,7 +110,7 @@ def test_outputs_that_do_not_match_are_named(ctrlsum, capsys, outputs, message):
     ],
 )
 def test_the_claims_of_a_plain_summary(text, claims):
-    assert read_written(text, "").claims == claims
+    assert read_plain_summary(text, "").claims == claims
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_the_claims_of_a_plain_summary(text, claims):
     ],
 )
 def test_no_frame_hides_a_claim(frame):
-    (claim,) = read_written(frame.format("Harwick lost"), "").claims
+    (claim,) = read_plain_summary(frame.format("Harwick lost"), "").claims
     assert "Harwick lost" in claim
 
 

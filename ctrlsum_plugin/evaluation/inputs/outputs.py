@@ -19,7 +19,7 @@ from ctrlsum_plugin.readers.records import Record, listed
 class Output:
     id: str
     fields: dict[str, Passage]
-    """Those of `OUTPUT_FIELDS` that the line has, empty ones included."""
+    """The output fields that the line has, including empty ones."""
     indices: list[int] | None
     place: str
     """File and line, for messages."""
@@ -49,7 +49,7 @@ def _output(row: Record) -> Output:
 
 def _indices(value: Any, place: str) -> list[int] | None:
     if isinstance(value, str):
-        # A table's cell.
+        # In a CSV file, the indices are one cell of text.
         with suppress(ValueError, RecursionError):
             value = json.loads(value or "null")
     if value is None:

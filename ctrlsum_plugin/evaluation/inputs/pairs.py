@@ -8,8 +8,8 @@ from pathlib import Path
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.evaluation.inputs.outputs import Output, read_outputs
+from ctrlsum_plugin.evaluation.inputs.plain_summary import read_plain_summary
 from ctrlsum_plugin.evaluation.inputs.references import by_id
-from ctrlsum_plugin.evaluation.inputs.written import read_written
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.readers.formats import BY_SUFFIX
 from ctrlsum_plugin.readers.lines import TextFile
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def with_sources(path: Path, corpus: CorpusFile) -> list[tuple[Document, Output]]:
-    """In the order of the outputs. Each source must have one, and each output a source."""
+    """Pair each output with its source, in the outputs' order. Neither may lack the other."""
     if str(path) == str(corpus.path) == "-":
         raise InputError("standard input can be the summary or the source, but not both; save one")
     content = read_outputs(path)
@@ -54,7 +54,7 @@ def _plain_summary(path: Path, file: TextFile, corpus: CorpusFile) -> tuple[Docu
     place = "stdin" if str(path) == "-" else str(path)
     if BY_SUFFIX.get(suffix_of(path)) not in (None, BY_SUFFIX[".txt"], BY_SUFFIX[".md"]):
         raise InputError(f"{place}: a summary must be plain text or Markdown; save it as one")
-    headline, claims, passed_over = read_written(file.text(), place, corpus.language)
+    headline, claims, passed_over = read_plain_summary(file.text(), place, corpus.language)
     if not (headline or claims):
         raise InputError(f"{place}: holds no outputs and no sentence to check; give a summary")
     document, *others = islice(read_corpus(corpus, references=False), 2)

@@ -22,7 +22,7 @@ class Measure:
     score: Callable[[Floats], Floats]
     """From sums of rows, [samples, K], to scores, [samples]: NaN where no document counts."""
     signature: str = ""
-    """The settings that it depends on."""
+    """The settings that the score depends on, for the report's signature."""
 
     @property
     def value(self) -> float:
@@ -34,16 +34,16 @@ Measures = dict[str, Measure]
 
 @dataclass
 class Metric:
-    """One is made for each evaluation, so it may keep the work that systems share."""
+    """A metric is instantiated once per evaluation, so it may cache what systems share."""
 
     references: References
     settings: Settings
     tables: ClassVar[dict[str, dict[str, str]]]
-    """For the reports: by the title of a table, each measure's column heading."""
+    """Maps the title of each report table to the column heading of each measure."""
     reads_outputs_alone = False
-    """If so, the references are measured too, as if they were a system."""
+    """Whether the references are measured too, as if they were a system."""
     section = ""
-    """Its part of the results, if it has one of its own."""
+    """The section of the results that this metric fills, if it has its own."""
 
     def of_text(self, name: str, outputs: Column, references: Column) -> Measures:
         return {}
@@ -52,7 +52,7 @@ class Metric:
         return {}
 
     def of_system(self, system: System) -> Mapping[str, Mapping[str, Measure | list[float]]]:
-        """By section. A plain list, such as a histogram, gets no interval and no test."""
+        """Measures by section. A plain list, such as a histogram, gets no interval or test."""
         return {
             name: (self.of_label if name in LABELS else self.of_text)(name, outputs, wanted)
             for name, outputs in system.fields.items()

@@ -45,7 +45,10 @@ def rouge(output: Passage, reference: Passage) -> Rouge:
 def rouge_of_each(
     name: str, outputs: Sequence[Passage], references: Sequence[Passage | None], *, split: bool
 ) -> list[Rouge | None]:
-    """None for a document with no reference. With `split`, a line may hold several sentences;
+    """Each document's ROUGE, or None where it has no reference.
+
+    With `split`, a line may hold several sentences;
+
     without it, a warning tells when that would give another ROUGE-L."""
     by_line, by_sentence = {}, {}
     for n, (output, reference) in enumerate(zip(outputs, references, strict=True)):

@@ -19,7 +19,7 @@ _INDEX_BINS = 30
 
 
 def picks_of(system: System, documents: Sequence[Document]) -> list[list[int]] | None:
-    """None unless the system gave indices, or every summary of it is an extract."""
+    """The picked indices, or None unless the system gave them or wrote only extracts."""
     if system.indices is not None or "summary" not in system.fields:
         return system.indices
     found = []

@@ -1,4 +1,4 @@
-"""The HTML report's plots, each an SVG image in a `data:` address."""
+"""The HTML report's plots, each an SVG image in a `data:` URL."""
 
 import base64
 import io
@@ -66,7 +66,7 @@ def _intervals(label: str, metric: str, scores: Mapping[tuple[str, str], Any]) -
     axes.set_yticks(range(len(scores)), [name for _, name in scores])
     axes.set(ylim=(len(scores) - 0.5, -0.5), xlabel=label)
     axes.locator_params("x", nbins=5)
-    return Plot(f"{label}, with its 95% interval", _address(figure))
+    return Plot(f"{label}, with its 95% interval", _data_url(figure))
 
 
 def _positions(scores: Mapping[tuple[str, str], Any]) -> Plot:
@@ -77,7 +77,7 @@ def _positions(scores: Mapping[tuple[str, str], Any]) -> Plot:
     ]
     axes.set(xlim=(0, 100), ylim=(0, None), xlabel="% of the document", ylabel="% of the picks")
     figure.legend(lines, [name for _, name in scores], loc="outside lower center", frameon=False)
-    return Plot("Where in the document the picks fall", _address(figure))
+    return Plot("Where in the document the picks fall", _data_url(figure))
 
 
 def _figure(height: float) -> tuple[Figure, Axes]:
@@ -98,7 +98,7 @@ def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
-def _address(figure: Figure) -> str:
+def _data_url(figure: Figure) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -62,14 +62,14 @@ _ASIDE = re.compile(
 )
 
 
-class Written(NamedTuple):
+class PlainSummary(NamedTuple):
     headline: str
     claims: list[str]
     passed_over: list[str]
-    """Lead-ins and the labels of its parts, which claim nothing."""
+    """Lead-ins and stock headings, which are not checked because they claim nothing."""
 
 
-def read_written(text: str, place: str, language: str = "") -> Written:
+def read_plain_summary(text: str, place: str, language: str = "") -> PlainSummary:
     """A first-level heading at its start is its headline."""
     check_length(len(text), place, _MOST_CHARACTERS)
     headline, claims, passed_over = "", list[str](), list[str]()
@@ -87,7 +87,7 @@ def read_written(text: str, place: str, language: str = "") -> Written:
                 headline = sentence
             else:
                 claims.append(sentence)
-    return Written(headline, claims, passed_over)
+    return PlainSummary(headline, claims, passed_over)
 
 
 def _is_label(text: str, tag: str) -> bool:
@@ -96,7 +96,7 @@ def _is_label(text: str, tag: str) -> bool:
 
 
 def _lines(markdown: str, place: str) -> Iterator[tuple[str, str]]:
-    """Each with the HTML tag that it would have."""
+    """The blocks of the Markdown, each with its HTML tag."""
     rows, lines = list[list[str]](), re.split(r"\r\n?|\n", markdown)
     for before, token in pairwise(_PARSER.parse(markdown)):
         # The parser drops what lies deeper, and says nothing.

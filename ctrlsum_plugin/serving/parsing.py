@@ -14,17 +14,17 @@ _SMALL_BYTES = 1 << 15
 # Each large file may take much memory while it is read.
 _SMALL_THREADS, _LARGE_THREADS = 32, 8
 
-Reader = Callable[[Body], tuple[str | None, Job]]
+JobParser = Callable[[Body], tuple[str | None, Job]]
 
 
-class Read(NamedTuple):
+class ParsedRequest(NamedTuple):
     model: str | None
     job: Job
     warnings: list[str]
 
 
-class Readers:
-    """Small requests have threads of their own."""
+class RequestParsers:
+    """Thread pools that parse requests. Small requests have a pool of their own."""
 
     def __init__(self) -> None:
         self._threads = {
@@ -33,7 +33,7 @@ class Readers:
         }
         self._in_hand = dict.fromkeys(self._threads, 0)
 
-    async def read(self, reader: Reader, body: Body) -> Read:
+    async def read(self, reader: JobParser, body: Body) -> ParsedRequest:
         is_small = len(body.content) < _SMALL_BYTES
         # A small file can take long to read, but a small piece of JSON cannot.
         if is_small and body.content_type == "application/json":
@@ -47,10 +47,10 @@ class Readers:
             self._in_hand[is_small] -= 1
 
 
-def _read(reader: Reader, body: Body) -> Read:
+def _read(reader: JobParser, body: Body) -> ParsedRequest:
     try:
         with warnings_collected() as warnings:
-            return Read(*reader(body), warnings)
+            return ParsedRequest(*reader(body), warnings)
     except RequestError:
         raise
     except InputError as error:
