@@ -5,7 +5,6 @@ The names in `__all__` are the public interface. Every submodule is private.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from pathlib import Path
 
 from ctrlsum_plugin.core.document import Document
@@ -52,25 +51,12 @@ def load(
     backbone, the bundled selector and any trained on int8; otherwise it is bf16 where the
     hardware has it. `batch_size` is as `--batch-size`.
     """
-    from ctrlsum_plugin.inference.model_folder import (
-        BUNDLED,
-        folder_named,
-        load_model,
-        takes_minutes,
-    )
+    from ctrlsum_plugin.inference.loading import load_model
+    from ctrlsum_plugin.inference.loading.options import LoadOptions
+    from ctrlsum_plugin.storage.model_folder import BUNDLED, model_path
 
-    def minute_taker(path: Path = BUNDLED / "minutes") -> Summarizer:
-        from ctrlsum_plugin.inference.minutes.taker import MinuteTaker
-
-        return MinuteTaker(path, cpu, precision)
-
-    path = BUNDLED if folder is None else folder_named(os.fspath(folder))
-    if takes_minutes(path):
-        return minute_taker(path)
-    model = load_model(path, encoder, cpu, precision, batch_size)
-    if path in (BUNDLED, BUNDLED / "writer"):
-        object.__setattr__(model, "open_minutes", cache(minute_taker))
-    return model
+    path = BUNDLED if folder is None else model_path(os.fspath(folder))
+    return load_model(path, LoadOptions(encoder, cpu, precision, batch_size))
 
 
 def check(

@@ -11,9 +11,9 @@ from ctrlsum_plugin.backends.deberta import LINEARS
 from ctrlsum_plugin.backends.int8.entailment.runtime import fingerprint_of
 from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import ARCHITECTURE, PROBES, CheckerConfig
-from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.storage.checksums import checksums
 from ctrlsum_plugin.storage.folders import write_manifest
+from ctrlsum_plugin.storage.model_folder import MODEL
 from toys import WORDS
 
 WIDTH = 32

@@ -61,10 +61,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.inference.export import export
-    from ctrlsum_plugin.inference.model_folder import MODEL
     from ctrlsum_plugin.inference.writing.options import InferenceDefaults
     from ctrlsum_plugin.storage.checkpoints import read_checkpoint
     from ctrlsum_plugin.storage.folders import new_folder
+    from ctrlsum_plugin.storage.model_folder import MODEL
 
     if args.hierarchical_search and args.consistent:
         raise InputError("--hierarchical-search cannot be combined with --consistent; choose one")

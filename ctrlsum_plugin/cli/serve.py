@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import uvicorn
 
-    from ctrlsum_plugin.inference.model_folder import writes
+    from ctrlsum_plugin.inference.loading import is_abstractive
     from ctrlsum_plugin.serving.app import create_app
     from ctrlsum_plugin.serving.pool import Pool, stop_workers
     from ctrlsum_plugin.serving.worker import ModelSpec
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     hardware = {"cpu": args.cpu, "precision": args.precision, "batch_size": args.batch_size}
     plugin = partial(import_plugin, sys.argv[1:])
     names = args.model or ["selector", "writer"]
-    models = {name: Pool(ModelSpec(name, writes(name), hardware, plugin)) for name in names}
+    models = {name: Pool(ModelSpec(name, is_abstractive(name), hardware, plugin)) for name in names}
     listener = _listener(args.host, args.port)
     host, port = listener.getsockname()[:2]
     given = os.environ.get("CTRLSUM_TOKEN", "")

@@ -96,7 +96,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.codes import parse_control
     from ctrlsum_plugin.extraction.request import Request
-    from ctrlsum_plugin.inference.model_folder import writes
+    from ctrlsum_plugin.inference.loading import is_abstractive
     from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, NO_SECTIONS_TOGETHER
 
     if not args.files and (sys.stdin is None or sys.stdin.isatty()):
@@ -105,7 +105,7 @@ def run(args: argparse.Namespace) -> None:
     Request(parse_control(args.control or "any"), ratio=args.ratio)
     if args.minutes and args.model in (None, "selector", "writer"):
         args.model = "minutes"
-    if args.per_section and args.model and writes(args.model):
+    if args.per_section and args.model and is_abstractive(args.model):
         raise InputError(NO_PER_SECTION)
     if args.per_section and args.together:
         raise InputError(NO_SECTIONS_TOGETHER)

@@ -1,7 +1,6 @@
 """The networks that a model folder can hold. Torch is imported only when one is built."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -9,16 +8,22 @@ from typing import Any, NamedTuple
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.control.sub_aspects import ASPECTS
+from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 
-WEIGHTS = "model.safetensors"
+SELECTOR_TASK = "conditional_extraction"
+WRITER_TASK = "multitask_summarization"
+CHECKER_TASK = "claim_checking"
+MINUTES_TASK = "minutes_tagging"
 
 
 class Architecture(NamedTuple):
+    task: str
+    """The fairseq task that trains it."""
     module: str
-    network: str
     config: str
-    twin: str = ""
-    """What runs it without torch, as `module:class`: a selector in numpy, a generator in int8."""
+    network: str = ""
+    """The torch class. It is empty for a model that runs only in numpy once it is exported."""
 
     def configured(self, settings: Mapping[str, Any]) -> Any:
         return config_from(self.resolve(self.config), settings)
@@ -27,105 +32,82 @@ class Architecture(NamedTuple):
         return resolve_name(f"ctrlsum_plugin.{self.module}:{name}")
 
 
-SELECTORS = {
+ARCHITECTURES = {
     "bilstm_selector": Architecture(
+        SELECTOR_TASK,
         "extraction.networks.bilstm_selector",
-        "BiLstmSelector",
         "BiLstmSelectorConfig",
-        "extraction.numpy_models.bilstm_selector:BiLstmTwin",
+        "BiLstmSelector",
     ),
     "feature_selector": Architecture(
+        SELECTOR_TASK,
         "extraction.networks.feature_selector",
-        "FeatureSelector",
         "FeatureSelectorConfig",
-        "extraction.numpy_models.feature_selector:FeatureTwin",
+        "FeatureSelector",
     ),
     "term_selector": Architecture(
-        "extraction.networks.term_selector",
-        "TermSelector",
-        "TermSelectorConfig",
-        "extraction.numpy_models.term_selector:TermTwin",
+        SELECTOR_TASK, "extraction.networks.term_selector", "TermSelectorConfig", "TermSelector"
     ),
-}
-WRITERS = {
     "multitask_pointer_generator": Architecture(
-        "generation.pointer.network", "MultitaskPointerGenerator", "MultitaskConfig"
+        WRITER_TASK, "generation.pointer.network", "MultitaskConfig", "MultitaskPointerGenerator"
     ),
     "multitask_pretrained": Architecture(
-        "generation.pretrained.network",
-        "MultitaskPretrained",
-        "PretrainedConfig",
-        "generation.onnx.backend:OnnxBackend",
+        WRITER_TASK, "generation.pretrained.network", "PretrainedConfig", "MultitaskPretrained"
     ),
+    "support_classifier": Architecture(CHECKER_TASK, "checking.head", "CheckerConfig"),
+    "minutes_tagger": Architecture(MINUTES_TASK, "inference.minutes.head", "TaggerConfig"),
 }
-CHECKERS = {
-    "support_classifier": Architecture("checking.head", "", "CheckerConfig"),
-}
-"""`checking/folder.py` loads these, and builds no network in torch."""
-TAGGERS = {"minutes_tagger": Architecture("inference.minutes.head", "", "TaggerConfig")}
-"""`inference/minutes/tagger.py` loads these, and `examples/minutes` trains them."""
-ARCHITECTURES = SELECTORS | WRITERS | CHECKERS | TAGGERS
-CHECKER_TASK = "claim_checking"
-SELECTOR_TASK, WRITER_TASK = "conditional_extraction", "multitask_summarization"
 
 plugin_builders: list[Callable[[str, Mapping[str, Any], Any], Any]] = []
-"""Each builds a plugin's model from its name, settings and task, or gives None for a name that it
-does not know. `register()` adds fairseq's, which this layer may not import."""
+"""Functions that build a plugin's model from its name, settings and task, or return None for an
+unknown name. `register()` adds one that asks fairseq, which this layer may not import."""
 
 
-def is_selector(manifest: Mapping[str, Any]) -> bool:
-    task = manifest.get("plugin", {}).get("task")
-    return manifest["architecture"] in SELECTORS or task == SELECTOR_TASK
+def task_of(folder: ModelFolder) -> str:
+    """The task that the folder's model was trained for, which tells what kind of model it is."""
+    if folder.architecture in ARCHITECTURES:
+        return ARCHITECTURES[folder.architecture].task
+    if "plugin" not in folder.manifest:
+        raise InputError(
+            f"{folder.path}: has the unknown --arch {folder.architecture}; upgrade ctrlsum"
+        )
+    with manifest_faults_named(folder.path):
+        return str(folder.manifest["plugin"]["task"])
 
 
-def twin_of(manifest: Mapping[str, Any]) -> str:
-    """A plugin's model has none."""
-    kind = ARCHITECTURES.get(manifest["architecture"])
-    return kind.twin if kind else ""
+def torch_network(folder: ModelFolder, *data: Any) -> Any:
+    """Build the folder's network in torch, and load its weights.
 
-
-def torch_network(folder: Path, manifest: Mapping[str, Any], *sizes: Any) -> Any:
-    """The folder's network, with its weights."""
+    `data` is what the constructor takes after its config: a selector's dimension and any added
+    sub-aspects, or a generator's preprocessor.
+    """
     import torch
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
 
-    kind = ARCHITECTURES.get(manifest["architecture"])
     # Loading a model should not use up the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
-        if kind:
-            network = kind.resolve(kind.network)(kind.configured(manifest["config"]), *sizes)
+        if kind := ARCHITECTURES.get(folder.architecture):
+            network = kind.resolve(kind.network)(kind.configured(folder.manifest["config"]), *data)
         else:
-            network = _plugin_model(folder, manifest, *sizes)
-    try:
-        network.load_state_dict(load_file(folder / WEIGHTS))
-    except (OSError, RuntimeError, SafetensorError) as error:
-        raise wrong_weights(folder) from error
+            network = _plugin_model(folder, *data)
+    weights = {name: torch.from_numpy(array) for name, array in folder.weights().items()}
+    with folder.weight_errors(RuntimeError):
+        network.load_state_dict(weights)
     return network
 
 
-def _plugin_model(
-    folder: Path, manifest: Mapping[str, Any], data: Any, added: Sequence[str] = ()
-) -> Any:
-    """`data` is a selector's dimension or a generator's preprocessor. It replaces the task, of
-    which docs/extending.md lets a model read only these names."""
-    if is_selector(manifest):
+def _plugin_model(folder: ModelFolder, data: Any, added: Sequence[str] = ()) -> Any:
+    # There is no fairseq task here, so a stub offers the attributes that a plugin may read.
+    if task_of(folder) == SELECTOR_TASK:
         task = SimpleNamespace(dimension=data, sub_aspects=(*ASPECTS, *added))
     else:
         classes = {name: own for name, own in data.classes.items() if name in data.outputs}
         size = len(data.vocabulary)
         task = SimpleNamespace(outputs=data.outputs, classes=classes, vocabulary_size=size)
-    name = manifest["architecture"]
     for build in plugin_builders:
-        if (model := build(name, manifest["config"], task)) is not None:
+        if (model := build(folder.architecture, folder.manifest["config"], task)) is not None:
             return model
     raise InputError(
-        f"{folder}: its --arch {name} is in the plugin '{manifest['plugin']['name']}'; "
-        "pass that folder as --user-dir, or import it in Python"
-    )
-
-
-def wrong_weights(folder: Path) -> InputError:
-    return InputError(
-        f"{folder / WEIGHTS}: missing, cut short or another model's; export the folder again"
+        f"{folder.path}: its --arch {folder.architecture} is in the plugin "
+        f"'{folder.manifest['plugin']['name']}'; pass that folder as --user-dir, or import it in "
+        "Python"
     )

@@ -34,9 +34,15 @@ _BATCH = 16
 
 
 class Extractor(Summarizer):
-    def __init__(self, network: Any, open_encoder: Callable[[], SentenceEncoder]) -> None:
+    def __init__(
+        self,
+        network: Any,
+        open_encoder: Callable[[], SentenceEncoder],
+        load_minutes: Callable[[], Summarizer] | None = None,
+    ) -> None:
         self._network = network
         self._open_encoder = open_encoder
+        self.load_minutes = load_minutes
 
     @cached_property
     def _encoder(self) -> SentenceEncoder:

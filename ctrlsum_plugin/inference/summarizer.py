@@ -25,8 +25,8 @@ NO_SECTIONS_TOGETHER = "a digest has no sections; leave out per_section or toget
 class Summarizer:
     """Made by `ctrlsum_plugin.load`."""
 
-    open_minutes: Callable[[], "Summarizer"] | None = None
-    """Gives the model that takes minutes in this one's place. `load` sets it for our own."""
+    load_minutes: Callable[[], "Summarizer"] | None = None
+    """Returns the model that answers `minutes=True`. Only the bundled models have one."""
 
     @overload
     def summarize(  # type: ignore[overload-overlap]
@@ -134,9 +134,9 @@ class Summarizer:
         return self._page(_documents(texts, language), self._request(**options))
 
     def _for_minutes(self) -> "Summarizer":
-        if not self.open_minutes:
+        if not self.load_minutes:
             raise InputError("this model takes no minutes; use the bundled one, by naming no model")
-        return self.open_minutes()
+        return self.load_minutes()
 
     def _request(
         self,

@@ -128,7 +128,7 @@ def _log_no_documents() -> None:
     logging.getLogger().addHandler(logging.NullHandler())
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("ctrlsum: %(message)s"))
-    for name in ("backends", "inference.writer_folder", "serving"):
+    for name in ("backends", "inference.loading", "serving"):
         logging.getLogger(f"ctrlsum_plugin.{name}").addHandler(handler)
 
 

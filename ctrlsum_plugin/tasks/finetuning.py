@@ -4,25 +4,16 @@ import logging
 from dataclasses import fields
 from typing import Any
 
+import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY, MODEL_DATACLASS_REGISTRY
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import nn
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import (
-    CHECKER_TASK,
-    CHECKERS,
-    SELECTOR_TASK,
-    WEIGHTS,
-    WRITER_TASK,
-    is_selector,
-    wrong_weights,
-)
-from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
+from ctrlsum_plugin.inference.architectures import WRITER_TASK, task_of
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.model_folder import ModelFolder, model_path
 
 # These say how to train, not what the weights mean, so they are not inherited.
 _OF_THE_RUN = ("dropout", "untuned")
@@ -33,24 +24,18 @@ logger = logging.getLogger(__name__)
 def take_starting_folder(saving: Any) -> Checkpoint | None:
     """The folder that --finetune-from-model names, if any. fairseq then sees a new run."""
     name = saving.finetune_from_model
-    if not name or not (folder := folder_named(name)).is_dir():
+    if not name or not (path := model_path(name)).is_dir():
         return None
     if saving.restore_file != "checkpoint_last.pt":
         raise InputError("--finetune-from-model cannot be combined with --restore-file; choose one")
     saving.finetune_from_model = None
-    manifest = model_manifest(folder)
-    try:
-        weights = load_file(folder / WEIGHTS)
-    except (OSError, SafetensorError) as error:
-        raise wrong_weights(folder) from error
-    with manifest_faults_named(folder):
-        settings = {**manifest["config"], "_name": manifest["architecture"]}
-        if is_selector(manifest):
-            encoding = {key: manifest[key] for key in ("encoder", "fingerprint")}
-            return Checkpoint(folder, SELECTOR_TASK, manifest | encoding, settings, weights)
-        if manifest["architecture"] in CHECKERS:
-            return Checkpoint(folder, CHECKER_TASK, manifest, settings, weights)
-        return Checkpoint(folder, WRITER_TASK, manifest["codec"], settings, weights)
+    folder = ModelFolder(path)
+    task, manifest = task_of(folder), folder.manifest
+    weights = {name: torch.from_numpy(array) for name, array in folder.weights().items()}
+    with manifest_faults_named(path):
+        settings = {**manifest["config"], "_name": folder.architecture}
+        trained_on = manifest["codec"] if task == WRITER_TASK else manifest
+    return Checkpoint(path, task, trained_on, settings, weights)
 
 
 def inherit_settings(cfg: Any, start: Checkpoint) -> None:

@@ -10,12 +10,11 @@ from pathlib import Path
 from safetensors.torch import save
 
 from ctrlsum_plugin.core.config import config_from
-from ctrlsum_plugin.inference.architectures import WEIGHTS
 from ctrlsum_plugin.inference.minutes.head import ARCHITECTURE, TaggerConfig
-from ctrlsum_plugin.inference.model_folder import MODEL
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
 from ctrlsum_plugin.storage.checksums import checksums
 from ctrlsum_plugin.storage.folders import new_folder, write_manifest
+from ctrlsum_plugin.storage.model_folder import MODEL, WEIGHTS
 
 
 def main(path: Path, destination: Path) -> None:

@@ -18,6 +18,7 @@ from ctrlsum_plugin.inference.minutes.features import features_of
 from ctrlsum_plugin.inference.minutes.items import Finding, findings_of
 from ctrlsum_plugin.inference.minutes.tagger import Tagger
 from ctrlsum_plugin.readers.corpus import read_corpus
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 
 Labels = dict[str, Any]
 
@@ -93,7 +94,7 @@ def written_labels(document: Document, marks: list[Mark]) -> Labels:
 
 
 def main(data: str, model: str, split: str, show: str = "") -> None:
-    tagger, labels = Tagger(Path(model)), records(HERE / "labels" / f"{split}.jsonl")
+    tagger, labels = Tagger(ModelFolder(Path(model))), records(HERE / "labels" / f"{split}.jsonl")
     scores, counts = [], defaultdict[str, Counter](Counter)
 
     def count(group: str, document: Document, own: Labels) -> None:

@@ -34,10 +34,11 @@ from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
 from ctrlsum_plugin.generation.pretrained.network import MultitaskPretrained
 from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTORS
+from ctrlsum_plugin.inference.architectures import ARCHITECTURES, SELECTOR_TASK
 from generation import tiny
 
 GENERATORS = ["multitask_pointer_generator", *backbones.FAMILIES]
+SELECTORS = {name: kind for name, kind in ARCHITECTURES.items() if kind.task == SELECTOR_TASK}
 MODELS = [*SELECTORS, "autoencoder", *GENERATORS]
 LOSS_WEIGHTS = LossWeights(dict.fromkeys(tiny.OUTPUTS, 1.0), {"summary": 1.0}, 1.0)
 # A build of torch without CUDA cannot index a fake cuda tensor. Our code asks only for `is_cpu`.

@@ -1,7 +1,6 @@
 """Each twin gives what its torch network gives, from the same weights."""
 
 from dataclasses import asdict, replace
-from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -9,10 +8,11 @@ import torch
 
 import toys
 from ctrlsum_plugin.extraction.codes import CONTROLS
+from ctrlsum_plugin.extraction.numpy_models.term_selector import TermTwin
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
-from ctrlsum_plugin.inference.architectures import SELECTORS
+from ctrlsum_plugin.inference.architectures import ARCHITECTURES
 
 DIMENSION = 12
 
@@ -31,15 +31,14 @@ def document(size):
         {"ignore_control": True},
     ],
 )
-@pytest.mark.parametrize("architecture", SELECTORS)
-def test_a_twin_scores_as_torch_does(architecture, settings):
-    kind = SELECTORS[architecture]
+def test_a_twin_scores_as_torch_does(settings):
+    kind = ARCHITECTURES["term_selector"]
     config = kind.configured({**asdict(kind.resolve(kind.config)()), "hidden_size": 8, **settings})
     network = kind.resolve(kind.network)(config, DIMENSION).eval()
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.4)
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
-    twin = resolve_name(f"ctrlsum_plugin.{kind.twin}")(asdict(config), weights)
+    twin = TermTwin(asdict(config), weights)
     documents = [document(size) for size in (12, 0, 1, 5)]
     for control in CONTROLS:
         found, wanted = (

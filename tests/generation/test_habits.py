@@ -19,6 +19,7 @@ from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.inference.architectures import torch_network
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 from sharing import made_once
 
 pytestmark = pytest.mark.fairseq
@@ -133,7 +134,7 @@ def first_glances(model):
     """The word of each source that a headline's first token attends to most, in training."""
     manifest = json.loads((model.folder / "ctrlsum.json").read_text())
     preprocessor = load_preprocessor(manifest["codec"])
-    network = torch_network(model.folder, manifest, preprocessor).eval()
+    network = torch_network(ModelFolder(model.folder), preprocessor).eval()
     for document in model.corpora["test"]:
         text, source = (
             document["text"],

@@ -27,6 +27,7 @@ from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.generation.torch_backend import TorchBackend
 from ctrlsum_plugin.inference.architectures import torch_network
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 
 TEXTS = [document["text"] for document in backbones.TRIPS["test"]]
 SEARCHES = {
@@ -50,7 +51,7 @@ def both_backends(model):
         config_from(PretrainedConfig, manifest["config"]),
     )
     onnx = backend.OnnxBackend(config, preprocessor, load_file(model / "model.safetensors"))
-    return onnx, TorchBackend(torch_network(model, manifest, preprocessor).eval(), preprocessor)
+    return onnx, TorchBackend(torch_network(ModelFolder(model), preprocessor).eval(), preprocessor)
 
 
 @pytest.mark.fairseq

@@ -15,6 +15,7 @@ from ctrlsum_plugin.generation.search import SearchConfig
 from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.inference.architectures import torch_network
 from ctrlsum_plugin.storage.checkpoints import read_checkpoint
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 
 pytestmark = pytest.mark.fairseq
 TEST = backbones.TRIPS["test"]
@@ -24,7 +25,7 @@ TASK = "--task multitask_summarization"
 def written(model, output, **search):
     manifest = json.loads((model / "ctrlsum.json").read_text())
     preprocessor = load_preprocessor(manifest["codec"])
-    network = torch_network(model, manifest, preprocessor).eval()
+    network = torch_network(ModelFolder(model), preprocessor).eval()
     examples = [preprocessor.encode(document["text"], {}) for document in TEST]
     searches = {output: SearchConfig(beam=1, max_len_b=12, **search)}
     return [

@@ -49,8 +49,9 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
     from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
     from ctrlsum_plugin.extraction.store import NO_ENCODER
-    from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
-    from ctrlsum_plugin.inference.selector_folder import encoder_opener
+    from ctrlsum_plugin.inference.loading.options import LoadOptions
+    from ctrlsum_plugin.inference.loading.selector import load_encoder
+    from ctrlsum_plugin.storage.model_folder import ModelFolder, model_path
 
     encoder: SentenceEncoder
     reuse_freed_memory()
@@ -63,9 +64,8 @@ def run(args: argparse.Namespace) -> None:
         if args.encoder == NO_ENCODER:
             encoder, args.oracle = NoEncoder(), "rouge"
         elif args.like:
-            model = folder_named(args.like)
-            settings = args.encoder, args.cpu, args.precision, args.batch_size
-            encoder = encoder_opener(model, model_manifest(model), *settings)()
+            options = LoadOptions(args.encoder, args.cpu, args.precision, args.batch_size)
+            encoder = load_encoder(ModelFolder(model_path(args.like)), options)
         else:
             encoder = open_encoder(
                 args.encoder or _ENCODER,

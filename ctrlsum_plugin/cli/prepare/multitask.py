@@ -11,7 +11,6 @@ from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
 from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
 from ctrlsum_plugin.generation.preprocessor import Preprocessor, default_limits
 from ctrlsum_plugin.storage.chunks import survey
-from ctrlsum_plugin.storage.folders import manifest_faults_named
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
 from ctrlsum_plugin.text.vocabulary import SPECIALS
 
@@ -139,12 +138,11 @@ def _blank_preprocessor(args: argparse.Namespace, like: Preprocessor | None) -> 
 
 
 def _preprocessor_of(model: str) -> Preprocessor:
-    from ctrlsum_plugin.generation.store.preprocessors import model_preprocessor
-    from ctrlsum_plugin.inference.model_folder import folder_named, model_manifest
+    from ctrlsum_plugin.inference.architectures import WRITER_TASK, task_of
+    from ctrlsum_plugin.inference.loading.writer import folder_preprocessor
+    from ctrlsum_plugin.storage.model_folder import ModelFolder, model_path
 
-    folder = folder_named(model)
-    manifest = model_manifest(folder)
-    if "codec" not in manifest:
+    folder = ModelFolder(model_path(model))
+    if task_of(folder) != WRITER_TASK:
         raise InputError(f"--like {model}: is a selector; use `ctrlsum prepare extractive`")
-    with manifest_faults_named(folder):
-        return model_preprocessor(manifest["codec"], folder)
+    return folder_preprocessor(folder)

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import Document, Marked, Value, joined
 from ctrlsum_plugin.core.support import Support
-from ctrlsum_plugin.inference.model_folder import BUNDLED, load_model
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.text.sentences import Span
 
-FOLDER = BUNDLED / "conversation"
 _MAX_SENTENCES = 3
 
 
@@ -22,11 +20,8 @@ class Description(NamedTuple):
     """One record for each sentence, with offsets into the whole document's text."""
 
 
-def describe(
-    document: Document, topics: Sequence[Span], writer: Summarizer | None = None
-) -> list[Description]:
+def describe(document: Document, topics: Sequence[Span], writer: Summarizer) -> list[Description]:
     """Each topic is a span of the text, and is written from and checked against that span alone."""
-    writer = writer or load_model(FOLDER, None, True, "auto")
     excerpts = [_excerpt(document, *topic) for topic in topics]
     results = writer.summarize(excerpts, sentences=_MAX_SENTENCES)
     described = []

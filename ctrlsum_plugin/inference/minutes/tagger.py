@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
 from ctrlsum_plugin.checking.folder import open_backbone
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.inference.architectures import WEIGHTS, wrong_weights
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 from ctrlsum_plugin.inference.minutes.features import Features
 from ctrlsum_plugin.inference.minutes.head import (
@@ -24,9 +20,8 @@ from ctrlsum_plugin.inference.minutes.head import (
     word_logits,
 )
 from ctrlsum_plugin.inference.minutes.topics import topic_boundaries
-from ctrlsum_plugin.inference.model_folder import MODEL
-from ctrlsum_plugin.storage.checksums import verify_checksums
-from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest
+from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 
 if TYPE_CHECKING:
     from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
@@ -43,16 +38,12 @@ _DEPTHS = (2 / 3, 5 / 6)
 
 
 class Tagger:
-    def __init__(self, folder: Path) -> None:
-        self._folder, manifest = folder, read_manifest(folder, MODEL)
-        with manifest_faults_named(folder):
-            verify_checksums(folder, manifest["sha256"])
+    def __init__(self, folder: ModelFolder) -> None:
+        self._folder, manifest = folder.path, folder.manifest
+        with manifest_faults_named(folder.path):
             self.config = config_from(TaggerConfig, manifest["config"])
             self._backbone_name, self._fingerprint = manifest["backbone"], manifest["fingerprint"]
-        try:
-            self._weights = load_file(folder / WEIGHTS)
-        except (OSError, SafetensorError) as error:
-            raise wrong_weights(folder) from error
+        self._weights = folder.weights()
 
     @cached_property
     def _backbone(self) -> "Entailment":

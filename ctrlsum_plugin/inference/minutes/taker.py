@@ -1,11 +1,10 @@
 """Take the minutes of a conversation."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from ctrlsum_plugin.core.document import Document, joined, marks_over
@@ -19,9 +18,9 @@ from ctrlsum_plugin.inference.minutes.features import Features, features_of
 from ctrlsum_plugin.inference.minutes.items import Finding, findings_of
 from ctrlsum_plugin.inference.minutes.summaries import Line, quotation, span_of, summarize_topics
 from ctrlsum_plugin.inference.minutes.tagger import Tagger
-from ctrlsum_plugin.inference.model_folder import load_model
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import Summarizer, refuse_beside_minutes
+from ctrlsum_plugin.storage.model_folder import ModelFolder
 from ctrlsum_plugin.text.disfluency import is_speech
 from ctrlsum_plugin.text.language import language_of
 from ctrlsum_plugin.text.sentences import Span
@@ -37,12 +36,12 @@ NO_ITEMS = (
 
 
 class MinuteTaker(Summarizer):
-    def __init__(self, folder: Path, cpu: bool = False, precision: str = "auto") -> None:
-        self._tagger, self._cpu, self._precision = Tagger(folder), cpu, precision
+    def __init__(self, folder: ModelFolder, load_writer: Callable[[], Summarizer]) -> None:
+        self._tagger, self._load_writer = Tagger(folder), load_writer
 
     @cached_property
     def _writer(self) -> Summarizer:
-        return load_model(describing.FOLDER, None, self._cpu, self._precision)
+        return self._load_writer()
 
     def _for_minutes(self) -> Summarizer:
         return self

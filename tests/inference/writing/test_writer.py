@@ -14,9 +14,9 @@ from ctrlsum_plugin import InputError
 from ctrlsum_plugin.cli.main import main
 from ctrlsum_plugin.core.document import Document, Marked
 from ctrlsum_plugin.generation.search import Candidate
-from ctrlsum_plugin.inference.model_folder import BUNDLED, folder_named
 from ctrlsum_plugin.inference.writing.lengths import whole_phrase
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults
+from ctrlsum_plugin.storage.model_folder import BUNDLED, model_path
 from ctrlsum_plugin.text.sentences import split_sentences
 
 
@@ -181,10 +181,10 @@ def test_a_selector_refuses_a_generators_options():
 
 def test_a_folder_called_writer_wins(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert folder_named("writer") == BUNDLED / "writer"
+    assert model_path("writer") == BUNDLED / "writer"
     (tmp_path / "writer").mkdir()
     (tmp_path / "writer/ctrlsum.json").touch()
-    assert folder_named("writer").resolve() == tmp_path / "writer"
+    assert model_path("writer").resolve() == tmp_path / "writer"
 
 
 def test_per_section_is_refused_before_the_backbone_is_fetched(tmp_path, monkeypatch):
