@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from typing import Any, Generic, Literal, TypeVar
 
 SPLITS = ("train", "valid", "test")
-_MARKS = ("kinds", "speakers", "pages", "times")
+_MARKS = ("kinds", "speakers", "pages", "times", "list_items")
 
 Value = TypeVar("Value")
 Passage = str | list[str]
@@ -67,6 +67,8 @@ class Document:
     """When it was written or published, where the file or the record states that."""
     parts: tuple[Marked["Document"], ...] = ()
     """The sources that were joined into it, for a digest."""
+    list_items: tuple[Marked[int], ...] = ()
+    """The paragraphs that are items of a list, with their depth from 1."""
 
     @property
     def captions(self) -> tuple[Marked[None], ...]:

@@ -44,7 +44,8 @@ class Summary:
     times: list[tuple[float, float] | None] | None = None
     """The start and end of each, in seconds."""
     headings: list[str] | None = None
-    """With `per_section`, the heading that each stands under; empty before the first."""
+    """The heading that each stands under; empty before the first. It is given with `per_section`,
+    and where a pick is a list item that only its heading introduces."""
     category_probability: float | None = None
     no_category_fits: bool = False
     """Whether `category` is None although the model has categories."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.extraction.codes import Code, shortfall
 from ctrlsum_plugin.extraction.control.robustness import aspect_ranks, ranks_from
 from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
+from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.picking.lists import HEADING, lead_ins
 from ctrlsum_plugin.extraction.picking.pool import ASIDE, REPEAT, Pool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats, may_repeat
 from ctrlsum_plugin.extraction.picking.scorer import FEATURES, OF_SENTENCES, SetScorer
@@ -20,12 +22,13 @@ from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import lead_ins
+from ctrlsum_plugin.extraction.terms.asides import COLONS
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.judging import TermScorer
 
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
+WITH_LEAD_IN = "a list item comes with its lead-in, so this is longer than was asked"
 
 _RANK_COST = 0.3
 """Under a topic, what a sentence pays for each kind of text that comes before its own."""
@@ -37,6 +40,8 @@ class Extract:
     log_probabilities: list[float]
     notes: list[str]
     """Where the extract falls short of the request, in words."""
+    headings: list[str] | None = None
+    """The heading above each pick, in a summary by sections or where a list item needs it."""
 
 
 def extract(
@@ -103,7 +108,8 @@ def choose(
         pool = replace(whole, eligible=start + np.flatnonzero(np.isfinite(part)), start=start)
         indices += _pick(_under_code(pool, document, span, request, focus), request, budget, notes)
         start += length
-    return Extract(indices, scorer.scores[indices].tolist(), list(dict.fromkeys(notes)))
+    headings = _headings(document.layout, whole, indices, request.per_section)
+    return Extract(indices, scorer.scores[indices].tolist(), list(dict.fromkeys(notes)), headings)
 
 
 def pool_of(
@@ -134,11 +140,35 @@ def pool_of(
         usable[repeats.same] = False
         flaws[repeats.similar] += REPEAT
     leads = lead_ins(sentences, document.layout)
-    # An item whose lead-in may not be picked is a fragment.
-    is_orphan = (leads >= 0) & ~(usable & (ranks <= 0))[leads]
-    flaws, leads = flaws + ASIDE * is_orphan, np.where(is_orphan, -1, leads)
+    usable, bonuses = _with_lead_ins(sentences, leads, usable, bonuses)
     eligible, is_focused = np.flatnonzero(usable), focus is not None
     return Pool(sentences, scorer, eligible, document.sizes, bonuses, flaws, leads, is_focused)
+
+
+def _with_lead_ins(
+    sentences: Sequence[str], leads: NDArray, usable: NDArray, bonuses: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Adjust which sentences may be picked by themselves, and their bonuses, for lists.
+
+    A lead-in with a colon comes only with an item, since alone it would seem to introduce the next
+    pick. A lead-in that is brought along has the bonus of its best item.
+    """
+    usable, inherited = usable.copy(), np.where(usable, bonuses, -np.inf)
+    for item in np.flatnonzero(leads >= 0)[::-1].tolist():
+        if np.isfinite(inherited[item]):
+            lead = leads[item]
+            inherited[lead] = max(inherited[lead], inherited[item])
+            usable[lead] &= not sentences[lead].endswith(COLONS)
+    return usable, np.where(usable | np.isinf(inherited), bonuses, inherited)
+
+
+def _headings(layout: Layout, pool: Pool, picked: list[int], per_section: bool) -> list[str] | None:
+    """Before the first heading, the title introduces a list."""
+    title = "" if per_section else layout.title
+    headings = [layout.heading_above(index) or title for index in picked]
+    items = compress(headings, pool.lead_ins[picked] == HEADING)
+    # A clause's bare number introduces nothing.
+    return headings if per_section or any(map(str.isalpha, "".join(items))) else None
 
 
 def _ranks(document: EncodedDocument, focus: Focus | None) -> NDArray:
@@ -176,12 +206,15 @@ def _under_code(
 
 def _pick(pool: Pool, request: Request, budget: int | None, notes: list[str]) -> list[int]:
     is_papers = pool.scorer.redundancy == "trigram" and pool.scorer.sentence_features is None
-    if budget is None and is_papers and pool.code is None and not pool.is_focused:
+    is_plain = pool.code is None and not pool.is_focused and (pool.lead_ins < 0).all()
+    if budget is None and is_papers and is_plain:
         return block_trigrams(pool, request.sentences)
     picked = pick(pool, request.sentences if budget is None else budget, budget is not None)
     if budget is not None and pool.sizes[picked].sum() > budget:
         limit = "that share of the" if request.ratio else budget
         notes.append(f"no sentence fits in {limit} words, so this is the shortest")
+    if budget is None and len(picked) > request.sentences:
+        notes.append(WITH_LEAD_IN)
     if picked and request.required and pool.misses(picked):
         names = request.required.names
         notes.append(f"no summary of this length meets '{names}', so this is the closest")

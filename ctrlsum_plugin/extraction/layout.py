@@ -12,7 +12,7 @@ from ctrlsum_plugin.text.wrapping import is_hard_wrapped
 
 @dataclass(frozen=True)
 class Layout:
-    """The first five lists have an entry a sentence, or are empty where the document has none."""
+    """The first six lists have an entry a sentence, or are empty where the document has none."""
 
     paragraphs: list[int] = field(default_factory=list)
     """From 0. A text that came as a list of sentences has none."""
@@ -22,6 +22,8 @@ class Layout:
     captions: list[bool] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)
     """Of `core.document.Kind`."""
+    list_depths: list[int] = field(default_factory=list)
+    """From 1 for an item that the reader found in a list, and 0 for any other sentence."""
     headings: list[str] = field(default_factory=list)
     levels: list[int] = field(default_factory=list)
     """Of each heading."""
@@ -31,6 +33,10 @@ class Layout:
     def sentence_kinds(self) -> list[str]:
         """Some prepared folders have `captions` but no `kinds`."""
         return self.kinds or ["caption" if is_caption else "body" for is_caption in self.captions]
+
+    def heading_above(self, sentence: int) -> str:
+        section = self.sections[sentence] if self.sections else -1
+        return self.headings[section] if section >= 0 else ""
 
     def stated(self) -> dict[str, Any]:
         """The fields that are not empty, as a prepared folder stores them."""
@@ -48,6 +54,7 @@ def layout_of(document: Document, spans: Sequence[tuple[int, int]]) -> Layout:
         speakers=speakers if any(speakers) else [],
         captions=[kind not in PROSE for kind in kinds] if set(kinds) - set(PROSE) else [],
         kinds=kinds,
+        list_depths=list_depths_of(document, spans),
         headings=[section.heading for section in document.sections],
         levels=[section.level for section in document.sections],
         title=document.title,
@@ -59,6 +66,11 @@ def kinds_of(document: Document, spans: Sequence[tuple[int, int]]) -> list[str]:
     """Each sentence's kind, or nothing if the document is all body text."""
     marks = document.kinds
     return ["".join(marks_over(marks, *span)[:1]) or "body" for span in spans] if marks else []
+
+
+def list_depths_of(document: Document, spans: Sequence[tuple[int, int]]) -> list[int]:
+    marks = document.list_items
+    return [max(marks_over(marks, *span), default=0) for span in spans] if marks else []
 
 
 def _paragraphs(text: str, spans: Sequence[tuple[int, int]]) -> list[int]:

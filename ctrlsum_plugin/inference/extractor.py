@@ -10,10 +10,10 @@ from operator import itemgetter
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over, section_at
+from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
 from ctrlsum_plugin.extraction.choosing import Extract, extract
-from ctrlsum_plugin.extraction.layout import kinds_of
+from ctrlsum_plugin.extraction.layout import kinds_of, list_depths_of
 from ctrlsum_plugin.extraction.preparation.encoding import (
     SplitDocument,
     encode_documents,
@@ -89,7 +89,7 @@ class Extractor(Summarizer):
             asked = zip(requests, focuses_of(encoded, requests, encoder), strict=True)
             answers = [extract(self._network, encoded, *each) for each in asked]
             for (item, _), *extracts in zip(batch, *answers, strict=True):
-                summaries = [_summary(found, item, requests[0].per_section) for found in extracts]
+                summaries = [_summary(found, item) for found in extracts]
                 yield Extracted(item.document, item.all_spans, summaries)
 
     def _digest_of(
@@ -105,7 +105,7 @@ class Extractor(Summarizer):
         summaries = []
         for request in requests:
             found = digest.select(self._network, request)
-            summary = _summary(found, digest.split, per_section=False)
+            summary = _summary(found, digest.split)
             summaries.append(digest.attributed(summary, found.indices))
         return Extracted(document, digest.split.all_spans, summaries)
 
@@ -115,18 +115,21 @@ def _split_for(request: Request, document: Document) -> SplitDocument:
     if not (kinds := kinds_of(document, item.spans)):
         return item
     kept = worth_reading(kinds, item.sentences, request, request.about.strip() or document.about)
+    if depths := list_depths_of(document, item.spans):
+        # A label right above a list, such as the title of a warning box, is its lead-in.
+        labels = (n - 1 for n in kept if n and depths[n] and kinds[n - 1] == "heading")
+        kept = sorted({*kept, *labels})
     sentences, spans = [item.sentences[n] for n in kept], [item.spans[n] for n in kept]
     return replace(item, sentences=sentences, spans=spans)
 
 
-def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
+def _summary(found: Extract, item: SplitDocument) -> Summary:
     document, offsets = item.document, [item.spans[i] for i in found.indices]
 
     def each(marks: Sequence[Marked[Any]], merge: Callable[[list[Any]], Any]) -> list[Any] | None:
         covering = (marks_over(marks, *span) for span in offsets)
         return [merge(values) if values else None for values in covering] if marks else None
 
-    sections = [section_at(document, start) for start, _ in offsets]
     return Summary(
         sentences=shown(document, [item.sentences[i] for i in found.indices]),
         indices=[bisect_left(item.all_spans, span) for span in offsets],
@@ -136,5 +139,5 @@ def _summary(found: Extract, item: SplitDocument, per_section: bool) -> Summary:
         speakers=each(document.speakers, itemgetter(0)),
         pages=each(document.pages, itemgetter(0)),
         times=each(document.times, lambda cues: (cues[0][0], cues[-1][1])),
-        headings=[at.heading if at else "" for at in sections] if per_section else None,
+        headings=found.headings,
     )

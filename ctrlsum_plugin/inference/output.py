@@ -98,8 +98,9 @@ def _sentence_lines(document: Document, summary: Summary, located: bool) -> Iter
     for number, sentence in enumerate(summary.sentences or ()):
         if summary.headings and summary.offsets:
             section = section_at(document, summary.offsets[number][0])
-            if section and section is not shown:
-                yield from [""] * bool(number) + [f"{'#' * section.level} {section.heading}"]
+            if (heading := summary.headings[number]) and not (number and section is shown):
+                yield from [""] * bool(number)
+                yield f"{'#' * (section.level if section else 1)} {heading}"
             shown = section
         speaker = summary.speakers and summary.speakers[number]
         mark = _mark(supports[number]) if supports else ""

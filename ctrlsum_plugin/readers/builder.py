@@ -66,7 +66,8 @@ class DocumentBuilder:
             self.paragraph(text, "body" if is_prose else "table", **marks)
 
     def add(self, text: str, joint: str, kind: Kind = "body", **marks: Any) -> None:
-        """Append `joint` and `text` as they are. The keywords are `pages`, `times`, `speakers`.
+        """Append `joint` and `text` as they are. The keywords are marks of `Document`, such as
+        `pages` and `list_items`. A mark of None is left out.
 
         A mark grows while its value stays the same, but that of a kind is one paragraph.
         """
@@ -77,6 +78,8 @@ class DocumentBuilder:
         self._sections += (Section(heading, start, level) for heading, level in self._waiting)
         self._waiting.clear()
         for name, value in (marks if kind == "body" else marks | {"kinds": kind}).items():
+            if value is None:
+                continue
             known = self._marks.setdefault(name, [])
             grows = known and (known[-1].end, known[-1].value) == (before, value)
             if grows and (name != "kinds" or "\n" not in joint):

@@ -116,6 +116,7 @@ def _by_offsets(structure: Mapping[str, Any], length: int) -> dict[str, Any]:
         "kinds": {None: "caption", **{kind: kind for kind in get_args(Kind)}}.__getitem__,
         "speakers": _line,
         "pages": int,
+        "list_items": int,
         "times": lambda span: (float(span[0]), float(span[1])),
     }
     found: dict[str, Any] = {}

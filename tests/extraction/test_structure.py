@@ -4,7 +4,7 @@ import pytest
 
 from ctrlsum_plugin.core.document import Document, Marked, Section
 from ctrlsum_plugin.extraction.layout import Layout, layout_of
-from ctrlsum_plugin.extraction.terms.asides import lead_ins
+from ctrlsum_plugin.extraction.picking.lists import lead_ins
 from ctrlsum_plugin.text.sentences import split_document
 
 
@@ -44,8 +44,11 @@ def test_a_list_of_sentences_has_no_layout_to_store():
         ("Three rules hold.|(a) Pay.|(b) Leave.", [-1, 0, 0]),
         ("Bring:|a tent;|a stove.|Then walk.", [-1, 0, 0, -1]),
         ("Do this:|1. Pack:|- Rope|- Nails|2. Go.", [-1, 0, 1, 1, 0]),
-        ("Run this:|Then wait.|- A note.", [-1, -1, -1]),
-        ("We met.|1. Rent is due.|2. Pets are banned.", [-1, -1, -1]),
+        ("Run this:|Then wait.|- A note.", [-1, -1, 1]),
+        ("These are banned.|1. Pets are kept.|2. Music is played.|Ask us.", [-1, 0, 0, -1]),
+        ("Ann will:|(a) pay;|(b) never:|(i) smoke;|(ii) sing;|(c) leave.", [-1, 0, 0, 2, 2, 0]),
+        ("Ann will:|(h) pay;|(i) leave;|(j) write.", [-1, 0, 0, 0]),
+        ("- Rope|- Nails", [-2, -2]),
     ],
 )
 def test_each_item_of_a_list_has_its_lead_in(text, wanted):

@@ -33,7 +33,7 @@ class Pool:
     flaws: NDArray
     """A summary has as few as it can, whatever their sentences are worth."""
     lead_ins: Indices
-    """The sentence that each list item cannot do without, or -1."""
+    """From `lists.lead_ins`: the sentence that each list item needs, or a negative number."""
     is_focused: bool = False
     code: Code | None = None
     """The picks must meet it, or come as near as the document allows."""
@@ -97,6 +97,13 @@ class Pool:
         while (lead_in := int(self.lead_ins[chain[-1]])) >= 0:
             chain.append(lead_in)
         return chain
+
+    def costs_with_lead_ins(self, costs: NDArray) -> NDArray:
+        """[N]: each sentence's cost [N] together with those of its lead-ins."""
+        totals = costs.copy()
+        for item in np.flatnonzero(self.lead_ins >= 0).tolist():
+            totals[item] += totals[self.lead_ins[item]]
+        return totals
 
     def _gains(self, picked: list[int], part: Indices, k: float) -> NDArray | float:
         if not (coverage := self.scorer.coverage):

@@ -8,6 +8,7 @@ that score better. Few candidates are searched exhaustively.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +35,20 @@ _DOUBT_COST = 400.0
 
 def pick(pool: Pool, room: int, by_words: bool) -> list[int]:
     """In order: `room` sentences, or at most `room` words; the shortest sentence if none fits."""
-    eligible = pool.eligible
-    costs = pool.sizes[eligible] if by_words else np.ones(len(eligible), int)
-    if costs.sum() <= room and not (by_words and pool.misses(eligible.tolist())):
-        return eligible.tolist()
-    if costs.min() > room:
-        return [int(eligible[costs.argmin()])]
+    sizes = pool.sizes if by_words else np.ones_like(pool.sizes)
+    everything = sorted({i for each in pool.eligible.tolist() for i in pool.with_lead_ins(each)})
+    costs = sizes[everything]
+    if costs.sum() <= room and not (by_words and pool.misses(everything)):
+        return everything
+    totals = pool.costs_with_lead_ins(sizes)
+    ranked, fits = pool.ranked, totals[pool.eligible] <= room
+    # The best answer to a question is not passed over because it needs its lead-in.
+    if pool.is_focused and not by_words and pool.code is None and totals[ranked[0]] > room:
+        return sorted(pool.with_lead_ins(int(ranked[0])))
+    if not fits.any():
+        order = pool.eligible if by_words else ranked
+        return sorted(pool.with_lead_ins(int(order[totals[order].argmin()])))
+    pool = replace(pool, eligible=pool.eligible[fits])
     room = min(room, int(costs.sum()))
     parts = parts_of(pool, room, by_words)
     # The more sentences a summary has, the more count as central. So guess on the safe side.

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.layers import sigmoid
 from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.picking.lists import lead_ins
 from ctrlsum_plugin.extraction.query.answering import SURE, Search, search
 from ctrlsum_plugin.extraction.query.fitted import Features, weighed
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import lead_ins
+from ctrlsum_plugin.extraction.terms.asides import COLONS
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 
@@ -67,12 +68,12 @@ def focus_of(found: Search, request: Request) -> Focus:
 
 
 def _to_the_point(found: Search, margin: float) -> NDArray:
-    """The scores, less those far behind the best. A list's item keeps its lead-in, such as "The
-    tenant must not:", without which it says the opposite."""
+    """The scores, less those far behind the best. Where a lead-in such as "The tenant must not:"
+    matches the question, its items are the answer."""
     scores, leads = found.scores.copy(), lead_ins(found.text.sentences, found.text.layout)
-    for item in np.flatnonzero(leads >= 0)[::-1].tolist():
-        if scores[item] >= -margin:
-            scores[leads[item]] = max(scores[leads[item]], scores[item])
+    for item in np.flatnonzero(leads >= 0).tolist():
+        if found.text.sentences[leads[item]].endswith(COLONS):
+            scores[item] = max(scores[item], scores[leads[item]])
     return np.where(scores < -margin, -np.inf, scores)
 
 

@@ -43,6 +43,8 @@ class Statement(NamedTuple):
     span: tuple[int, int]
     """In the joined text."""
     source: Document
+    lead_in: str = ""
+    """What introduces it, if it is a list item. Under another lead-in it may say the opposite."""
 
 
 class Echoes(NamedTuple):
@@ -101,13 +103,14 @@ class Comparison:
     def _echoes(self, number: int) -> Echoes:
         found, ours = Echoes([], [], []), self._figures(number)
         seen: set[float | str] = set()
+        lead_in = self._statements[number].lead_in
         for other, likeness in self._related(number):
             theirs, sentences = self._figures(other), (self._parsed(number), self._parsed(other))
             if pairs := list(rivals(ours, theirs)):
                 differing = self._differing(number, other, likeness, pairs)
                 found.conflicts.extend([other] if differing - seen else [])
                 seen |= differing
-            elif likeness < _ALIKE:
+            elif likeness < _ALIKE or self._statements[other].lead_in != lead_in:
                 continue
             elif is_altered(*sentences):
                 found.conflicts.extend([] if sentences[1].text in seen else [other])
@@ -148,7 +151,7 @@ class Comparison:
 
 
 def _conflict(statement: Statement) -> Conflict:
-    text, span, source = statement
+    text, span, source, _ = statement
     return Conflict(
         text=shown(source, [text])[0], source=source.id, date=source.date or None, offsets=span
     )

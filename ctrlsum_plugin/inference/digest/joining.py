@@ -14,7 +14,7 @@ MAX_CHARACTERS = 50_000_000
 MIXED_TOPICS = "the sources have different `about` fields, so the digest keeps to none of them"
 
 _BREAK = "\n\n"
-_MARKS = ("kinds", "speakers", "pages", "times")
+_MARKS = ("kinds", "speakers", "pages", "times", "list_items")
 _ISO_DATE = r"(?<!\d)(?:19|20)\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])(?!\d)"
 # Any word may be the month or the weekday, so that this holds in other languages too.
 _DAY, _MONTH = r"\d\d?(?:[a-z]{2}|\.)?", r"[^\W\d]{3,}\.?"

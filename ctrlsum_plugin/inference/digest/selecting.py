@@ -16,6 +16,7 @@ from ctrlsum_plugin.extraction.choosing import Extract, as_known_to, choose, sco
 from ctrlsum_plugin.extraction.control.membership import centrality, hull_vertices
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.picking.focus import Focus
+from ctrlsum_plugin.extraction.picking.lists import HEADING, lead_ins
 from ctrlsum_plugin.extraction.picking.scorer import SetScorer, long_document_weight
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
@@ -51,9 +52,11 @@ class Digest:
         self.source_of = np.arange(len(counts)).repeat(counts)
         self.places = np.array([place for count in counts for place in range(count)], np.intp)
         self.statements = [
-            Statement(text, (part.start + start, part.start + end), part.value)
-            for part, (item, _) in zip(self.document.parts, self.sources, strict=True)
-            for text, (start, end) in zip(item.sentences, item.spans, strict=True)
+            Statement(text, (part.start + start, part.start + end), part.value, lead_in)
+            for part, (item, encoded) in zip(self.document.parts, self.sources, strict=True)
+            for text, (start, end), lead_in in zip(
+                item.sentences, item.spans, _lead_in_texts(encoded), strict=True
+            )
         ]
 
     @cached_property
@@ -100,7 +103,9 @@ class Digest:
                     kept.add(pick)
                     same.update(self.comparison.echoes(pick).confirmations)
                     alike.update(self.comparison.echoes(pick).repeats)
-            same, alike = same - kept, alike - kept - lowered
+            # A barred sentence is still picked as the lead-in of a list item.
+            same = {other for other in same - kept if np.isfinite(values[other])}
+            alike = alike - kept - lowered
             if (same | alike).isdisjoint(found.indices):
                 return self._best_source_first(found, values)
             values[list(alike)] -= _REPEAT
@@ -115,7 +120,8 @@ class Digest:
         leads = [firsts[self.source_of[pick]] for pick in found.indices]
         order = np.argsort(-values[leads], kind="stable").tolist()
         scores = [found.log_probabilities[n] for n in order]
-        return Extract([found.indices[n] for n in order], scores, found.notes)
+        headings = found.headings and [found.headings[n] for n in order]
+        return Extract([found.indices[n] for n in order], scores, found.notes, headings)
 
     def attributed(self, summary: Summary, picks: Sequence[int]) -> Summary:
         """Each pick is numbered, and quoted, as it would be in a summary of its own source."""
@@ -165,6 +171,15 @@ def _joined(scorers: Sequence[SetScorer]) -> SetScorer:
     names = ("scores", "sentence_features", "anaphora", "asides", "favoured")
     columns: dict[str, Any] = {name: rows(name) for name in names}
     return replace(scorers[0], weights=np.mean([s.weights for s in scorers], axis=0), **columns)
+
+
+def _lead_in_texts(document: EncodedDocument) -> Iterator[str]:
+    layout = document.layout
+    for at, lead in enumerate(lead_ins(document.sentences, layout).tolist()):
+        if lead == HEADING:
+            yield layout.heading_above(at) or layout.title
+        else:
+            yield document.sentences[lead] if lead >= 0 else ""
 
 
 def _notes(item: SplitDocument) -> list[str]:

@@ -6,6 +6,8 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
+from ctrlsum_plugin.readers.builder import ends_sentence
+
 # "4.", "4.2", "§ 4" or "Article IV". A number with no stop needs a title on a line of its own.
 _NUMBER = re.compile(
     r"(?P<word>(?:§|[^\W\d_]{3,9}\.?) )?(?P<number>\d{1,3}(?:\.\d{1,2})*|[IVX]{1,6})"
@@ -35,7 +37,8 @@ def numbered_clauses(paragraphs: Sequence[str]) -> dict[int, Clause]:
         (ends[run[-1] + 1] - ends[run[0]], run)
         for run in _runs(numbered, clauses)
         if len(run) >= _FEWEST_CLAUSES
-        and median(ends[b] - ends[a] for a, b in pairwise(run)) >= _FEWEST_WORDS
+        and median(ends[b] - ends[a] for a, b in pairwise(run))
+        >= _fewest_words(run, paragraphs, clauses)
     ]
     span, best = max(spans, default=(0, []))
     if not best or span < _LEAST_SHARE * ends[-1]:
@@ -47,6 +50,22 @@ def numbered_clauses(paragraphs: Sequence[str]) -> dict[int, Clause]:
         if at in main or (clause.length and prefix and number.startswith(prefix)):
             found[at] = clause
     return found
+
+
+def _fewest_words(
+    run: list[int], paragraphs: Sequence[str], clauses: Mapping[int, Clause]
+) -> float:
+    """How long a run's usual clause must be. A title with a body under it marks even a short
+    clause, and after a colon even long items are more likely a list."""
+    if all(clauses[at].length for at in run):
+        bodies = (
+            " ".join([paragraphs[a][clauses[a].length :], *paragraphs[a + 1 : b]])
+            for a, b in pairwise(run)
+        )
+        if median(ends_sentence(body) for body in bodies):
+            return 0
+    is_announced = run[0] > 0 and paragraphs[run[0] - 1].endswith(":")
+    return _FEWEST_WORDS * (3 if is_announced and not clauses[run[0]].length else 1)
 
 
 def _runs(numbered: Mapping[int, re.Match[str]], clauses: Mapping[int, Clause]) -> list[list[int]]:

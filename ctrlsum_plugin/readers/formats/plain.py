@@ -22,6 +22,7 @@ _RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
 # A mail quotes several lines. Alone, or before a number, the sign may mean "more than".
 _QUOTED = re.compile(r"^>(?! ?[\d$£€]).*(\n>.*)+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
+_BULLET = re.compile(r"[-*•◦▪] ")
 # Such a heading may end with a stop.
 _APPENDIX = re.compile(
     r"(?:APPENDIX|Appendix|ANNEX|Annex|EXHIBIT|Exhibit|SCHEDULE|Schedule)"
@@ -65,7 +66,10 @@ def read(source: Source) -> DocumentBuilder:
         for piece, kind in pieces:
             if shown := piece.lstrip():
                 at = start + len(piece) - len(shown)
-                builder.add(shown, re.sub(r"\S", " ", text[end:at]), kind)
+                joint = re.sub(r"\S", " ", text[end:at])
+                # Only its indent shows how deep a bullet is.
+                depth = 1 + len(joint.rpartition("\n")[2]) // 2 if _BULLET.match(shown) else None
+                builder.add(shown, joint, kind, list_items=depth)
                 end = start = at + len(shown)
     return builder
 

@@ -86,7 +86,8 @@ class Block:
         else:
             is_label = self.level or (self.element.tag == "dt" and not ends_sentence(self.text))
             kind = "heading" if is_label and self.kind != "boilerplate" else self.kind
-            builder.paragraph(self.text, kind, **marks)
+            depth = int(self.element.xpath("count(ancestor-or-self::li)")) if self.is_item else 0
+            builder.paragraph(self.text, kind, list_items=depth or None, **marks)
 
 
 def append_html(

@@ -30,6 +30,7 @@ _STAND_INS = {
     r"<blockquote\b[^<>]*>": "<p>␁</p><div>",
     r"</blockquote\s*>": "</div><p>␃</p>",
     r"(?=<(div|pre)\b[^<>]*(gmail_signature|moz-signature)\b)": "<p>␄</p>",
+    r"<li\b[^<>]*>\s*(<(p|div)\b[^<>]*>)?": r"\g<0>- ",
     r"(<|</)h[1-6]\b": r"\1dt",
 }
 

@@ -62,7 +62,11 @@ def _text(body: Any, scene: Scene) -> Iterator[Piece]:
         if not flow.plain(runs).strip():
             yield from runs
             continue
-        label = ""
+        # A slide's bullets come from its master, unless the paragraph turns them off.
+        bullets = f"lvl{depth + 1}pPr/buChar | lvl{depth + 1}pPr/buNone"
+        given = [each for style in reversed(scene.styles) for each in style.xpath(bullets)]
+        nearest = [*paragraph.xpath("pPr/buChar | pPr/buNone"), *given][:1]
+        label = "•" if nearest and nearest[0].tag == "buChar" else ""
         if (number := paragraph.find("pPr/buAutoNum")) is None:
             counts = {level: count for level, count in counts.items() if level < depth}
         else:
@@ -70,7 +74,7 @@ def _text(body: Any, scene: Scene) -> Iterator[Piece]:
             spelt = flow.numbered(counts, depth, {depth: (_FORMS.get(scheme[:7], "1"), start)})
             label = _LABELS.get(scheme[scheme.find("Paren") :], "{}.").format(spelt[-1])
         yield from runs
-        yield End(label=label)
+        yield End(label=label, depth=depth + 1)
 
 
 def _run(run: Any, inherited: list[Any], scene: Scene) -> Piece:

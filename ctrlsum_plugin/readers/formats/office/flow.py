@@ -44,6 +44,8 @@ class End(NamedTuple):
     level: int = 0
     label: str = ""
     """A list item's number or bullet."""
+    depth: int = 1
+    """Of a list item, from 1."""
 
 
 class Block(NamedTuple):
@@ -56,6 +58,7 @@ class Block(NamedTuple):
     rows: Sequence[Sequence[str]] = ()
     headers: int | None = None
     unread: str = ""
+    list_depth: int | None = None
 
 
 Piece = Run | End | Block
@@ -176,7 +179,8 @@ def write(blocks: list[Block], builder: DocumentBuilder, **marks: Any) -> list[s
             builder.heading(block.text, block.level, guessed=block.level >= _BOLD_LEVEL, **marks)
         else:
             for part in _SENTENCE_BREAK.split(block.text):
-                builder.paragraph(_BULLET.sub("", part), block.kind, **marks)
+                depth = block.list_depth or (1 if _BULLET.match(part) else None)
+                builder.paragraph(_BULLET.sub("", part), block.kind, list_items=depth, **marks)
     return sorted(
         {block.unread for block in blocks if block.unread and block.kind != "boilerplate"}
     )
@@ -199,7 +203,8 @@ def _paragraph(runs: list[Run], end: End) -> list[Block]:
     text = f"{end.label} {text}".strip()
     if not level and all(run.is_bold or not run.text.strip() for run in runs):
         level = _BOLD_LEVEL * may_be_heading(spaced(text).removesuffix("?"))
-    return [Block(text, kinds[0] if kinds else "body", level)]
+    depth = end.depth if end.label else None
+    return [Block(text, kinds[0] if kinds else "body", level, list_depth=depth)]
 
 
 def _heads_headers(top: list[str], second: list[str]) -> bool:

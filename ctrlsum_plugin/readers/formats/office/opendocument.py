@@ -71,7 +71,8 @@ class _Text:
             case "p" | "h":
                 yield from self._inside(element, look)
                 level = int(element.get("outline-level", 1)) if element.tag == "h" else 0
-                yield End(names, level, "" if _is_unseen(look) else self._label(element, level))
+                label = "" if _is_unseen(look) else self._label(element, level)
+                yield End(names, level, label, len(list(element.iterancestors("list"))))
             case "table":
                 yield from self._table(element, look)
             case "note":

@@ -140,7 +140,7 @@ class _Word:
         is_joined = any(mark.get(name) in YES for name in ("del", "moveFrom", "vanish"))
         if not is_joined and look.get("dropCap", "none") == "none":
             level = (int(look.get("outlineLvl", 9)) + 1) % 10
-            yield End(names, level, self._label(look))
+            yield End(names, level, self._label(look), int(look.get("ilvl", 0)) + 1)
 
     def _run(self, run: Any, inherited: Look) -> Iterator[Piece]:
         own = _look(run)

@@ -246,6 +246,7 @@ def _write(lines: list[Line], kind: Kind, words: Counter[str], builder: Document
         builder.table(rows, headers, pages=lines[0].page)
         return
     texts = [PROMPT.sub("", line.text) for line in lines]
+    depth = 1 if texts and BULLET.match(texts[0]) else None
     texts = [
         (text[found.end() :] if (found := BULLET.match(text)) else text).strip() for text in texts
     ]
@@ -257,7 +258,7 @@ def _write(lines: list[Line], kind: Kind, words: Counter[str], builder: Document
             joint = ""
             if text[-1] in "-‐" and _is_one_word(text[:-1], following, words):
                 text = text[:-1]
-        builder.add(text.replace("\xad", ""), before, kind, pages=page)
+        builder.add(text.replace("\xad", ""), before, kind, pages=page, list_items=depth)
 
 
 def _is_one_word(before: str, after: str, words: Counter[str]) -> bool:
