@@ -22,7 +22,7 @@ from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import COLONS
+from ctrlsum_plugin.extraction.terms.asides import COLONS, definitions
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.judging import TermScorer
@@ -120,6 +120,8 @@ def pool_of(
     scorer = replace(scorer, redundancy=request.redundancy or scorer.redundancy)
     flaws = np.zeros(len(document)) if scorer.asides is None else ASIDE * scorer.asides * 1.0
     bonuses = np.zeros(len(document))
+    if not (focus and focus.subject):
+        flaws = np.maximum(flaws, ASIDE * definitions(sentences, document.layout))
     if focus:
         scorer, bonuses = _focused(scorer, focus, document), focus.sentences - _RANK_COST * ranks
         # A network takes a table's row for a stray caption, which would hide it from a topic.

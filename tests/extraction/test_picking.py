@@ -39,6 +39,7 @@ def document_of(texts, rng=None, vectors=None, **layout):
     rows = np.zeros(len(texts), SENTENCE_ROW)
     if rng:
         rows["centrality"], rows["on_hull"] = rng.random(len(texts)), rng.random(len(texts)) < 0.3
+    layout["headings"] = ["Part"] * (max(layout.get("sections", [-1])) + 1)
     return EncodedDocument(vectors, rows, texts, Layout(**layout))
 
 
@@ -285,3 +286,10 @@ def test_a_focus_draws_a_long_summary_to_its_own_passage():
 def test_a_late_opening_pays_its_weight(first, picked):
     texts = ["Rain fell hard.", "Roads were shut.", "Trains ran late."]
     assert pick([first, 0, -1], texts, manner(late_opening=-1), sentences=2) == picked
+
+
+def test_definitions_come_last_unless_the_text_is_a_glossary():
+    defined = [f'"{term}" means item {n} of the schedule.' for n, term in enumerate("ABC")]
+    terms = unrelated([8] * 4)
+    assert pick([0, 0, 0, -1, -2, -3, -4], defined + terms, sentences=2) == [3, 4]
+    assert pick([0, -1, -2, -3], defined + terms[:1], sentences=1) == [0]

@@ -95,3 +95,11 @@ def test_a_digest_does_not_take_an_order_and_a_ban_for_one_statement(model):
     sources = [f"{word} do this:\n\n- {ITEMS[1]}" for word in ("Never", "Always")]
     summary = model.summarize(sources, together=True, sentences=2)
     assert len(summary.sentences) == 2 and summary.also_in == [[], []]
+
+
+def test_a_clause_answers_without_its_heading(model, tmp_path):
+    rent = "The Tenant pays 900 pounds on the first day of each month."
+    others = ["Repairs. The Landlord mends the roof.", "Notice. Either side may end this lease."]
+    content = "\n\n".join(f"{n}. {text}" for n, text in enumerate([f"Rent. {rent}", *others], 1))
+    options = {"about": "How much is the rent?", "words": 60}
+    assert printed(model, tmp_path / "lease.txt", content.encode(), **options) == f"{rent}\n"

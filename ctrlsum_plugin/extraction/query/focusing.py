@@ -74,7 +74,12 @@ def _to_the_point(found: Search, margin: float) -> NDArray:
     for item in np.flatnonzero(leads >= 0).tolist():
         if found.text.sentences[leads[item]].endswith(COLONS):
             scores[item] = max(scores[item], scores[leads[item]])
-    return np.where(scores < -margin, -np.inf, scores)
+    is_near, layout = scores >= -margin, found.text.layout
+    if layout.kinds and layout.sections:
+        # A heading is no answer where the text under it is one.
+        is_heading, sections = np.array(layout.kinds) == "heading", np.array(layout.sections)
+        is_near &= ~(is_heading & np.isin(sections, sections[is_near & ~is_heading]))
+    return np.where(is_near, scores, -np.inf)
 
 
 def term_features(found: Search, index: TermIndex) -> Features:

@@ -15,6 +15,9 @@ ITEM = re.compile(r"[-*•◦▪–] |\(?(\d{1,2}|[a-z]|[ivx]{2,4})[.)] ")
 COLONS, _CLOSERS = (":", "："), "'\"’”»」)*_ \t\r\n"
 # In slides and unpunctuated speech, the few sentences with a stop are not the better ones.
 _FEWEST_WHOLE = 1 / 3
+_DEFINITION = re.compile(r'.{0,24}["“][^"”]{1,60}["”].{0,40} (means|shall mean|refers to)\b')
+_DEFINITIONS_HEADING = re.compile(r"(?i)(\S+ ){0,2}d[eé]fini[tcz]i[oó]n(s|es|en|i)\b.{0,24}")
+_FEWEST_DEFINITIONS = 3
 # Filler is a word that the document uses all the time, and that its summary is unlikely to.
 _FILLER_USES, _FILLER_SHARE, _FILLER_CHANCE = 10, 0.004, 0.1
 
@@ -37,6 +40,17 @@ def unfinished(sentences: Sequence[str], layout: Layout) -> NDArray[np.bool_]:
         is_whole = np.ones(len(sentences), bool)
     is_whole &= ~announces
     return ~is_whole & (is_whole.mean() >= _FEWEST_WHOLE)
+
+
+def definitions(sentences: Sequence[str], layout: Layout) -> NDArray[np.bool_]:
+    """[N]: the definitions of a contract's terms. They stand first and are full of its key words,
+    so the network scores them highly, but they do not say what is agreed."""
+    is_headed = [bool(_DEFINITIONS_HEADING.fullmatch(text)) for text in layout.headings]
+    found = np.array([bool(_DEFINITION.match(text)) for text in sentences], bool)
+    if any(is_headed):
+        found |= np.array([*is_headed, False])[layout.sections]
+    # A single definition may be a text's very subject, and a glossary has nothing else.
+    return found & (_FEWEST_DEFINITIONS <= found.sum() < len(found) / 2)
 
 
 def filler_shares(index: TermIndex, chances: NDArray) -> NDArray:

@@ -18,6 +18,7 @@ _TITLE = re.compile(r"[^.!?]{0,90}(?:\.(?= )|\.?$)")
 _TITLE_WORDS, _PLAIN_TITLE_WORDS = 12, 3
 # What is shorter, or covers less of the text, is a list or a table of contents.
 _FEWEST_CLAUSES, _FEWEST_WORDS, _LEAST_SHARE = 3, 20, 1 / 3
+_FEWEST_IN_BODY = 5
 _OPEN_COUNTS, _MOST_SKIPPED = 8, 2
 
 
@@ -62,7 +63,7 @@ def _fewest_words(
             " ".join([paragraphs[a][clauses[a].length :], *paragraphs[a + 1 : b]])
             for a, b in pairwise(run)
         )
-        if median(ends_sentence(body) for body in bodies):
+        if median(len(body.split()) * ends_sentence(body) for body in bodies) >= _FEWEST_IN_BODY:
             return 0
     is_announced = run[0] > 0 and paragraphs[run[0] - 1].endswith(":")
     return _FEWEST_WORDS * (3 if is_announced and not clauses[run[0]].length else 1)

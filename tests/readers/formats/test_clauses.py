@@ -52,3 +52,14 @@ def test_an_appendix_after_the_clauses_is_a_section(document):
 def test_short_steps_and_a_list_in_a_long_text_are_no_clauses(document):
     assert not headings(document, "Do this.", *(f"{n}. Stir well. Then wait." for n in (1, 2, 3)))
     assert not headings(document, *[BODY] * 9, *(f"{n}. {BODY}" for n in (1, 2, 3)))
+
+
+@pytest.mark.parametrize("form", ["{}. Rent. ", "§ {} Miete\n\n"])
+def test_a_short_clause_with_a_title_and_a_body_is_a_section(document, form):
+    clauses = [form.format(n) + "The tenant pays on the first day." for n in (1, 2, 3)]
+    assert len(headings(document, *clauses)) == 3
+    assert not headings(document, *(form.format(n).strip() for n in (1, 2, 3)), BODY)
+
+
+def test_long_items_after_a_colon_are_a_list(document):
+    assert not headings(document, "It is false that:", *(f"{n}. {BODY}" for n in (1, 2, 3)))
