@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from ctrlsum_plugin.backends.reading import Reading
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER, is_barely_covered
+from ctrlsum_plugin.text.script_coverage import MULTILINGUAL_ENCODER, is_barely_covered
 
 logger = logging.getLogger(__name__)
 

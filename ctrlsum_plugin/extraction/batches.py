@@ -13,7 +13,7 @@ from ctrlsum_plugin.extraction.control.sub_aspects import MembershipRule
 from ctrlsum_plugin.extraction.labels.overlap import Overlap
 from ctrlsum_plugin.extraction.labels.soft_labels import EXTRACT_SENTENCES, soft_labels
 from ctrlsum_plugin.extraction.store import RELABELLED, EncodedDocument, ExtractiveSplit
-from ctrlsum_plugin.text.words import stemmed_words
+from ctrlsum_plugin.text.stemming import stemmed_words
 
 
 def network_input(documents: Sequence[EncodedDocument], k: int) -> dict[str, Tensor]:

@@ -1,7 +1,8 @@
-"""Which stops of a paragraph end a sentence.
+"""Sentence boundary detection within a paragraph.
 
-sentencex knows each language's stops and abbreviations, but never cuts between two quotes or
-brackets, however far apart. So it is shown the text without them, and its cuts are then checked.
+sentencex knows each language's punctuation and abbreviations, but never cuts between two quotes or
+brackets, however far apart they are. So it is given the text without them, and the rules here
+then check the boundaries that it proposes. docs/results.md compares this with other splitters.
 """
 
 import re
@@ -13,47 +14,47 @@ import sentencex
 
 _LONGEST_ABBREVIATION = 6
 _SHORT_QUOTATION = 200
-"""In characters. Two sentences this short stay together, and so keep their "she said"."""
-_EXCLAMATIONS = 50
-"""In characters. So short a quotation stays whole, however many stops it has."""
-_NEARBY = 40
+"""A quotation of two sentences in this many characters stays whole, and keeps its "she said"."""
+_VERY_SHORT_QUOTATION = 50
+"""A quotation of this many characters stays whole, however many sentences it has."""
+_CONTEXT_CHARACTERS = 40
 
 _QUOTES = "\"'`‘’‚“”„«»‹›"
 _OPENING, _CLOSING = "([{（［【〈《「『", ")]}）］】〉》」』"
-_MARK = f"[{re.escape(_QUOTES + _OPENING + _CLOSING)}]"
+_QUOTE_OR_BRACKET = f"[{re.escape(_QUOTES + _OPENING + _CLOSING)}]"
 _FOOTNOTE = r"\[(?:\w{1,3}(?:[,–-] ?\d{1,3}){0,9}|note \d{1,3}|[a-z]{4,13} needed)\]"
-_HIDDEN = re.compile(
-    rf"(?<=[.!?\]\"”]){_FOOTNOTE}|(?!(?<=\w)['’]\w){_MARK}|--+|[^\S ]|[\ud800-\udfff]"
+_MASKED = re.compile(
+    rf"(?<=[.!?\]\"”]){_FOOTNOTE}|(?!(?<=\w)['’]\w){_QUOTE_OR_BRACKET}|--+|[^\S ]|[\ud800-\udfff]"
 )
 _TRAILING = re.compile(
     rf"(?:{_FOOTNOTE}|[{re.escape(_CLOSING)}”’]|[{_QUOTES}]+(?![\w{_QUOTES}])|\s[»›”](?!\w))*"
 )
-_MARKS = re.compile(rf"[{_QUOTES}]+|{_MARK}")
+_QUOTES_OR_BRACKET = re.compile(rf"[{_QUOTES}]+|{_QUOTE_OR_BRACKET}")
 _BARE_WORD = re.compile(r"\b[^\W\d_]+(?=[ ,])")
 _FIRST_LETTER = re.compile(r"(?:^|[.!?]\s)[^\w.!?]{0,9}(\w)")
 _LAST_WORD = re.compile(r"(\w*)\.$")
 _NEXT_WORD = re.compile(r"\W{0,9}(\w*)")
-_ITEM_NUMBER = re.compile(r"(?:^|:\s+)(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVX]+|[ivx]+)\.$")
 _FIRST_NUMBER = re.compile(r"\s*(\d{1,2})\. ")
 _CONTINUATION = re.compile(r"[,;&、，]|:\s|(?<=[」』）)])(?:[とっをがのにはで]|など)")
-_STARTER = re.compile(
+_SENTENCE_STARTER = re.compile(
     r"(?:The|An?|It|He|She|They|We|I|You|In|On|At|But|And|Th(?:is|at|ere|en)|His|Her|Mrs?|Ms"
     r"|Many|Some|Th(?:ese|ose|eir)|Its|However|After|When|If)[ ,'’]"
 )
-# Stops that sentencex takes for ends, as what stands before and after each.
-_NO_ENDS = [
-    (re.compile(rf"\b(?:{before})\.$"), re.compile(rf"\s*(?:{after})"))
+# False boundaries that sentencex proposes, as patterns for the text before and after the full stop.
+_FALSE_BOUNDARIES = [
+    (re.compile(rf"(?:{before})\.$"), re.compile(rf"\s*(?:{after})"))
     for before, after in {
-        "(?i:approx|cf|excl|incl|viz|vs)|ca": "",
-        "Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[Ssx]|Mlle|Mme|Natl|Pvt|Revd|Rt|Supt": "",
-        "(?i:abt|avg|ca|est|ext|max|min|nos|nr|pp|tel)|et al": r"[(\[$£€]?\d",
-        "(?i:ch|chap|eqn?s?|figs?|para|refs?|sect?|vols?)|App": r"[(\[]?(?:\d|[IVX]+\b|[B-H]\b)",
-        r"[ap]\.m": r"(?:[A-Z][a-z]+day|[A-Z]{1,2}[SDME]?T|UTC)\b",
+        r"(?:^|:\s+)(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVX]+|[ivx]+)": "",
+        r"\b(?i:approx|cf|excl|incl|viz|vs)|\bca": "",
+        r"\b(Amb|Assoc|Atty|Cllr|Fr|Ft|Insp|M[Ssx]|Mlle|Mme|Natl|Pvt|Revd|Rt|Supt)": "",
+        r"\b(?i:abt|avg|ca|est|ext|max|min|nos|nr|pp|tel)|\bet al": r"[(\[$£€]?\d",
+        r"\b(?i:ch|chap|eqn?s?|figs?|para|refs?|sect?|vols?)|\bApp": r"[(\[]?(\d|([IVX]+|[B-H])\b)",
+        r"\b[ap]\.m": r"(?:[A-Z][a-z]+day|[A-Z]{1,2}[SDME]?T|UTC)\b",
     }.items()
 ]
 _INITIALS = re.compile(r"\b(?:[A-Z]\.){2,3}$")
-# In sentencex's lists too, but far more often a sentence's last word.
-_PLAIN_WORD = re.compile(
+# sentencex lists these as abbreviations, but far more often they are a sentence's last word.
+_FALSE_ABBREVIATION = re.compile(
     r"(?:\b(?:[Mm]e|May|ill|[Nn]o|ok|OK|LA|art|etc)|(?<=\w['’])[dmst])(?=\. +[A-Z])"
 )
 _GERMAN_ORDINAL = re.compile(
@@ -63,8 +64,8 @@ _GERMAN_ORDINAL = re.compile(
 )
 
 
-class Stops:
-    """Finds sentence ends in the paragraphs of one text, whose habits settle doubtful cases."""
+class BoundaryDetector:
+    """Finds sentence ends in the paragraphs of one text. The whole text settles doubtful cases."""
 
     def __init__(self, text: str, language: str) -> None:
         self._text = text
@@ -73,7 +74,7 @@ class Stops:
     def ends(self, paragraph: str) -> list[int]:
         """The offset after each sentence but the last."""
         ends: list[int] = []
-        for stop in _proposed(paragraph, self._language):
+        for stop in _candidates(paragraph, self._language):
             start = ends[-1] if ends else 0
             end = _match_end(_TRAILING, paragraph, stop)
             if start < stop and end < len(paragraph) and self._is_end(paragraph, start, stop, end):
@@ -82,14 +83,15 @@ class Stops:
         return [end for end in ends if end not in kept_whole]
 
     def _is_end(self, paragraph: str, start: int, stop: int, end: int) -> bool:
-        before = paragraph[max(start, stop - _NEARBY) : stop].lstrip()
-        after = paragraph[end : end + _NEARBY]
+        """`stop` is the offset after the punctuation, and `end` after any closing quotes."""
+        before = paragraph[max(start, stop - _CONTEXT_CHARACTERS) : stop].lstrip()
+        after = paragraph[end : end + _CONTEXT_CHARACTERS]
         gap = len(after) - len(after.lstrip())
         if _CONTINUATION.match(paragraph, end + gap):
             return False
         if not gap and before[-1:].isascii() and after[0].isascii():
-            # As in `typing.List` or a URL, unless a space was lost.
-            return bool(_STARTER.match(after.lstrip(_QUOTES)))
+            # This is a name such as `typing.List` or a URL, unless a space was lost.
+            return bool(_SENTENCE_STARTER.match(after.lstrip(_QUOTES)))
         following = after[: _match_end(_NEXT_WORD, after, 0)].lstrip(f" \n{_QUOTES}{_OPENING}")
         is_lower = following[:1].islower() and following.islower()
         if not (last := _LAST_WORD.search(before)):
@@ -101,41 +103,43 @@ class Stops:
             return False
         return not (
             self._has_dandas
-            or _ITEM_NUMBER.search(before)
-            or any(left.search(before) and right.match(after) for left, right in _NO_ENDS)
-            or (_INITIALS.search(before) and not _STARTER.match(following + " "))
+            or any(b.match(after) and a.search(before) for a, b in _FALSE_BOUNDARIES)
+            or (_INITIALS.search(before) and not _SENTENCE_STARTER.match(following + " "))
             or (self._language == "de" and _GERMAN_ORDINAL.search(before))
             # sentencex tells initials from "plan B." in English only.
             or (self._language != "en" and len(word) == 1 and word.isupper())
         )
 
     def _may_be_abbreviation(self, word: str) -> bool:
-        return len(word) < 4 or (len(word) <= _LONGEST_ABBREVIATION and word not in self._words)
+        return len(word) < 4 or (
+            len(word) <= _LONGEST_ABBREVIATION and word not in self._known_words
+        )
 
     @cached_property
-    def _words(self) -> set[str]:
-        """Those that the text also has with no stop after them."""
+    def _known_words(self) -> set[str]:
+        """The words that also occur with no full stop after them, and so are no abbreviations."""
         return set(_BARE_WORD.findall(self._text))
 
     @cached_property
     def _has_dandas(self) -> bool:
-        """Where these end the sentences, as in Hindi, a dot only shortens a word."""
+        """Whether the danda ends sentences, as in Hindi. A full stop then only abbreviates."""
         return 2 * self._text.count("।") > self._text.count(".")
 
     @cached_property
     def _capitalizes(self) -> bool:
-        """Whether its writer begins sentences with a capital."""
+        """Whether the text begins its sentences with a capital."""
         letters = _FIRST_LETTER.findall(self._text)
         return 5 * sum(map(str.isupper, letters)) >= sum(map(str.islower, letters))
 
 
-def _proposed(paragraph: str, language: str) -> Iterator[int]:
-    plain = _HIDDEN.sub(lambda match: " " * len(match[0]), paragraph)
+def _candidates(paragraph: str, language: str) -> Iterator[int]:
+    """The offset after the punctuation of each boundary that sentencex finds."""
+    masked = _MASKED.sub(lambda match: " " * len(match[0]), paragraph)
     if language == "en":
-        plain = _PLAIN_WORD.sub(lambda match: "z" * len(match[0]), plain)
+        masked = _FALSE_ABBREVIATION.sub(lambda match: "z" * len(match[0]), masked)
     end = 0
-    for sentence in sentencex.segment(language, plain)[:-1]:
-        start = plain.index(sentence, end)
+    for sentence in sentencex.segment(language, masked)[:-1]:
+        start = masked.index(sentence, end)
         end = start + len(sentence)
         if stripped := sentence.rstrip():
             yield start + len(stripped)
@@ -153,17 +157,17 @@ def _before_next_item(paragraph: str, start: int, stop: int) -> int | None:
 
 
 def _in_short_quotations(paragraph: str, ends: list[int]) -> Iterator[int]:
-    for start, end in _enclosed(paragraph):
+    for start, end in _enclosed_spans(paragraph):
         if end - start <= _SHORT_QUOTATION:
             inner = ends[bisect_right(ends, start) : bisect_left(ends, end)]
-            if len(inner) == 1 or end - start <= _EXCLAMATIONS:
+            if len(inner) == 1 or end - start <= _VERY_SHORT_QUOTATION:
                 yield from inner
 
 
-def _enclosed(paragraph: str) -> Iterator[tuple[int, int]]:
-    """Each closing mark with the nearest opening mark of its kind."""
+def _enclosed_spans(paragraph: str) -> Iterator[tuple[int, int]]:
+    """The span from each closing quote or bracket back to the nearest opening one of its kind."""
     opened: dict[str, int] = {}
-    for match in _MARKS.finditer(paragraph):
+    for match in _QUOTES_OR_BRACKET.finditer(paragraph):
         mark, (start, end) = match[0][0], match.span()
         before, after = paragraph[start - 1 : start] or " ", paragraph[end : end + 1] or " "
         if mark in _QUOTES:

@@ -1,4 +1,4 @@
-"""Sentence splitting that keeps the writer's characters and their offsets."""
+"""Sentence splitting that keeps the text's characters and their offsets."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -9,9 +9,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ctrlsum_plugin.core.document import Document, joined, marks_over
+from ctrlsum_plugin.text.chunking import chunk_ends
 from ctrlsum_plugin.text.language import language_of
-from ctrlsum_plugin.text.pieces import piece_ends
-from ctrlsum_plugin.text.sentence_boundaries import Stops
+from ctrlsum_plugin.text.sentence_boundaries import BoundaryDetector
 from ctrlsum_plugin.text.wrapping import paragraph_ends
 
 Span = tuple[int, int]
@@ -25,14 +25,15 @@ _ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-z]|[IVX]+|[ivx]+)[.)]
 class Split(NamedTuple):
     sentences: list[str]
     spans: list[Span]
-    """Of each sentence in `joined(document.text)`."""
+    """The offsets of each sentence in `joined(document.text)`."""
     notes: list[str]
 
 
 def split_document(document: Document) -> Split:
-    """What a summary can be picked from: no speakers' labels, and nothing endless.
+    """The sentences that a summary can be picked from.
 
-    A table's row is one sentence, and so is a block of code.
+    Speakers' labels are left out, and text with no sentence ends is cut into chunks. A table's row
+    is one sentence, and so is a block of code.
     """
     if document.parts:
         return _split_parts(document)
@@ -40,13 +41,15 @@ def split_document(document: Document) -> Split:
     if not text.strip():
         spans = []
     elif isinstance(document.text, str):
-        uncut = [(m.start, m.end) for m in document.kinds if m.value in ("table", "code")]
-        whole = _spans(text, _around(uncut, _unlabelled(document, text)), document.language)
-        cut = [_cut(text, span, piece_ends(text[slice(*span)])) for span in whole]
-        spans = sorted([*uncut, *(piece for pieces in cut for piece in pieces)])
+        rows_and_code = [(m.start, m.end) for m in document.kinds if m.value in ("table", "code")]
+        whole = _spans(
+            text, _subtract(rows_and_code, _without_labels(document, text)), document.language
+        )
+        cut = [_cut(text, span, chunk_ends(text[slice(*span)])) for span in whole]
+        spans = sorted([*rows_and_code, *(piece for pieces in cut for piece in pieces)])
         ends = [(pieces[0][0], pieces[-1][1]) for pieces in cut if len(pieces) > 1]
-        if endless := sum(b - a for a, b in ends if not marks_over(document.kinds, a, b)):
-            notes.append(NO_ENDS.format("the" if endless > len(text) / 2 else "some of the"))
+        if chunked_length := sum(b - a for a, b in ends if not marks_over(document.kinds, a, b)):
+            notes.append(NO_ENDS.format("the" if chunked_length > len(text) / 2 else "some of the"))
     else:
         starts = accumulate((len(sentence) + 1 for sentence in document.text), initial=0)
         spans = [(start, following - 1) for start, following in pairwise(starts)]
@@ -80,21 +83,21 @@ def on_one_line(text: str) -> str:
     return _ANY_BREAK.sub(" ", text)
 
 
-def _spans(text: str, stretches: Iterable[Span], language: str) -> list[Span]:
-    stops = Stops(text, language_of(text, language))
+def _spans(text: str, regions: Iterable[Span], language: str) -> list[Span]:
+    detector = BoundaryDetector(text, language_of(text, language))
     spans: list[Span] = []
-    for stretch in stretches:
+    for region in regions:
         first = len(spans)
-        for paragraph in _cut(text, stretch, paragraph_ends(text[slice(*stretch)])):
-            sentences = _cut(text, paragraph, stops.ends(text[slice(*paragraph)]))
+        for paragraph in _cut(text, region, paragraph_ends(text[slice(*region)])):
+            sentences = _cut(text, paragraph, detector.ends(text[slice(*paragraph)]))
             if len(spans) > first and _ITEM_NUMBER.fullmatch(text, *spans[-1]):
                 sentences[0] = spans.pop()[0], sentences[0][1]
             spans += sentences
     return spans
 
 
-def _unlabelled(document: Document, text: str) -> Iterator[Span]:
-    """Each speaker's turn, and whatever stands between turns but a label."""
+def _without_labels(document: Document, text: str) -> Iterator[Span]:
+    """Each speaker's turn, and the text between turns other than their labels."""
     end = 0
     for turn in document.speakers:
         line = max(end, text.rfind("\n", end, end + len(text[end : turn.start].rstrip())) + 1)
@@ -111,13 +114,13 @@ def _unlabelled(document: Document, text: str) -> Iterator[Span]:
     yield end, len(text)
 
 
-def _around(holes: Sequence[Span], stretches: Iterable[Span]) -> Iterator[Span]:
-    """The stretches, less the holes."""
-    for start, end in stretches:
-        first = bisect_right(holes, start, key=itemgetter(1))
-        for hole in holes[first : bisect_left(holes, end, key=itemgetter(0))]:
-            yield start, max(start, hole[0])
-            start = min(hole[1], end)
+def _subtract(excluded: Sequence[Span], regions: Iterable[Span]) -> Iterator[Span]:
+    """The parts of the regions that lie outside the excluded spans."""
+    for start, end in regions:
+        first = bisect_right(excluded, start, key=itemgetter(1))
+        for gap in excluded[first : bisect_left(excluded, end, key=itemgetter(0))]:
+            yield start, max(start, gap[0])
+            start = min(gap[1], end)
         yield start, end
 
 

@@ -1,14 +1,13 @@
-"""The words that ROUGE counts.
+"""Words in any script.
 
-On ASCII text these are exactly `rouge-score`'s, with stemming. That library drops every other
-letter, and so scores Japanese or Russian as empty; here such words are kept, and scripts
-written without spaces count a character at a time.
+On ASCII text these are the words of `rouge-score`. That library drops every other letter, and so
+scores Japanese or Russian as empty. Here such words are kept, and in a script that is written
+without spaces each character is a word.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Sequence
 
 import regex
 
@@ -16,7 +15,7 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 _WORD = regex.compile(rf"[{UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{M}}\p{{Nd}}]--[{UNSPACED}]]+", regex.V1)
 _UNSPACED_CHARACTER = regex.compile(rf"[{UNSPACED}][\p{{M}}\p{{P}}]*")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
-# Most English text has nothing beyond ASCII but curly quotes and dashes.
+# Most English text has only these characters, and takes a faster path.
 _BEYOND_ENGLISH = re.compile("[^\\0-\\x7f‘’“”–—£€]")
 
 
@@ -35,26 +34,9 @@ def count_words(text: str) -> int:
     return characters + len(spaced.split())
 
 
-def stemmed_words(text: str) -> list[str]:
-    return [_stem(word) for word in words(text)]
-
-
 def ngrams(tokens: Sequence[str], n: int) -> list[tuple[str, ...]]:
     return list(zip(*(tokens[i:] for i in range(n)), strict=False))
 
 
 def _is_plain(text: str) -> bool:
     return text.isascii() or not _BEYOND_ENGLISH.search(text)
-
-
-@lru_cache(maxsize=1 << 16)
-def _stem(word: str) -> str:
-    return _porter()(word) if len(word) > 3 and word.isascii() else word
-
-
-@cache
-def _porter() -> Callable[[str], str]:
-    # Importing nltk takes a second, which callers of `words` alone need not pay.
-    from nltk.stem.porter import PorterStemmer
-
-    return PorterStemmer().stem

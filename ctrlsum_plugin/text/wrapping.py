@@ -10,7 +10,7 @@ _STOP = re.compile(r"[.!?](?!\w)|[。！？]")
 _LINE_BREAK = re.compile(r"\n")
 _WRAPPED_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[ \t]*[-*•] )|[.:]\r?\n(?=[ \t]*\d\d?[.)] )")
 _BROKEN_WORD = re.compile(r"\w- (?!(and|or|to) )\w")
-_NARROWEST = 25
+_NARROWEST_WIDTH = 25
 
 
 def paragraph_ends(text: str) -> list[int]:
@@ -22,38 +22,38 @@ def paragraph_ends(text: str) -> list[int]:
 def is_hard_wrapped(text: str) -> bool:
     """Whether lines often break inside a sentence, so that only a blank line ends one."""
     breaks = [pair for pair in pairwise(map(str.strip, text.split("\n"))) if all(pair)]
-    inside = sum(_runs_on(*pair) for pair in breaks)
-    # A transcript with no stops has only its lines to go by.
+    inside = sum(_breaks_sentence(*pair) for pair in breaks)
+    # In a transcript with no punctuation, the line breaks are the only sentence boundaries.
     return inside > len(breaks) / 4 and len(_STOP.findall(text)) > len(breaks) / 20
 
 
-def _runs_on(line: str, following: str) -> bool:
-    in_capitals = len(line) >= _NARROWEST and line.isupper() and following.isupper()
+def _breaks_sentence(line: str, following: str) -> bool:
+    in_capitals = len(line) >= _NARROWEST_WIDTH and line.isupper() and following.isupper()
     return line[-1] not in _STOPS and (following[0].islower() or in_capitals)
 
 
 def unwrapped(text: str) -> str:
-    """Hard-wrapped text with a line for each paragraph. Other text stays as it is."""
+    """Join the lines of each paragraph of a hard-wrapped text. Other text stays as it is."""
     lines = [line.strip() for line in text.split("\n")]
     breaks = [(line, following) for line, following in pairwise(lines) if line and following]
     if not breaks:
         return text
     # Wrapping by eye, or to a width in points, leaves a ragged edge.
-    full = 0.75 * sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
+    full_width = 0.75 * sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
     # Japanese has no lower case to show that a sentence goes on.
     cut = sum(
-        len(line) >= full and line[-1] not in _STOPS and category(following[0]) == "Lo"
+        len(line) >= full_width and line[-1] not in _STOPS and category(following[0]) == "Lo"
         for line, following in breaks
     )
     if not is_hard_wrapped(text) and cut <= max(2, len(breaks) / 2):
         return text
-    return lines[0] + "".join(_joint(*pair, full) + pair[1] for pair in pairwise(lines))
+    return lines[0] + "".join(_separator(*pair, full_width) + pair[1] for pair in pairwise(lines))
 
 
-def _joint(line: str, following: str, full: float) -> str:
+def _separator(line: str, following: str, full_width: float) -> str:
     if not (line and following):
         return "\n"
-    had_room = len(line) + 1 + len(following.split()[0]) < full
+    had_room = len(line) + 1 + len(following.split()[0]) < full_width
     is_item = LIST_ITEM.match(following) and (had_room or line[-1] in _STOPS + ":")
     if is_item or (had_room and not following[0].islower()):
         return "\n\n"
@@ -63,7 +63,7 @@ def _joint(line: str, following: str, full: float) -> str:
 
 
 def space_between(left: str, right: str) -> str:
-    """What joins two lines: Japanese and Chinese need no space."""
+    """The separator of two joined lines: a space, or nothing in Japanese and Chinese."""
     pair = left[-1:] + right[:1]
     is_unspaced = all(east_asian_width(c) in "WF" and not "가" <= c <= "힣" for c in pair)
     return "" if is_unspaced else " "

@@ -15,7 +15,7 @@ from typing import Any
 
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
-from ctrlsum_plugin.text.words import stemmed_words
+from ctrlsum_plugin.text.stemming import stemmed_words
 
 Record = Mapping[str, Any]
 TEXTS = ("headline", "summary")

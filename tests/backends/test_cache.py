@@ -16,7 +16,7 @@ from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.backends.int8 import cache as int8_cache
 from ctrlsum_plugin.backends.int8 import conversion
 from ctrlsum_plugin.storage.model_folder import BUNDLED
-from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER
+from ctrlsum_plugin.text.script_coverage import MULTILINGUAL_ENCODER
 
 MODEL = ROOT / "tests/stored/format-1/models/feature_selector"
 

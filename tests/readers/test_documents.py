@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from commands import ROOT
-from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER, is_barely_covered
+from ctrlsum_plugin.text.script_coverage import MULTILINGUAL_ENCODER, is_barely_covered
 from ctrlsum_plugin.text.sentences import split_sentences
 
 MODELS = ROOT / "tests/stored/format-1/models"

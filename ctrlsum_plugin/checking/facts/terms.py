@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import Stemmer
-
 from ctrlsum_plugin.checking.facts.lexicon import is_inside_sentence, lexicon
 from ctrlsum_plugin.checking.facts.numbers import numbers_in
 from ctrlsum_plugin.checking.facts.tokens import FUNCTION_WORDS, Token, tokenize
+from ctrlsum_plugin.text.stemming import snowball_stem
 from ctrlsum_plugin.text.words import ngrams
 
-_STEMMER = Stemmer.Stemmer("english")
-STOP_TERMS = frozenset(_STEMMER.stemWords(list(FUNCTION_WORDS)))
+STOP_TERMS = frozenset(snowball_stem(word, "en") for word in FUNCTION_WORDS)
 _NEGATIONS = {"not", "no", "never", "neither", "nor", "cannot", "nobody", "none", "nothing"}
 # Contractions are listed without the apostrophe. "nt" alone is how tokenized corpora split them.
 _VERBS = "is are was were do does did has have had ca wo could would should"
@@ -41,7 +39,7 @@ class Sentence:
             keys[first:after] = [f"{_NUMBER}{values[0]}"] + [""] * (after - first - 1)
         self.token_indices = [index for index, key in enumerate(keys) if key]
         """The index of each term's token."""
-        self.terms: list[str] = _STEMMER.stemWords([keys[index] for index in self.token_indices])
+        self.terms = [snowball_stem(keys[index], "en") for index in self.token_indices]
         """Stems, with each number as its value and each negation as "not"."""
 
     @cached_property

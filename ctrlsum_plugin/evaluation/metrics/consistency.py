@@ -15,7 +15,8 @@ from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.evaluation.inputs.systems import System
 from ctrlsum_plugin.evaluation.metrics.base import Measures, Metric, mean
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
-from ctrlsum_plugin.text.words import ngrams, stemmed_words, words
+from ctrlsum_plugin.text.stemming import stemmed_words
+from ctrlsum_plugin.text.words import ngrams, words
 
 # Japanese writes its particles and endings in hiragana: they are its stop words.
 _HIRAGANA = regex.compile(r"\p{Hiragana}")

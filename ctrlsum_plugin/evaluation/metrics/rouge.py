@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.evaluation.inputs.picks import lines_of
 from ctrlsum_plugin.text.sentences import split_sentences
-from ctrlsum_plugin.text.words import stemmed_words
+from ctrlsum_plugin.text.stemming import stemmed_words
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,8 @@ from ctrlsum_plugin.extraction.labels.oracles import rouge_oracle
 from ctrlsum_plugin.extraction.labels.overlap import Overlap
 from ctrlsum_plugin.extraction.labels.soft_labels import EXTRACT_SENTENCES, soft_labels
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
-from ctrlsum_plugin.text.words import stemmed_words, words
+from ctrlsum_plugin.text.stemming import stemmed_words
+from ctrlsum_plugin.text.words import words
 
 
 def annotate(

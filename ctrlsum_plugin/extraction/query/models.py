@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.text.coverage import MULTILINGUAL_ENCODER
+from ctrlsum_plugin.text.script_coverage import MULTILINGUAL_ENCODER
 
 if TYPE_CHECKING:
     from ctrlsum_plugin.backends.int8.reranker import Reranker

@@ -1,19 +1,17 @@
 """Sentences as bags of stems, in any language."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from Stemmer import Stemmer
 
+from ctrlsum_plugin.text.stemming import snowball_stem
 from ctrlsum_plugin.text.words import UNSPACED, words
 
 _IS_UNSPACED = regex.compile(f"[{UNSPACED}]").match
-# Where Snowball has no stemmer, a word's first letters do nearly as well.
-_PREFIX = 5
 # Short words are the small change of every language.
 _FULL_WORD = 6
 
@@ -21,7 +19,7 @@ _FULL_WORD = 6
 def stems_in(text: str, language: str) -> list[str]:
     """In a script without spaces, each pair of characters counts as a word too."""
     found = words(text)
-    stems = [_stem(word, language) for word in found]
+    stems = [snowball_stem(word, language) for word in found]
     if text.isascii():
         return stems
     return stems + [a + b for a, b in pairwise(found) if _IS_UNSPACED(a) and _IS_UNSPACED(b)]
@@ -30,15 +28,6 @@ def stems_in(text: str, language: str) -> list[str]:
 def weight_of(stem: str) -> float:
     """From 0 to 1: how much a stem is likely to say, by its length."""
     return min(len(stem) / (2 if _IS_UNSPACED(stem) else _FULL_WORD), 1) ** 2
-
-
-@lru_cache(maxsize=1 << 17)
-def _stem(word: str, language: str) -> str:
-    try:
-        # A stemmer may not be shared between threads, and is quick to make.
-        return str(Stemmer(language, 0).stemWord(word)) or word
-    except KeyError:
-        return word[:_PREFIX]
 
 
 class WordIndex:

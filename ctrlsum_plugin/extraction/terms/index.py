@@ -6,13 +6,13 @@ T tokens, V terms, P pairs, N sentences.
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from Stemmer import Stemmer
 
+from ctrlsum_plugin.text.stemming import snowball_stem
 from ctrlsum_plugin.text.words import words
 
 
@@ -52,10 +52,4 @@ class TermIndex:
 
 
 def stems(text: str) -> list[str]:
-    return list(map(_stem, words(text)))
-
-
-@lru_cache(maxsize=1 << 14)
-def _stem(word: str) -> str:
-    # A stemmer may not be shared between threads, and is quick to make.
-    return Stemmer("porter", 0).stemWord(word) if len(word) > 3 else word
+    return [snowball_stem(word, "porter") if len(word) > 3 else word for word in words(text)]

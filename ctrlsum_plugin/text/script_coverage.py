@@ -14,10 +14,11 @@ _SAMPLE_CHARACTERS = 1000
 _ENOUGH_LETTERS = 100
 _ASCII_LETTER = regex.compile("[A-Za-z]")
 _LETTER = regex.compile(r"\p{L}")
-# Shares of the letters. Multilingual encoders know nearly all, but spell up to 70% of Korean.
+# The shares of the letters that may be unknown, and that may be a token each. Multilingual
+# encoders know nearly all letters, but spell out up to 70% of Korean.
 _MAX_UNKNOWN = 0.2
 _MAX_SPELLED = 0.75
-# These are words, so any vocabulary takes them one at a time.
+# A Chinese character is a word, so it is normal for each to be one token.
 _HAN = regex.compile(r"\p{Han}")
 
 
@@ -42,7 +43,7 @@ def is_barely_covered(
         sharing = Counter(spans)
         for (start, end), token in dict(zip(spans, ids, strict=True)).items():
             count = _letters(text[start:end])
-            # Tokens that share a letter are its bytes or parts, but at the start one marks a word.
+            # Several tokens for one letter are its bytes, unless the first is a word-start marker.
             if token == unknown_id or (start and sharing[start, end] > 1):
                 unknown += count
             elif count == 1 and not _HAN.search(text, start, end):
