@@ -77,7 +77,9 @@ def run(args: argparse.Namespace) -> None:
 
     corpus, train = (path and corpus_file(path, args) for path in (args.references, args.train))
     settings = config_from(Settings, {**vars(args), "train": train})
-    references, systems = load_systems(args.systems, corpus, args.data, args.split, args.field)
+    references, systems = load_systems(
+        args.systems, corpus, args.data, args.split, args.field, args.encoding
+    )
     results = evaluate(references, systems, settings)
     if args.format == "json":
         report = json.dumps(results, indent=2, ensure_ascii=False)

@@ -61,7 +61,7 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
         "--encoding",
         default="",
         metavar="NAME",
-        help="of the documents' files, such as cp1251 (default: detected for each)",
+        help="the encoding of the input files, such as cp1251 (default: detected for each)",
     )
 
 

@@ -16,7 +16,7 @@ from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.columns import Columns, main_fields, renamed
 from ctrlsum_plugin.readers.inputs import Part, good, open_source, parts_of
-from ctrlsum_plugin.readers.lines import check_text, is_encoding
+from ctrlsum_plugin.readers.lines import check_encoding, check_text
 from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import structure_of, without_surrogates
@@ -40,8 +40,7 @@ class CorpusFile:
     """If given, the only part of a folder to read."""
 
     def __post_init__(self) -> None:
-        if self.encoding and not is_encoding(self.encoding):
-            raise InputError(f"unknown encoding {self.encoding!r}; name one such as cp1251")
+        check_encoding(self.encoding)
 
     def __str__(self) -> str:
         return str(self.path)

@@ -11,7 +11,7 @@ from ctrlsum_plugin.core.limits import MAX_NESTING, too_deep
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.formats import BY_SUFFIX, READERS, Reader
 from ctrlsum_plugin.readers.formats.csv import starts_as_table
-from ctrlsum_plugin.readers.lines import TextFile
+from ctrlsum_plugin.readers.lines import TextFile, check_encoding, is_unicode
 from ctrlsum_plugin.readers.records import Record
 from ctrlsum_plugin.readers.source import Source, suffix_of
 
@@ -92,6 +92,7 @@ def open_source(
     key: str,
     encoding: str = "",
     blocks: Iterator[bytes] | None = None,
+    fallback_encoding: str = "",
 ) -> tuple[Source, Reader]:
     """A file and its reader. A signature counts for more than the file's name.
 
@@ -100,6 +101,8 @@ def open_source(
     """
     _check_suffix(path)
     source = Source(path, known, encoding, blocks)
+    if fallback_encoding and not is_unicode(source.first_block):
+        source.encoding = fallback_encoding
     named = BY_SUFFIX.get(source.suffix, _PLAIN)
     for reader in READERS:
         may_overrule = reader.is_corpus or not named.is_corpus
@@ -109,9 +112,16 @@ def open_source(
     return source, _TABLE if is_table else named
 
 
-def open_input(path: Path, known: Mapping[str, str], key: str) -> Iterator[Record] | TextFile:
-    """A file's records or, if it is not made of records, its text."""
-    source, reader = open_source(path, known, key)
+def open_outputs(
+    path: Path, known: Mapping[str, str], encoding: str = ""
+) -> Iterator[Record] | TextFile:
+    """The records of an outputs file or, if it is not made of records, its text.
+
+    `encoding` applies only if the file is not Unicode, because we write outputs in UTF-8 whatever
+    the encoding of their sources.
+    """
+    check_encoding(encoding)
+    source, reader = open_source(path, known, "id", fallback_encoding=encoding)
     return map(good, reader.read(source)) if reader.is_corpus else source.file
 
 

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "cp949", "big5", "gb18030"),
     *(f"cp{number}" for number in range(1250, 1258)),
 )
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 2_000
 _MOST_STRAY_BYTES = 10
@@ -104,12 +106,20 @@ def decoded(content: bytes, place: str, encoding: str = "", declared: str = "") 
     return content.decode(encoding, "replace").removeprefix("\ufeff")
 
 
-def is_encoding(name: str) -> bool:
-    """Python also has codecs that are for other things than text files, such as hex and idna."""
-    try:
-        return bool(b"\xff".decode(name, "replace")) and "escape" not in codecs.lookup(name).name
-    except (LookupError, ValueError, TypeError):
-        return False
+def is_unicode(content: bytes) -> bool:
+    """Whether it has UTF-16's byte-order mark, or most of what is not ASCII is valid UTF-8."""
+    letters = content.decode(errors="replace").encode().translate(None, _ASCII).decode()
+    return content.startswith(UTF16_MARKS) or 3 * letters.count("\ufffd") < max(len(letters), 1)
+
+
+def check_encoding(name: str) -> None:
+    """Refuse an unknown name, and Python's codecs that are not for text, such as hex and idna."""
+    with suppress(LookupError, ValueError, TypeError):
+        if not name or (
+            b"\xff".decode(name, "replace") and "escape" not in codecs.lookup(name).name
+        ):
+            return
+    raise InputError(f"unknown encoding {name!r}; name one such as cp1251")
 
 
 def _not_text(place: str) -> InputError:
@@ -134,17 +144,15 @@ def _chunks(path: Path, blocks: Iterator[bytes], encoding: str) -> Iterator[str]
 
 def _detected(content: bytes, place: str, declared: str = "") -> str:
     # chardet rules UTF-8 out for one stray byte, and a page saved anew keeps its old charset.
-    letters = content.decode(errors="replace").encode().translate(None, _ASCII).decode()
-    if 3 * letters.count("\ufffd") < len(letters):
-        return "utf-8"
+    if is_unicode(content) and not (declared and content.isascii()):
+        return "utf-16" if content.startswith(UTF16_MARKS) else "utf-8"
     if declared:
         import webencodings
 
         known = webencodings.lookup(declared)
         if known and known.name not in ("utf-8", "replacement", "x-user-defined"):
             return "gb18030" if known.name == "gbk" else str(known.codec_info.name)
-    if not letters:
-        return "utf-8"
+        return _detected(content, place)
 
     import chardet
 

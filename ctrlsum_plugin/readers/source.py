@@ -1,6 +1,5 @@
 """What every reader is given."""
 
-import codecs
 import io
 import os
 from collections.abc import Iterator, Mapping
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from ctrlsum_plugin.core.limits import MAX_FILE_BYTES, too_large
 from ctrlsum_plugin.readers.blocks import read_blocks
-from ctrlsum_plugin.readers.lines import TextFile
+from ctrlsum_plugin.readers.lines import UTF16_MARKS, TextFile
 
 _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
 
@@ -37,14 +36,14 @@ class Source:
         self.known = known
         """The names that tell a table's header, with the field that each holds."""
         rest = blocks or read_blocks(path)
-        self._first = next(rest, b"")
-        self.blocks: Iterator[bytes] = chain([self._first], rest)
+        self.first_block = next(rest, b"")
+        self.blocks: Iterator[bytes] = chain([self.first_block], rest)
 
     @cached_property
     def opening(self) -> str:
         """The first megabyte, decoded well enough to find a format's signature."""
-        is_wide = self._first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return self._first.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+        is_wide = self.first_block.startswith(UTF16_MARKS)
+        return self.first_block.decode("utf-16" if is_wide else "utf-8-sig", "replace")
 
     @cached_property
     def file(self) -> TextFile:

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -60,6 +61,15 @@ def test_a_command_takes_the_encoding(save, ctrlsum):
     save("a.csv", f"text\n{RUSSIAN}".encode("koi8-r"))
     ctrlsum("split a.csv --destdir out --valid 0 --test 0 --encoding KOI8-R")
     assert next(ctrlsum_plugin.read("out/train.jsonl")).text == RUSSIAN
+
+
+@pytest.mark.parametrize("saved_as", ["koi8-r", "utf-8", "utf-16"])
+def test_the_encoding_applies_to_outputs_that_are_not_unicode(save, ctrlsum, saved_as):
+    save("a.csv", f"id,text,summary\n1,{RUSSIAN},{RUSSIAN}".encode("koi8-r"))
+    save("out.csv", f"id,summary\n1,{RUSSIAN}".encode(saved_as))
+    flags = "--encoding koi8-r --metrics rouge --format json"
+    scores = json.loads(ctrlsum(f"evaluate --references a.csv out.csv {flags}"))
+    assert scores["out.csv"]["summary"]["rouge1"] == 100
 
 
 @pytest.mark.parametrize("name", ["klingon", "hex", "idna", "unicode_escape"])

@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.readers.corpus import document_from
-from ctrlsum_plugin.readers.inputs import open_input
+from ctrlsum_plugin.readers.inputs import open_outputs
 from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.readers.records import Record, listed
 
@@ -25,9 +25,9 @@ class Output:
     """File and line, for messages."""
 
 
-def read_outputs(path: Path) -> list[Output] | TextFile:
+def read_outputs(path: Path, encoding: str = "") -> list[Output] | TextFile:
     """A file's outputs, in any format of a corpus; or the file, if it is other text."""
-    content = open_input(path, _known(), "id")
+    content = open_outputs(path, _known(), encoding)
     return content if isinstance(content, TextFile) else list(map(_output, content))
 
 

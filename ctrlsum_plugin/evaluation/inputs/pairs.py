@@ -24,7 +24,7 @@ def with_sources(path: Path, corpus: CorpusFile) -> list[tuple[Document, Output]
     """Pair each output with its source, in the outputs' order. Neither may lack the other."""
     if str(path) == str(corpus.path) == "-":
         raise InputError("standard input can be the summary or the source, but not both; save one")
-    content = read_outputs(path)
+    content = read_outputs(path, corpus.encoding)
     if not isinstance(content, list):
         return [_plain_summary(path, content, corpus)]
     if not content:

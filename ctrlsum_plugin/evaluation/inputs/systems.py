@@ -39,10 +39,11 @@ def load_systems(
     folder: Path | None = None,
     split: str | None = None,
     log_field: str | None = None,
+    encoding: str = "",
 ) -> tuple[References, list[System]]:
     """Read each `PATH` or `NAME=PATH[,PATH...]`, and the documents they answer."""
     named = _name_systems(arguments)
-    files = {path: _read(path) for path in dict.fromkeys(chain(*named.values()))}
+    files = {path: _read(path, encoding) for path in dict.fromkeys(chain(*named.values()))}
     logs = [content for content in files.values() if isinstance(content, GenerateLog)]
     prepared = PreparedSplit(folder, split or _split_of(logs)) if folder else None
     references = load_references(corpus, prepared)
@@ -70,8 +71,8 @@ def _name_systems(arguments: Sequence[str]) -> dict[str, list[Path]]:
     return named
 
 
-def _read(path: Path) -> list[Output] | GenerateLog:
-    content = read_outputs(path)
+def _read(path: Path, encoding: str) -> list[Output] | GenerateLog:
+    content = read_outputs(path, encoding)
     if not isinstance(content, TextFile):
         if not content:
             raise InputError(f"{path}: holds no outputs; give it a line or a row for each document")

@@ -27,7 +27,10 @@ from ctrlsum_plugin.readers.turns import find_turns
 
 _FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
 # YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
-_KEY = re.compile(r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(.*)""", re.MULTILINE)
+_KEY = re.compile(
+    r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(?:[>|][+-]?$)?(.*(?:\n +\S.*)*)""",
+    re.MULTILINE,
+)
 _SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
 _TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
 """MkDocs indents a tab's prose as it does a note's."""
@@ -140,4 +143,4 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
     # A blank line under the dashes shows that they are only a rule, unless a title follows.
     if fenced[2].startswith("\n") and "title" not in dict(pairs):
         return {}, text
-    return {key.lower(): value.strip(" \"'") for key, value in pairs}, text[fenced.end() :]
+    return {key.lower(): value.strip(" \n\"'") for key, value in pairs}, text[fenced.end() :]

@@ -17,16 +17,16 @@ _BASE = re.compile(
     r"((?<!\d)(?<![A-Z]-)(?!(1[5-9]|20)\d\d$)\d+|\d[.,]\d+|[)\]]\)|\(\w\)|\w\||\[\w{1,4}[-+−]?\]"
     r"|\([^()]* [+*/×] [^()]*\)"
     r"|\([^()]*[-+−*/×=^.\d][^()]*(?<![a-z]{3})(?<!(1[5-9]|20)\d\d)\)"
-    r"|(?<![^\W\d])(?!(i[fnst]|o[fnr]|a[nst]|[bhmw]e|[dgnst]o|u[ps]|by|U[KSN]|EU)$)[^\W\d]{1,2}"
+    r"|(?<![^\W\d])(?!(i[fnst]|o[fnr]|a[lnst]|[bhmw]e|[dgnst]o|u[ps]|by|U[KSN]|EU)$)[^\W\d]{1,2}"
     r"|\b(sin|cos|tan|log|sec|mol|\w*met(re|er)s?|miles?|inch(es)?|f(oo|ee)t|yards?)|\d ?in)$"
 )
-# What may be either a power or a citation: a year that nothing shows to be one, a quantity, or a
-# word in a formula. A bar stands for the raised number.
-_DOUBTFUL = re.compile(
-    r"(?<![\d–-])(?<!\b[Ii]n )(?<!\b[Bb]y )(?<![Ss]ince )(?<!ntil )(?<!rom )(1[5-9]|20)\d\d\|"
-    r"|(\b(ten|chi|sigma|radius|height|length|speed|velocity|distance|second)"
-    r"|([/×·*=] ?|\bper )[^\W\d]+|\d [a-z]{3})\|"
-    r"|\w\|( ?[=×/*+]| times)"
+# What may be either a power or a citation: a square or a cube of any word, and any digit after a
+# number that may be a year or after a word in a formula. A bar precedes the raised digit.
+_AMBIGUOUS = re.compile(
+    r"[^\W\d]{3}\|[23]"
+    r"|(?<![\d–-])(?<!\b[Ii]n )(?<!\b[Bb]y )(?<![Ss]ince )(?<!ntil )(?<!rom )(1[5-9]|20)\d\d\|"
+    r"|(\bten|([/×·*=] ?|\bper )[^\W\d]+|\d [a-z]{3})\|"
+    r"|\w\|\d( ?[=×/*+]| times)"
 )
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -50,7 +50,7 @@ def superscript(text: str, before: str, after: str = "") -> str:
     )
     is_power = _BASE.search(before) if mark.isdigit() else re.search(r"(?<![\d.,])10$", before)
     if (is_note or _CITATION.fullmatch(mark)) and not (is_power and mark[0].isdigit()):
-        if re.fullmatch("[2-9]", mark) and _DOUBTFUL.search(f"{before[-12:]}|{after[:6]}"):
+        if re.fullmatch("[2-9]", mark) and _AMBIGUOUS.search(f"{before[-12:]}|{mark}{after[:6]}"):
             return text.translate(_RAISED)
         # Without its mark, a full stop between two numbers would become a decimal point.
         return space or " " * after[:1].isalnum()

@@ -101,7 +101,11 @@ def test_prose_between_rules_is_no_front_matter(document, opening):
 
 @pytest.mark.parametrize(
     "matter",
-    ['---\n\ntitle: "Rain"\ntags:\n- sea\nlang: de\n---', '+++\ntitle = "Rain"\nlang = "de"\n+++'],
+    [
+        "---\ntitle: >-\n  Rain\nlang: de\n---",
+        '---\n\ntitle: "Rain"\ntags:\n- sea\nlang: de\n---',
+        '+++\ntitle = "Rain"\nlang = "de"\n+++',
+    ],
 )
 def test_front_matter_gives_the_title_and_language(document, matter):
     found = document("a.md", f"{matter}\nBoats stayed in.")

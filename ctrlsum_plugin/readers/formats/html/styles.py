@@ -1,6 +1,7 @@
 """Apply a page's CSS, so that its tree holds only what a person sees."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -23,7 +24,7 @@ desc, defs, rt, rp, noembed, dialog:not([open]), [hidden]:not([hidden=until-foun
 [role=doc-pagebreak], object[data], noscript:not(:has(p + p)) { display: none }
 s, del, strike { text-decoration: line-through !important }
 .katex-html, mjx-math { display: none !important }
-[role=tabpanel], .katex-mathml, .mwe-math-mathml-a11y, mjx-assistive-mml { --shown: always }
+[role=tabpanel], .katex-mathml, .mwe-math-mathml-a11y, mjx-assistive-mml { -ctrlsum-show: 1 }
 """
 # What a sheet that is not at hand is taken to say, going by the common frameworks.
 _LINKED = """
@@ -62,10 +63,12 @@ _WIDTH = re.compile(r"(?:(min|max)-(?:device-)?width:|width *([<>])=?) *(\d+)[.\
 _OTHER_MEDIA = re.compile("print|speech|dark|portrait|forced|max-height|hover: *none|coarse")
 _RELATIVE = re.compile(r"\d(%|em)|inherit")
 _DRAWN = ("before", "after")
+_VARIABLE = re.compile(r"var\( *(--[\w-]+) *(?:, *((?:[^()]|\([^()]*\))*))?\)")
+_MAX_DEPTH = 9
 _SCREEN_PIXELS = 1280
 _MOST_MATCHES = 200_000_000
 
-InferenceDefaults = dict[str, str]
+Style = dict[str, str]
 
 
 def apply_styles(tree: Any, place: str) -> int:
@@ -77,10 +80,14 @@ def apply_styles(tree: Any, place: str) -> int:
     matcher = _matcher([_BROWSER, _LINKED * is_linked, *sheets], tree)
     wrappers = list(ElementWrapper.from_html_root(tree).iter_subtree())
     check_marks(matcher.order * len(wrappers), place, _MOST_MATCHES)
-    styles: dict[Any, InferenceDefaults] = {None: {} if is_linked else {"background": "white"}}
+    styles: dict[Any, Style] = {None: {} if is_linked else {"background": "white"}}
+    variables: dict[Any, ChainMap[str, str]] = {None: ChainMap()}
     for wrapper in wrappers:
-        element = wrapper.etree_element
-        styles[element] = _style(element, matcher.match(wrapper), styles[element.getparent()])
+        element, matches = wrapper.etree_element, matcher.match(wrapper)
+        parent = element.getparent()
+        variables[element] = variables[parent].new_child()
+        own = _declared(element, matches, variables[element])
+        styles[element] = _computed(element, own, matches, styles[parent])
     # Only now, since a selector may ask about an element's neighbours.
     return sum(_apply(element, styles[element]) for element in reversed(list(tree.iter())))
 
@@ -88,26 +95,34 @@ def apply_styles(tree: Any, place: str) -> int:
 def _matcher(sheets: list[str], tree: Any) -> Any:
     matcher, classes = Matcher(), set(" ".join(tree.xpath("//@class")).split())
     for sheet in sheets:
-        for rule in _rules(tinycss2.parse_stylesheet(sheet, skip_comments=True)):
-            # One by one, so that a selector which the library does not know costs only itself.
-            for _, run in groupby(rule.prelude, lambda token: token == ","):
-                tokens = list(run)
-                # Most of a site's rules are for other pages, and compiling them is slow.
-                named = (b for a, b in pairwise(tokens) if a == "." and b.type == "ident")
-                if tokens[0] != "," and all(name.value in classes for name in named):
-                    with suppress(SelectorError, SyntaxError, RecursionError):
-                        for selector in compile_selector_list(tokens):
-                            matcher.add_selector(selector, list(_declarations(rule.content)))
+        for tokens, content in _rules(tinycss2.parse_stylesheet(sheet, skip_comments=True)):
+            # Most of a site's rules are for other pages, and compiling them is slow.
+            named = (b for a, b in pairwise(tokens) if a == "." and b.type == "ident")
+            if all(name.value in classes for name in named):
+                with suppress(SelectorError, SyntaxError, RecursionError):
+                    for selector in compile_selector_list(tokens):
+                        matcher.add_selector(selector, list(_declarations(content)))
     return matcher
 
 
-def _style(element: Any, matches: list[Any], above: InferenceDefaults) -> InferenceDefaults:
+def _declared(element: Any, matches: list[Any], variables: ChainMap[str, str]) -> Style:
+    """The element's own properties after the cascade. Its variables are added to `variables`."""
     names = {"face": "font-family", "bgcolor": "background", "background": "background-image"}
     found = [(False, names.get(k, k), v) for k, v in element.items() if k in names or k == "color"]
     found += (each for *_, pseudo, declarations in matches if not pseudo for each in declarations)
     found += _declarations(element.get("style", ""))
     own = {name: value for _, name, value in sorted(found, key=lambda each: each[0])}
-    own = {k: v for k, v in own.items() if not (k.startswith("backg") and _NO_PAINT.fullmatch(v))}
+    variables.update({name: own.pop(name) for name in list(own) if name.startswith("--")})
+    for name, value in own.items():
+        # A variable may name another, or itself.
+        for _ in range(_MAX_DEPTH if "var(" in value else 0):
+            value = _VARIABLE.sub(lambda v: variables.get(v[1], v[2] or "unknown"), value[:500], 1)
+        own[name] = value
+    return {k: v for k, v in own.items() if not (k.startswith("backg") and _NO_PAINT.fullmatch(v))}
+
+
+def _computed(element: Any, own: Style, matches: list[Any], above: Style) -> Style:
+    """The element's own properties, with those that it inherits from the style `above`."""
     # A picture, an overlay or a dark theme may lie behind the text.
     drawn = (name for *_, pseudo, each in matches if pseudo in _DRAWN for _, name, _ in each)
     if (
@@ -122,7 +137,7 @@ def _style(element: Any, matches: list[Any], above: InferenceDefaults) -> Infere
     ):
         own["background"] = own.get("background-image", "unknown")
     # A script shows a page that starts hidden.
-    if "--shown" in own or element.tag in ("html", "body"):
+    if "-ctrlsum-show" in own or element.tag in ("html", "body"):
         own = {name: own[name] for name in ("color", "background") if name in own}
     if _TINY.fullmatch(above.get("font-size", "")) and _RELATIVE.search(own.get("font-size", "")):
         del own["font-size"]
@@ -130,15 +145,39 @@ def _style(element: Any, matches: list[Any], above: InferenceDefaults) -> Infere
     return {name: above[name] for name in _INHERITED if name in above} | own | lines
 
 
-def _rules(rules: Iterable[Any], depth: int = 0) -> Iterator[Any]:
-    """Those that hold on a desktop's screen."""
-    for rule in rules:
+def _rules(rules: Iterable[Any], parent: str = "", depth: int = 0) -> Iterator[tuple[Any, Any]]:
+    """The tokens of each selector that applies on a desktop's screen, and of its declarations.
+
+    Selectors come one at a time, so that one which cssselect2 does not know costs only itself.
+    """
+    for rule in rules if depth < _MAX_DEPTH and len(parent) < 2000 else ():
         if rule.type == "qualified-rule":
-            yield rule
-        elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "layer", "supports"):
-            queries = tinycss2.serialize(rule.prelude).lower().split(",")
-            if rule.content and depth < 9 and any(map(_holds, queries)):
-                yield from _rules(tinycss2.parse_stylesheet(rule.content), depth + 1)
+            runs = groupby(rule.prelude, lambda token: token == ",")
+            selectors = [_nested(list(run), parent) for is_comma, run in runs if not is_comma]
+        elif rule.type == "at-rule" and rule.content and _applies(rule):
+            selectors = (
+                [_nested(tinycss2.parse_component_value_list("&"), parent)] if parent else []
+            )
+        else:
+            continue
+        yield from ((tokens, rule.content) for tokens in selectors)
+        if any(token.type == "{} block" for token in rule.content):
+            inner = tinycss2.parse_blocks_contents(rule.content)
+            yield from _rules(inner, ",".join(map(tinycss2.serialize, selectors)), depth + 1)
+
+
+def _nested(tokens: list[Any], parent: str) -> list[Any]:
+    """Spell out the selector of a rule that is nested in another."""
+    if not parent:
+        return tokens
+    text = tinycss2.serialize(tokens)
+    text = (text if "&" in text else f"& {text}").replace("&", f":is({parent})", _MAX_DEPTH)
+    return tinycss2.parse_component_value_list(text)
+
+
+def _applies(rule: Any) -> bool:
+    is_group = rule.lower_at_keyword in ("media", "layer", "supports")
+    return is_group and any(map(_holds, tinycss2.serialize(rule.prelude).lower().split(",")))
 
 
 def _holds(query: str) -> bool:
@@ -158,7 +197,7 @@ def _declarations(css: Any) -> Iterator[tuple[bool, str, str]]:
                 yield each.important, name, value.strip().lower()
 
 
-def _apply(element: Any, style: InferenceDefaults) -> int:
+def _apply(element: Any, style: Style) -> int:
     css = "\n".join(f"{name}:{value}" for name, value in style.items())
     if _REMOVED.search(css):
         is_text = element.tag not in ("head", "script", "style", "template")
@@ -187,7 +226,7 @@ def _apply(element: Any, style: InferenceDefaults) -> int:
     return words
 
 
-def _is_inkless(style: InferenceDefaults) -> bool:
+def _is_inkless(style: Style) -> bool:
     """Whether the text is transparent, or so like its background that no eye tells them apart."""
     ink, paper = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
     is_alike = ink and paper and all(abs(a - b) < 0.025 for a, b in zip(ink, paper, strict=True))
