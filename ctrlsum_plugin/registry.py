@@ -35,14 +35,14 @@ def _mend_fairseq() -> None:
     from ctrlsum_plugin import compat
 
     compat.allow_safe_checkpoint_loading()
-    compat.give_our_tasks_a_text_interface()
+    compat.patch_hub_interface()
     compat.guard_checkpoint_loading()
     compat.keep_amp_scale_in_checkpoints()
-    compat.mend_distributed_data_parallel()
+    compat.patch_distributed_data_parallel()
     compat.refuse_fairseq_architectures()
     compat.restore_logging()
     compat.resume_with_the_same_batches()
-    compat.save_checkpoints_whole()
-    compat.settle_devices_first()
+    compat.save_checkpoints_atomically()
+    compat.patch_device_selection()
     compat.unscale_amp_gradients_once()
     compat.end_commands_cleanly()

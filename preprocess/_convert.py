@@ -14,7 +14,7 @@ from ctrlsum_plugin.cli import options
 from ctrlsum_plugin.core.document import SPLITS, json_line
 from ctrlsum_plugin.core.errors import InputError, exit_cleanly
 from ctrlsum_plugin.readers.lines import read_lines
-from ctrlsum_plugin.storage.splitting import Shares, SplitWriter, assign_splits, split_files
+from ctrlsum_plugin.storage.splitting import SplitFractions, SplitWriter, assign_splits, split_files
 
 Record = dict[str, Any]
 
@@ -150,7 +150,7 @@ def add_at_random(
     conversion: Conversion,
 ) -> None:
     """Split files by `--valid`, `--test` and `--seed`. Copies of one text share a split."""
-    shares = Shares(args.valid, args.test)
+    shares = SplitFractions(args.valid, args.test)
     digests = {}
     for path in paths:
         if text := read(path)["text"]:

@@ -8,7 +8,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from ctrlsum_plugin.backends.deberta import LINEARS
-from ctrlsum_plugin.backends.int8.entailment.runtime import fingerprint_of
+from ctrlsum_plugin.backends.int8.entailment.runtime import pooler_fingerprint
 from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import ARCHITECTURE, PROBES, CheckerConfig
 from ctrlsum_plugin.storage.checksums import checksums
@@ -65,7 +65,7 @@ def save_backbone(folder, words=WORDS):
         weights[f"{name}.LayerNorm.bias"] = normal(0, 0.1, WIDTH)
     weights = {name: value.astype(np.float32) for name, value in weights.items()}
     save_file(weights, folder / "model.safetensors")
-    return fingerprint_of(weights["pooler.dense.weight"])
+    return pooler_fingerprint(weights["pooler.dense.weight"])
 
 
 def save_checker(folder):

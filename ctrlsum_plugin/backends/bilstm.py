@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from ctrlsum_plugin.backends.lstm import Lstm
 
 
-def present_mask(lengths: Tensor, width: int) -> Tensor:
+def lengths_to_mask(lengths: Tensor, width: int) -> Tensor:
     """[B, width]: true where a position is not padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.weights import Weights
 
-VERDICTS = ("entailment", "neutral", "contradiction")
+NLI_LABELS = ("entailment", "neutral", "contradiction")
 LINEARS = {
     "query": "attention.self.query_proj",
     "key": "attention.self.key_proj",
@@ -32,7 +32,7 @@ _VERSION_3 = {
 }
 
 
-class Shape(NamedTuple):
+class DebertaConfig(NamedTuple):
     depth: int
     width: int
     inner_width: int
@@ -42,7 +42,7 @@ class Shape(NamedTuple):
     positions: int
     epsilon: float
     verdict_rows: list[int]
-    """The classifier's row for each of `VERDICTS`."""
+    """The classifier's row for each of `NLI_LABELS`."""
 
     @property
     def head_size(self) -> int:
@@ -59,20 +59,24 @@ class Shape(NamedTuple):
         return wide.get(linear, (self.width, self.width))
 
 
-def open_deberta(source: Path) -> tuple[Shape, Weights]:
+def open_deberta(source: Path) -> tuple[DebertaConfig, Weights]:
     config = json.loads((source / "config.json").read_bytes())
     labels = {label.lower(): int(row) for row, label in config.get("id2label", {}).items()}
     if any(config.get(key) != value for key, value in _VERSION_3.items()):
-        raise Unsupported("it is no DeBERTa-v3")
-    if labels.keys() != set(VERDICTS):
-        raise Unsupported(f"its labels are not {', '.join(VERDICTS)}")
+        raise UnsupportedModel("it is no DeBERTa-v3")
+    if labels.keys() != set(NLI_LABELS):
+        raise UnsupportedModel(f"its labels are not {', '.join(NLI_LABELS)}")
     keys = ["num_hidden_layers", "hidden_size", "intermediate_size", "num_attention_heads"]
     keys += ["position_buckets", "max_position_embeddings", "layer_norm_eps"]
-    shape = Shape._make([*(config[key] for key in keys), [labels[name] for name in VERDICTS]])
+    shape = DebertaConfig._make(
+        [*(config[key] for key in keys), [labels[name] for name in NLI_LABELS]]
+    )
     return shape, Weights(source, "deberta.")
 
 
-def layer_weights(shape: Shape, weights: Mapping[str, NDArray], number: int) -> dict[str, NDArray]:
+def layer_weights(
+    shape: DebertaConfig, weights: Mapping[str, NDArray], number: int
+) -> dict[str, NDArray]:
     """By our names. Distances are projected here, once, to [H, d, 2 * buckets], and scaled."""
     own = {
         f"{ours}.{part}": weights[f"encoder.layer.{number}.{theirs}.{part}"]
@@ -91,15 +95,15 @@ def layer_weights(shape: Shape, weights: Mapping[str, NDArray], number: int) -> 
     return own
 
 
-def classifier_weights(shape: Shape, weights: Mapping[str, NDArray]) -> dict[str, NDArray]:
-    """Two linear layers, with a GELU between, from the first token's state to `VERDICTS`."""
+def classifier_weights(shape: DebertaConfig, weights: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    """Two linear layers, with a GELU between, from the first token's state to `NLI_LABELS`."""
     parts = ("weight", "bias")
     return {f"pooler.{part}": weights[f"pooler.dense.{part}"] for part in parts} | {
         f"verdicts.{part}": weights[f"classifier.{part}"][shape.verdict_rows] for part in parts
     }
 
 
-def distance_buckets(shape: Shape, length: int) -> NDArray[np.int64]:
+def distance_buckets(shape: DebertaConfig, length: int) -> NDArray[np.int64]:
     """[T, T], from a query to a key: one for each short distance, then ever wider ones."""
     offsets, exact = np.arange(1 - length, length), shape.buckets // 2
     growth = np.log(np.abs(offsets).clip(min=exact) / exact) / np.log((shape.positions - 1) / exact)

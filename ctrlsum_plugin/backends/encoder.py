@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.reading import Reading
+from ctrlsum_plugin.backends.pooling import PoolingConfig
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.text.script_coverage import MULTILINGUAL_ENCODER, is_barely_covered
 
@@ -35,7 +35,7 @@ class Encoding:
         return product if isinstance(product, np.ndarray) else product.cpu().numpy()
 
 
-class Pieces(NamedTuple):
+class TokenWindows(NamedTuple):
     """Sentences as tokens. One longer than the model's window is several pieces."""
 
     ids: NDArray[np.int64]
@@ -91,23 +91,23 @@ class SentenceEncoder(ABC):
         self.tokenizer.encode_special_tokens = True
         self._has_warned = False
         self._window: int = (self.tokenizer.truncation or {}).get("max_length", 0)
-        self.reading = Reading()
+        self.pooling = PoolingConfig()
         self._lead, self._prompt_ids = 0, {"": list[int]()}
 
-    def read_as(self, reading: Reading) -> None:
+    def set_pooling(self, config: PoolingConfig) -> None:
         """From now on. Each piece of a long sentence gets the prompt, so it needs room for it."""
-        if reading == self.reading:
+        if config == self.pooling:
             return
-        self.reading = reading
+        self.pooling = config
         self.tokenizer.no_truncation()
         # Stored folders were cut into pieces that have room for the query's prompt too.
-        for prompt in (reading.prompt, reading.query_prompt):
+        for prompt in (config.prompt, config.query_prompt):
             alone = self.tokenizer.encode(self._cased(prompt).rstrip())
             places = np.flatnonzero(np.equal(alone.special_tokens_mask, 0)).tolist()
             self._prompt_ids[prompt] = [alone.ids[place] for place in places]
             self._lead = min(places, default=self._lead)
-        longest = max(len(self._prompt_ids[key]) for key in (reading.prompt, reading.query_prompt))
-        room = min(self._window, reading.window or self._window) - longest
+        longest = max(len(self._prompt_ids[key]) for key in (config.prompt, config.query_prompt))
+        room = min(self._window, config.window or self._window) - longest
         if room <= self.tokenizer.num_special_tokens_to_add(False):
             raise InputError(
                 f"the prompt of '{self.name}' fills its window; choose another encoder"
@@ -121,7 +121,7 @@ class SentenceEncoder(ABC):
             "dimension": self.dimension,
             "fingerprint": self.fingerprint,
             "precision": self.precision,
-            **self.reading.record(),
+            **self.pooling.to_manifest(),
         }
 
     def require(self, identity: Mapping[str, Any], user: Path) -> None:
@@ -131,7 +131,7 @@ class SentenceEncoder(ABC):
                 f"{user}: needs the encoder '{identity['encoder']}' as it was in training, but "
                 f"'{self.name}' has other weights; give a copy of that one"
             )
-        self.read_as(Reading.recorded(identity, user))
+        self.set_pooling(PoolingConfig.from_manifest(identity, user))
 
     def encode(self, sentences: Sequence[str], *, keep_states: bool = False) -> Encoding:
         return self.start(sentences, keep_states=keep_states)()
@@ -141,11 +141,11 @@ class SentenceEncoder(ABC):
     ) -> Callable[[], Encoding]:
         """Begin to encode, in the background if the engine can. Call the result to wait."""
         self._warn_of_coverage(sentences)
-        return self._start(self.pieces(sentences), len(sentences), keep_states)
+        return self._start(self.tokenize(sentences), len(sentences), keep_states)
 
-    def pieces(self, sentences: Sequence[str]) -> Pieces:
-        reading = self.reading
-        prompt = reading.prompt
+    def tokenize(self, sentences: Sequence[str]) -> TokenWindows:
+        config = self.pooling
+        prompt = config.prompt
         prompt_ids = self._prompt_ids[prompt]
         # Many tokenizers join a space to the word that follows it.
         space = prompt[len(prompt.rstrip()) :]
@@ -160,15 +160,17 @@ class SentenceEncoder(ABC):
             ids = np.insert(ids, places, prompt_ids * len(pieces))
             is_text, sizes = np.insert(is_text, places, False), sizes + len(prompt_ids)
         owners = np.arange(len(groups)).repeat(np.fromiter(map(len, groups), np.intp))
-        skipped = 0 if reading.pools_prompt or not prompt_ids else self._lead + len(prompt_ids)
-        weights = _pooling_weights(reading.pooling, sizes, skipped)
-        return Pieces(ids, is_text, sizes, owners, reading.pooling, weights)
+        skipped = 0 if config.pools_prompt or not prompt_ids else self._lead + len(prompt_ids)
+        weights = _pooling_weights(config.pooling, sizes, skipped)
+        return TokenWindows(ids, is_text, sizes, owners, config.pooling, weights)
 
     def _cased(self, text: str) -> str:
-        return text.lower() if self.reading.lowercase else text
+        return text.lower() if self.pooling.lowercase else text
 
     @abstractmethod
-    def _start(self, pieces: Pieces, sentences: int, keep_states: bool) -> Callable[[], Encoding]:
+    def _start(
+        self, pieces: TokenWindows, sentences: int, keep_states: bool
+    ) -> Callable[[], Encoding]:
         """Run the model."""
 
     def _warn_of_coverage(self, sentences: Sequence[str]) -> None:

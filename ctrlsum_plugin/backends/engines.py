@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
-from ctrlsum_plugin.backends.reading import Reading, documented_reading
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.pooling import PoolingConfig, load_pooling_config
 from ctrlsum_plugin.core.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -19,31 +20,31 @@ def open_encoder(
     cpu: bool = False,
     precision: str = "auto",
     batch_size: int | None = None,
-    as_documented: bool = False,
+    use_model_pooling: bool = False,
 ) -> SentenceEncoder:
     """A Hugging Face model, by name or folder. `int8` runs on the CPU; the rest is torch's.
 
-    A new folder is prepared `as_documented`. For a stored one, `require` sets the reading.
+    A new folder is prepared `use_model_pooling`. For a stored one, `require` sets the reading.
     """
     if precision not in ("auto", "int8", "fp32", "bf16"):
         raise InputError(f"precision must be auto, int8, fp32 or bf16, not '{precision}'")
     # A folder is recorded by its whole path, so that it is found from anywhere.
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
     # First, since a file that is fetched later would make an int8 conversion look stale.
-    reading = documented_reading(name) if as_documented else Reading()
+    reading = load_pooling_config(name) if use_model_pooling else PoolingConfig()
     encoder = _engine(name, cpu, precision, batch_size)
-    encoder.read_as(reading)
+    encoder.set_pooling(reading)
     return encoder
 
 
 def _engine(name: str, cpu: bool, precision: str, batch_size: int | None) -> SentenceEncoder:
     if precision == "int8":
-        from ctrlsum_plugin.backends.int8.cache import converted
-        from ctrlsum_plugin.backends.int8.encoder import Int8Encoder, Unsupported
+        from ctrlsum_plugin.backends.int8.cache import cached_conversion
+        from ctrlsum_plugin.backends.int8.encoder import Int8Encoder
 
         try:
-            return Int8Encoder(name, converted(name))
-        except Unsupported as reason:
+            return Int8Encoder(name, cached_conversion(name))
+        except UnsupportedModel as reason:
             logger.warning(f"'{name}' cannot run in int8 ({reason}), so torch runs it, more slowly")
             precision = "auto"
     from ctrlsum_plugin.backends.torch_encoder import TorchEncoder

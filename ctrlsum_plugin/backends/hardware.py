@@ -16,12 +16,12 @@ logger = logging.getLogger(__name__)
 def pick_device(cpu: bool = False) -> torch.device:
     if cpu or not torch.cuda.is_available():
         return torch.device("cpu")
-    if fault := gpu_fault():
+    if fault := gpu_incompatibility():
         _warn_once(f"{fault}, so the CPU is used; install a build of torch for that card")
     return torch.device("cpu" if fault else "cuda")
 
 
-def gpu_fault() -> str:
+def gpu_incompatibility() -> str:
     """Why torch cannot run on the GPU that it calls available, or the empty string."""
     with warnings.catch_warnings():
         # torch says the same in twenty lines, and then goes on to fail at the first kernel.

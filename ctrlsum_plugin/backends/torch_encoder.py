@@ -15,7 +15,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
+from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder, TokenWindows
 from ctrlsum_plugin.backends.hardware import pack_frozen_weights, pick_device, pick_dtype
 from ctrlsum_plugin.backends.hub import request
 from ctrlsum_plugin.backends.pretrained import REVISIONS, local_folder
@@ -60,15 +60,17 @@ class TorchEncoder(SentenceEncoder):
         self._whole.save_pretrained(folder, state_dict=weights)
         self._tokenizer.save_pretrained(folder)
 
-    def _start(self, pieces: Pieces, sentences: int, keep_states: bool) -> Callable[[], Encoding]:
+    def _start(
+        self, pieces: TokenWindows, sentences: int, keep_states: bool
+    ) -> Callable[[], Encoding]:
         return partial(self._run, pieces, sentences, keep_states)
 
-    def _run(self, pieces: Pieces, sentences: int, keep_states: bool) -> Encoding:
+    def _run(self, pieces: TokenWindows, sentences: int, keep_states: bool) -> Encoding:
         pooled, states = self._on_device(pieces, keep_states)
         return pieces.encoding(pooled.cpu().numpy(), sentences, states)
 
     @torch.inference_mode()
-    def _on_device(self, pieces: Pieces, keep_states: bool) -> tuple[Tensor, Tensor | None]:
+    def _on_device(self, pieces: TokenWindows, keep_states: bool) -> tuple[Tensor, Tensor | None]:
         """[pieces, D] and [text tokens, D]. Nothing is read back, so the host runs ahead."""
         sizes, texts = pieces.sizes, int(pieces.is_text.sum())
         starts = sizes.cumsum() - sizes
@@ -99,7 +101,7 @@ class TorchEncoder(SentenceEncoder):
         return torch.from_numpy(array).to(self.device, non_blocking=True)
 
 
-def _by_length(pieces: Pieces, batch_tokens: int, most: int | None) -> Iterator[np.ndarray]:
+def _by_length(pieces: TokenWindows, batch_tokens: int, most: int | None) -> Iterator[np.ndarray]:
     """Batches of pieces, longest first, so that little of a batch is padding."""
     order = pieces.longest_first()
     while len(order):

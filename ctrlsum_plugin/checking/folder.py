@@ -15,23 +15,23 @@ from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import ARCHITECTURE, CheckerConfig
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.storage.checksums import damaged, verify_checksums
+from ctrlsum_plugin.storage.checksums import checksum_error, verify_checksums
 from ctrlsum_plugin.storage.folders import (
     MANIFEST,
     FolderKind,
-    manifest_faults_named,
+    manifest_errors,
     read_manifest,
 )
 
 if TYPE_CHECKING:
-    from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
+    from ctrlsum_plugin.backends.int8.entailment.runtime import EntailmentModel
 
 BUNDLED = Path(__file__).parents[1] / "bundled/checker"
 BACKBONE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _VARIABLE = "CTRLSUM_CHECKER"
 _MODEL = FolderKind("model", "ctrlsum export", files="")
 _WEIGHTS = "model.safetensors"
-_open: WeakValueDictionary[Path, "Entailment"] = WeakValueDictionary()
+_open: WeakValueDictionary[Path, "EntailmentModel"] = WeakValueDictionary()
 
 
 def checker_folder(name: str | None) -> Path:
@@ -43,7 +43,7 @@ def checker_folder(name: str | None) -> Path:
     )
 
 
-def open_backbone(name: str) -> "Entailment":
+def open_backbone(name: str) -> "EntailmentModel":
     """Open the backbone, or share the copy that is already open."""
     from ctrlsum_plugin.backends.int8.entailment.runtime import open_entailment
 
@@ -70,7 +70,7 @@ def backbone_folder(name: str) -> Path:
 class CheckerFolder:
     def __init__(self, path: Path) -> None:
         self.path, manifest = path, read_manifest(path, _MODEL)
-        with manifest_faults_named(path):
+        with manifest_errors(path):
             if manifest["architecture"] != ARCHITECTURE:
                 raise InputError(f"{path}: is a {manifest['architecture']}; name a checker")
             if manifest["features"] != list(ClaimFeatures._fields):
@@ -85,12 +85,12 @@ class CheckerFolder:
         try:
             weights = load_file(path / _WEIGHTS)
         except (OSError, SafetensorError) as error:
-            raise damaged(path / _WEIGHTS) from error
+            raise checksum_error(path / _WEIGHTS) from error
         self.head = _under(weights, "head.")
         self.adapters = [_under(weights, f"layers.{at}.") for at in range(tuned_layers)]
 
     @cached_property
-    def backbone(self) -> "Entailment":
+    def backbone(self) -> "EntailmentModel":
         """The backbone is downloaded on first use."""
         backbone = open_backbone(self.backbone_name)
         if backbone.fingerprint != self._fingerprint:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ctrlsum_plugin.cli.options import add_columns, add_encoding, add_language, corpus_file
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import Summary
-from ctrlsum_plugin.core.support import is_weak, records_in
+from ctrlsum_plugin.core.support import is_weak, support_records
 from ctrlsum_plugin.core.terminal import printable
 
 if TYPE_CHECKING:
@@ -82,6 +82,6 @@ def _checked(
     checker = Checker(model)
     for document, output in pairs:
         summary = checked_summary(checker, document, output.fields)
-        if any(map(is_weak, records_in(summary.support or {}))):
+        if any(map(is_weak, support_records(summary.support or {}))):
             weak.append(document.id)
         yield document, summary

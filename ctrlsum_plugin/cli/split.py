@@ -11,7 +11,7 @@ from ctrlsum_plugin.cli.options import (
     refuse_pipe,
 )
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.storage.splitting import Shares, split_corpus, split_files
+from ctrlsum_plugin.storage.splitting import SplitFractions, split_corpus, split_files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def add_shares(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    shares = Shares(args.valid, args.test)
+    shares = SplitFractions(args.valid, args.test)
     refuse_pipe(args.corpus)
     if args.corpus.resolve().is_relative_to(args.destdir.resolve()):
         raise InputError(f"{args.destdir}: holds the corpus itself; name a new folder")

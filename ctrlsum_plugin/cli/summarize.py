@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from ctrlsum_plugin import load
-from ctrlsum_plugin.cli.batch import Batch
+from ctrlsum_plugin.cli.input_stream import InputStream
 from ctrlsum_plugin.cli.options import (
     add_columns,
     add_encoding,
@@ -18,7 +18,7 @@ from ctrlsum_plugin.cli.options import (
 )
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.terminal import printable, without_embeddings
+from ctrlsum_plugin.core.terminal import printable, strip_bidi_embeddings
 from ctrlsum_plugin.readers.inputs import check_path
 
 
@@ -112,14 +112,14 @@ def run(args: argparse.Namespace) -> None:
     corpora = [corpus_file(path, args, args.language) for path in args.files or [Path("-")]]
     for path in () if args.keep_going else args.files:
         check_path(path)
-    batch = Batch(corpora, args.keep_going)
+    batch = InputStream(corpora, args.keep_going)
     bursts = _all_at_once(batch, args.keep_going) if args.together else batch.bursts()
     if (first := next(bursts, None)) is not None:
         _write_summaries(chain([first], bursts), batch.is_live, args)
     batch.finish()
 
 
-def _all_at_once(batch: Batch, keep_going: bool) -> Iterator[Iterator[Document]]:
+def _all_at_once(batch: InputStream, keep_going: bool) -> Iterator[Iterator[Document]]:
     """A digest that lacks some of its sources would pass for whole, so a bad one stops it."""
 
     def documents() -> Iterator[Document]:
@@ -174,6 +174,6 @@ def _write_summaries(
         else:
             pieces = output.plain_text(results, is_live, located=sys.stdout.isatty())
     # JSON must keep every character, since offsets count them.
-    pieces = pieces if args.format == "jsonl" else map(without_embeddings, pieces)
+    pieces = pieces if args.format == "jsonl" else map(strip_bidi_embeddings, pieces)
     sys.stdout.writelines(map(printable, pieces))
     sys.stdout.flush()

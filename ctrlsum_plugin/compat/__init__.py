@@ -5,10 +5,10 @@ from ctrlsum_plugin.compat.checkpoints import (
     allow_safe_checkpoint_loading,
     checkpoints_to_load,
     read_checkpoints_on_every_rank,
-    save_checkpoints_whole,
+    save_checkpoints_atomically,
 )
 from ctrlsum_plugin.compat.console import end_commands_cleanly, restore_logging
-from ctrlsum_plugin.compat.devices import settle_devices_first
+from ctrlsum_plugin.compat.devices import patch_device_selection
 from ctrlsum_plugin.compat.flags import (
     given_generation_flags,
     note_generation_flags,
@@ -17,18 +17,18 @@ from ctrlsum_plugin.compat.flags import (
     run_config,
 )
 from ctrlsum_plugin.compat.gradients import (
+    disable_flat_fp16_gradients,
     keep_amp_scale_in_checkpoints,
-    keep_fp16_gradients_apart,
-    mend_distributed_data_parallel,
+    patch_distributed_data_parallel,
     stepped_parameters,
-    touch,
     unscale_amp_gradients_once,
-    unwrapped,
+    unwrap_model,
+    zero_loss,
 )
-from ctrlsum_plugin.compat.hub import give_our_tasks_a_text_interface
+from ctrlsum_plugin.compat.hub import patch_hub_interface
 from ctrlsum_plugin.compat.loading import (
     guard_checkpoint_loading,
-    is_fairseqs,
+    is_fairseq_builtin,
     read_own_checkpoint,
     refuse_fairseq_architectures,
 )
@@ -36,15 +36,16 @@ from ctrlsum_plugin.compat.loading import (
 __all__ = [
     "allow_safe_checkpoint_loading",
     "checkpoints_to_load",
+    "disable_flat_fp16_gradients",
     "end_commands_cleanly",
-    "give_our_tasks_a_text_interface",
     "given_generation_flags",
     "guard_checkpoint_loading",
-    "is_fairseqs",
+    "is_fairseq_builtin",
     "keep_amp_scale_in_checkpoints",
-    "keep_fp16_gradients_apart",
-    "mend_distributed_data_parallel",
     "note_generation_flags",
+    "patch_device_selection",
+    "patch_distributed_data_parallel",
+    "patch_hub_interface",
     "read_checkpoints_on_every_rank",
     "read_own_checkpoint",
     "refuse_fairseq_architectures",
@@ -53,10 +54,9 @@ __all__ = [
     "restore_logging",
     "resume_with_the_same_batches",
     "run_config",
-    "save_checkpoints_whole",
-    "settle_devices_first",
+    "save_checkpoints_atomically",
     "stepped_parameters",
-    "touch",
     "unscale_amp_gradients_once",
-    "unwrapped",
+    "unwrap_model",
+    "zero_loss",
 ]

@@ -10,8 +10,8 @@ import torch
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from ctrlsum_plugin.core.errors import full_disk_named
-from ctrlsum_plugin.storage.drafts import draft_of
+from ctrlsum_plugin.core.errors import full_disk_errors
+from ctrlsum_plugin.storage.atomic import atomic_write
 
 
 def allow_safe_checkpoint_loading() -> None:
@@ -43,7 +43,7 @@ def checkpoints_to_load(run: Any) -> list[Path]:
     return [Path(first)] if first else []
 
 
-def save_checkpoints_whole() -> None:
+def save_checkpoints_atomically() -> None:
     """fairseq copies onto `checkpoint_last.pt` in place, so a kill or a full disk destroys the one
     checkpoint that it resumes from. A failed save also leaves its draft, and logs a traceback."""
     previous_save, previous_copy = checkpoint_utils.torch_persistent_save, PathManager.copy
@@ -52,13 +52,13 @@ def save_checkpoints_whole() -> None:
         if async_write or not PathManager.supports_rename(filename):
             previous_save(state, filename, async_write)
             return
-        with full_disk_named(filename), draft_of(filename) as draft, draft.open("wb") as file:
+        with full_disk_errors(filename), atomic_write(filename) as draft, draft.open("wb") as file:
             torch.save(state, file)
 
     def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
         if not (overwrite and all(map(PathManager.supports_rename, (src_path, dst_path)))):
             return previous_copy(src_path, dst_path, overwrite)
-        with full_disk_named(dst_path), draft_of(dst_path) as draft:
+        with full_disk_errors(dst_path), atomic_write(dst_path) as draft:
             shutil.copyfile(src_path, draft)
         return True
 

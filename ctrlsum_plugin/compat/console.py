@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.errors import (
     InputError,
     exit_cleanly,
     flush_or_drop_output,
-    gpu_memory_fault,
+    gpu_memory_message,
 )
 
 # A user's mistakes that arrive in other classes: our own error from a spawned process, and
@@ -53,7 +53,7 @@ def end_commands_cleanly() -> None:
             )
         elif mistake := _MISTAKE.search(str(error)):
             ours = InputError(mistake[0])
-        elif fault := gpu_memory_fault(error):
+        elif fault := gpu_memory_message(error):
             ours = InputError(fault)
         else:
             return previous_hook(kind, error, trace)

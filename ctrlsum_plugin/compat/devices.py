@@ -8,14 +8,14 @@ import torch
 from fairseq import tasks
 from fairseq.distributed import utils as distributed
 
-from ctrlsum_plugin.backends.hardware import gpu_fault
+from ctrlsum_plugin.backends.hardware import gpu_incompatibility
 from ctrlsum_plugin.compat.flags import run_config
 from ctrlsum_plugin.core.errors import InputError
 
 _TORCHRUN = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK")
 
 
-def settle_devices_first() -> None:
+def patch_device_selection() -> None:
     """Before ranks start, and before a task is set up: some commands do only the second, and
     fairseq-hydra-train loads no plugin until its ranks have started.
 
@@ -43,7 +43,7 @@ def settle_devices_first() -> None:
 def _settle(run: Any) -> None:
     if run.common.cpu:
         _hide_gpus()
-    elif torch.cuda.is_available() and (fault := gpu_fault()):
+    elif torch.cuda.is_available() and (fault := gpu_incompatibility()):
         raise InputError(f"{fault}; install a build of torch for that card, or pass --cpu")
     if not (run.common.fp16 or run.common.amp or getattr(run.task, "autocast_bf16", False)):
         # Else cuDNN rounds the factors of fp32 products to 10 bits.

@@ -39,9 +39,9 @@ def keep_amp_scale_in_checkpoints() -> None:
     AMPOptimizer.state_dict, AMPOptimizer.load_state_dict = state_dict, load_state_dict
 
 
-def mend_distributed_data_parallel() -> None:
+def patch_distributed_data_parallel() -> None:
     """fairseq names a GPU to it even on a CPU. With --find-unused-parameters it sees to idle
-    weights itself, and fails if `touch` gives them a gradient too."""
+    weights itself, and fails if `zero_loss` gives them a gradient too."""
 
     def wrap(module: torch.nn.Module, **options: Any) -> DistributedDataParallel:
         weights = list(module.parameters())
@@ -54,7 +54,7 @@ def mend_distributed_data_parallel() -> None:
     import_module("fairseq.models.distributed_fairseq_model").DistributedDataParallel = wrap  # type: ignore[attr-defined]
 
 
-def keep_fp16_gradients_apart(run: Any) -> None:
+def disable_flat_fp16_gradients(run: Any) -> None:
     """--fp16 flattens all gradients into one tensor, which our optimizers and clipping refuse."""
     run.common.fp16_no_flatten_grads = True
 
@@ -66,18 +66,20 @@ def stepped_parameters(optimizer: Any, model: torch.nn.Module) -> dict[str, torc
     """
     if hasattr(optimizer, "_unscale_grads"):
         optimizer._unscale_grads()
-    names = [name for name, weight in unwrapped(model).named_parameters() if weight.requires_grad]
+    names = [
+        name for name, weight in unwrap_model(model).named_parameters() if weight.requires_grad
+    ]
     return dict(zip(names, optimizer.params, strict=True))
 
 
-def unwrapped(model: torch.nn.Module) -> Any:
+def unwrap_model(model: torch.nn.Module) -> Any:
     """The model inside fairseq's distributed wrappers."""
     while isinstance(inner := model._modules.get("module"), torch.nn.Module):
         model = inner
     return model
 
 
-def touch(parameters: Sequence[torch.Tensor]) -> torch.Tensor | float:
+def zero_loss(parameters: Sequence[torch.Tensor]) -> torch.Tensor | float:
     """Zero, as a function of `parameters`: DistributedDataParallel fails on unused ones."""
     if not torch.distributed.is_initialized():
         return 0.0

@@ -21,7 +21,7 @@ _BATCH = 16
 logger = logging.getLogger(__name__)
 
 
-def give_our_tasks_a_text_interface() -> None:
+def patch_hub_interface() -> None:
     """fairseq's interface sends text through a fixed dictionary, which our tasks do not have.
     Every model's `from_pretrained` builds it by name, so the class itself has to choose."""
 

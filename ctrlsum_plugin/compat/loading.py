@@ -27,7 +27,7 @@ def is_our_task(task: Any) -> bool:
     return hasattr(task, "trained_on")
 
 
-def is_fairseqs(kind: type | None) -> bool:
+def is_fairseq_builtin(kind: type | None) -> bool:
     return kind is not None and kind.__module__.startswith("fairseq.")
 
 
@@ -47,7 +47,7 @@ def read_own_checkpoint(path: Path, *allowed_tasks: str) -> Checkpoint:
                     f"{path}: names its {part} by an interpolation, which could hide one that "
                     "runs code from the file; it is not loaded"
                 )
-            if is_fairseqs(registry.get(name)):
+            if is_fairseq_builtin(registry.get(name)):
                 raise InputError(
                     f"{path}: names the {part} '{name}', which is fairseq's own and could run "
                     "code from the file; it is not loaded"
@@ -133,7 +133,7 @@ def refuse_fairseq_architectures() -> None:
             kind = models.ARCH_MODEL_REGISTRY.get(name)
             if kind is None:
                 raise InputError(f"--arch {name} is unknown; pass the --user-dir that defines it")
-            if is_fairseqs(kind):
+            if is_fairseq_builtin(kind):
                 ours = [
                     other
                     for other, model in models.MODEL_REGISTRY.items()

@@ -146,7 +146,7 @@ def joined(passage: Passage) -> str:
     return passage if isinstance(passage, str) else " ".join(passage)
 
 
-def folded(label: str) -> str:
+def normalize_label(label: str) -> str:
     """A label as it is compared, whatever its letter case, character width and spacing."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 

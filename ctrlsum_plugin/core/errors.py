@@ -25,7 +25,7 @@ def one_line(error: BaseException) -> str:
 
 
 @contextmanager
-def full_disk_named(place: str | os.PathLike[str]) -> Iterator[None]:
+def full_disk_errors(place: str | os.PathLike[str]) -> Iterator[None]:
     """Turn a full disk into an `InputError` about `place`."""
     try:
         yield
@@ -39,7 +39,7 @@ def full_disk_named(place: str | os.PathLike[str]) -> Iterator[None]:
         raise
 
 
-def gpu_memory_fault(error: BaseException) -> str:
+def gpu_memory_message(error: BaseException) -> str:
     """The line for a GPU that is full, or the empty string. torch has several classes for it."""
     if _GPU_FULL.search(str(error)):
         return "the GPU ran out of memory; lower --batch-size, free the card, or pass --cpu"
@@ -61,7 +61,7 @@ def exit_cleanly(program: str) -> Iterator[None]:
     except (InputError, OSError) as error:
         sys.exit(f"{program}: error: {printable(one_line(error))}")
     except RuntimeError as error:
-        if fault := gpu_memory_fault(error):
+        if fault := gpu_memory_message(error):
             sys.exit(f"{program}: error: {fault}")
         raise
     finally:

@@ -30,7 +30,7 @@ EXPANSION_WINDOW = 64 << 20
 _SENTENCE_END = re.compile(r"[.!?。！？।؟…]+\n?|\n")
 
 
-def pdf_allowance(size: int) -> tuple[int, int]:
+def pdf_resource_limits(size: int) -> tuple[int, int]:
     """The bytes of memory and the seconds of CPU in which a PDF of this size must be read."""
     return (512 << 20) + 4 * size, 10 + 40 * size // 10**6
 

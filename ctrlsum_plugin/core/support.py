@@ -33,7 +33,7 @@ def is_weak(support: Support) -> bool:
     return support["score"] < WEAK or bool(support["missing"])
 
 
-def records_in(supports: Supports) -> list[Support]:
+def support_records(supports: Supports) -> list[Support]:
     """The headline's, and then the summary's."""
     headline = [supports["headline"]] if "headline" in supports else []
     return headline + supports.get("summary", [])

@@ -12,6 +12,6 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def without_embeddings(text: str) -> str:
+def strip_bidi_embeddings(text: str) -> str:
     """Drop bidirectional embeddings and isolates, which are too common in Arabic to spell out."""
     return _EMBEDDING.sub("", text)

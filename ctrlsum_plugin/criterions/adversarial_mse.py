@@ -34,5 +34,5 @@ class AdversarialMse(Criterion):
             "decoder_loss": errors.decoder.detach().sum(),
             "adversary_loss": errors.adversary.detach().sum(),
         }
-        idle = compat.unwrapped(model).network.autoencoder_parameters()
-        return errors.adversary.sum() + compat.touch(idle), log
+        idle = compat.unwrap_model(model).network.autoencoder_parameters()
+        return errors.adversary.sum() + compat.zero_loss(idle), log

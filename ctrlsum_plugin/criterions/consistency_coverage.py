@@ -40,7 +40,7 @@ class ConsistencyCoverage(Criterion):
         self._idle_looks, self._last_look = 0, 0
 
     def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
-        inner = compat.unwrapped(model)
+        inner = compat.unwrap_model(model)
         loss_weights_at = self.schedule.training if self.training else self.schedule.validation
         # Another plugin's model need not count its updates.
         updates = inner.num_updates if hasattr(inner, "num_updates") else self.task.updates
@@ -64,7 +64,7 @@ class ConsistencyCoverage(Criterion):
         idle = [
             own for name, own in inner.named_parameters() if not group_of(inner, name, loss_weights)
         ]
-        return loss + compat.touch(idle), log
+        return loss + compat.zero_loss(idle), log
 
     def _is_time_to_look(self, update: int) -> bool:
         is_due = update >= self._last_look + _UPDATES_A_LOOK and self._idle_looks < _IDLE_LOOKS

@@ -9,9 +9,9 @@ from typing import Any
 from fairseq import checkpoint_utils
 from fairseq.distributed.utils import is_master
 
-from ctrlsum_plugin.core.errors import full_disk_named
+from ctrlsum_plugin.core.errors import full_disk_errors
 from ctrlsum_plugin.generation.schedule import EpochClock
-from ctrlsum_plugin.storage.drafts import draft_of
+from ctrlsum_plugin.storage.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
@@ -58,6 +58,6 @@ class CoveragePhase:
             for name in ("best", "best_before_coverage")
         )
         if is_master(self._run.distributed_training) and best.exists():
-            with full_disk_named(kept), draft_of(kept) as draft:
+            with full_disk_errors(kept), atomic_write(kept) as draft:
                 shutil.copyfile(best, draft)
             logger.info(f"the coverage phase chooses {best} anew; the best so far is now {kept}")

@@ -8,7 +8,7 @@ from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
-from ctrlsum_plugin.backends.bilstm import present_mask
+from ctrlsum_plugin.backends.bilstm import lengths_to_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.criterions.base import Criterion
 from ctrlsum_plugin.extraction.networks.losses import (
@@ -102,7 +102,7 @@ class TermBce(Criterion):
         predicted, lengths = model(**sample["net_input"]), sample["net_input"]["lengths"]
         totals = soft_selection_bce(predicted.sentences, sample["soft_labels"], lengths).sum(dim=0)
         pairs, asides = sample["pair_labels"], sample["aside_labels"]
-        is_present = present_mask(lengths, asides.size(1))
+        is_present = lengths_to_mask(lengths, asides.size(1))
         is_known = sample["net_input"]["is_known"][:, None]
         is_marked = (asides >= 0) & is_present & is_known
         openings = model.network.added.opener_logits(sample["opening_hashes"])

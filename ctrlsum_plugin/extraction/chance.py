@@ -21,7 +21,7 @@ _UNRELATED = (
 
 def unrelated(encoder: SentenceEncoder) -> Encoding | None:
     """None if the encoder cannot read them: unknown words would all match each other."""
-    ids = encoder.pieces(_UNRELATED).ids
+    ids = encoder.tokenize(_UNRELATED).ids
     if not len(ids) or np.mean(ids == encoder.unknown_id) > 0.1:
         return None
     return encoder.encode(_UNRELATED, keep_states=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.reading import Reading
+from ctrlsum_plugin.backends.pooling import PoolingConfig
 from ctrlsum_plugin.core.document import Passage, json_line
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
@@ -20,7 +20,7 @@ from ctrlsum_plugin.extraction.features import FEATURE_COUNT
 from ctrlsum_plugin.extraction.kinds import EXTRACTIVE, RELABELLED
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
-from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
+from ctrlsum_plugin.storage.folders import manifest_errors, read_manifest, split_counts
 from ctrlsum_plugin.text.words import count_words
 
 NO_ENCODER = "none"
@@ -101,15 +101,15 @@ class ExtractiveFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = read_manifest(path, EXTRACTIVE)
-        with manifest_faults_named(path):
+        with manifest_errors(path):
             self.encoder: str = self.manifest["encoder"]
             self.dimension = int(self.manifest["dimension"])
             self.oracle: str = self.manifest["oracle"]
 
     def encoding(self) -> dict[str, Any]:
-        with manifest_faults_named(self.path):
+        with manifest_errors(self.path):
             identity = {key: self.manifest[key] for key in ("encoder", "dimension", "fingerprint")}
-        identity |= Reading.recorded(self.manifest, self.path).record()
+        identity |= PoolingConfig.from_manifest(self.manifest, self.path).to_manifest()
         return {**identity, "precision": self.manifest.get("precision", "auto")}
 
     def require_encoding(self, theirs: dict[str, Any], checkpoint: Path) -> None:
@@ -119,8 +119,8 @@ class ExtractiveFolder:
                 f"{checkpoint}: was trained on vectors of the encoder '{theirs['encoder']}', but "
                 f"{self.path} holds those of '{self.encoder}'; prepare with the same --encoder"
             )
-        trained = Reading.recorded(theirs, checkpoint).essence()
-        if trained != (held := Reading.recorded(self.manifest, self.path).essence()):
+        trained = PoolingConfig.from_manifest(theirs, checkpoint).comparable()
+        if trained != (held := PoolingConfig.from_manifest(self.manifest, self.path).comparable()):
             raise InputError(
                 f"{checkpoint}: was trained with the encoder set to {trained or 'mean pooling'}, "
                 f"but {self.path} has {held or 'mean pooling'}; prepare with --like its model"
@@ -134,7 +134,7 @@ class ExtractiveSplit:
     def __init__(self, folder: ExtractiveFolder, name: str) -> None:
         self.folder, self.name = folder, name
         counts = split_counts(folder.path, folder.manifest, name)
-        with manifest_faults_named(folder.path):
+        with manifest_errors(folder.path):
             self.has_references: bool = counts["with_reference"] > 0
             documents, sentences = int(counts["kept"]), int(counts["sentences"])
         self.sizes = map_rows(self.file("sizes"), "<i4", documents)

@@ -6,7 +6,7 @@ from itertools import combinations
 import torch
 from torch import Tensor
 
-from ctrlsum_plugin.backends.bilstm import present_mask
+from ctrlsum_plugin.backends.bilstm import lengths_to_mask
 from ctrlsum_plugin.core.outputs import OUTPUTS
 from ctrlsum_plugin.generation.generator import MASKED, LossWeights, Taught
 
@@ -75,7 +75,7 @@ def charged_share(taught: Mapping[str, Taught], lengths: Tensor, form: str) -> f
 
 def _shortest_first(taught: Mapping[str, Taught], lengths: Tensor) -> tuple[list[Taught], Tensor]:
     tasks = [taught[name] for name in OUTPUTS if name in taught]
-    return tasks, present_mask(lengths, tasks[0].scores.size(2))
+    return tasks, lengths_to_mask(lengths, tasks[0].scores.size(2))
 
 
 def _charges(tasks: Sequence[Taught], mask: Tensor, form: str) -> Iterator[tuple[Tensor, Tensor]]:

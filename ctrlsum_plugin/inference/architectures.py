@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.control.sub_aspects import ASPECTS
-from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import ModelFolder
 
 SELECTOR_TASK = "conditional_extraction"
@@ -71,7 +71,7 @@ def task_of(folder: ModelFolder) -> str:
         raise InputError(
             f"{folder.path}: has the unknown --arch {folder.architecture}; upgrade ctrlsum"
         )
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         return str(folder.manifest["plugin"]["task"])
 
 

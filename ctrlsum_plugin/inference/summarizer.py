@@ -101,7 +101,7 @@ class Summarizer:
         into one document, in which the offsets count, and their digest.
         """
         if options.pop("minutes", False):
-            refuse_beside_minutes(options | {"together": together})
+            refuse_options_with_minutes(options | {"together": together})
             return self._for_minutes().stream(texts, language=language)
         documents, request = _documents(texts, language), self._request(**options)
         if not together:
@@ -181,7 +181,7 @@ class Summarizer:
         raise NotImplementedError
 
 
-def refuse_beside_minutes(options: Mapping[str, Any]) -> None:
+def refuse_options_with_minutes(options: Mapping[str, Any]) -> None:
     """Minutes have one form, so any other keyword of `summarize` must be at its default."""
     keywords = signature(Summarizer.summarize).parameters
     defaults = {name: keyword.default for name, keyword in keywords.items()}

@@ -15,7 +15,7 @@ from ctrlsum_plugin.inference.architectures import plugin_builders
 def build_exported(name: str, settings: Mapping[str, Any], task: Any) -> Any:
     if name not in models.ARCH_MODEL_REGISTRY:
         return None
-    if compat.is_fairseqs(models.ARCH_MODEL_REGISTRY[name]):
+    if compat.is_fairseq_builtin(models.ARCH_MODEL_REGISTRY[name]):
         raise InputError(
             f"--arch {name} is fairseq's own, and could run code from the folder's settings; "
             "it is not loaded"

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ctrlsum_plugin.core.document import Document, Passage, as_record, folded, joined
+from ctrlsum_plugin.core.document import Document, Passage, as_record, joined, normalize_label
 from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
@@ -86,7 +86,7 @@ def read_corpus(
                 warn_once(f"{corpus}: an id may equal the position of a record with none; add ids")
         for name in filter(document.references.__contains__, LABELS):
             label = joined(document.references[name])
-            first = spellings.setdefault((name, folded(label).rstrip(".")), label)
+            first = spellings.setdefault((name, normalize_label(label).rstrip(".")), label)
             if first != label:
                 warn_once(
                     f"{corpus}: {first!r} and {label!r} count as two {LABELS[name].plural}; "

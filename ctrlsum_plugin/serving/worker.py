@@ -21,8 +21,8 @@ from ctrlsum_plugin.checking import report
 from ctrlsum_plugin.checking.arguments import checked_summary
 from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.document import json_line
-from ctrlsum_plugin.core.errors import InputError, gpu_memory_fault, one_line
-from ctrlsum_plugin.core.terminal import printable, without_embeddings
+from ctrlsum_plugin.core.errors import InputError, gpu_memory_message, one_line
+from ctrlsum_plugin.core.terminal import printable, strip_bidi_embeddings
 from ctrlsum_plugin.inference import output
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.serving.jobs import Job, Progress, RequestError, log_fault
@@ -92,7 +92,7 @@ def _answer(model: Summarizer | Checker, jobs: Sequence[Job], send: Send) -> Non
         raise
     except Exception as error:
         log_fault(error)
-        cause = gpu_memory_fault(error) or f"ctrlsum failed on this ({type(error).__name__})"
+        cause = gpu_memory_message(error) or f"ctrlsum failed on this ({type(error).__name__})"
         send(RequestError(500, f"{cause}; the server's log says where"))
 
 
@@ -117,7 +117,7 @@ def _counted(results: output.Results, total: int, send: Send) -> output.Results:
 
 def _page_reply(results: Sequence[tuple[Document, Summary]], is_check: bool) -> bytes:
     def shown(pieces: Iterable[str]) -> str:
-        return printable(without_embeddings("".join(pieces)))
+        return printable(strip_bidi_embeddings("".join(pieces)))
 
     page = writer_page(results, "Check" if is_check else "Summary")
     return json_line({"html": shown(page), "markdown": shown(markdown(results))}).encode()

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from ctrlsum_plugin.core.errors import InputError, full_disk_named
+from ctrlsum_plugin.core.errors import InputError, full_disk_errors
+from ctrlsum_plugin.storage.atomic import atomic_write
 from ctrlsum_plugin.storage.checkpoints import Checkpoint, checkpoint_of, read_state
-from ctrlsum_plugin.storage.drafts import draft_of
 
 
 def average_checkpoints(paths: Sequence[Path], destination: Path) -> None:
@@ -32,7 +32,11 @@ def average_checkpoints(paths: Sequence[Path], destination: Path) -> None:
     for name, total in totals.items():
         state["model"][name] = (total / len(paths)).to(last.weights[name].dtype)
     state.pop("last_optimizer_state", None)
-    with full_disk_named(destination), draft_of(destination) as draft, draft.open("wb") as file:
+    with (
+        full_disk_errors(destination),
+        atomic_write(destination) as draft,
+        draft.open("wb") as file,
+    ):
         torch.save(state, file)
 
 

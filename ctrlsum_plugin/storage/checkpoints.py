@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.storage.checksums import damaged
+from ctrlsum_plugin.storage.checksums import checksum_error
 from ctrlsum_plugin.storage.folders import check_version
 
 STATE_KEY = "ctrlsum"
@@ -50,7 +50,7 @@ def read_state(path: Path) -> Any:
         # A checkpoint is a zip archive with a CRC for each tensor, which torch does not check.
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():
-                raise damaged(path)
+                raise checksum_error(path)
         with torch.serialization.safe_globals(_unlisted(argparse.Namespace)):
             return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:

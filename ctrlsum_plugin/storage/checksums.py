@@ -19,10 +19,10 @@ def verify_checksums(folder: Path, expected: Mapping[str, str]) -> None:
     for name, digest in expected.items():
         path = folder / name
         if path.is_file() and sha256(path) != digest:
-            raise damaged(path)
+            raise checksum_error(path)
 
 
-def damaged(path: Path) -> InputError:
+def checksum_error(path: Path) -> InputError:
     return InputError(f"{path}: changed, damaged or cut short, by its checksum; copy it again")
 
 

@@ -27,7 +27,7 @@ class Shard(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SurveyedCorpus:
+class ScannedCorpus:
     file: CorpusFile
     sizes: list[int]
     """Each document's characters."""
@@ -49,7 +49,7 @@ class SurveyedCorpus:
         return range(cuts[start], cuts[end])
 
 
-def survey(corpus: CorpusFile) -> SurveyedCorpus:
+def scan_corpus(corpus: CorpusFile) -> ScannedCorpus:
     """Read a corpus through, so that a broken line is found before hours of encoding."""
     sizes, digest = [], hashlib.sha256()
     fields: set[str] = set()
@@ -58,7 +58,7 @@ def survey(corpus: CorpusFile) -> SurveyedCorpus:
         digest.update(json.dumps(as_record(document)).encode())
         if joined(document.text).strip():
             fields.update(document.references)
-    return SurveyedCorpus(corpus, sizes, digest.hexdigest()[:16], fields)
+    return ScannedCorpus(corpus, sizes, digest.hexdigest()[:16], fields)
 
 
 def chunks_of(documents: Iterable[Document], device: str) -> Iterator[list[Document]]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ctrlsum_plugin.core.errors import InputError, full_disk_named
-from ctrlsum_plugin.storage.workspace import Workspace
+from ctrlsum_plugin.core.errors import InputError, full_disk_errors
+from ctrlsum_plugin.storage.staging import StagingArea
 
 MANIFEST = "ctrlsum.json"
 FORMAT_VERSION = 2
@@ -54,22 +54,22 @@ def new_folder(
     Only an earlier folder of the same `kind` is ever replaced. With `resume`, the scratch folder
     holds what the last run left in it, if that includes `PROGRESS`.
     """
-    workspace = Workspace(destination)
-    with full_disk_named(destination), workspace.locked():
+    staging = StagingArea(destination)
+    with full_disk_errors(destination), staging.locked():
         _check_replaceable(destination, kind, overwrite)
-        if not (resume and (workspace.new / PROGRESS).exists()):
-            workspace.discard()
+        if not (resume and (staging.new / PROGRESS).exists()):
+            staging.discard()
         try:
-            workspace.new.mkdir(exist_ok=True)
-            yield workspace.new
+            staging.new.mkdir(exist_ok=True)
+            yield staging.new
             # The block may have taken hours.
             _check_replaceable(destination, kind, overwrite)
         except BaseException:
-            if not (workspace.new / PROGRESS).exists():
-                workspace.discard()
+            if not (staging.new / PROGRESS).exists():
+                staging.discard()
             raise
-        (workspace.new / PROGRESS).unlink(missing_ok=True)
-        workspace.swap()
+        (staging.new / PROGRESS).unlink(missing_ok=True)
+        staging.swap()
 
 
 def _check_replaceable(destination: Path, kind: FolderKind, overwrite: bool) -> None:
@@ -105,7 +105,7 @@ def read_manifest(folder: Path, *kinds: FolderKind) -> dict[str, Any]:
     if not path.is_file():
         cause = f"no {MANIFEST} in it" if folder.is_dir() else "no such folder"
         raise InputError(f"{folder}: {cause}; make it with `{made_by}`")
-    with manifest_faults_named(folder):
+    with manifest_errors(folder):
         manifest: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         check_version(manifest["format_version"], folder)
         name = manifest["kind"]
@@ -120,7 +120,7 @@ def read_manifest(folder: Path, *kinds: FolderKind) -> dict[str, Any]:
 
 
 @contextmanager
-def manifest_faults_named(folder: Path) -> Iterator[None]:
+def manifest_errors(folder: Path) -> Iterator[None]:
     """For a block that takes values from a manifest: blame it for one missing or malformed."""
     try:
         yield

@@ -8,7 +8,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.storage.folders import (
     SHARD,
     PreparedKind,
-    manifest_faults_named,
+    manifest_errors,
     new_folder,
     read_manifest,
 )
@@ -19,7 +19,7 @@ class ShardFolder:
     def __init__(self, path: Path, kinds: Sequence[PreparedKind]) -> None:
         self.path = path
         manifest = read_manifest(path, SHARD)
-        with manifest_faults_named(path):
+        with manifest_errors(path):
             self.settings = dict(manifest["settings"])
             self.id: int = self.settings.pop("--shard-id")
             self.total: int = self.settings["--num-shards"]

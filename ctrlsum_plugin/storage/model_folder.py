@@ -13,7 +13,7 @@ from ctrlsum_plugin.storage.checksums import verify_checksums
 from ctrlsum_plugin.storage.folders import (
     MANIFEST,
     FolderKind,
-    manifest_faults_named,
+    manifest_errors,
     read_manifest,
 )
 
@@ -41,7 +41,7 @@ class ModelFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = read_manifest(path, MODEL)
-        with manifest_faults_named(path):
+        with manifest_errors(path):
             self.architecture = str(self.manifest["architecture"])
             # Folders of format 1 have no checksums.
             verify_checksums(path, self.manifest.get("sha256", {}))

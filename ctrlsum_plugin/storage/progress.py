@@ -14,8 +14,8 @@ from ctrlsum_plugin import __version__
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import read_corpus
-from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus, chunks_of
-from ctrlsum_plugin.storage.drafts import draft_of
+from ctrlsum_plugin.storage.atomic import atomic_write
+from ctrlsum_plugin.storage.chunks import ScannedCorpus, Shard, chunks_of
 from ctrlsum_plugin.storage.folders import PROGRESS, SHARD, PreparedKind, write_manifest
 
 Counts = dict[str, Any]
@@ -29,7 +29,7 @@ class Progress:
         self,
         folder: Path,
         kind: PreparedKind,
-        corpora: Mapping[str, SurveyedCorpus],
+        corpora: Mapping[str, ScannedCorpus],
         shard: Shard,
         device: str,
         options: Mapping[str, Any],
@@ -66,7 +66,7 @@ class Progress:
         """Note that one more chunk is in the folder's files."""
         add_counts(self._splits[split], counts)
         state = json.dumps(self._state())
-        with draft_of(self._folder / PROGRESS) as draft:
+        with atomic_write(self._folder / PROGRESS) as draft:
             draft.write_text(state, encoding="utf-8")
 
     def finish(self, fields: Mapping[str, Any]) -> dict[str, Counts]:

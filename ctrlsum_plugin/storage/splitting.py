@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from ctrlsum_plugin.core.document import SPLITS, folded, json_line
+from ctrlsum_plugin.core.document import SPLITS, json_line, normalize_label
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.columns import column_name
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
@@ -20,7 +20,7 @@ CORPUS = FolderKind("corpus", "ctrlsum split", rf"{SPLIT_PREFIX}jsonl")
 
 
 @dataclass(frozen=True)
-class Shares:
+class SplitFractions:
     """The fractions of the documents to hold out."""
 
     valid: float
@@ -65,7 +65,7 @@ def split_files(destination: Path, *, overwrite: bool) -> Iterator[SplitWriter]:
         write_manifest(folder, CORPUS, {"documents": writer.counts})
 
 
-def assign_splits(sizes: Mapping[str, int], shares: Shares, seed: int) -> dict[str, str]:
+def assign_splits(sizes: Mapping[str, int], shares: SplitFractions, seed: int) -> dict[str, str]:
     """Each group's split, given its number of documents. No split with a share stays empty."""
     total = sum(sizes.values())
     members: dict[str, list[str]] = {split: [] for split in shares.by_split()}
@@ -98,7 +98,7 @@ def assign_splits(sizes: Mapping[str, int], shares: Shares, seed: int) -> dict[s
 
 
 def split_corpus(
-    corpus: CorpusFile, writer: SplitWriter, field: str | None, shares: Shares, seed: int
+    corpus: CorpusFile, writer: SplitWriter, field: str | None, shares: SplitFractions, seed: int
 ) -> Counter[str]:
     """Copy each document of a corpus to its split, and count each split's groups.
 
@@ -147,4 +147,4 @@ def _group(record: Record, field: str) -> str:
             "give every document one, or group by another field"
         )
     # Two spellings of one company must not leak it into two splits.
-    return folded(str(value))
+    return normalize_label(str(value))

@@ -23,11 +23,11 @@ from ctrlsum_plugin.criterions.base import log_mean
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.models.base import Model
 from ctrlsum_plugin.storage.checkpoints import STATE_KEY, Checkpoint
-from ctrlsum_plugin.storage.folders import FORMAT_VERSION, manifest_faults_named
+from ctrlsum_plugin.storage.folders import FORMAT_VERSION, manifest_errors
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
+from ctrlsum_plugin.tasks.dictionary import OpenDictionary
 from ctrlsum_plugin.tasks.finetuning import inherit_settings, inherit_weights, take_starting_folder
-from ctrlsum_plugin.tasks.interactive import TypedLines
-from ctrlsum_plugin.tasks.printing import PrintingDictionary
+from ctrlsum_plugin.tasks.interactive import InteractiveLines
 
 Sample = dict[str, Any]
 
@@ -67,9 +67,9 @@ class Task(FairseqTask):
         self.is_training = self.is_generating = False
         self.start: Checkpoint | None = None
         """The model folder that training starts from, holding the weights that it takes."""
-        self.printing = PrintingDictionary()
+        self.printing = OpenDictionary()
         compat.refuse_tpu_bf16(self.run)
-        compat.keep_fp16_gradients_apart(self.run)
+        compat.disable_flat_fp16_gradients(self.run)
         compat.read_checkpoints_on_every_rank(self.run)
         if cfg.autocast_bf16 and (self.run.common.fp16 or self.run.common.amp):
             raise InputError("--autocast-bf16 cannot be combined with --fp16 or --amp; choose one")
@@ -96,7 +96,7 @@ class Task(FairseqTask):
             compat.refuse_ignored_generation_flags(flags, cls.name, cls.generation_flags)
         if task.is_training and (start := take_starting_folder(task.run.checkpoint)):
             start.require_task(cls.name)
-            with manifest_faults_named(start.path):
+            with manifest_errors(start.path):
                 task.start = task.inherit(start)
         if has_path or not from_checkpoint:
             for path in compat.checkpoints_to_load(task.run):
@@ -140,7 +140,7 @@ class Task(FairseqTask):
             self._refuse_metric(metric, ["loss"])
         if cfg._name not in CRITERION_REGISTRY:
             raise InputError(f"--criterion {cfg._name} is unknown; pass the --user-dir that has it")
-        if compat.is_fairseqs(CRITERION_REGISTRY[cfg._name]):
+        if compat.is_fairseq_builtin(CRITERION_REGISTRY[cfg._name]):
             raise InputError(
                 f"--task {self.name} needs --criterion {self.criterion_name}; "
                 f"fairseq's own {cfg._name} cannot read its batches"
@@ -164,11 +164,11 @@ class Task(FairseqTask):
         return {**super().state_dict(), STATE_KEY: {**ours, "trained_on": self.trained_on()}}
 
     @property
-    def source_dictionary(self) -> PrintingDictionary:
+    def source_dictionary(self) -> OpenDictionary:
         return self.printing
 
     @property
-    def target_dictionary(self) -> PrintingDictionary:
+    def target_dictionary(self) -> OpenDictionary:
         return self.printing
 
     def is_scored(self, split: str) -> bool:
@@ -217,7 +217,7 @@ class Task(FairseqTask):
     ) -> tuple[torch.Tensor, int, dict[str, Any]]:
         with self.precision(model):
             loss, size, log = super().valid_step(sample, model, criterion)
-            scores = self.valid_scores(sample, compat.unwrapped(model))
+            scores = self.valid_scores(sample, compat.unwrap_model(model))
         for name, values in scores.items():
             log[f"score_{name}"], log[f"count_{name}"] = sum(values), len(values)
         return loss, size, log
@@ -272,7 +272,7 @@ class Task(FairseqTask):
     def build_dataset_for_inference(
         self, src_tokens: Sequence[torch.Tensor], *args: Any, **kwargs: Any
     ) -> BatchedDataset:
-        return BatchedDataset(TypedLines(src_tokens))
+        return BatchedDataset(InteractiveLines(src_tokens))
 
     def sample_of(self, texts: Sequence[str]) -> Sample:
         """What `generate` needs, from raw texts."""

@@ -15,7 +15,7 @@ Write = Callable[[Sequence[Example], Mapping[str, SearchConfig]], NBestLists]
 _checker = cache(Checker)
 
 
-def chosen_first(
+def consistent_nbest(
     write: Write,
     preprocessor: Preprocessor,
     examples: Sequence[Example],

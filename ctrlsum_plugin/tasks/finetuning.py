@@ -12,7 +12,7 @@ from torch import nn
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.inference.architectures import WRITER_TASK, task_of
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
-from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import ModelFolder, model_path
 
 # These say how to train, not what the weights mean, so they are not inherited.
@@ -32,7 +32,7 @@ def take_starting_folder(saving: Any) -> Checkpoint | None:
     folder = ModelFolder(path)
     task, manifest = task_of(folder), folder.manifest
     weights = {name: torch.from_numpy(array) for name, array in folder.weights().items()}
-    with manifest_faults_named(path):
+    with manifest_errors(path):
         settings = {**manifest["config"], "_name": folder.architecture}
         trained_on = manifest["codec"] if task == WRITER_TASK else manifest
     return Checkpoint(path, task, trained_on, settings, weights)

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ctrlsum_plugin.text.vocabulary import PAD
 
 
-class TypedLines:
+class InteractiveLines:
     def __init__(self, tokens: Sequence[Tensor]) -> None:
         self._tokens = tokens
         self.sizes = np.array([len(line) for line in tokens])

@@ -38,9 +38,9 @@ from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor, mod
 from ctrlsum_plugin.models.generators import generator_of, group_of
 from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.tasks.base import Generated, Sample, Task, TaskConfig
-from ctrlsum_plugin.tasks.consistent import chosen_first
+from ctrlsum_plugin.tasks.consistent import consistent_nbest
 from ctrlsum_plugin.tasks.datasets import BatchedDataset
-from ctrlsum_plugin.tasks.searching import GENERATION_FLAGS, constraints_from, search_from
+from ctrlsum_plugin.tasks.searching import GENERATION_FLAGS, constraints_from, search_config
 
 logger = logging.getLogger(__name__)
 
@@ -215,7 +215,7 @@ class MultitaskSummarizationTask(Task):
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        inner, groups = compat.unwrapped(model), defaultdict(list)
+        inner, groups = compat.unwrap_model(model), defaultdict(list)
         for name, weight in compat.stepped_parameters(optimizer, model).items():
             groups[group_of(inner, name, self._loss_weights)].append(weight)
         for weight in groups.pop(None, ()):
@@ -265,7 +265,7 @@ class MultitaskSummarizationTask(Task):
             )
         self._field = field
         self._searches = {
-            name: search_from(args, self.cfg, self.preprocessor.limits.get(name))
+            name: search_config(args, self.cfg, self.preprocessor.limits.get(name))
             for name in (self.outputs if self.cfg.hierarchical_search else [field])
         }
         self._constraints = constraints_from(args, field)
@@ -311,7 +311,9 @@ class MultitaskSummarizationTask(Task):
             )
         write = partial(generate_outputs, model, self.preprocessor, constraints=constraints)
         if self.cfg.consistent:
-            outputs = chosen_first(write, self.preprocessor, examples, field, self._searches[field])
+            outputs = consistent_nbest(
+                write, self.preprocessor, examples, field, self._searches[field]
+            )
         else:
             outputs = write(examples, self._searches)[field]
         sources = [self.preprocessor.decode("text", item.source, item.unknown) for item in examples]

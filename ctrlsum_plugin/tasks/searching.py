@@ -28,7 +28,7 @@ GENERATION_FLAGS = (
 logger = logging.getLogger(__name__)
 
 
-def search_from(flags: Any, task: Any, limit: int | None) -> SearchConfig:
+def search_config(flags: Any, task: Any, limit: int | None) -> SearchConfig:
     """The search of validation, but for the flags that were given. `task` is its settings."""
     given = compat.given_generation_flags(flags, task.given_flags)
     given = {name: given[name] for name in _SEARCH_FLAGS if name in given}

@@ -51,7 +51,7 @@ class SubaspectAutoencodingTask(EncodedTask):
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        network = compat.unwrapped(model).network
+        network = compat.unwrap_model(model).network
         autoencoder = network.autoencoder_parameters()
         # Optimizers pass over a weight with no gradient, so one can serve as two.
         for weight in autoencoder:

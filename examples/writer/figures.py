@@ -20,7 +20,7 @@ from mix import CATEGORIES
 from ctrlsum_plugin import Document, Summary, load, read
 from ctrlsum_plugin.backends.process import reuse_freed_memory
 from ctrlsum_plugin.core.document import Passage, joined
-from ctrlsum_plugin.core.support import is_weak, records_in
+from ctrlsum_plugin.core.support import is_weak, support_records
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.inference.writer import Writer
 from ctrlsum_plugin.text.sentences import split_sentences
@@ -176,7 +176,7 @@ def promise(run: Run) -> None:
     for corpus in KINDS:
         results = run.write(run.documents(corpus))
         supports = [one.support or {} for one in results]
-        records = [record for one in supports for record in records_in(one)]
+        records = [record for one in supports for record in support_records(one)]
         own = [100 * ("stand_in" in each) for one in supports for each in one.get("summary", ())]
         counts = (
             sum(

@@ -10,12 +10,12 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.backbone import runtime
-from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
+from ctrlsum_plugin.backends.int8.backbone.decoder import CrossAttentionCache, Decoder
 from ctrlsum_plugin.backends.int8.backbone.families import T5
 from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
-from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.core.errors import InputError
 
@@ -56,7 +56,7 @@ def wander(backbone, pairs, lengths, beams=BEAMS, steps=24):
     draws = [np.random.default_rng(length) for length in lengths]
     sources = [rng.integers(3, WORDS, length) for rng, length in zip(draws, lengths, strict=True)]
     ends = np.array([steps - length % 7 for length in lengths])
-    encoded = Sources(backbone, list(map(backbone.encode, sources)))
+    encoded = CrossAttentionCache(backbone, list(map(backbone.encode, sources)))
     decoder = Decoder(backbone, encoded, backbone.adapters(pairs))
     paths, logs = [[()] * beams for _ in lengths], {}
     for step in range(ends.max()):
@@ -121,7 +121,7 @@ def test_neighbours_change_no_bit_of_a_result(tmp_path, kind, beams):
 def test_tokens_read_in_one_step_or_in_many_give_the_same_bits(tmp_path, kind):
     pairs, rng = adapters_for(saved(tmp_path, kind)), np.random.default_rng(0)
     backbone, ids = open_backbone(str(tmp_path)), rng.integers(3, WORDS, 40).tolist()
-    sources = Sources(backbone, [backbone.encode(ids)])
+    sources = CrossAttentionCache(backbone, [backbone.encode(ids)])
 
     def logits(most):
         """Each step also reads a wrong draft, whose slots the next step takes back."""
@@ -156,7 +156,7 @@ def test_distances_fall_in_the_buckets_of_transformers(tmp_path, stack):
 
 def test_no_product_can_saturate_without_vnni():
     """AVX2 adds two products of a level and a byte in 16 bits."""
-    graph = Graph()
+    graph = GraphBuilder()
     levels, _ = graph.as_weights("x")
     results = [levels, graph.linear_by_row("x", np.ones((4, 64), np.float32), None)]
     session = open_session(graph.serialized({"x": (np.float32, 2)}, results))
@@ -169,7 +169,7 @@ def test_an_outlier_leaves_the_other_inputs_their_precision():
     inputs, weight = np.random.default_rng(0).normal(size=(2, 64, 64)).astype(np.float32)
     inputs[:, 0] *= 100
     weight[:, 0] /= 100
-    graph = Graph()
+    graph = GraphBuilder()
     results = [graph.linear_by_row("x", weight, None, p) for p in (None, abs(inputs).max(axis=0))]
     found = open_session(graph.serialized({"x": (np.float32, 2)}, results)).run(None, {"x": inputs})
     plain, smoothed = np.abs(found - inputs @ weight.T).mean(axis=(1, 2))
@@ -193,7 +193,7 @@ def test_an_output_past_the_last_position_is_refused(tmp_path):
 def test_other_kinds_are_left_to_torch(tmp_path, cache, settings, reason):
     config = saved(tmp_path, "bart").config.to_dict() | settings
     (tmp_path / "config.json").write_text(json.dumps(config))
-    with pytest.raises(Unsupported, match=reason):
+    with pytest.raises(UnsupportedModel, match=reason):
         open_backbone(str(tmp_path))
     assert not list(cache.glob("*/*"))
 

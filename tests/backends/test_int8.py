@@ -17,7 +17,7 @@ from ctrlsum_plugin import InputError
 from ctrlsum_plugin.backends import engines
 from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.backends.int8 import conversion, threads
-from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 from ctrlsum_plugin.backends.int8.session import open_session
 
 # The toy window holds 14 words, so the longest is encoded in pieces.
@@ -72,7 +72,7 @@ def test_a_literal_sep_is_text(quantized):
 
 
 def product(inputs, weight, peaks):
-    graph = Graph()
+    graph = GraphBuilder()
     result = graph.linear("x", weight, np.zeros(len(weight), np.float32), peaks)
     session = open_session(graph.serialized({"x": (np.float32, 2)}, [result]))
     return session.run(None, {"x": inputs})[0]

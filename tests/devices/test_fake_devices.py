@@ -17,7 +17,7 @@ import backbones
 import toys
 from ctrlsum_plugin.backends import torch_encoder
 from ctrlsum_plugin.backends.engines import open_encoder
-from ctrlsum_plugin.backends.reading import Reading
+from ctrlsum_plugin.backends.pooling import PoolingConfig
 from ctrlsum_plugin.extraction.batches import network_input
 from ctrlsum_plugin.extraction.networks.losses import selection_bce, soft_selection_bce, term_bce
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
@@ -177,11 +177,11 @@ def test_the_backward_pass_reaches_every_weight_on_meta(build, name):
 @pytest.mark.parametrize("pooling", ["mean", "max"])
 def test_the_encoder_stays_on_a_fake_gpu(encoder, pooling, monkeypatch):
     model = open_encoder(str(encoder), cpu=True, precision="fp32")
-    model.read_as(Reading(pooling))
+    model.set_pooling(PoolingConfig(pooling))
     monkeypatch.setitem(torch_encoder._BATCH_TOKENS, GPU, 100)
     with faked():
         model.device, model.model = GPU, placed(model.model, GPU)
-        found = model._on_device(model.pieces(["bar bas", "dar"]), keep_states=True)
+        found = model._on_device(model.tokenize(["bar bas", "dar"]), keep_states=True)
     assert [(part.device, len(part)) for part in found] == [(GPU, 2), (GPU, 3)]
 
 

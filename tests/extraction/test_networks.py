@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
+from ctrlsum_plugin.backends.bilstm import BiLstm, lengths_to_mask
 from ctrlsum_plugin.extraction.networks.bilstm_selector import BiLstmSelector, BiLstmSelectorConfig
 from ctrlsum_plugin.extraction.networks.losses import selection_bce
 
@@ -17,7 +17,9 @@ def test_our_bilstm_equals_torchs_on_a_packed_sequence():
                 getattr(theirs, f"{name[:-1]}{layer}{suffix}").data = weight.data
     inputs, lengths = torch.randn(3, 6, 5), torch.tensor([6, 3, 1])
     wanted, _ = pad_packed_sequence(theirs(pack_padded_sequence(inputs, lengths, True))[0], True)
-    torch.testing.assert_close(ours(inputs, lengths) * present_mask(lengths, 6)[..., None], wanted)
+    torch.testing.assert_close(
+        ours(inputs, lengths) * lengths_to_mask(lengths, 6)[..., None], wanted
+    )
 
 
 def test_the_defaults_are_the_papers_sizes():

@@ -14,7 +14,7 @@ from commands import ROOT, write_jsonl
 from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
 from ctrlsum_plugin.readers.corpus import CorpusFile
-from ctrlsum_plugin.storage.chunks import Shard, survey
+from ctrlsum_plugin.storage.chunks import Shard, scan_corpus
 from ctrlsum_plugin.storage.progress import Progress
 
 pytestmark = pytest.mark.usefixtures("chunked")
@@ -112,7 +112,7 @@ def test_a_mistyped_command_does_not_cost_the_work_done(tmp_path, prepare, monke
 @only_extractive
 def test_workers_give_the_same_bytes(tmp_path, prepare, unbroken, encoder):
     files = re.findall(r"--(train|test) (\S+)", prepare)
-    corpora = {split: survey(CorpusFile(ROOT / path)) for split, path in files}
+    corpora = {split: scan_corpus(CorpusFile(ROOT / path)) for split, path in files}
     model = open_encoder(str(encoder), cpu=True, precision="fp32")
     prepare_extractive(corpora, tmp_path, Shard(), model, "rouge", workers=1)
     (tmp_path / "progress.json").unlink()

@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from ctrlsum_plugin.backends.bilstm import present_mask
+from ctrlsum_plugin.backends.bilstm import lengths_to_mask
 from ctrlsum_plugin.generation.batches import padded_ids
 from ctrlsum_plugin.generation.generator import MASKED, Taught
 from ctrlsum_plugin.generation.losses import consistency_loss, coverage_loss
@@ -68,6 +68,6 @@ def losses(model, rows, device="cpu"):
 
     source, lengths = batch(SOURCES)
     taught = model(source, lengths, {name: batch(ids) for name, ids in TARGETS.items()}, True)
-    mask = present_mask(lengths, source.size(1))
+    mask = lengths_to_mask(lengths, source.size(1))
     parts = [task.nll for task in taught.values()] + [coverage_loss(taught["summary"])]
     return torch.stack([*parts, consistency_loss(list(taught.values()), mask)], dim=1)

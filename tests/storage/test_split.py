@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctrlsum_plugin.cli.main import main
-from ctrlsum_plugin.storage.splitting import Shares, assign_splits
+from ctrlsum_plugin.storage.splitting import SplitFractions, assign_splits
 
-TENTHS = Shares(valid=0.1, test=0.1)
+TENTHS = SplitFractions(valid=0.1, test=0.1)
 
 
 def documents_by_split(sizes, shares=TENTHS, seed=1):
@@ -46,7 +46,7 @@ def test_shares_are_as_close_as_the_groups_allow(sizes, train, held_out, seed):
     seed=st.integers(),
 )
 def test_no_group_is_lost_and_no_split_is_empty(sizes, valid, test, seed):
-    counts = documents_by_split(sizes, Shares(valid, test), seed)
+    counts = documents_by_split(sizes, SplitFractions(valid, test), seed)
     assert set(counts) == {"train", "valid", "test"}
     assert counts.total() == sum(sizes)
 

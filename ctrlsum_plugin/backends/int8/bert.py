@@ -7,23 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
-from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 
 _FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 
 
 def check_supported(config: Any) -> None:
     if config.model_type not in _FAMILY:
-        raise Unsupported(f"it is of type {config.model_type}, not {', '.join(_FAMILY)}")
+        raise UnsupportedModel(f"it is of type {config.model_type}, not {', '.join(_FAMILY)}")
     if config.hidden_act != "gelu":
-        raise Unsupported(f"its activation is {config.hidden_act}, not gelu")
+        raise UnsupportedModel(f"its activation is {config.hidden_act}, not gelu")
 
 
 def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray]) -> bytes:
     """From `ids` [1, T] to the sum [D] of the last layer's states, and those states [1, T, D].
 
-    `weights` and `peaks` (see `Graph.linear`) go by transformers' names.
+    `weights` and `peaks` (see `GraphBuilder.linear`) go by transformers' names.
     """
     bert = Bert(config, weights, peaks)
     states = bert.embeddings("ids")
@@ -33,7 +33,7 @@ def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, 
     return bert.serialized({"ids": (np.int64, 2)}, [total, states])
 
 
-class Bert(Graph):
+class Bert(GraphBuilder):
     def __init__(
         self, config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray] | None
     ) -> None:

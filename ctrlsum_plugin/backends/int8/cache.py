@@ -11,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.pretrained import is_snapshot, local_folder
 from ctrlsum_plugin.core.errors import one_line
 from ctrlsum_plugin.storage.checksums import checksums
@@ -22,7 +22,7 @@ _VERSION = 2
 _SETTLING_SECONDS = 60
 
 
-def converted(
+def cached_conversion(
     name: str, conversion: str = "conversion", title: str = "", version: int = _VERSION
 ) -> Path:
     """The folder that holds a model in int8, made now if it is missing, stale or damaged.
@@ -44,7 +44,7 @@ def converted(
                 if not _is_sound(name, folder):
                     _make(name, folder, conversion, title)
         except OSError as error:
-            raise Unsupported(
+            raise UnsupportedModel(
                 f"{one_line(error)}; set CTRLSUM_CACHE to a folder that can be written"
             ) from error
     return folder

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.bert import bert_graph, check_supported
-from ctrlsum_plugin.backends.int8.encoder import FACTS, GRAPH, TOKENIZER, Int8Encoder, Unsupported
+from ctrlsum_plugin.backends.int8.encoder import FACTS, GRAPH, TOKENIZER, Int8Encoder
 from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
 
 # An encoder's outliers sit in the same few units whatever the text, so a little text finds them.
@@ -44,7 +45,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     )
     cosine = float(torch.cosine_similarity(true, found).min())
     if not cosine >= _LEAST_COSINE:
-        raise Unsupported(f"its vectors would have a cosine of {cosine:.2f} to the true ones")
+        raise UnsupportedModel(f"its vectors would have a cosine of {cosine:.2f} to the true ones")
     next_step()
 
 

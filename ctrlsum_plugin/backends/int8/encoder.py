@@ -7,15 +7,11 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
+from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder, TokenWindows
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job
 
 GRAPH, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "encoder.json"
-
-
-class Unsupported(Exception):
-    """The engine cannot run this encoder; the message says why."""
 
 
 class Int8Encoder(SentenceEncoder):
@@ -33,7 +29,9 @@ class Int8Encoder(SentenceEncoder):
         )
         self._session = open_session(str(folder / GRAPH))
 
-    def _start(self, pieces: Pieces, sentences: int, keep_states: bool) -> Callable[[], Encoding]:
+    def _start(
+        self, pieces: TokenWindows, sentences: int, keep_states: bool
+    ) -> Callable[[], Encoding]:
         bounds = np.concatenate([[0], pieces.sizes.cumsum()])
         rows = np.concatenate([[0], pieces.is_text.cumsum()])[bounds]
         totals = np.zeros((len(pieces.sizes), self.dimension), np.float32)

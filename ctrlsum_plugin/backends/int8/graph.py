@@ -15,7 +15,7 @@ _LARGEST_WEIGHT = 64
 _PAGE = 4096
 
 
-class Graph:
+class GraphBuilder:
     def __init__(self, path: Path | None = None) -> None:
         """With a `path` to `save` to, large constants go at once to a file beside it."""
         self._path = path

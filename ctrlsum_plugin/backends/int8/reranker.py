@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.int8.cache import converted
-from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER, Unsupported
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.int8.cache import cached_conversion
+from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job
 from ctrlsum_plugin.backends.pretrained import fetch
@@ -18,8 +19,8 @@ from ctrlsum_plugin.core.errors import InputError
 def open_reranker(name: str) -> "Reranker":
     """A Hugging Face BERT with one output, by name or folder. It is converted once."""
     try:
-        return Reranker(converted(str(fetch(name).resolve()), "reranker_conversion", name))
-    except Unsupported as reason:
+        return Reranker(cached_conversion(str(fetch(name).resolve()), "reranker_conversion", name))
+    except UnsupportedModel as reason:
         raise InputError(f"cannot run the reranker '{name}': {reason}") from reason
 
 

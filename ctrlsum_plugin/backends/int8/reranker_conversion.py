@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.bert import Bert, check_supported
-from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER, Unsupported
+from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER
 from ctrlsum_plugin.backends.int8.reranker import pair_inputs
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.weights import Weights
@@ -34,11 +35,11 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
         tokenizer = Tokenizer.from_buffer(Path(name, TOKENIZER).read_bytes())
         weights = Weights(Path(name), "bert.")
         if "classifier.bias" not in weights or weights["classifier.bias"].shape != (1,):
-            raise Unsupported("it is no BERT that gives one score to a pair of texts")
+            raise UnsupportedModel("it is no BERT that gives one score to a pair of texts")
         rough = Bert(config, weights, None)
         rough.first_state(*_INPUTS)
     except (OSError, ValueError, KeyError, AttributeError, SafetensorError) as error:
-        raise Unsupported(f"it is damaged ({one_line(error)}); download it again") from error
+        raise UnsupportedModel(f"it is damaged ({one_line(error)}); download it again") from error
     tokenizer.no_padding()
     tokenizer.enable_truncation(config.max_position_embeddings)
     (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")

@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from ctrlsum_plugin.backends.deberta import (
     LINEARS,
-    VERDICTS,
-    Shape,
+    NLI_LABELS,
+    DebertaConfig,
     classifier_weights,
     distance_buckets,
     layer_weights,
@@ -28,7 +28,11 @@ class Logits(NamedTuple):
 
 class SupportClassifier(nn.Module):
     def __init__(
-        self, config: CheckerConfig, shape: Shape, weights: Mapping[str, NDArray], tuned_layers: int
+        self,
+        config: CheckerConfig,
+        shape: DebertaConfig,
+        weights: Mapping[str, NDArray],
+        tuned_layers: int,
     ) -> None:
         super().__init__()
         self._shape = shape
@@ -62,7 +66,7 @@ class SupportClassifier(nn.Module):
 def _initial_head(size: int, width: int) -> dict[str, Tensor]:
     """Initialize the second stage to the backbone's entailment logit less its other two."""
     inputs = dict.fromkeys(("quick_features", "full_features"), len(ClaimFeatures._fields))
-    inputs |= {"full_verdicts": len(VERDICTS), "full_first": PROBES, "full_words": PROBES}
+    inputs |= {"full_verdicts": len(NLI_LABELS), "full_first": PROBES, "full_words": PROBES}
     head = {name: 0.05 * torch.randn(count, 1 + size) for name, count in inputs.items()}
     for weight in head.values():
         weight[:, 0] = 0
@@ -96,7 +100,9 @@ class _Frozen(nn.Module):
 class _Layer(nn.Module):
     """A DeBERTa layer with LoRA (Hu et al. 2021). `backends/int8/entailment` has it as a graph."""
 
-    def __init__(self, config: CheckerConfig, shape: Shape, weights: Mapping[str, NDArray]) -> None:
+    def __init__(
+        self, config: CheckerConfig, shape: DebertaConfig, weights: Mapping[str, NDArray]
+    ) -> None:
         super().__init__()
         self._shape, self.frozen, self.dropout = shape, _Frozen(weights), nn.Dropout(config.dropout)
         for name in LINEARS:

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment, Pair
+from ctrlsum_plugin.backends.int8.entailment.runtime import EntailmentModel, Pair
 from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.folder import open_backbone
 from ctrlsum_plugin.checking.index import SourceIndex
 from ctrlsum_plugin.checking.scope import MAX_TOKENS, TOO_LONG, why_unjudged
-from ctrlsum_plugin.core.document import Document, folded, joined
+from ctrlsum_plugin.core.document import Document, joined, normalize_label
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
 from ctrlsum_plugin.readers.records import listed
@@ -22,7 +22,7 @@ from ctrlsum_plugin.storage.arrays import map_rows
 from ctrlsum_plugin.storage.folders import (
     SPLIT_PREFIX,
     FolderKind,
-    manifest_faults_named,
+    manifest_errors,
     read_manifest,
     split_counts,
     write_manifest,
@@ -88,8 +88,8 @@ def prepare_claims(
 
 def _labelled(corpus: CorpusFile) -> Iterator[_Labelled]:
     for values, place, *_ in read_records(corpus, extra="claim"):
-        values = {folded(key): value for key, value in values.items()}
-        claim, label = values.get("claim"), _LABELS.get(folded(str(values.get("label"))))
+        values = {normalize_label(key): value for key, value in values.items()}
+        claim, label = values.get("claim"), _LABELS.get(normalize_label(str(values.get("label"))))
         if not isinstance(claim, str) or not claim.strip():
             raise InputError(f"{place}: no 'claim' (found: {listed(values)}); give each record one")
         if label is None:
@@ -99,7 +99,7 @@ def _labelled(corpus: CorpusFile) -> Iterator[_Labelled]:
 
 
 def _examples(
-    records: Iterator[_Labelled], backbone: Entailment, skipped: Counter[str]
+    records: Iterator[_Labelled], backbone: EntailmentModel, skipped: Counter[str]
 ) -> Iterator[_Example]:
     last = None
     for document, claim, label, group in records:
@@ -118,7 +118,7 @@ def _examples(
 
 
 def _write(
-    examples: Iterator[_Example], backbone: Entailment, depth: int, stem: Path
+    examples: Iterator[_Example], backbone: EntailmentModel, depth: int, stem: Path
 ) -> np.ndarray:
     kept: list[_Example] = []
     with stem.with_suffix(".states").open("wb") as file:
@@ -150,14 +150,14 @@ def balancing_weights(cells: Sequence[tuple[str, int]]) -> list[float]:
 class ClaimsFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._manifest = path, read_manifest(path, CLAIMS)
-        with manifest_faults_named(path):
+        with manifest_errors(path):
             self.trained_on = {key: self._manifest[key] for key in TRAINED_ON}
         if self.trained_on["features"] != list(ClaimFeatures._fields):
             raise InputError(f"{path}: has other features than this version's; prepare it again")
 
     def split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Return a row for each claim, and the concatenated states [tokens, D] of them all."""
-        with manifest_faults_named(self.path):
+        with manifest_errors(self.path):
             counts, width = split_counts(self.path, self._manifest, name), self._manifest["width"]
             return (
                 map_rows(self.path / f"{name}.claims", _ROW, counts["kept"]),

@@ -11,7 +11,7 @@ from ctrlsum_plugin.cli.options import (
     print_kept,
 )
 from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
-from ctrlsum_plugin.storage.chunks import survey
+from ctrlsum_plugin.storage.chunks import scan_corpus
 
 _MAX_WORKERS = 8
 _ENCODER = "google-bert/bert-base-uncased"
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     switch_threads_promptly()
     files, shard = given_corpora(args, args.language), given_shard(args)
     with folder_to_fill(args, EXTRACTIVE) as folder:
-        corpora = {split: survey(file) for split, file in files.items()}
+        corpora = {split: scan_corpus(file) for split, file in files.items()}
         if "train" in corpora:
             corpora["train"].require(["summary"], "training needs both")
         if args.encoder == NO_ENCODER:
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
                 cpu=args.cpu,
                 precision=args.precision,
                 batch_size=args.batch_size,
-                as_documented=True,
+                use_model_pooling=True,
             )
         # On a GPU the encoder leaves the CPU cores free for the rest of the work.
         on_gpu = encoder.device == "cuda"

@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
 from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
 from ctrlsum_plugin.generation.preprocessor import Preprocessor, default_limits
-from ctrlsum_plugin.storage.chunks import survey
+from ctrlsum_plugin.storage.chunks import scan_corpus
 from ctrlsum_plugin.text.tokenizers import TokenizerSpec
 from ctrlsum_plugin.text.vocabulary import SPECIALS
 
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.generation.store.kind import MULTITASK
 
     with folder_to_fill(args, MULTITASK) as folder:
-        corpora = {split: survey(file) for split, file in files.items()}
+        corpora = {split: scan_corpus(file) for split, file in files.items()}
         preprocessor = blank
         if "train" in files:
             corpora["train"].require(blank.outputs, "take it out of --outputs")

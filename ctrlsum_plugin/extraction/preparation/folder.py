@@ -11,12 +11,12 @@ from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
 from ctrlsum_plugin.extraction.preparation.encoding import EncodedChunk, encode_chunks
 from ctrlsum_plugin.extraction.preparation.workers import annotator
 from ctrlsum_plugin.extraction.store import write_split
-from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus
+from ctrlsum_plugin.storage.chunks import ScannedCorpus, Shard
 from ctrlsum_plugin.storage.progress import Counts, Progress
 
 
 def prepare_extractive(
-    corpora: Mapping[str, SurveyedCorpus],
+    corpora: Mapping[str, ScannedCorpus],
     folder: Path,
     shard: Shard,
     encoder: SentenceEncoder,
@@ -25,7 +25,7 @@ def prepare_extractive(
 ) -> dict[str, Counts]:
     """Fill `folder`, and return each split's counts."""
     options = {
-        "--encoder": [encoder.name, encoder.fingerprint, *encoder.reading.record().values()],
+        "--encoder": [encoder.name, encoder.fingerprint, *encoder.pooling.to_manifest().values()],
         "--precision": encoder.precision,
         "--oracle": oracle,
     }

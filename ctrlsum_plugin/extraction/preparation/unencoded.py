@@ -6,7 +6,7 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 
-from ctrlsum_plugin.backends.encoder import Encoding, Pieces, SentenceEncoder
+from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder, TokenWindows
 from ctrlsum_plugin.extraction.store import NO_ENCODER
 
 
@@ -22,5 +22,7 @@ class NoEncoder(SentenceEncoder):
         count = len(sentences)
         return lambda: Encoding(np.zeros((count, 1), np.float32), None, np.zeros(count, np.intp))
 
-    def _start(self, pieces: Pieces, sentences: int, keep_states: bool) -> Callable[[], Encoding]:
+    def _start(
+        self, pieces: TokenWindows, sentences: int, keep_states: bool
+    ) -> Callable[[], Encoding]:
         return self.start([""] * sentences)

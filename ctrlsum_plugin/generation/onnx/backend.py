@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.int8.backbone.decoder import CrossAttentionCache, Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.backend import NBestLists
@@ -30,7 +30,7 @@ _TEXTS_KEPT = 64
 
 
 class OnnxBackend:
-    """Raises `Unsupported` if only torch can run the model, and `KeyError` or `ValueError` if
+    """Raises `UnsupportedModel` if only torch can run the model, and `KeyError` or `ValueError` if
     `weights`, those of its folder, do not fit it."""
 
     def __init__(
@@ -40,7 +40,7 @@ class OnnxBackend:
         weights: Mapping[str, NDArray],
     ) -> None:
         if config.train_backbone:
-            raise Unsupported("its whole backbone was tuned")
+            raise UnsupportedModel("its whole backbone was tuned")
         self._config, self._preprocessor = config, preprocessor
         # It reads the tokenizer, so a wrong one is refused before the long download and conversion.
         preprocessor.count_tokens("")
@@ -88,7 +88,7 @@ class OnnxBackend:
             self._preprocessor.encode(text, {}).source,
             self._preprocessor.bad_token_ids(text),
         )
-        sources = Sources(self._backbone, [self._encoded(tuple(ids))])
+        sources = CrossAttentionCache(self._backbone, [self._encoded(tuple(ids))])
         return self._candidates(output, self._write(output, sources, [ids], search, banned)[0])
 
     def with_cache(self) -> "OnnxBackend":
@@ -112,7 +112,7 @@ class OnnxBackend:
                 documents = zip(wholes, states, strict=True)
                 found[name] = [self._classify(name, *each)[: search.nbest] for each in documents]
             else:
-                sources = sources or Sources(self._backbone, states)
+                sources = sources or CrossAttentionCache(self._backbone, states)
                 found[name] = self._write(name, sources, ids, search)
         return found
 
@@ -131,7 +131,7 @@ class OnnxBackend:
     def _write(
         self,
         name: str,
-        sources: Sources,
+        sources: CrossAttentionCache,
         texts: Sequence[Sequence[int]],
         search: SearchConfig,
         banned: Sequence[int] = (),

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
-from ctrlsum_plugin.backends.bilstm import present_mask
+from ctrlsum_plugin.backends.bilstm import lengths_to_mask
 from ctrlsum_plugin.backends.lstm import Lstm
 from ctrlsum_plugin.generation.generator import MASKED, Padded, Taught
 from ctrlsum_plugin.generation.pointer.attention import Attention
@@ -86,7 +86,7 @@ class PointerDecoder(nn.Module):
         states, _ = self.lstm(inputs, _lstm_state(start))
         scores = self.attention(memory.keys, states, memory.mask, coverage=coverage)
         features, gate = self._read(memory, inputs, states, scores.softmax(dim=-1))
-        steps = present_mask(lengths, target.size(1))
+        steps = lengths_to_mask(lengths, target.size(1))
         at = _steps_to_project(steps)
         words = target[at]
         is_known = words < self.projection.out_features

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from ctrlsum_plugin.backends.bilstm import BiLstm, present_mask
+from ctrlsum_plugin.backends.bilstm import BiLstm, lengths_to_mask
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.generator import MASKED, Decoding, LossWeights, Padded, Taught
@@ -79,7 +79,7 @@ class MultitaskPointerGenerator(nn.Module):
         ahead, back = states.chunk(2, dim=-1)
         rows = torch.arange(len(source), device=source.device)
         final = torch.cat([ahead[rows, lengths - 1], back[:, 0]], dim=-1)
-        return Encoded(source, present_mask(lengths, source.size(1)), states, final)
+        return Encoded(source, lengths_to_mask(lengths, source.size(1)), states, final)
 
     def forward(
         self,
@@ -103,7 +103,7 @@ class MultitaskPointerGenerator(nn.Module):
                 nll = cross_entropy(
                     logits, labels, ignore_index=-1, reduction="none", label_smoothing=smoothing
                 )
-                taught[name] = Taught(nll, scores, present_mask(sizes, 1))
+                taught[name] = Taught(nll, scores, lengths_to_mask(sizes, 1))
         return taught
 
     def start(

@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, pad
 
-from ctrlsum_plugin.backends.bilstm import present_mask
+from ctrlsum_plugin.backends.bilstm import lengths_to_mask
 from ctrlsum_plugin.backends.hardware import pack_frozen_weights
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.errors import InputError, one_line
@@ -89,7 +89,7 @@ class MultitaskPretrained(nn.Module):
 
     def encode(self, source: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The states [B, S, H], and their mask."""
-        mask = present_mask(lengths, source.size(1))
+        mask = lengths_to_mask(lengths, source.size(1))
         return self.backbone.get_encoder()(input_ids=source, attention_mask=mask)[0], mask
 
     def forward(
@@ -104,7 +104,7 @@ class MultitaskPretrained(nn.Module):
         encoded = self.decoder.read(states, mask) if TEXTS.keys() & targets else None
         taught = {}
         for name, (ids, sizes) in targets.items():
-            steps = present_mask(sizes, ids.size(1))
+            steps = lengths_to_mask(sizes, ids.size(1))
             if encoded and name in TEXTS:
                 logits, scores = self._teach(name, encoded, ids, steps)
             else:

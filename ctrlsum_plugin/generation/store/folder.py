@@ -10,7 +10,7 @@ from ctrlsum_plugin.generation.store.indexed import read_dictionary, read_indexe
 from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.generation.store.preprocessors import load_preprocessor
 from ctrlsum_plugin.storage.arrays import JsonRows
-from ctrlsum_plugin.storage.folders import manifest_faults_named, read_manifest, split_counts
+from ctrlsum_plugin.storage.folders import manifest_errors, read_manifest, split_counts
 
 ABSENT = -1
 """The one item of an output that a document lacks."""
@@ -21,7 +21,7 @@ class MultitaskFolder:
         self.path = path
         self.manifest = read_manifest(path, MULTITASK)
         words = read_dictionary(path / "dict.txt")
-        with manifest_faults_named(path):
+        with manifest_errors(path):
             digest = self.manifest["dictionary"]
             self.preprocessor = load_preprocessor({**self.manifest["codec"], "words": words})
         if words_digest(words) != digest:
@@ -37,7 +37,7 @@ class MultitaskFolder:
 class MultitaskSplit:
     def __init__(self, folder: MultitaskFolder, name: str) -> None:
         counts = split_counts(folder.path, folder.manifest, name)
-        with manifest_faults_named(folder.path):
+        with manifest_errors(folder.path):
             self.referenced = {
                 field for field in folder.preprocessor.outputs if counts["with"][field]
             }

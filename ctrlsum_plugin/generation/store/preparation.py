@@ -15,7 +15,7 @@ from ctrlsum_plugin.generation.store.folder import ABSENT, words_digest
 from ctrlsum_plugin.generation.store.indexed import append_indexed, write_dictionary
 from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
-from ctrlsum_plugin.storage.chunks import Shard, SurveyedCorpus
+from ctrlsum_plugin.storage.chunks import ScannedCorpus, Shard
 from ctrlsum_plugin.storage.progress import Counts, Progress
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.tokenizers import train_sentencepiece
@@ -59,7 +59,7 @@ def learn_preprocessor(
 
 
 def prepare_multitask(
-    corpora: Mapping[str, SurveyedCorpus],
+    corpora: Mapping[str, ScannedCorpus],
     folder: Path,
     shard: Shard,
     preprocessor: Preprocessor,

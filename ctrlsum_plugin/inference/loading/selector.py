@@ -22,7 +22,7 @@ from ctrlsum_plugin.inference.architectures import SELECTOR_TASK, task_of, torch
 from ctrlsum_plugin.inference.extractor import Extractor
 from ctrlsum_plugin.inference.loading.options import LoadOptions
 from ctrlsum_plugin.inference.summarizer import Summarizer
-from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import ENCODER_FOLDER, WEIGHTS, ModelFolder
 
 _ENCODER_FILES = (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json")
@@ -33,7 +33,7 @@ def load_selector(
     options: LoadOptions,
     load_minutes: Callable[[], Summarizer] | None = None,
 ) -> Extractor:
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         dimension = int(folder.manifest["dimension"])
         added = list(folder.manifest.get("sub_aspects", ()))
     # Refuse a model whose plugin is missing before its encoder is opened.
@@ -47,7 +47,7 @@ def load_selector(
         return Extractor(_numpy_term_selector(folder, dimension, added), encoder, load_minutes)
 
     device = encoder().device
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         # Only the architectures that take added sub-aspects have the argument.
         network = torch_network(folder, dimension, *([added] if added else []))
     if "plugin" in folder.manifest:
@@ -63,7 +63,7 @@ def load_encoder(folder: ModelFolder, options: LoadOptions) -> SentenceEncoder:
         raise InputError(
             f"{folder.path}: a multi-task model has no sentence encoder; name a selector"
         )
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         identity = {key: str(folder.manifest[key]) for key in ("encoder", "fingerprint")}
     encoder = open_encoder(
         options.encoder or _copied_encoder(folder.path / ENCODER_FOLDER) or identity["encoder"],
@@ -77,7 +77,7 @@ def load_encoder(folder: ModelFolder, options: LoadOptions) -> SentenceEncoder:
 
 def _numpy_term_selector(folder: ModelFolder, dimension: int, added: list[str]) -> Any:
     """The bundled architecture runs in numpy, because importing torch takes longer than a run."""
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         config = {**folder.manifest["config"], "added_aspects": added}
     with folder.weight_errors(LookupError, ValueError):
         network = TermTwin(config, folder.weights())

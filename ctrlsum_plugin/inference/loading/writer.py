@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from ctrlsum_plugin.backends.engines import precision_for
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.checking.checker import Checker
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
@@ -23,7 +24,7 @@ from ctrlsum_plugin.inference.writer import BATCH, DOCUMENTS, Specialists, Write
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults
 from ctrlsum_plugin.inference.writing.reranking import Features
 from ctrlsum_plugin.inference.writing.routing import KindClassifier
-from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import BUNDLED, MECAB_FOLDER, ModelFolder
 
 logger = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ def load_writer(
 
 def folder_preprocessor(folder: ModelFolder) -> Preprocessor:
     """The folder's tokenizer and vocabulary. A MeCab dictionary is tried at once."""
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         preprocessor = model_preprocessor(folder.manifest["codec"], folder.path)
     if isinstance(preprocessor, WordPreprocessor) and preprocessor.spec.mecab_dict:
         try:
@@ -82,7 +83,7 @@ def folder_preprocessor(folder: ModelFolder) -> Preprocessor:
 
 
 def _inference_defaults(folder: ModelFolder) -> InferenceDefaults:
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         defaults = InferenceDefaults(**folder.manifest.get("style", {}))
         # Find an unknown or malformed ranking weight now, and not in the middle of a run.
         for weights in defaults.ranking.values():
@@ -91,7 +92,7 @@ def _inference_defaults(folder: ModelFolder) -> InferenceDefaults:
 
 
 def _searches(folder: ModelFolder, preprocessor: Preprocessor) -> dict[str, SearchConfig]:
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         return {
             name: SearchConfig(**folder.manifest["search"][name]) for name in preprocessor.outputs
         }
@@ -101,7 +102,7 @@ def _backend(
     folder: ModelFolder, preprocessor: Preprocessor, options: LoadOptions
 ) -> GenerationBackend:
     """ONNX Runtime in int8 for a pretrained backbone on a CPU, and otherwise torch."""
-    with manifest_faults_named(folder.path):
+    with manifest_errors(folder.path):
         if folder.architecture != "multitask_pretrained":
             # The other networks are small, and always run in fp32.
             return _torch_backend(folder, preprocessor, options.cpu, "fp32")
@@ -120,14 +121,13 @@ def _backend(
 
 
 def _int8_backend(folder: ModelFolder, preprocessor: Preprocessor) -> GenerationBackend | None:
-    from ctrlsum_plugin.backends.int8.encoder import Unsupported
     from ctrlsum_plugin.generation.onnx.backend import OnnxBackend
 
     config = config_from(PretrainedConfig, folder.manifest["config"])
     try:
         with folder.weight_errors(KeyError, ValueError):
             return OnnxBackend(config, preprocessor, folder.weights())  # type: ignore[arg-type]
-    except Unsupported as reason:
+    except UnsupportedModel as reason:
         logger.warning(
             f"{folder.path} cannot run in int8 ({reason}), so torch runs it, more slowly"
         )

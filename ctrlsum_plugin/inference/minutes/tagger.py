@@ -20,11 +20,11 @@ from ctrlsum_plugin.inference.minutes.head import (
     word_logits,
 )
 from ctrlsum_plugin.inference.minutes.topics import topic_boundaries
-from ctrlsum_plugin.storage.folders import manifest_faults_named
+from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import ModelFolder
 
 if TYPE_CHECKING:
-    from ctrlsum_plugin.backends.int8.entailment.runtime import Entailment
+    from ctrlsum_plugin.backends.int8.entailment.runtime import EntailmentModel
 
 _CANDIDATES, _WORDS_PER_CANDIDATE = 40, 200
 """The backbone reads the first number of utterances, and one more for each 200 words."""
@@ -40,13 +40,13 @@ _DEPTHS = (2 / 3, 5 / 6)
 class Tagger:
     def __init__(self, folder: ModelFolder) -> None:
         self._folder, manifest = folder.path, folder.manifest
-        with manifest_faults_named(folder.path):
+        with manifest_errors(folder.path):
             self.config = config_from(TaggerConfig, manifest["config"])
             self._backbone_name, self._fingerprint = manifest["backbone"], manifest["fingerprint"]
         self._weights = folder.weights()
 
     @cached_property
-    def _backbone(self) -> "Entailment":
+    def _backbone(self) -> "EntailmentModel":
         backbone = open_backbone(self._backbone_name)
         if backbone.fingerprint != self._fingerprint:
             raise InputError(
@@ -73,7 +73,7 @@ class Tagger:
 
 
 def pooled_states(
-    backbone: "Entailment", utterances: Sequence[Utterance], rows: Sequence[int]
+    backbone: "EntailmentModel", utterances: Sequence[Utterance], rows: Sequence[int]
 ) -> NDArray[np.float32]:
     """[K, 4 * D]: the mean and the maximum of each utterance's states, read with its neighbours."""
     pairs, spans = [], []

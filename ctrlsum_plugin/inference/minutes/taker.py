@@ -19,7 +19,7 @@ from ctrlsum_plugin.inference.minutes.items import Finding, findings_of
 from ctrlsum_plugin.inference.minutes.summaries import Line, quotation, span_of, summarize_topics
 from ctrlsum_plugin.inference.minutes.tagger import Tagger
 from ctrlsum_plugin.inference.page import writer_page
-from ctrlsum_plugin.inference.summarizer import Summarizer, refuse_beside_minutes
+from ctrlsum_plugin.inference.summarizer import Summarizer, refuse_options_with_minutes
 from ctrlsum_plugin.storage.model_folder import ModelFolder
 from ctrlsum_plugin.text.disfluency import is_speech
 from ctrlsum_plugin.text.language import language_of
@@ -47,7 +47,7 @@ class MinuteTaker(Summarizer):
         return self
 
     def _request(self, **options: Any) -> None:  # type: ignore[override]
-        refuse_beside_minutes(options)
+        refuse_options_with_minutes(options)
 
     def _stream(
         self, documents: Iterable[Document], request: None

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
+from ctrlsum_plugin.backends.int8.backbone.decoder import CrossAttentionCache, Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
@@ -25,7 +25,7 @@ for document in read_corpus(Path(corpus)):
     )
     with torch.inference_mode():
         logits = model(input_ids=source, decoder_input_ids=torch.tensor([read])).logits[0]
-    sources = Sources(backbone, [backbone.encode(example.source)])
+    sources = CrossAttentionCache(backbone, [backbone.encode(example.source)])
     paths = {0: [tuple(read[: end + 1]) for end in range(len(read))]}
     decoder = Decoder(backbone, sources, backbone.adapters({}))
     found = torch.tensor(backbone.logits(decoder.step(paths, backbone.embedded(np.array(read)))))

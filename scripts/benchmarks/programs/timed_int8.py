@@ -10,7 +10,7 @@ from onnx import TensorProto
 from timed_prepare import giga_operations
 
 from ctrlsum_plugin.backends.engines import open_encoder
-from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job, thread_count
 from ctrlsum_plugin.backends.pretrained import local_folder
@@ -23,7 +23,7 @@ TURN_OPERATIONS = 2e10
 
 def product_rate(rows: int, inner: int, columns: int) -> float:
     """Integers in and out, with no scaling, on every core at once."""
-    graph = Graph()
+    graph = GraphBuilder()
     product = graph.op("MatMulInteger", "x", np.ones((inner, columns), np.int8))
     corner = graph.op("Cast", graph.op("Slice", product, [0, 0], [1, 1]), to=TensorProto.FLOAT)
     session = open_session(graph.serialized({"x": (np.uint8, 2)}, [corner]))
@@ -45,7 +45,7 @@ def main() -> None:
     began = time.perf_counter()
     encoder.encode(sentences)
     seconds = time.perf_counter() - began
-    sizes = encoder.pieces(sentences).sizes
+    sizes = encoder.tokenize(sentences).sizes
     print(f"tokens={sizes.sum() / seconds} rate={giga_operations(config, sizes) / seconds}")
     print(f"peak={max(product_rate(*shape) for shape in SHAPES)}")
 

@@ -11,7 +11,7 @@ from scripted import ARTICLE, COST, DEFAULTS, HEADLINE, VOTE, writer_of
 
 import ctrlsum_plugin
 from ctrlsum_plugin.core.document import Document, Marked
-from ctrlsum_plugin.core.support import is_weak, records_in
+from ctrlsum_plugin.core.support import is_weak, support_records
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.output import json_lines, plain_text
 from ctrlsum_plugin.inference.writer import Specialists
@@ -103,7 +103,7 @@ def test_a_summary_opens_with_its_headlines_story():
 )
 def test_no_weak_claim_is_printed(sentences):
     result = writer_of(summary=[sentences], headline=[sentences[-1][:-1]]).summarize(ARTICLE)
-    assert result.sentences and not any(map(is_weak, records_in(result.support)))
+    assert result.sentences and not any(map(is_weak, support_records(result.support)))
     assert "7 million" not in result.text + result.headline and "sang" not in result.text
 
 

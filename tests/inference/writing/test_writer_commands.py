@@ -8,10 +8,10 @@ from scripted import ARTICLE, COST, VOTE, Scripted
 import backbones
 import toys
 from commands import run, write_jsonl
-from ctrlsum_plugin.core.support import is_weak, records_in
+from ctrlsum_plugin.core.support import is_weak, support_records
 from ctrlsum_plugin.generation.preprocessor import Example
 from ctrlsum_plugin.generation.search import SearchConfig
-from ctrlsum_plugin.tasks.consistent import chosen_first
+from ctrlsum_plugin.tasks.consistent import consistent_nbest
 
 pytestmark = pytest.mark.fairseq
 
@@ -42,7 +42,7 @@ def test_only_summarize_replaces_what_the_checker_finds_weak(tmp_path, visits, w
     theirs += " --output-field headline --min-len 5"
     chosen = run(f"{theirs} --consistent").lines("D")
     assert sum(" visits " in headline for headline in chosen.values()) > 10
-    assert not any(is_weak(one) for r in ours.json_lines() for one in records_in(r["support"]))
+    assert not any(is_weak(one) for r in ours.json_lines() for one in support_records(r["support"]))
     assert all(record["summary"] for record in ours.json_lines())
 
 
@@ -51,5 +51,5 @@ def test_the_chosen_candidate_leads_the_n_best():
     backend = Scripted({"summary": [[wrong], [VOTE], [COST]]})
     preprocessor = SimpleNamespace(outputs=["summary"], decode=lambda *_: ARTICLE)
     examples, search = [Example([], [])], SearchConfig(beam=3, nbest=2)
-    (ranked,) = chosen_first(backend.generate, preprocessor, examples, "summary", search)
+    (ranked,) = consistent_nbest(backend.generate, preprocessor, examples, "summary", search)
     assert [one.text for one in ranked] == [[VOTE], [wrong]]

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.backbone import runtime
-from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder, Sources
+from ctrlsum_plugin.backends.int8.backbone.decoder import CrossAttentionCache, Decoder
 from ctrlsum_plugin.backends.int8.backbone.families import FAMILIES
 from ctrlsum_plugin.backends.int8.backbone.transformer import HEAD, Transformer
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
 from ctrlsum_plugin.backends.int8.weights import Weights
 from ctrlsum_plugin.core.errors import InputError, one_line
 
@@ -38,11 +38,11 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     try:
         config = json.loads((source / "config.json").read_bytes())
         if (kind := config.get("model_type")) not in FAMILIES:
-            raise Unsupported(f"it is of type {kind}, not {' or '.join(FAMILIES)}")
+            raise UnsupportedModel(f"it is of type {kind}, not {' or '.join(FAMILIES)}")
         weights = Weights(source, "model.")
     except (OSError, ValueError, SafetensorError) as error:
         if not any(source.glob("*.safetensors")):
-            raise Unsupported("its weights are not in safetensors") from error
+            raise UnsupportedModel("its weights are not in safetensors") from error
         raise InputError(
             f"{source}: is damaged ({one_line(error)}); delete it, and copy or download it again"
         ) from error
@@ -54,7 +54,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
         next_step()
         _write(family, folder, peaks)
     except KeyError as error:
-        raise Unsupported(f"it lacks {error}") from error
+        raise UnsupportedModel(f"it lacks {error}") from error
     next_step()
 
 
@@ -93,7 +93,7 @@ def _peaks(source: Path, folder: Path, graphs: Mapping[str, Transformer]) -> dic
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(_CALIBRATION_TOKENS, backbone.positions or _CALIBRATION_TOKENS))
     texts = [tokenizer.encode(text).ids for text in _CALIBRATION]
-    sources = Sources(backbone, list(map(backbone.encode, texts)))
+    sources = CrossAttentionCache(backbone, list(map(backbone.encode, texts)))
     start = graphs[runtime.DECODER].config.get("decoder_start_token_id") or 0
     paths = [[(start, *text[:end]) for end in range(len(text))] for text in texts]
     embedded = backbone.embedded(np.array([path[-1] for own in paths for path in own]))

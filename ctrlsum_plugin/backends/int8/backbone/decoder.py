@@ -27,7 +27,7 @@ Path = tuple[int, ...]
 """A token, known by all the ids that the decoder has read up to it and with it."""
 
 
-class Sources:
+class CrossAttentionCache:
     """The keys and values of a batch of documents, for any number of decoders in turn."""
 
     def __init__(self, backbone: Int8Backbone, states: Sequence[NDArray]) -> None:
@@ -58,7 +58,9 @@ class Decoder:
     keys and values for all that descend from it, and is used again once none does.
     """
 
-    def __init__(self, backbone: Int8Backbone, sources: Sources, adapters: Adapters) -> None:
+    def __init__(
+        self, backbone: Int8Backbone, sources: CrossAttentionCache, adapters: Adapters
+    ) -> None:
         self._session, self._positions = backbone.session(DECODER), backbone.positions
         self._sources, self._live = sources, len(sources.order)
         shape = (self._live, sources.heads, 0, sources.head_size)

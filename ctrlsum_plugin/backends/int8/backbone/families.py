@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.backbone.transformer import (
     CROSS,
     DECODER,
@@ -14,7 +15,6 @@ from ctrlsum_plugin.backends.int8.backbone.transformer import (
     SELF,
     Transformer,
 )
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
 
 # By transformers' name: the operator and its domain.
 _ACTIVATIONS = {
@@ -26,7 +26,7 @@ _ACTIVATIONS = {
 
 def _activated(graph: Transformer, name: str, inputs: str) -> str:
     if name not in _ACTIVATIONS:
-        raise Unsupported(f"its activation is {name}, not {', '.join(_ACTIVATIONS)}")
+        raise UnsupportedModel(f"its activation is {name}, not {', '.join(_ACTIVATIONS)}")
     kind, domain = _ACTIVATIONS[name]
     return graph.op(kind, inputs, domain=domain)
 
@@ -47,9 +47,9 @@ class Bart(Transformer):
         config = self.config
         self.heads = config["decoder_attention_heads"]
         if config["encoder_attention_heads"] != self.heads:
-            raise Unsupported("its encoder and its decoder differ in their number of heads")
+            raise UnsupportedModel("its encoder and its decoder differ in their number of heads")
         if not config.get("tie_word_embeddings", True):
-            raise Unsupported("its embeddings are not tied")
+            raise UnsupportedModel("its embeddings are not tied")
         self.head_size = config["d_model"] // self.heads
         self.scale = self.head_size**-0.5
         self.depths = {stack: config[f"{stack}_layers"] for stack in (ENCODER, DECODER)}

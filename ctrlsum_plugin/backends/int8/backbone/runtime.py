@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.int8.cache import converted
-from ctrlsum_plugin.backends.int8.encoder import Unsupported
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.int8.cache import cached_conversion
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job, thread_count
 from ctrlsum_plugin.backends.pretrained import fetch
@@ -43,7 +43,7 @@ _opening = Lock()
 def open_backbone(name: str, revision: str = "") -> "Int8Backbone":
     """A Hugging Face model, by name or folder. Its first use downloads and converts it."""
     source = fetch(name, revision).resolve()
-    folder = converted(str(source), "backbone.conversion", name, _VERSION)
+    folder = cached_conversion(str(source), "backbone.conversion", name, _VERSION)
     key = folder, (folder / FACTS).stat().st_mtime_ns
     with _opening:
         return _opened.get(key) or _opened.setdefault(key, Int8Backbone(folder))
@@ -100,7 +100,7 @@ class Int8Backbone:
         A layer that has none gets one of rank 0, which costs next to nothing.
         """
         if others := pairs.keys() - {name for layers in self._adaptable for name in layers}:
-            raise Unsupported(f"it has an adapter on {min(others)}")
+            raise UnsupportedModel(f"it has an adapter on {min(others)}")
         inputs = {}
         for i, layers in enumerate(self._adaptable):
             ups, downs = [], []

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.int8.backbone.runtime import SOURCE_INPUTS
-from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 
 ENCODER, DECODER, HEAD = "encoder", "decoder", "head"
 SELF, CROSS, FEED = "self", "cross", "feed"
 
 
-class Transformer(Graph, ABC):
+class Transformer(GraphBuilder, ABC):
     """Writes one graph, from a `config.json` and from weights that go by transformers' names."""
 
     heads: int

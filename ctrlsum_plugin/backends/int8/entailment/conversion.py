@@ -1,4 +1,4 @@
-"""From a Hugging Face DeBERTa to the files that `Entailment` runs, a layer at a time."""
+"""From a Hugging Face DeBERTa to the files that `EntailmentModel` runs, a layer at a time."""
 
 import json
 import shutil
@@ -9,9 +9,16 @@ import numpy as np
 from safetensors import SafetensorError
 
 from ctrlsum_plugin.backends.deberta import LINEARS, classifier_weights, open_deberta
-from ctrlsum_plugin.backends.int8.encoder import TOKENIZER, Unsupported
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.int8.encoder import TOKENIZER
 from ctrlsum_plugin.backends.int8.entailment.deberta import Layer
-from ctrlsum_plugin.backends.int8.entailment.runtime import ENDS, LAYER, SHAPE, WORDS, Entailment
+from ctrlsum_plugin.backends.int8.entailment.runtime import (
+    ENDS,
+    LAYER,
+    SHAPE,
+    WORDS,
+    EntailmentModel,
+)
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.core.errors import one_line
 
@@ -28,7 +35,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     try:
         shape, weights = open_deberta(Path(name))
     except (OSError, ValueError, SafetensorError) as error:
-        raise Unsupported(f"it is damaged ({one_line(error)}); download it again") from error
+        raise UnsupportedModel(f"it is damaged ({one_line(error)}); download it again") from error
     (folder / SHAPE).write_text(json.dumps(shape._asdict()), encoding="utf-8")
     shutil.copyfile(Path(name, TOKENIZER), folder / TOKENIZER)
     next_step()
@@ -39,7 +46,7 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
     np.savez(folder / ENDS, allow_pickle=False, **ends, **classifier_weights(shape, weights))
     del words
     next_step()
-    model = Entailment(folder)
+    model = EntailmentModel(folder)
     texts = [model.embedded(model.encode(*pair).ids) for pair in _CALIBRATION]
     for number in range(shape.depth):
         rough = open_session(Layer(shape, weights, number, None).written())

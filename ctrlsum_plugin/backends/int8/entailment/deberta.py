@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.deberta import LINEARS, Shape, layer_weights
-from ctrlsum_plugin.backends.int8.graph import Graph
+from ctrlsum_plugin.backends.deberta import LINEARS, DebertaConfig, layer_weights
+from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 
 
-class Layer(Graph):
+class Layer(GraphBuilder):
     """From `states` [1, T, D] to the new states [1, R, D] of the tokens `rows` [R].
 
     `span` [2] is the range of distance buckets in use. Counted from its start, `to_keys` [H, R, T]
@@ -19,7 +19,7 @@ class Layer(Graph):
 
     def __init__(
         self,
-        shape: Shape,
+        shape: DebertaConfig,
         weights: Mapping[str, NDArray],
         number: int,
         peaks: Mapping[str, NDArray] | None,

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ctrlsum_plugin.backends.deberta import LINEARS, Shape, distance_buckets, normalized
-from ctrlsum_plugin.backends.int8.cache import converted
-from ctrlsum_plugin.backends.int8.encoder import TOKENIZER, Unsupported
+from ctrlsum_plugin.backends.deberta import LINEARS, DebertaConfig, distance_buckets, normalized
+from ctrlsum_plugin.backends.int8 import UnsupportedModel
+from ctrlsum_plugin.backends.int8.cache import cached_conversion
+from ctrlsum_plugin.backends.int8.encoder import TOKENIZER
 from ctrlsum_plugin.backends.int8.session import open_session
 from ctrlsum_plugin.backends.int8.threads import Job
 from ctrlsum_plugin.core.errors import InputError
@@ -37,25 +38,27 @@ class Pair(NamedTuple):
         return [0, *range(self.claim_start, len(self.ids))]
 
 
-def open_entailment(source: Path, name: str) -> "Entailment":
+def open_entailment(source: Path, name: str) -> "EntailmentModel":
     """The Hugging Face model in a folder, which the user calls `name`. It is converted once."""
     try:
-        return Entailment(converted(str(source.resolve()), "entailment.conversion", name))
-    except Unsupported as reason:
+        return EntailmentModel(
+            cached_conversion(str(source.resolve()), "entailment.conversion", name)
+        )
+    except UnsupportedModel as reason:
         raise InputError(f"cannot run the entailment model '{name}': {reason}") from reason
 
 
-def fingerprint_of(pooler: NDArray) -> str:
+def pooler_fingerprint(pooler: NDArray) -> str:
     """It differs between any two models that were trained apart."""
     return hashlib.sha256(pooler.tobytes()).hexdigest()[:16]
 
 
-class Entailment:
+class EntailmentModel:
     """With one pair to a call, its result depends on no other, to the last bit."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.shape = Shape(**json.loads((folder / SHAPE).read_bytes()))
+        self.shape = DebertaConfig(**json.loads((folder / SHAPE).read_bytes()))
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -63,7 +66,7 @@ class Entailment:
         self._tokenizer.encode_special_tokens = True
         self._words = np.load(folder / WORDS, mmap_mode="r")
         self._ends = dict(np.load(folder / ENDS))
-        self.fingerprint = fingerprint_of(self._ends["pooler.weight"])
+        self.fingerprint = pooler_fingerprint(self._ends["pooler.weight"])
         self._vector = lru_cache(maxsize=_MOST_VECTORS)(self._word_vector)
 
     def encode(self, premise: str, claim: str) -> Pair:
@@ -100,7 +103,7 @@ class Entailment:
         return self._each(pairs, lambda pair: self._through(pair, every))
 
     def verdicts(self, first: NDArray) -> NDArray:
-        """The backbone's own logits of `VERDICTS`, from the first token's final state."""
+        """The backbone's own logits of `NLI_LABELS`, from the first token's final state."""
         inner = self._ends["pooler.weight"] @ first + self._ends["pooler.bias"]
         inner = inner * (1 + np.array([math.erf(x) for x in inner / math.sqrt(2)], np.float32)) / 2
         return self._ends["verdicts.weight"] @ inner + self._ends["verdicts.bias"]

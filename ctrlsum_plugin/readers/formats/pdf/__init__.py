@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.core.limits import pdf_allowance
+from ctrlsum_plugin.core.limits import pdf_resource_limits
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.source import Source
 
@@ -16,7 +16,7 @@ def read(source: Source) -> DocumentBuilder:
     """A small PDF can hold drawings within drawings that take all memory. PDFium has no limits and
     cannot be interrupted, so it runs in a process of its own, which the system holds to ours."""
     content = source.content()
-    memory, seconds = pdf_allowance(len(content))
+    memory, seconds = pdf_resource_limits(len(content))
     program = str(Path(__file__).with_name("extract.py"))
     result = subprocess.run(
         [sys.executable, program, source.name, str(memory), str(seconds)],

@@ -29,7 +29,7 @@ _E5, _E5_PROMPT = re.compile(r"(multilingual-)?e5-(small|base|large)(-v2)?"), "q
 
 
 @dataclass(frozen=True)
-class Reading:
+class PoolingConfig:
     """The defaults are for a model with no such files, and for folders that record no reading."""
 
     pooling: str = "mean"
@@ -50,7 +50,7 @@ class Reading:
             raise ValueError(f"its max_seq_length is {self.window!r}")
 
     @classmethod
-    def recorded(cls, identity: Mapping[str, Any], place: Path) -> "Reading":
+    def from_manifest(cls, identity: Mapping[str, Any], place: Path) -> "PoolingConfig":
         try:
             return cls(**identity.get("reading", {}))
         except (TypeError, ValueError) as error:
@@ -58,18 +58,18 @@ class Reading:
                 f"{place}: its encoder's 'reading' is damaged ({error}); copy or make it again"
             ) from error
 
-    def record(self) -> dict[str, Any]:
+    def to_manifest(self) -> dict[str, Any]:
         """What an identity holds of it: only what differs from the defaults."""
-        plain = asdict(Reading())
+        plain = asdict(PoolingConfig())
         stated = {key: value for key, value in asdict(self).items() if value != plain[key]}
         return {"reading": stated} if stated else {}
 
-    def essence(self) -> dict[str, Any]:
+    def comparable(self) -> dict[str, Any]:
         """What two sets of vectors must share. A window only cuts the rare long sentence."""
-        return replace(self, window=None).record().get("reading", {})
+        return replace(self, window=None).to_manifest().get("reading", {})
 
 
-def documented_reading(name: str) -> Reading:
+def load_pooling_config(name: str) -> PoolingConfig:
     try:
         return _reading(name, partial(_settings, name))
     except ConnectionError as error:
@@ -79,7 +79,7 @@ def documented_reading(name: str) -> Reading:
                 f"'{name}' is read with mean pooling and no prompt, since its own settings could "
                 f"not be fetched ({error}); prepare again with a network to follow them"
             )
-        return Reading()
+        return PoolingConfig()
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"cannot follow the sentence-transformers settings of '{name}' ({one_line(error)}); "
@@ -87,11 +87,11 @@ def documented_reading(name: str) -> Reading:
         ) from error
 
 
-def _reading(name: str, settings: Callable[[str], Any]) -> Reading:
+def _reading(name: str, settings: Callable[[str], Any]) -> PoolingConfig:
     unstated = _E5_PROMPT if _E5.fullmatch(Path(name).name) else ""
     modules = {item["type"].rpartition(".")[2]: item["path"] for item in settings("modules.json")}
     if "Pooling" not in modules:
-        return Reading(prompt=unstated, query_prompt=unstated)
+        return PoolingConfig(prompt=unstated, query_prompt=unstated)
     # The selectors see only directions, or learn the scale, so Normalize is left out unsaid.
     if left_out := modules.keys() - {"Transformer", "Pooling", "Normalize"}:
         logger.warning(f"the vectors of '{name}' are taken before its {min(left_out)} layer")
@@ -103,7 +103,7 @@ def _reading(name: str, settings: Callable[[str], Any]) -> Reading:
     prompts = usage.get("prompts") or {}
     default = prompts.get(usage.get("default_prompt_name")) or unstated
     for_documents = filter(None, map(prompts.get, ("document", "passage", "corpus")))
-    return Reading(
+    return PoolingConfig(
         pooling=modes if isinstance(modes, str) else " with ".join(modes) or "mean",
         prompt=next(for_documents, default),
         query_prompt=prompts.get("query") or default,

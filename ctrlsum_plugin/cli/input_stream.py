@@ -30,7 +30,7 @@ _FIRST_BLOCK_SECONDS, _PAUSE_SECONDS = 0.25, 0.002
 _READ_AHEAD = 8
 
 
-class Batch:
+class InputStream:
     """Models read ahead, so an error raised in the stream would lose the results that wait."""
 
     def __init__(self, corpora: Iterable[CorpusFile], keep_going: bool) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @contextmanager
-def draft_of(path: Path | str) -> Iterator[Path]:
+def atomic_write(path: Path | str) -> Iterator[Path]:
     """Yield a file to write, which takes the place of `path` once the block succeeds."""
     draft = Path(f"{path}.tmp")
     try:

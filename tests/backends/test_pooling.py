@@ -15,7 +15,7 @@ from commands import write_jsonl
 from ctrlsum_plugin import InputError
 from ctrlsum_plugin.backends.encoder import Encoding
 from ctrlsum_plugin.backends.engines import open_encoder
-from ctrlsum_plugin.backends.reading import Reading, documented_reading
+from ctrlsum_plugin.backends.pooling import PoolingConfig, load_pooling_config
 from ctrlsum_plugin.backends.torch_encoder import TorchEncoder
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
@@ -54,7 +54,7 @@ def documented(folder, encoder, pooling, model=None, usage=None, more=()):
 
 
 def opened(name, precision="fp32", **options):
-    return open_encoder(str(name), cpu=True, precision=precision, as_documented=True, **options)
+    return open_encoder(str(name), cpu=True, precision=precision, use_model_pooling=True, **options)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_max_seq_length_sets_the_pieces_and_each_gets_the_prompt(tmp_path, encod
 
 def test_e5_gets_the_prompt_of_its_model_card(tmp_path, encoder):
     name = documented(tmp_path / "e5-small-v2", encoder, {"pooling_mode_mean_tokens": True})
-    assert documented_reading(name) == Reading(prompt="query: ", query_prompt="query: ")
+    assert load_pooling_config(name) == PoolingConfig(prompt="query: ", query_prompt="query: ")
 
 
 def test_what_cannot_be_followed_is_said(tmp_path, encoder, caplog):

@@ -24,7 +24,7 @@ class Line(str):
     passage: Passage
 
 
-class PrintingDictionary(Dictionary):
+class OpenDictionary(Dictionary):
     def __init__(self) -> None:
         super().__init__()
         # A literal "</s>" in a text is a word like any other.

@@ -8,7 +8,7 @@ from pathlib import Path
 from ctrlsum_plugin.core.errors import InputError
 
 
-class Workspace:
+class StagingArea:
     def __init__(self, destination: Path) -> None:
         self._destination = destination.resolve()
         self._root = self._destination.with_name(f".{self._destination.name}.partial")
