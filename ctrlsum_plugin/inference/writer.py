@@ -111,7 +111,9 @@ class Writer(Summarizer):
         languages = [language_of(joined(prose_of(one)), one.language) for one in documents]
         # The checker loads while the briefs are picked and the first outputs are written.
         needs_backbone = options.consistent and self.checker.entailment and "en" in languages
-        loading = threads.Job(lambda _: self.checker.folder.backbone, range(needs_backbone))
+        loading = threads.BackgroundJob(
+            lambda _: self.checker.folder.backbone, range(needs_backbone)
+        )
         routed = [self._route(*each, options) for each in zip(documents, languages, strict=True)]
 
         def run(writer: Writer, outputs: Iterable[str], jobs: Sequence[Job]) -> None:

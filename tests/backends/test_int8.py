@@ -144,7 +144,7 @@ def test_a_prepared_folder_records_its_precision(tmp_path, encoder):
 
 def test_a_threads_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        threads.Job(lambda item: 1 / item, [2, 1, 0, 3]).wait()
+        threads.BackgroundJob(lambda item: 1 / item, [2, 1, 0, 3]).wait()
 
 
 def test_work_that_is_left_at_exit_is_dropped(monkeypatch):
@@ -157,7 +157,7 @@ def test_work_that_is_left_at_exit_is_dropped(monkeypatch):
         time.sleep(0.01)
         ended.append(item)
 
-    threads.Job(work, range(10_000))
+    threads.BackgroundJob(work, range(10_000))
     working.wait()
     threads._abandon_jobs()
     assert 0 < len(begun) == len(ended) < 10_000

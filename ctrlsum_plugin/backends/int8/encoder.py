@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder, TokenWindows
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import Job
+from ctrlsum_plugin.backends.int8.threads import BackgroundJob
 
 GRAPH, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "encoder.json"
 
@@ -47,7 +47,7 @@ class Int8Encoder(SentenceEncoder):
                 states[rows[piece] : rows[piece + 1]] = _unit(hidden[0, pieces.is_text[tokens]])
 
         # The longest go first, so that the threads finish together.
-        job = Job(run, pieces.longest_first().tolist())
+        job = BackgroundJob(run, pieces.longest_first().tolist())
 
         def wait() -> Encoding:
             job.wait()

@@ -11,7 +11,7 @@ from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.cache import cached_conversion
 from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import Job
+from ctrlsum_plugin.backends.int8.threads import BackgroundJob
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.errors import InputError
 
@@ -46,5 +46,5 @@ class Reranker:
             inputs = pair_inputs(self._tokenizer, question, texts[number])
             logits[number] = self._session.run(None, inputs)[0].item()
 
-        Job(run, range(len(texts))).wait()
+        BackgroundJob(run, range(len(texts))).wait()
         return logits

@@ -15,7 +15,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-class Job:
+class BackgroundJob:
     """Calls `work` on each item, in the background.
 
     A `ThreadPoolExecutor` would finish its whole queue before Ctrl-C could end the process, and
@@ -54,11 +54,11 @@ class Job:
 def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
     """`map` on every core, for work that spends its time inside the engine."""
     results: dict[int, _Result] = {}
-    Job(lambda at: results.update({at: work(items[at])}), range(len(items))).wait()
+    BackgroundJob(lambda at: results.update({at: work(items[at])}), range(len(items))).wait()
     return [results[at] for at in range(len(items))]
 
 
-_jobs: WeakSet[Job] = WeakSet()
+_jobs: WeakSet[BackgroundJob] = WeakSet()
 
 
 @atexit.register

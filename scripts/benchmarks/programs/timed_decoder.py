@@ -18,7 +18,7 @@ from timed_int8 import SHAPES, product_rate
 import ctrlsum_plugin
 from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
-from ctrlsum_plugin.backends.int8.threads import Job, thread_count
+from ctrlsum_plugin.backends.int8.threads import BackgroundJob, thread_count
 from ctrlsum_plugin.backends.process import reuse_freed_memory
 from ctrlsum_plugin.generation.onnx.step import Stepper
 from ctrlsum_plugin.readers.corpus import read_corpus
@@ -34,7 +34,7 @@ def bandwidth() -> float:
     seconds = []
     for _ in range(5):
         began = time.perf_counter()
-        Job(lambda i: arrays[i].max(), range(len(arrays))).wait()
+        BackgroundJob(lambda i: arrays[i].max(), range(len(arrays))).wait()
         seconds.append(time.perf_counter() - began)
     return 1e-9 * sum(array.nbytes for array in arrays) / min(seconds)
 

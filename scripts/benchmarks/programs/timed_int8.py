@@ -12,7 +12,7 @@ from timed_prepare import giga_operations
 from ctrlsum_plugin.backends.engines import open_encoder
 from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import Job, thread_count
+from ctrlsum_plugin.backends.int8.threads import BackgroundJob, thread_count
 from ctrlsum_plugin.backends.pretrained import local_folder
 from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.sentences import split_document
@@ -31,7 +31,7 @@ def product_rate(rows: int, inner: int, columns: int) -> float:
     calls, seconds = thread_count() * round(TURN_OPERATIONS / operations), []
     for _ in range(3):
         began = time.perf_counter()
-        Job(lambda _: session.run(None, inputs), range(calls)).wait()
+        BackgroundJob(lambda _: session.run(None, inputs), range(calls)).wait()
         seconds.append(time.perf_counter() - began)
     return 1e-9 * calls * operations / min(seconds)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.cache import cached_conversion
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import Job, thread_count
+from ctrlsum_plugin.backends.int8.threads import BackgroundJob, thread_count
 from ctrlsum_plugin.backends.pretrained import fetch
 
 ENCODER, MEMORY, DECODER = "encoder.onnx", "memory.onnx", "decoder.onnx"
@@ -65,7 +65,7 @@ class Int8Backbone:
 
     def preload(self) -> None:
         """Begin to load, in the background, the graphs that every text needs."""
-        Job(lambda i: self.session(_USUAL[i]), range(len(_USUAL)))
+        BackgroundJob(lambda i: self.session(_USUAL[i]), range(len(_USUAL)))
 
     def session(self, graph: str) -> Any:
         """It is loaded at its first use, so a graph that is not needed costs nothing."""

@@ -17,7 +17,7 @@ from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.cache import cached_conversion
 from ctrlsum_plugin.backends.int8.encoder import TOKENIZER
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import Job
+from ctrlsum_plugin.backends.int8.threads import BackgroundJob
 from ctrlsum_plugin.core.errors import InputError
 
 SHAPE, WORDS, ENDS, LAYER = "shape.json", "words.npy", "ends.npz", "layer{}.onnx"
@@ -149,5 +149,5 @@ class EntailmentModel:
         # The layers are loaded before the threads start, so that each does not load its own.
         if pairs and self._layers:
             longest_first = sorted(range(len(pairs)), key=lambda at: -len(pairs[at].ids))
-            Job(lambda at: results.update({at: work(pairs[at])}), longest_first).wait()
+            BackgroundJob(lambda at: results.update({at: work(pairs[at])}), longest_first).wait()
         return [results[at] for at in range(len(pairs))]
