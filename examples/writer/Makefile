@@ -76,7 +76,7 @@ $(WORK)/run-3/done: $(WORK)/data/round-3/ctrlsum.json
 
 # The summary's search is the backbone's own.
 $(WORK)/model-%/ctrlsum.json: $(WORK)/run-%/done
-	$(EXPORT) --beam headline=8,summary=4 --min-len summary=55 --max-len-b headline=40,summary=140 \
+	$(EXPORT) --beam headline=4,summary=4 --min-len summary=55 --max-len-b headline=40,summary=140 \
 	    --brief-words 260 --headline-words 10
 
 # A second folder writes the summaries of papers and proposals. Its category is a document's kind,

@@ -25,7 +25,7 @@ from ctrlsum_plugin.inference.writing.options import Length
 from ctrlsum_plugin.inference.writing.reranking import Features, features_of
 from ctrlsum_plugin.text.words import count_words
 
-CORPORA = {"headline": ("dailymail-2020", 64), "summary": ("cnndm-cased", 32)}
+CORPORA = {"headline": ("dailymail-2020", 128), "summary": ("cnndm-cased", 32)}
 PENALTY = 30.0
 """On features that are scaled to a deviation of 1."""
 SIGNS = np.array(Features(1, -1, -1, 1, 1, 1))
