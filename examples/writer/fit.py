@@ -22,13 +22,13 @@ from ctrlsum_plugin.evaluation.metrics.rouge import rouge
 from ctrlsum_plugin.inference.writer import Writer
 from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.options import Length
-from ctrlsum_plugin.inference.writing.reranking import Features, features_of
+from ctrlsum_plugin.inference.writing.reranking import RankingFeatures, features_of
 from ctrlsum_plugin.text.words import count_words
 
 CORPORA = {"headline": ("dailymail-2020", 128), "summary": ("cnndm-cased", 32)}
 PENALTY = 30.0
 """On features that are scaled to a deviation of 1."""
-SIGNS = np.array(Features(1, -1, -1, 1, 1, 1))
+SIGNS = np.array(RankingFeatures(1, -1, -1, 1, 1, 1))
 """On few documents, a free weight may come to reward a fault."""
 
 Group = tuple[NDArray, NDArray]
@@ -49,7 +49,7 @@ def candidates_of(writer: Writer, name: str, documents: list[Document]) -> list[
         # For a headline, the selector's summary takes the place of the written one.
         source = writer.checker.source(document)
         if len(found) > 1:
-            features = features_of(found, Length(words), source, brief.gist())
+            features = features_of(found, Length(words), source, brief.guide())
             scores = [rouge(one.text, document.references[name]).rouge1 for one in found]
             groups.append((np.array(features), np.array(scores)))
     return groups
@@ -94,10 +94,10 @@ def main() -> None:
         for train, test in KFold(5).split(groups):
             held_out += chosen([groups[at] for at in test], fitted([groups[at] for at in train]))
         ranking[name] = dict(
-            zip(Features._fields, (fitted(groups).round(2) + 0).tolist(), strict=True)
+            zip(RankingFeatures._fields, (fitted(groups).round(2) + 0).tolist(), strict=True)
         )
         print(f"{name}, {len(groups)} documents: {ranking[name]}")
-        plain = np.mean(chosen(groups, np.array(Features())))
+        plain = np.mean(chosen(groups, np.array(RankingFeatures())))
         print(f"  R-1 {np.mean(held_out):.2f} by cross-validation; {plain:.2f} with no fitting")
     path = args.model / "ctrlsum.json"
     manifest = json.loads(path.read_bytes())
