@@ -18,6 +18,7 @@ from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, Summarizer
 from ctrlsum_plugin.inference.writing import briefs
 from ctrlsum_plugin.inference.writing.jobs import Job
+from ctrlsum_plugin.inference.writing.lists import SourceLists
 from ctrlsum_plugin.inference.writing.options import GenerationOptions, InferenceDefaults
 from ctrlsum_plugin.inference.writing.pipeline import Pipeline
 from ctrlsum_plugin.inference.writing.routing import LONG_WORDS, NEWS, OTHER, PAPER, PROPOSAL
@@ -27,22 +28,25 @@ from ctrlsum_plugin.text.words import count_words
 
 BATCH = 32
 DOCUMENTS, CONVERSATION = "documents", "conversation"
-"""The bundled folders of the specialists."""
+"""The names of the bundled model folders for long documents and for conversations."""
 OTHER_LANGUAGE = "this model writes the language '{}', and the text seems to be in '{}'"
 
 _BATCHES_SORTED = 2
+"""So many batches are read at a time, and sorted by length."""
 
 
 class Specialists(NamedTuple):
+    """The bundled models that take over some kinds of document."""
+
     kind_of: Callable[[str], str]
-    load: Callable[[str], "Writer | None"]
-    """By its folder's name, at its first use."""
+    load: Callable[[str], "Writer"]
+    """Loads a model by its folder's name, when a document first needs it."""
 
 
 class _Routed(NamedTuple):
     job: Job
     writer: "Writer | None"
-    """Of the summary. None if the selector's sentences take its place."""
+    """The model that writes the summary, or None if the selector's sentences take its place."""
     kind: str = OTHER
 
 
@@ -52,10 +56,11 @@ class Writer(Summarizer):
     searches: Mapping[str, SearchConfig]
     defaults: InferenceDefaults
     selector: Summarizer | None = None
-    """It picks the briefs, if the defaults has them."""
+    """Picks the briefs, if `defaults.brief_words` is set."""
     batch_size: int = BATCH
     checker: Checker = field(default_factory=Checker)
     specialists: Specialists | None = None
+    load_minutes: Callable[[], Summarizer] | None = None
 
     def _request(  # type: ignore[override]
         self,
@@ -102,18 +107,16 @@ class Writer(Summarizer):
     def brief(self, document: Document, options: GenerationOptions | None = None) -> briefs.Brief:
         options = options or self._request()
         if self.defaults.conversation:
-            return briefs.spoken(document, options, self.defaults.brief_words)
+            return briefs.of_conversation(document, options, self.defaults.brief_words)
         if not self.selector:
-            return briefs.opening(document, options)
-        return briefs.selected(document, options, self.selector, self.defaults.brief_words)
+            return briefs.whole_text(document, options)
+        return briefs.of_selection(document, options, self.selector, self.defaults.brief_words)
 
     def _write(self, documents: Sequence[Document], options: GenerationOptions) -> list[Summary]:
         languages = [language_of(joined(prose_of(one)), one.language) for one in documents]
         # The checker loads while the briefs are picked and the first outputs are written.
         needs_backbone = options.consistent and self.checker.entailment and "en" in languages
-        loading = threads.BackgroundJob(
-            lambda _: self.checker.folder.backbone, range(needs_backbone)
-        )
+        loading = threads.BackgroundJob(lambda _: self._warm_up_checker(), range(needs_backbone))
         routed = [self._route(*each, options) for each in zip(documents, languages, strict=True)]
 
         def run(writer: Writer, outputs: Iterable[str], jobs: Sequence[Job]) -> None:
@@ -135,11 +138,18 @@ class Writer(Summarizer):
                 continue
             # A title is written from the abstract, as its author writes it.
             run(writer, self.searches.keys() & {"summary"}, jobs)
-            for job in (job for job in jobs if job.sentences and not job.brief.ready):
-                job.brief = job.brief._replace(chunks=[" ".join(job.written)], ready=job.written)
+            for job in (job for job in jobs if job.sentences and not job.brief.fixed_summary):
+                job.brief = job.brief._replace(
+                    chunks=[" ".join(job.written)], fixed_summary=job.written
+                )
             run(self, [name for name in self.searches if name != "summary"], jobs)
         results = threads.in_parallel(self._written, routed)
         return [self._result(*each, options) for each in zip(routed, results, strict=True)]
+
+    def _warm_up_checker(self) -> None:
+        """The entailment model loads its layers at their first use, so it reads an empty pair."""
+        folder = self.checker.folder
+        folder.backbone.final_states([folder.backbone.encode("", "")], folder.adapters)
 
     def _route(self, document: Document, language: str, options: GenerationOptions) -> _Routed:
         notes, writer, kind = list(document.notes), self, OTHER
@@ -148,30 +158,33 @@ class Writer(Summarizer):
             note = OTHER_LANGUAGE.format(own, language)
             if self.selector:
                 notes.append(f"{note}, so these are the selector's sentences")
-                return _Routed(Job(document, briefs.opening(document, options), notes), None)
+                return _Routed(Job(document, briefs.whole_text(document, options), notes), None)
             notes.append(f"{note}; expect faults, or pick sentences with a selector")
         if self.specialists and is_conversation(document) and not document.parts:
             # A control code steers the selector, which has no part in a conversation's brief.
             if options.request.control is None:
-                writer = self.specialists.load(CONVERSATION) or self
-        elif self.specialists:
+                writer = self.specialists.load(CONVERSATION)
+        elif self.specialists and not document.speakers:
             kind = self.specialists.kind_of(text)
             if kind in (PAPER, PROPOSAL) and count_words(text) >= LONG_WORDS and not document.parts:
-                writer = self.specialists.load(DOCUMENTS) or self
+                writer = self.specialists.load(DOCUMENTS)
         if writer is self or writer.defaults.conversation or not self.selector:
             brief = writer.brief(document, options)
         else:
-            brief = briefs.selected(
+            brief = briefs.of_selection(
                 document, options, self.selector, writer.defaults.brief_words, True
             )
-        job = Job(document, brief, notes + brief.notes + [NO_TEXT] * (not brief.whole.strip()))
+        job = Job(
+            document, brief, notes + brief.notes + [NO_TEXT] * (not brief.document_text.strip())
+        )
         if options.consistent:
             job.verifier = verifier = Verifier(self.checker.source(document), joined(document.text))
-            # Speech is put into other words, and prose mostly is not.
+            # A summary of speech paraphrases freely, so only that of prose must keep to its brief.
             if writer.defaults.conversation:
                 job.verifier = replace(verifier, attribution=Attribution(document))
             elif writer.defaults.brief_words:
-                job.verifier = replace(verifier, brief=" ".join([document.title, *brief.chunks]))
+                read = " ".join([document.title, *brief.chunks])
+                job.verifier = replace(verifier, brief=read, lists=SourceLists(document))
         return _Routed(job, writer, kind)
 
     def _written(self, routed: _Routed) -> Summary:
@@ -182,8 +195,8 @@ class Writer(Summarizer):
         job = routed.job
         if not routed.writer:
             result = replace(self._picks(job, options), headline=result.headline)
-        # Its categories are a newspaper's sections.
-        fits = routed.kind in (NEWS, PAPER) and job.probability is not None
+        # The categories are a newspaper's sections, which fit only news and papers.
+        fits = routed.kind in (NEWS, PAPER) and job.category_probability is not None
         if "category" in self.searches and (not routed.writer or (self.specialists and not fits)):
             return replace(result, category=None, category_probability=None, no_category_fits=True)
         return result

@@ -8,7 +8,7 @@ from commands import ROOT
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.inference.page import writer_page
-from ctrlsum_plugin.inference.writing.briefs import selected
+from ctrlsum_plugin.inference.writing.briefs import of_selection
 from ctrlsum_plugin.inference.writing.options import GenerationOptions
 
 ROW = "Vessel: Tern; Inspection: Failed in May; Repair bill: 90,000 pounds"
@@ -55,9 +55,11 @@ def test_only_a_long_summary_goes_beyond_the_body_and_none_to_boilerplate(select
 
 
 def test_a_writers_brief_is_prose_even_under_a_topic(selector, document):
-    order = GenerationOptions(Request(about="the failed inspection"), False, None, None, False)
-    brief = selected(document, order, selector, 400)
-    assert WARNING in brief.whole and "Tern" not in " ".join([brief.whole, *brief.chunks])
+    options = GenerationOptions(Request(about="the failed inspection"), False, None, None, False)
+    brief = of_selection(document, options, selector, 400)
+    assert WARNING in brief.document_text and "Tern" not in " ".join(
+        [brief.document_text, *brief.chunks]
+    )
 
 
 def test_the_page_shows_every_kind_and_ties_a_claim_to_a_heading(document):

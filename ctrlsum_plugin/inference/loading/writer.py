@@ -22,7 +22,7 @@ from ctrlsum_plugin.inference.loading.selector import load_selector
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.inference.writer import BATCH, DOCUMENTS, Specialists, Writer
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults
-from ctrlsum_plugin.inference.writing.reranking import Features
+from ctrlsum_plugin.inference.writing.reranking import RankingFeatures
 from ctrlsum_plugin.inference.writing.routing import KindClassifier
 from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import BUNDLED, MECAB_FOLDER, ModelFolder
@@ -62,9 +62,7 @@ def load_writer(
     specialists = None
     if defaults.specialists:
         specialists = Specialists(_kind_classifier(preprocessor), load_specialist)
-    writer = replace(writer, specialists=specialists)
-    object.__setattr__(writer, "load_minutes", load_minutes)
-    return writer
+    return replace(writer, specialists=specialists, load_minutes=load_minutes)
 
 
 def folder_preprocessor(folder: ModelFolder) -> Preprocessor:
@@ -87,7 +85,7 @@ def _inference_defaults(folder: ModelFolder) -> InferenceDefaults:
         defaults = InferenceDefaults(**folder.manifest.get("style", {}))
         # Find an unknown or malformed ranking weight now, and not in the middle of a run.
         for weights in defaults.ranking.values():
-            Features(**{name: float(weight) for name, weight in weights.items()})
+            RankingFeatures(**{name: float(weight) for name, weight in weights.items()})
     return defaults
 
 

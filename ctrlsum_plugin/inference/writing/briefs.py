@@ -1,4 +1,4 @@
-"""What a generator reads of a document: the sentences that the selector picks."""
+"""Build the brief: the part of a document that a generator reads."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,65 +18,67 @@ TOO_SHORT = "the text is too short to shorten, so it is its own summary"
 NOTHING_SAID = "nothing was said that could be summarized"
 
 SHORT_WORDS, _SHORT_CONVERSATION = 60, 15
-"""A text of no more words is no longer than its summary would be."""
+"""A text of up to this many words is returned as its own summary."""
 STEERED_WORDS = 80
-"""The brief under a code or a topic. From a longer one, a generator picks what it likes."""
+"""The size of the brief under a control code or a topic. Given more, a generator ignores both."""
 # A generator favours the start of what it reads, and writes no more than a few sentences well.
 # So a long summary, or one of a long document, is written in chunks, each from a brief of its own.
-_WRITTEN_A_CHUNK, _ABSTRACT = 80, 130
-_READ_A_CHUNK, _MOST_CHUNKS, _UNASKED_A_CHUNK = 2000, 3, 45
+_SUMMARY_WORDS_PER_CHUNK, _ABSTRACT_WORDS_PER_CHUNK = 80, 130
+# These apply when no length is asked for.
+_DOCUMENT_WORDS_PER_CHUNK, _MOST_CHUNKS, _DEFAULT_WORDS_PER_CHUNK = 2000, 3, 45
 
 
 class Brief(NamedTuple):
-    whole: str
+    document_text: str
     chunks: list[str]
-    """In the document's order. There are none if it has no text."""
+    """The texts that are read one by one, in the document's order. An empty document has none."""
     length: Length | None
-    """Of the summary of them all."""
+    """The limit on the whole summary, or None if the generator decides."""
     notes: list[str]
-    ready: list[str] | None = None
-    """The summary, if none need be written."""
-    gist: Callable[[], str] = str
-    """Gives what the summary should resemble: the topic, or else the selector's own summary."""
+    fixed_summary: list[str] | None = None
+    """The summary's sentences, if they are already known."""
+    guide: Callable[[], str] = str
+    """Returns what candidates are compared with: the topic, or else the selector's summary."""
     speakers: list[str | None] | None = None
-    """Of each sentence of `ready`, in a transcript."""
+    """The speaker of each sentence of `fixed_summary`, if the document is a transcript."""
 
 
-def opening(document: Document, options: GenerationOptions) -> Brief:
-    """The whole text, of which a generator reads what it can."""
+def whole_text(document: Document, options: GenerationOptions) -> Brief:
+    """The whole text as one chunk, which the generator truncates to its limit."""
     text = joined(prose_of(document))
     return Brief(text, [text] if text.strip() else [], options.length_for(count_words(text)), [])
 
 
-def spoken(document: Document, options: GenerationOptions, words_a_chunk: int) -> Brief:
+def of_conversation(document: Document, options: GenerationOptions, chunk_words: int) -> Brief:
     """A conversation's turns, under their speakers' names."""
-    brief, about = opening(document, options), options.request.about.strip() or document.about
+    brief, about = whole_text(document, options), options.request.about.strip() or document.about
     if not brief.chunks:
         return brief
-    size = count_words(brief.whole)
+    size = count_words(brief.document_text)
     if size <= _SHORT_CONVERSATION and not about and (short := _if_short(document, brief, size)):
         return short
     words = brief.length.words if brief.length else None
     chunks = [
-        chunk
-        for chunk in conversation_briefs(document, words, about, words_a_chunk)
-        if chunk.strip()
+        chunk for chunk in conversation_briefs(document, words, about, chunk_words) if chunk.strip()
     ]
-    return brief._replace(chunks=chunks, notes=[] if chunks else [NOTHING_SAID], gist=lambda: about)
+    return brief._replace(
+        chunks=chunks, notes=[] if chunks else [NOTHING_SAID], guide=lambda: about
+    )
 
 
-def selected(
+def of_selection(
     document: Document,
     options: GenerationOptions,
     selector: Summarizer,
-    words_a_chunk: int,
+    chunk_words: int,
     is_abstract: bool = False,
 ) -> Brief:
-    """A generator that has learnt to write abstracts covers a long document from one brief."""
-    brief, request = opening(document, options), options.request
+    """The sentences that the selector picks. With `is_abstract`, the generator has learnt to write
+    abstracts, and covers even a long document from one chunk."""
+    brief, request = whole_text(document, options), options.request
     if not brief.chunks:
         return brief
-    size, length = count_words(brief.whole), brief.length
+    size, length = count_words(brief.document_text), brief.length
     about = request.about.strip() or document.about
     short = _if_short(document, brief, size)
     if short and not about:
@@ -84,12 +86,17 @@ def selected(
     is_steered = request.control is not None or bool(about)
     if length:
         count = math.ceil(
-            min(length.words, size) / (_ABSTRACT if is_abstract else _WRITTEN_A_CHUNK)
+            min(length.words, size)
+            / (_ABSTRACT_WORDS_PER_CHUNK if is_abstract else _SUMMARY_WORDS_PER_CHUNK)
         )
     else:
-        count = 1 if is_steered or is_abstract else min(1 + size // _READ_A_CHUNK, _MOST_CHUNKS)
-        length = Length(count * _UNASKED_A_CHUNK) if count > 1 else None
-    words = count * words_a_chunk
+        count = (
+            1
+            if is_steered or is_abstract
+            else min(1 + size // _DOCUMENT_WORDS_PER_CHUNK, _MOST_CHUNKS)
+        )
+        length = Length(count * _DEFAULT_WORDS_PER_CHUNK) if count > 1 else None
+    words = count * chunk_words
     if is_steered:
         words = min(words, max(STEERED_WORDS, round(1.5 * length.words) if length else 0))
     document = _for_prose(document)
@@ -110,10 +117,10 @@ def selected(
     if short:
         return short
 
-    def gist() -> str:
+    def guide() -> str:
         return about if is_steered or count > 1 else selector.summarize(document).text
 
-    return Brief(brief.whole, chunks or brief.chunks, length, notes, gist=gist)
+    return Brief(brief.document_text, chunks or brief.chunks, length, notes, guide=guide)
 
 
 def _for_prose(document: Document) -> Document:
@@ -125,7 +132,7 @@ def _for_prose(document: Document) -> Document:
 
 
 def _if_short(document: Document, brief: Brief, size: int) -> Brief | None:
-    """With its prose as the summary, if that is within the length."""
+    """A brief with the document's own prose as its summary, if that is within the length."""
     length = brief.length or Length(SHORT_WORDS)
     if size > length.amount and not length.in_sentences:
         return None
@@ -140,7 +147,7 @@ def _if_short(document: Document, brief: Brief, size: int) -> Brief | None:
     return brief._replace(
         length=None,
         notes=[TOO_SHORT],
-        ready=[sentences[n] for n in kept],
+        fixed_summary=[sentences[n] for n in kept],
         speakers=[layout.speakers[n] or None for n in kept] if layout.speakers else None,
     )
 

@@ -1,4 +1,4 @@
-"""From the candidates for a headline, or another line, to one that passes the check."""
+"""Choose a headline, or another output of one line, that passes the check."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,8 +11,8 @@ from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Chunk, Claim, Job
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
-from ctrlsum_plugin.inference.writing.reranking import Features, least_faulty, ranked
-from ctrlsum_plugin.inference.writing.sentences import Widen
+from ctrlsum_plugin.inference.writing.reranking import RankingFeatures, least_faulty, ranked
+from ctrlsum_plugin.inference.writing.sentences import WideSearch
 from ctrlsum_plugin.inference.writing.verification import Verifier
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
@@ -21,8 +21,10 @@ TOO_LONG = "no headline of about that many words passed the check, so this one i
 UNFINISHED = "was no whole phrase"
 
 _SURE_END = math.log(0.6)
-"""A generator that counts words ends when they run out. If it was unsure, more was to come."""
+"""A generator with a length embedding ends when its words run out. If the end token is less
+likely than this, the phrase was probably unfinished."""
 _USUAL_WORDS, _MOST_OVERRUN = 10, 1.5
+_SAME_STORY = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,21 @@ class LineWriter:
     name: str
     words: int | None
     defaults: InferenceDefaults
-    widen: Widen | None
-    """None if the first search was wide."""
+    search_widely: WideSearch | None
+    """Adds a beam search to the greedy one. It is None if the first search had a beam."""
     regenerate: Callable[[Chunk, str], list[Candidate]]
-    """Writes it from another text, with no name or number that that text lacks."""
+    """Generates the line from another text, with no name or number that that text lacks."""
 
     def write(self, chunks: Sequence[Chunk]) -> None:
         for chunk in filter(self._is_tiny, chunks):
-            own_words = " ".join(chunk.job.brief.whole.split()).removesuffix(".")
+            own_words = " ".join(chunk.job.brief.document_text.split()).removesuffix(".")
             chunk.job.lines[self.name] = Claim(own_words, True, True)
         chunks = [chunk for chunk in chunks if not self._is_tiny(chunk)]
-        if self.widen:
+        if self.search_widely:
             firsts = zip(chunks, in_parallel(self._best, chunks), strict=True)
-            self.widen(self.name, failed := [chunk for chunk, (_, fault) in firsts if fault])
+            self.search_widely(
+                self.name, failed := [chunk for chunk, (_, fault) in firsts if fault]
+            )
             # The checker keeps its scores, so what follows finds them ready.
             in_parallel(self._best, failed)
         for chunk in chunks:
@@ -66,14 +70,18 @@ class LineWriter:
         return not self.words or count_words(line) <= _MOST_OVERRUN * self.words
 
     def _is_tiny(self, chunk: Chunk) -> bool:
-        return bool(self.defaults.brief_words) and count_words(chunk.job.brief.whole) <= (
+        return bool(self.defaults.brief_words) and count_words(chunk.job.brief.document_text) <= (
             self.words or 0
         )
 
     def _likeliest(self, chunk: Chunk) -> Claim:
         if found := self.candidates(chunk):
             return Claim(
-                joined((ranked(found, Features(), self._length) if self.words else found)[0].text)
+                joined(
+                    (ranked(found, RankingFeatures(), self._length) if self.words else found)[
+                        0
+                    ].text
+                )
             )
         chunk.job.notes.append(STANDS_IN.format(f"the {self.name}", UNFINISHED))
         first = " ".join(split_sentences(chunk.text)[0].split())
@@ -103,16 +111,16 @@ class LineWriter:
         """The best candidate, and its fault if it has one."""
         job, verifier = chunk.job, chunk.job.verifier
         assert verifier
-        weights = Features(**self.defaults.ranking.get(self.name, {}))
+        weights = RankingFeatures(**self.defaults.ranking.get(self.name, {}))
         found = self.candidates(chunk)
         if not (whole := [one for one in found if self._is_whole(one)]):
             return joined(found[0].text) if found else "", UNFINISHED
         found = ranked(whole, weights, self._length, verifier.source, " ".join(job.written))
-        found += [
-            one._replace(text=credited)
-            for one in found[:1]
-            if (credited := verifier.credited(joined(one.text))) and self._fits(credited)
-        ]
+        attributed = (
+            one._replace(text=verifier.with_attribution(joined(one.text), is_short=True))
+            for one in found
+        )
+        found += [one for one in attributed if one.text and self._fits(joined(one.text))][:2]
         text = joined(least_faulty(found, verifier).text)
         return text, verifier.fault(text)
 
@@ -129,6 +137,8 @@ class LineWriter:
             return [title]
         own = [one for text in [failed, *job.written[:1]] for one in verifier.evidence(text)[:1]]
         sentences = [*job.sentences[:1], *(Claim(one, True) for one in own)]
+        # A sentence on the failed line's story comes before one on a side issue.
+        sentences.sort(key=lambda one: verifier.story_share(failed, one.text) < _SAME_STORY)
         return [
             title,
             *(one._replace(text=lengths.main_clause(one.text, words)) for one in sentences),

@@ -1,4 +1,4 @@
-"""A document on its way through the writer, and the searches that are run for it."""
+"""The state of each document while it is written, and the batching of its searches."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,12 +20,14 @@ LEFT_OUT = "what was written for {} {}, so it is left out"
 class Claim(NamedTuple):
     text: str
     is_stand_in: bool = False
-    is_in_context: bool = False
-    """Whether it is printed with all the rest of its text, and so cannot misstate that."""
+    is_complete_copy: bool = False
+    """Whether it is copied with all of its context, such as a whole list, and so needs no score."""
 
 
 @dataclass
 class Job:
+    """One document, with the outputs that have been chosen for it so far."""
+
     document: Document
     brief: Brief
     notes: list[str]
@@ -33,8 +35,7 @@ class Job:
     sentences: list[Claim] = field(default_factory=list)
     lines: dict[str, Claim] = field(default_factory=dict)
     """The headline, and any other output of one line."""
-    probability: float | None = None
-    """Of the category."""
+    category_probability: float | None = None
 
     @property
     def written(self) -> list[str]:
@@ -47,7 +48,7 @@ class Job:
         sentences = self.written if "summary" in outputs else None
         fields: dict[str, Any] = {key: lines.pop(key) for key in [*lines] if key in vars(Summary)}
         fields["speakers"] = self.brief.speakers if sentences else None
-        fields["category_probability"] = self.probability if has_evidence else None
+        fields["category_probability"] = self.category_probability if has_evidence else None
         if self.verifier:
             source, headline = self.verifier.source, self.lines.get("headline")
             fields["support"] = support = source.supports(fields.get("headline"), sentences)
@@ -56,7 +57,7 @@ class Job:
             for claim, record in pairs:
                 if claim.is_stand_in:
                     record["stand_in"] = True
-                if claim.is_in_context:
+                if claim.is_complete_copy:
                     record |= {"score": 1.0, "missing": []}
                     record.pop("unjudged", None)
             self.notes += source.notes
@@ -66,7 +67,7 @@ class Job:
 
 @dataclass
 class Chunk:
-    """One text that the generator reads, and what is searched for in it."""
+    """One text that the generator reads, with the search and the candidates of each output."""
 
     job: Job
     text: str
@@ -83,7 +84,7 @@ class Chunk:
 def generate_chunks(
     backend: GenerationBackend, chunks: Sequence[Chunk], batch_size: int, has_wholes: bool
 ) -> None:
-    """Fill in each chunk's candidates, in batches of one search and of like lengths."""
+    """Fill in each chunk's candidates, in batches of equal searches and similar lengths."""
     sizes = [min(chunk.tokens, backend.limit) for chunk in chunks]
     alike = defaultdict(list)
     for number in sorted(range(len(chunks)), key=sizes.__getitem__):
@@ -92,7 +93,7 @@ def generate_chunks(
     for searches, numbers in alike.items():
         for batch in batches_of(numbers, sizes, max_documents=batch_size):
             texts = [chunks[number].text for number in batch]
-            wholes = [chunks[number].job.brief.whole for number in batch if has_wholes]
+            wholes = [chunks[number].job.brief.document_text for number in batch if has_wholes]
             nbest = backend.generate(texts, dict(searches), wholes)
             for row, number in enumerate(batch):
                 chunks[number].candidates.update({name: nbest[name][row] for name in nbest})

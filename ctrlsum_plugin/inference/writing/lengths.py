@@ -10,12 +10,12 @@ from ctrlsum_plugin.inference.writing.options import Length
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
-_TOKENS_A_WORD = 1.3
+_TOKENS_PER_WORD = 1.3
 _LONG_SENTENCE = 64
-"""In tokens. A search has room to finish one, however little is asked for."""
-# Made to go on when it has said all there is, a generator invents.
+"""The tokens of a long sentence. A search always has room to finish one."""
+# The highest minimum length, as a share of the source. A generator invents to fill a higher one.
 _MOST_OF_SOURCE, _MOST_OF_SPEECH = 0.4, 0.18
-# Texts share a batch only if their searches are equal.
+# Lengths are rounded, because texts share a batch only if their searches are equal.
 _ROUNDING = 16
 
 _ENDS_PHRASE = re.compile(r"[^\W\d][,;:]$|[.!?]['\"’”]$")
@@ -27,7 +27,7 @@ _ADVERBIAL = "after|amid|because|despite|following|while"
 # After one of these, the main verb may be yet to come.
 _AWAITS_VERB = re.compile(r"(?i),.| (?:who|which|that|whose) |^(?:after|as|if|when|while|\w+ing) ")
 _PHRASE = "across|and|as|at|by|for|from|in|near|on|over|with"
-_DANGLES = (
+_NEEDS_NEXT_WORD = (
     f"{_CLAUSE}|{_PHRASE}|a|about|an|are|be|been|being|between|had|has|have|her|his|into|is|its|"
     "of|or|said|says|than|that|the|their|to|was|were|will"
 )
@@ -37,7 +37,7 @@ def summary_search(
     search: SearchConfig, length: Length | None, source_tokens: int, is_spoken: bool = False
 ) -> SearchConfig:
     if length:
-        tokens = round(_TOKENS_A_WORD * length.words)
+        tokens = round(_TOKENS_PER_WORD * length.words)
         longest = max(tokens * (2 if length.in_sentences else 1) + _ROUNDING, _LONG_SENTENCE)
         search = replace(search, min_len=round(0.9 * tokens), max_len_a=0, max_len_b=longest)
     share = _MOST_OF_SPEECH if is_spoken else _MOST_OF_SOURCE
@@ -46,7 +46,7 @@ def summary_search(
 
 
 def headline_search(search: SearchConfig, words: int) -> SearchConfig:
-    """A generator that has not learnt to count words is held by the bounds alone."""
+    """Aim at so many words. Only the bounds affect a generator that has no length embedding."""
     longest = 3 * words + _ROUNDING
     return replace(search, words=words, min_len=words, max_len_a=0, max_len_b=longest)
 
@@ -54,8 +54,8 @@ def headline_search(search: SearchConfig, words: int) -> SearchConfig:
 def whole_summaries(
     candidates: Sequence[Candidate], longest: int, length: Length | None
 ) -> list[Candidate]:
-    """Each with the sentences that are finished and fit. `longest` is the number of tokens at
-    which the search was stopped."""
+    """Trim each candidate to the sentences that are finished and fit. `longest` is the number of
+    tokens at which the search was stopped."""
     trimmed = []
     for candidate in candidates:
         sentences = split_sentences(candidate.text)
@@ -75,8 +75,8 @@ def whole_headlines(candidates: Sequence[Candidate], longest: int, words: int) -
 
 
 def within(sentences: Sequence[str], length: Length | None) -> list[str]:
-    """The first sentences that fit, or else the first alone. A later one might lean on one that
-    was left out."""
+    """The first sentences that fit, or else the first alone. None is skipped, because a later
+    sentence might refer to it."""
     kept = list(sentences)
     while length and len(kept) > 1 and length.of(kept) > length.amount:
         kept.pop()
@@ -86,7 +86,7 @@ def within(sentences: Sequence[str], length: Length | None) -> list[str]:
 def is_cut_off(text: str) -> bool:
     """Whether an English line ends on a word that needs another, or inside a quotation."""
     last = "".join(text.split()[-1:]).lower()
-    return bool(re.fullmatch(rf"{_DANGLES}|.*[,;:-]", last)) or _leaves_open(text)
+    return bool(re.fullmatch(rf"{_NEEDS_NEXT_WORD}|.*[,;:-]", last)) or _leaves_open(text)
 
 
 def main_clause(sentence: str, words: int) -> str:
@@ -112,7 +112,7 @@ def whole_phrase(text: str, words: int, is_unfinished: bool = False) -> str:
     costs = {} if is_unfinished else {len(tokens): len(tokens) - words}
     for end in range(max(words // 2, 2), len(tokens)):
         last, following = tokens[end - 1], tokens[end]
-        if re.fullmatch(_DANGLES, last.lower()) or _leaves_open(" ".join(tokens[:end])):
+        if re.fullmatch(_NEEDS_NEXT_WORD, last.lower()) or _leaves_open(" ".join(tokens[:end])):
             continue
         if _ENDS_PHRASE.search(last) or re.fullmatch(_CLAUSE, following):
             costs[end] = abs(end - words)

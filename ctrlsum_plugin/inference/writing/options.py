@@ -1,4 +1,4 @@
-"""What a generator is asked for, and what its folder has it do unasked."""
+"""The options of one call to a generator, and the defaults that its model folder stores."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.text.words import count_words
 
 # Measured on the writer's summaries of news.
-_WORDS_A_SENTENCE = 16
+_WORDS_PER_SENTENCE = 16
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class InferenceDefaults:
     headline_words: int = 0
     consistent: bool = False
     language: str = ""
-    """The only one that it writes."""
+    """The only language that it writes, as an ISO 639 code."""
     conversation: bool = False
     """Whether its briefs are turns under their speakers' names."""
     ranking: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """For each text, the weights of `choosing.Features`. `examples/writer/fit.py` fits them."""
+    """For each text, the weights of `RankingFeatures`, as `examples/writer/fit.py` fits them."""
     specialists: bool = False
     """Whether it hands papers, proposals and conversations to the bundled models for them."""
 
@@ -39,17 +39,17 @@ class Length(NamedTuple):
 
     @property
     def words(self) -> int:
-        return self.amount * (_WORDS_A_SENTENCE if self.in_sentences else 1)
+        return self.amount * (_WORDS_PER_SENTENCE if self.in_sentences else 1)
 
     def of(self, sentences: Sequence[str]) -> int:
-        """Their length, in this one's unit."""
+        """The length of these sentences, in this limit's unit."""
         return len(sentences) if self.in_sentences else sum(map(count_words, sentences))
 
 
 @dataclass(frozen=True)
 class GenerationOptions:
     request: Request
-    """The code, the topic and the summary's length."""
+    """The control code, the topic and the summary's length."""
     counts_sentences: bool
     """Whether the caller set `request.sentences`."""
     headline_words: int | None
@@ -64,7 +64,7 @@ class GenerationOptions:
             raise InputError(f"consistent must be True or False, not {self.consistent!r}")
 
     def length_for(self, document_words: int) -> Length | None:
-        """None where it is left to the generator."""
+        """The limit on a document's summary, or None if the generator decides."""
         request = self.request
         if request.ratio is not None:
             return Length(max(round(request.ratio * document_words), 1))

@@ -21,7 +21,7 @@ from ctrlsum_plugin.inference.writing.sentences import SummaryWriter
 class Pipeline:
     backend: GenerationBackend
     searches: Mapping[str, SearchConfig]
-    """Of the outputs to write."""
+    """The search of each output that is to be written."""
     defaults: InferenceDefaults
     options: GenerationOptions
     batch_size: int
@@ -32,15 +32,15 @@ class Pipeline:
         chunks = [chunk for own in grouped for chunk in own]
         self._generate(chunks)
         before_checking()
-        widen = self._widen if self._is_greedy_first else None
-        summaries = SummaryWriter(self.backend, self.defaults, self._generate, widen)
+        search_widely = self._search_widely if self._is_greedy_first else None
+        summaries = SummaryWriter(self.backend, self.defaults, self._generate, search_widely)
         if "summary" in self.searches:
             summaries.write(grouped)
         firsts = [own[0] for own in grouped if own]
         for name in (name for name in self.searches if name not in {"summary", *LABELS}):
             words = self.options.headline_words if name == "headline" else None
             again = partial(self._regenerate, name)
-            LineWriter(name, words, self.defaults, widen, again).write(firsts)
+            LineWriter(name, words, self.defaults, search_widely, again).write(firsts)
         # A conversation's heading names its topic, which its first sentence need not.
         if (
             "summary" in self.searches
@@ -54,18 +54,22 @@ class Pipeline:
 
     @property
     def _is_greedy_first(self) -> bool:
-        is_left_to_us = (
+        has_default_search = (
             self.options.consistent and self.defaults.brief_words and not self.options.beam
         )
-        return bool(is_left_to_us) and not any(one.hierarchical for one in self.searches.values())
+        return bool(has_default_search) and not any(
+            one.hierarchical for one in self.searches.values()
+        )
 
     def _chunks(self, job: Job) -> list[Chunk]:
-        """The first gives every output, and the others only more of the summary."""
+        """The first chunk gives every output. The others give only more of the summary."""
         chunks: list[Chunk] = []
         for text in job.brief.chunks:
             chunk = Chunk(job, text, self.backend.count_tokens(text), {})
             names = [name for name in self.searches if name == "summary" or not chunks]
-            for name in (name for name in names if name != "summary" or not job.brief.ready):
+            for name in (
+                name for name in names if name != "summary" or not job.brief.fixed_summary
+            ):
                 search = self._search(name, chunk)
                 if self._is_greedy_first and name not in LABELS:
                     search = replace(search, beam=1, nbest=1)
@@ -79,7 +83,7 @@ class Pipeline:
         return chunks
 
     def _search(self, name: str, chunk: Chunk) -> SearchConfig:
-        """The wide one. All that its beam ends with are candidates."""
+        """The beam search for one output, which returns its whole beam as candidates."""
         search, options, brief = self.searches[name], self.options, chunk.job.brief
         # A greedy search would leave nothing to choose among.
         own = SearchConfig.beam if options.consistent and search.beam == 1 else search.beam
@@ -91,7 +95,7 @@ class Pipeline:
         if name != "summary" or not (brief.length or self.defaults.brief_words):
             return search
         length, is_spoken = brief.length, self.defaults.conversation
-        # Made to fill so many sentences about a conversation, a generator invents.
+        # A generator invents if it must fill a number of sentences about a conversation.
         length = None if length and length.in_sentences and is_spoken else length
         share = length and Length(-(-length.amount // len(brief.chunks)), length.in_sentences)
         return lengths.summary_search(search, share, chunk.tokens, is_spoken)
@@ -99,7 +103,7 @@ class Pipeline:
     def _generate(self, chunks: Sequence[Chunk]) -> None:
         generate_chunks(self.backend, chunks, self.batch_size, bool(self.defaults.brief_words))
 
-    def _widen(self, name: str, chunks: Sequence[Chunk]) -> None:
+    def _search_widely(self, name: str, chunks: Sequence[Chunk]) -> None:
         """Add a wide search's candidates to the greedy one."""
         wide = [
             replace(one, searches={name: self._search(name, one)}, candidates={}) for one in chunks
@@ -120,7 +124,7 @@ class Pipeline:
             best = agreeing_label(name, classes, written, self._classify)
         job.lines[name] = Claim(joined(best.text))
         if name == "category":
-            job.probability = math.exp(best.score)
+            job.category_probability = math.exp(best.score)
 
     def _classify(self, label: str, text: str) -> list[Candidate]:
         search = self.searches[label]

@@ -1,4 +1,4 @@
-"""Hedges, conditions and attributions that a claim leaves behind in its source sentence.
+"""Find the hedges, conditions and attributions of a source sentence that a claim drops.
 
 An entailment model passes "Ann won" beside "Ann is poised to win", since nearly every word fits.
 So each cue of the source is given a scope, as in NegEx (Chapman et al. 2001), and a claim that
@@ -36,8 +36,8 @@ _CONDITIONS = (
     r"|(?:with|without) (?:\S+ ){0,4}(?:consent|permission|approval)"
 )
 _HEDGE, _REPORT, _CONDITION = map(_any_of, (_HEDGES, _REPORTS, _CONDITIONS))
-# What a claim may say in a cue's place.
-_CREDITS = (
+# The words with which a claim keeps each kind of cue.
+_ATTRIBUTIONS = (
     rf"{_REPORTS}|according to|saying|tells?|reports?|reveal\w*|admit\w*|den(?:y|ies|ied)|accus\w+"
     r"|urge[sd]?|vow(?:s|ed)|calls?|called|announce[sd]|thinks?|thought|stud(?:y|ies)|slam\w*"
     r"|criticis\w+|criticiz\w+|hint\w*|add(?:s|ed)|wr(?:ote|ites)|ask\w*|confirm\w*|describe[sd]"
@@ -48,7 +48,7 @@ _KEEPS = {
         r"|hop\w+|fear\w*|expect\w*|consider\w*|whether|if|maybe|faces?|threat\w*|vows?|predict\w*"
     ),
     CONDITION: _any_of(rf"{_CONDITIONS}|provided|when|conditions?|depend\w+"),
-    ATTRIBUTION: _any_of(rf"{_CREDITS}|allegedly|reportedly"),
+    ATTRIBUTION: _any_of(rf"{_ATTRIBUTIONS}|allegedly|reportedly"),
 }
 _HEARSAY = re.compile(r"(?i)alleg|report|suppos|suspect|accus|rumo|thought|believ|said|understood")
 _PLAN = re.compile(r"(?i)(?:set|due|about|plan\w*|aim\w*|intends?) to")
@@ -64,6 +64,11 @@ _SOURCE_LAST = re.compile(
     rf"|said [^,]{{2,50}}?) ?\.?$"
 )
 _SOURCE_FIRST = re.compile(rf"([A-Z](?:[^\s,]* ){{1,6}}?(?:{_REPORTS}))(?<!told)\b")
+_SHORT_SOURCE = re.compile(
+    r"according to .+?(?= (?:due|that|which|who|published|released|seen|obtained|in|on|at)\b)"
+    rf"|.+? (?:{_REPORTS})(?<!told)\b"
+)
+_DETERMINER = re.compile(r"^(?!according)(?:.+?(?:['’]s|s['’]) |the |an? )(?=\S+ )")
 _PRONOUN = re.compile(r"(?i)(?:he|she|they|it|but|and|which|who)\b")
 _QUOTATION_MARK = re.compile(r"(?<!\w)['\"‘“]\w")
 _HEDGED_TERMS = 4
@@ -86,13 +91,22 @@ def dropped_qualifier(claim: str, evidence: str) -> str:
     return ""
 
 
-def with_attribution(claim: str, evidence: str) -> str:
-    """The claim, followed by the source that `evidence` names. It is empty if that names none."""
+def has_condition(sentence: str) -> bool:
+    return any(_conditional(sentence))
+
+
+def with_attribution(claim: str, evidence: str, is_short: bool = False) -> str:
+    """The claim, followed by the source that `evidence` names, or nothing if it names none.
+
+    With `is_short`, as for a headline, "the town's mayor said on Monday" becomes "mayor said".
+    """
     evidence = " ".join(evidence.split())
     found = _SOURCE_LAST.search(evidence) or _SOURCE_FIRST.match(evidence)
     if not found or _PRONOUN.match(found[1]):
         return ""
     source = re.sub(r"^(?:The|An?)\b", lambda article: article[0].lower(), found[1].rstrip(". "))
+    if is_short and (short := _SHORT_SOURCE.match(source)):
+        source = _DETERMINER.sub("", short[0])
     return f"{claim.removesuffix('.')}, {source}{'.' * claim.endswith('.')}"
 
 
@@ -104,8 +118,8 @@ def _takes_hedged_words(claim: str, terms: set[str], evidence: str) -> bool:
         # "Ann to open a shop" and "Ann will open a shop" both keep "plans to".
         is_future = _PLAN.fullmatch(cue[0]) and re.search(r"\b(?:to|will)\b", claim)
         # "Police say" keeps "allegedly", but "unions warn" does not keep "may".
-        is_credited = _HEARSAY.match(cue[0]) and _KEEPS[ATTRIBUTION].search(claim)
-        if taken and (len(taken) > 1 or taken[0] == scope[0]) and not (is_future or is_credited):
+        is_attributed = _HEARSAY.match(cue[0]) and _KEEPS[ATTRIBUTION].search(claim)
+        if taken and (len(taken) > 1 or taken[0] == scope[0]) and not (is_future or is_attributed):
             return True
     return False
 
@@ -119,7 +133,7 @@ def _conditional(evidence: str) -> Iterator[str]:
 
 
 def _reported(evidence: str) -> Iterator[str]:
-    """The statements that are somebody's, and not the document's own."""
+    """The statements that the sentence attributes to somebody."""
     if _QUOTATION_MARK.match(evidence):
         yield re.split(r"['\"’”](?!\w)", evidence)[0]
     if last := _SOURCE_LAST.search(evidence):

@@ -1,4 +1,4 @@
-"""Put back the spaces and stops that a generator loses or adds, by what its source has."""
+"""Repair the spaces and full stops that a generator loses or adds, by comparing with its source."""
 
 import re
 from itertools import pairwise
@@ -14,7 +14,7 @@ _QUOTATION = re.compile(
 
 
 def repaired(text: str, source: str, is_prose: bool) -> str:
-    """`is_prose` tells sentences, which end in a stop, from a headline."""
+    """`is_prose` is true for sentences, and false for a headline, which needs no full stops."""
     source, words = " ".join(source.split()), _WORD.findall(source)
     known = set(words)
     apart = {one + other: f"{one} {other}" for one, other in pairwise(words)}

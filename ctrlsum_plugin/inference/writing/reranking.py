@@ -21,13 +21,13 @@ Fault = Callable[[str], str]
 
 MOST_CANDIDATES = 12
 _MOST_READ = 3
-"""Candidates of one output that the checker's backbone reads."""
-_SURE = math.log(0.9)
-_STEM = 6
+"""How many candidates of one output the entailment model reads at most."""
+_CONFIDENT_LABEL = math.log(0.9)
+_STEM_LETTERS = 6
 
 
-class Features(NamedTuple):
-    """Of a candidate, or their weights. The defaults are the weights of a folder that has none."""
+class RankingFeatures(NamedTuple):
+    """A candidate's features, or their weights. A folder with no weights gets these."""
 
     likelihood: float = 1.0
     """The search's score: the mean log-probability of a token."""
@@ -38,27 +38,27 @@ class Features(NamedTuple):
     support: float = 0.0
     """The mean estimate of the checker's first stage."""
     consensus: float = 0.0
-    """Its mean likeness to its rivals. What most candidates say is seldom a slip."""
+    """Its mean word overlap with the other candidates, as in minimum Bayes risk decoding."""
     agreement: float = 0.0
-    """A line's likeness to the summary; a summary's to the topic, or to the selector's summary."""
+    """A headline's word overlap with the summary, or a summary's with the brief's guide."""
 
 
 def features_of(
     candidates: Sequence[Candidate], length: Length | None, source: Source | None, guide: str
-) -> list[Features]:
-    """Without a source, only the first three are worked out."""
+) -> list[RankingFeatures]:
+    """Without a source, the last three features are zero."""
     texts, found = [joined(one.text) for one in candidates], []
     for candidate, text in zip(candidates, texts, strict=True):
         claims = claims_of(candidate)
         miss = abs(length.of(claims) / max(length.amount, 1) - 1) if length else 0.0
-        stems = [word[:_STEM] for word in words(text) if len(word) >= _STEM]
+        stems = [word[:_STEM_LETTERS] for word in words(text) if len(word) >= _STEM_LETTERS]
         repeats = len(stems) - len(set(stems)) if isinstance(candidate.text, str) else 0
-        own = Features(candidate.score, miss, repeats)
+        own = RankingFeatures(candidate.score, miss, repeats)
         if source:
             own = own._replace(
                 support=fmean([*map(source.estimate, claims)] or [0]),
-                consensus=fmean(_likeness(text, other) for other in texts),
-                agreement=_likeness(text, guide),
+                consensus=fmean(_word_f1(text, other) for other in texts),
+                agreement=_word_f1(text, guide),
             )
         found.append(own)
     return found
@@ -66,22 +66,22 @@ def features_of(
 
 def ranked(
     candidates: Sequence[Candidate],
-    weights: Features,
+    weights: RankingFeatures,
     length: Length | None = None,
     source: Source | None = None,
     guide: str = "",
 ) -> list[Candidate]:
-    """Best first, and each text once."""
+    """The distinct candidates, best first."""
     unique: dict[str, Candidate] = {}
     for candidate in sorted(candidates, key=lambda one: -one.score):
         unique.setdefault(joined(candidate.text), candidate)
     if len(candidates := [*unique.values()][:MOST_CANDIDATES]) < 2:
         return candidates
-    worth = [
+    scores = [
         sum(weight * value for weight, value in zip(weights, own, strict=True))
         for own in features_of(candidates, length, source, guide)
     ]
-    return [candidates[at] for at in sorted(range(len(worth)), key=lambda at: -worth[at])]
+    return [candidates[at] for at in sorted(range(len(scores)), key=lambda at: -scores[at])]
 
 
 def least_faulty(candidates: Sequence[Candidate], verifier: Verifier) -> Candidate:
@@ -91,7 +91,7 @@ def least_faulty(candidates: Sequence[Candidate], verifier: Verifier) -> Candida
         return fmean([bool(fault(claim)) for claim in claims_of(candidate)] or [1])
 
     read = []
-    for one in sorted(candidates, key=lambda one: share(verifier.surface_fault, one))[:_MOST_READ]:
+    for one in sorted(candidates, key=lambda one: share(verifier.rule_fault, one))[:_MOST_READ]:
         read.append((share(verifier.fault, one), one))
         if not read[-1][0]:
             break
@@ -102,7 +102,7 @@ def agreeing_label(
     name: str, classes: Sequence[Candidate], written: str, classify: Classify
 ) -> Candidate:
     """A doubtful class gives way to the one that is likeliest for both the source and the texts."""
-    if classes[0].score >= _SURE or not written.strip():
+    if classes[0].score >= _CONFIDENT_LABEL or not written.strip():
         return classes[0]
     second = {joined(other.text): other.score for other in classify(name, written)}
     least = min(second.values())
@@ -114,7 +114,7 @@ def choose(
 ) -> dict[str, Candidate]:
     """One candidate for each output that has any, with the default weights and no rewriting."""
     chosen = {
-        name: least_faulty(ranked(found, Features()), Verifier(source))
+        name: least_faulty(ranked(found, RankingFeatures()), Verifier(source))
         for name, found in candidates.items()
         if found and name not in LABELS
     }
@@ -128,7 +128,6 @@ def claims_of(candidate: Candidate) -> list[str]:
     return [candidate.text] if isinstance(candidate.text, str) else candidate.text
 
 
-def _likeness(one: str, other: str) -> float:
-    """The F-score of their words."""
+def _word_f1(one: str, other: str) -> float:
     ours, theirs = Counter(words(one)), Counter(words(other))
     return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)

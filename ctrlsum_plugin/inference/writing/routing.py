@@ -1,4 +1,4 @@
-"""Which adapters write a document, by its kind."""
+"""Tell a document's kind, which decides the adapters that write its summary."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ LONG_WORDS = 600
 
 _FEWEST_WORDS = 15
 _OPENING = 4000
-"""In characters: about the most that the classifier saw of a text in training."""
+"""The number of characters that are classified, which is about the most seen in training."""
 
 
 @dataclass(frozen=True)
 class KindClassifier:
-    """One linear model for each kind against the rest, so a text can be of none."""
+    """A one-against-the-rest linear classifier. A text with no positive margin is `OTHER`."""
 
     kinds: Sequence[str]
     weights: Mapping[str, NDArray]

@@ -1,4 +1,4 @@
-"""From a summary's candidates to sentences that all pass the check."""
+"""Choose a summary among its candidates, and replace each sentence that fails the check."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,12 @@ from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Chunk, Claim, Job
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
-from ctrlsum_plugin.inference.writing.reranking import Features, claims_of, least_faulty, ranked
+from ctrlsum_plugin.inference.writing.reranking import (
+    RankingFeatures,
+    claims_of,
+    least_faulty,
+    ranked,
+)
 from ctrlsum_plugin.inference.writing.verification import Verifier, shared_share
 from ctrlsum_plugin.text.sentences import split_sentences
 
@@ -21,14 +26,14 @@ UNFINISHED = "no whole sentence was written, so the text's own words stand in it
 NO_OPENING = "no sentence on the headline's story passed the check, so the summary lacks it"
 TOO_LONG = "no sentence that was written fits in that many words, so this one is longer"
 
-Widen = Callable[[str, Sequence[Chunk]], None]
+WideSearch = Callable[[str, Sequence[Chunk]], None]
 
 _ONE_SENTENCE = SearchConfig(beam=1, max_len_b=48, no_repeat_ngram_size=3, shortlist=True)
 _REDUNDANT = 0.7
 """A replacement is left out if the other sentences have this share of its content."""
 _OWN_SENTENCES = 3
 _SAME_STORY = 0.25
-"""Of a headline's content, an opening sentence and its evidence must have more than this."""
+"""An opening sentence and its evidence must have more than this share of the headline's content."""
 _OTHER_STORY = "was not the headline's story"
 _PRONOUN = re.compile(r"(?i)\W*(?:he|she|they|it|his|her|their|its|this|these|but|and)\b")
 
@@ -38,36 +43,39 @@ class SummaryWriter:
     backend: GenerationBackend
     defaults: InferenceDefaults
     generate: Callable[[Sequence[Chunk]], None]
-    widen: Widen | None
-    """None if the first search was wide."""
+    search_widely: WideSearch | None
+    """Adds a beam search to the greedy one. It is None if the first search had a beam."""
 
     def write(self, documents: Sequence[Sequence[Chunk]]) -> None:
-        """Each item has the chunks of one document."""
+        """Fill in the sentences of each job. Each item of `documents` is the chunks of one job."""
         for chunks in documents:
-            if chunks and chunks[0].job.brief.ready:
+            if chunks and chunks[0].job.brief.fixed_summary:
                 chunks[0].job.sentences = [
-                    Claim(one, True, True) for one in chunks[0].job.brief.ready
+                    Claim(one, True, True) for one in chunks[0].job.brief.fixed_summary
                 ]
-        documents = [chunks for chunks in documents if chunks and not chunks[0].job.brief.ready]
-        if self.widen:
+        documents = [
+            chunks for chunks in documents if chunks and not chunks[0].job.brief.fixed_summary
+        ]
+        if self.search_widely:
             every = [one for own in documents for one in own]
-            self.widen("summary", [*compress(every, in_parallel(self._is_lost, every))])
+            self.search_widely(
+                "summary", [*compress(every, in_parallel(self._mostly_fails, every))]
+            )
         for chunks in documents:
             self._choose(chunks)
         jobs = [chunks[0].job for chunks in documents]
         rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
+        in_parallel(lambda job: job.verifier and _verify(job, job.verifier, rewritten), jobs)
         for job in jobs:
-            if job.verifier:
-                _verify(job, job.verifier, rewritten)
             _trim(job)
 
     def align(self, jobs: Sequence[Job]) -> None:
         """Have each summary open with its headline's story, since what matters to a shorter
         output must matter to a longer one (Nishino et al. 2019)."""
-        astray = []
+        unaligned = []
         for job in jobs:
             headline, verifier = job.lines.get("headline", Claim("")).text, job.verifier
-            if not (headline and verifier and job.sentences) or job.brief.ready:
+            if not (headline and verifier and job.sentences) or job.brief.fixed_summary:
                 continue
             first, *others = (verifier.story_share(headline, one) for one in job.written)
             if first > _SAME_STORY:
@@ -77,9 +85,9 @@ class SummaryWriter:
             if best is not None and others[best] > _SAME_STORY:
                 job.sentences.insert(0, job.sentences.pop(best + 1))
             else:
-                astray.append((job, headline, verifier))
-        rewritten = self._rewritten([(job, headline) for job, headline, _ in astray])
-        for job, headline, verifier in astray:
+                unaligned.append((job, headline, verifier))
+        rewritten = self._rewritten([(job, headline) for job, headline, _ in unaligned])
+        for job, headline, verifier in unaligned:
             if (new := _from_evidence(headline, verifier, rewritten)).text:
                 job.sentences = [new, *(one for one in job.sentences if one.text != new.text)]
                 job.notes += [STANDS_IN.format("the opening", _OTHER_STORY)] * new.is_stand_in
@@ -88,7 +96,7 @@ class SummaryWriter:
                 job.notes.append(NO_OPENING)
 
     def candidates(self, chunk: Chunk, length: Length | None) -> list[Candidate]:
-        """Each with the sentences that are finished and fit."""
+        """The candidates, repaired and trimmed to the sentences that are finished and fit."""
         found = chunk.candidates["summary"]
         if self.defaults.brief_words:
             found = [
@@ -98,8 +106,8 @@ class SummaryWriter:
             return lengths.whole_summaries(found, chunk.longest("summary"), length)
         return found
 
-    def _is_lost(self, chunk: Chunk) -> bool:
-        """Whether most of the greedy summary fails. Fewer sentences are cheaper to mend singly."""
+    def _mostly_fails(self, chunk: Chunk) -> bool:
+        """Whether most of the greedy summary fails. If less does, repair is cheaper than a beam."""
         length, verifier = chunk.job.brief.length, chunk.job.verifier
         share = length and length._replace(amount=length.amount // len(chunk.job.brief.chunks))
         claims = [claim for one in self.candidates(chunk, share) for claim in claims_of(one)]
@@ -109,7 +117,7 @@ class SummaryWriter:
     def _choose(self, chunks: Sequence[Chunk]) -> None:
         job = chunks[0].job
         whole, verifier = job.brief.length, job.verifier
-        weights = Features(**self.defaults.ranking.get("summary", {}))
+        weights = RankingFeatures(**self.defaults.ranking.get("summary", {}))
         for number, chunk in enumerate(chunks, start=1):
             # What one chunk leaves unused goes to the next.
             length = whole and whole._replace(
@@ -121,17 +129,17 @@ class SummaryWriter:
                 new = lengths.within(_opening(chunk.text), length)
                 job.notes.append(UNFINISHED)
             elif verifier and len(found) > 1:
-                found = ranked(found, weights, aim, verifier.source, job.brief.gist())
+                found = ranked(found, weights, aim, verifier.source, job.brief.guide())
                 new = claims_of(least_faulty(found, verifier))
             else:
-                new = claims_of((ranked(found, Features(), aim) if aim else found)[0])
+                new = claims_of((ranked(found, RankingFeatures(), aim) if aim else found)[0])
             new = lengths.within([one for one in new if one not in job.written], length)
             # Only the first chunk may overrun.
             if not (job.sentences and length and length.of(new) > length.amount):
                 job.sentences += [Claim(one, not found) for one in new]
 
     def _rewritten(self, claims: Sequence[tuple[Job, str]]) -> dict[str, str]:
-        """For the source sentence behind each claim, what is written from it alone."""
+        """Map the evidence of each claim to the sentence that is generated from it alone."""
         if not self.defaults.brief_words or self.defaults.conversation:
             return {}
         chunks = [
@@ -155,21 +163,27 @@ def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
         if not fault:
             kept.append(claim)
             continue
-        credited = _credited(claim.text, verifier)
-        new = Claim(credited) if credited else _from_evidence(claim.text, verifier, rewritten)
+        attributed = _attributed(claim.text, verifier)
+        if attributed:
+            new = Claim(attributed)
+        elif _repeats_evidence(claim.text, passed, verifier):
+            new = Claim("")
+        else:
+            new = _from_evidence(claim.text, verifier, rewritten)
         others = [*passed, *(one.text for one in kept)]
         if new.text and shared_share(new.text, others, verifier.source.language) < _REDUNDANT:
             kept.append(new)
             job.notes += [STANDS_IN.format("a sentence", fault)] * new.is_stand_in
         else:
             job.notes.append(LEFT_OUT.format("a sentence", fault))
-    # What is left may be a mere detail, so the brief's opening goes before it.
+    # If half is lost, the rest may be mere detail, so the brief's opening goes before it.
     if 2 * len(kept) <= len(job.sentences) and not (kept and verifier.attribution):
         others = [one.text for one in kept]
+        opening = (_stand_in(text, verifier) for text in _opening(job.brief.chunks[0]))
         own = [
-            Claim(text, True)
-            for text in dict.fromkeys(map(verifier.stand_in, _opening(job.brief.chunks[0])))
-            if text and shared_share(text, others, verifier.source.language) < _REDUNDANT
+            one
+            for one in dict.fromkeys(opening)
+            if one.text and shared_share(one.text, others, verifier.source.language) < _REDUNDANT
         ]
         kept = own + kept
         job.notes += [STANDS_IN.format("the summary", "did not pass the check")] * bool(own)
@@ -179,7 +193,20 @@ def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
 def _to_rewrite(job: Job) -> list[str]:
     if not (verifier := job.verifier):
         return []
-    return [one for one in job.written if verifier.fault(one) and not _credited(one, verifier)]
+    passed = [one for one in job.written if not verifier.fault(one)]
+    return [
+        one
+        for one in job.written
+        if not (one in passed or _attributed(one, verifier))
+        and not _repeats_evidence(one, passed, verifier)
+    ]
+
+
+def _repeats_evidence(claim: str, passed: Sequence[str], verifier: Verifier) -> bool:
+    """Whether a sentence that passed has the same evidence, so that a rewrite would repeat it."""
+    if verifier.attribution or verifier.whole_list(claim):
+        return False
+    return verifier.source.nearest(claim) in map(verifier.source.nearest, passed)
 
 
 def _trim(job: Job) -> None:
@@ -194,15 +221,23 @@ def _from_evidence(claim: str, verifier: Verifier, rewritten: dict[str, str]) ->
     evidence = "".join(verifier.evidence(claim)[:1])
     again = rewritten.get(evidence, "")
     # If the generator only copies the sentence, it has written nothing.
-    if again and again.rstrip(" .") != evidence.rstrip(" .") and not verifier.fault(again):
+    is_new = again and again.rstrip(" .") != evidence.rstrip(" .")
+    if is_new and not verifier.whole_list(claim) and not verifier.fault(again):
         return Claim(again)
-    return Claim(verifier.stand_in(claim), True)
+    return _stand_in(claim, verifier)
 
 
-def _credited(claim: str, verifier: Verifier) -> str:
+def _stand_in(claim: str, verifier: Verifier) -> Claim:
+    """A list stands in as a single sentence, so that no limit on length can cut it in two."""
+    if whole_list := verifier.whole_list(claim):
+        return Claim(whole_list, is_stand_in=True, is_complete_copy=True)
+    return Claim(verifier.stand_in(claim), is_stand_in=True)
+
+
+def _attributed(claim: str, verifier: Verifier) -> str:
     """The claim with the attribution that it left out, if it then passes."""
-    credited = verifier.credited(claim)
-    return credited if credited and not verifier.fault(credited) else ""
+    attributed = verifier.with_attribution(claim)
+    return attributed if attributed and not verifier.fault(attributed) else ""
 
 
 def _opening(text: str) -> list[str]:

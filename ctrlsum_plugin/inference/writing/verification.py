@@ -1,4 +1,4 @@
-"""Whether a claim may be printed, and which of the source's words can stand in for it."""
+"""Decide whether a claim may be printed, and find the source's words that can stand in for it."""
 
 import re
 from collections.abc import Sequence
@@ -10,22 +10,29 @@ from ctrlsum_plugin.checking.facts.lexicon import is_common, lexicon
 from ctrlsum_plugin.checking.facts.terms import Sentence
 from ctrlsum_plugin.core.support import is_weak
 from ctrlsum_plugin.inference.conversation.attribution import Attribution
+from ctrlsum_plugin.inference.writing.lists import SourceList, SourceLists
 from ctrlsum_plugin.inference.writing.qualifiers import (
     ATTRIBUTION,
     dropped_qualifier,
     with_attribution,
 )
+from ctrlsum_plugin.text.words import count_words
 
+# Each fault completes the note "what was written for a sentence ...".
 WEAK = "had little support in the text"
 LACKING = "had a number, a name or a quotation that the text lacks"
 GARBLED = "had a word that is neither English nor the text's"
 MISATTRIBUTED = "gave words to the wrong speaker"
+PART_OF_LIST = "gave only a part of a list"
 _DROPPED = "left out {}"
 
 _MOST_NOVEL = 0.4
-"""Of a claim's words of content. The checker passes much that a generator makes up to fill its
-length, such as "Click here for the latest news". Chosen on validation articles."""
+"""The share of a claim's content words that may be absent from the brief. The checker passes much
+of the padding that a generator invents, such as "Click here for the latest news". The value was
+chosen on validation articles."""
 _SHORT_WORD = 5
+_LIST_WORDS = 150
+"""A longer list would swamp a summary, so it is left out and does not stand in."""
 
 _OPENING_MARK = re.compile(r"(?<!\w)['\"‘“]")
 _QUOTED = re.compile(r"(?<!\w)['\"‘“](\w+(?: \w+){2,})[.,!?]?['\"’”](?!\w)")
@@ -33,21 +40,24 @@ _QUOTED = re.compile(r"(?<!\w)['\"‘“](\w+(?: \w+){2,})[.,!?]?['\"’”](?!\
 
 @dataclass(frozen=True)
 class Verifier:
+    """The checker, together with rules for the faults that it is known to miss."""
+
     source: Source
     text: str = ""
-    """The source's, in which to see whether quoted words were spoken."""
+    """The document's text, in which quotations are looked up."""
     attribution: Attribution | None = None
-    """For a conversation."""
+    """Checks who said what, if the document is a conversation."""
     brief: str = ""
-    """What the generator read, if its claims are to keep mostly to those words."""
+    """What the generator read. If it is set, claims must keep mostly to its words."""
+    lists: SourceLists | None = None
 
     def fault(self, claim: str) -> str:
-        """Why the claim may not be printed, or nothing. The checker's backbone may read it."""
-        return self.surface_fault(claim) or (WEAK if self._is_weak(claim) else "")
+        """Why the claim may not be printed, or the empty string if it may."""
+        return self.rule_fault(claim) or (WEAK if self._is_weak(claim) else "")
 
-    def surface_fault(self, claim: str) -> str:
-        """As `fault`, but only what is seen without a model."""
-        if self.source.missing(claim) or self._makes_up_speech(claim):
+    def rule_fault(self, claim: str) -> str:
+        """Like `fault`, but with the rules alone, so that the entailment model does not run."""
+        if self.source.missing(claim) or self._invents_quotation(claim):
             return LACKING
         if self.attribution and self.attribution.misattributed(claim):
             return MISATTRIBUTED
@@ -56,20 +66,22 @@ class Verifier:
                 return WEAK
             if self.brief and self._is_garbled(claim):
                 return GARBLED
+            if self._misstated_list(claim):
+                return PART_OF_LIST
             for evidence in self.evidence(claim):
                 kind = dropped_qualifier(claim, evidence)
                 if kind and not (self.attribution and kind == ATTRIBUTION):
                     return _DROPPED.format(kind)
         return ""
 
-    def credited(self, claim: str) -> str:
-        """The claim with the attribution that it left out. It is empty if it left none out."""
-        if self.surface_fault(claim) != _DROPPED.format(ATTRIBUTION):
+    def with_attribution(self, claim: str, is_short: bool = False) -> str:
+        """The claim with the attribution that it left out, or nothing if it left none out."""
+        if self.rule_fault(claim) != _DROPPED.format(ATTRIBUTION):
             return ""
-        return with_attribution(claim, self.evidence(claim)[0])
+        return with_attribution(claim, self.evidence(claim)[0], is_short)
 
     def evidence(self, claim: str) -> list[str]:
-        """The sentence that covers most of the claim, and the one that covers the rest."""
+        """The source sentence that covers most of the claim, and the one that covers the rest."""
         if not (nearest := self.source.nearest(claim)):
             return []
         ours, theirs = (Sentence(text, self.source.language) for text in (claim, nearest))
@@ -79,31 +91,46 @@ class Verifier:
         return [" ".join(one.split()) for one in dict.fromkeys([nearest, second]) if one]
 
     def story_share(self, headline: str, sentence: str) -> float:
-        """How much of the headline's content the sentence, or the source's behind it, has."""
+        """The share of the headline's content that is in the sentence or in its evidence."""
         return shared_share(
             headline, [sentence, *self.evidence(sentence)[:1]], self.source.language
         )
 
     def stand_in(self, claim: str) -> str:
-        """The source's sentence for it. There is none if that is weak too, as a sentence is that
-        the source goes on to deny."""
+        """The source's sentence for the claim. There is none if the checker finds that sentence
+        weak too, as it does when the source goes on to deny it."""
         if self.attribution:
             sentence = self.attribution.stand_in(claim)
         else:
             sentence = "".join(self.evidence(claim)[:1])
+            if self._misstated_list(sentence):
+                return ""
         return sentence if sentence and not self._is_weak(sentence) else ""
+
+    def whole_list(self, claim: str) -> str:
+        """The list that the claim or its evidence gives a part of, if it is short enough."""
+        found = self._misstated_list(claim) or self._misstated_list(self.source.nearest(claim))
+        return (
+            found.text if found and found.items and count_words(found.text) <= _LIST_WORDS else ""
+        )
+
+    def _misstated_list(self, claim: str) -> SourceList | None:
+        if not (self.lists and claim):
+            return None
+        lists = filter(None, map(self.lists.containing, self.evidence(claim)))
+        return next((one for one in lists if one.is_misstated_by(claim)), None)
 
     def _novel_share(self, claim: str) -> float:
         terms = Sentence(claim, "en").content
         return sum(term not in self._brief_terms for term in terms) / max(len(terms), 1)
 
     def _is_garbled(self, claim: str) -> bool:
-        """Barred from repeating a term, a generator misspells it: "anaphic" for "anaphoric"."""
+        """N-gram blocking can make a generator misspell a term, as "anaphic" for "anaphoric"."""
         spellings = Sentence(claim, "en").spellings.items()
-        strange = (word for term, word in spellings if term not in self._brief_terms)
+        novel = (word for term, word in spellings if term not in self._brief_terms)
         return any(
             len(word) > _SHORT_WORD and not is_common(word) and word not in self.text.casefold()
-            for word in strange
+            for word in novel
             if word not in lexicon().names
         )
 
@@ -117,7 +144,7 @@ class Verifier:
             return not self.source.nearest(claim)
         return is_weak(self.source.check([claim])[0])
 
-    def _makes_up_speech(self, claim: str) -> bool:
+    def _invents_quotation(self, claim: str) -> bool:
         """Whether it puts quotation marks around words that the text has only outside them."""
         for words in _QUOTED.findall(claim) if not self.attribution else ():
             paragraphs = (one.partition(words) for one in re.split(r"\n\s*\n", self.text))
@@ -128,6 +155,6 @@ class Verifier:
 
 
 def shared_share(claim: str, others: Sequence[str], language: str) -> float:
-    """How much of a claim's content the others have, from 0 to 1."""
+    """The share of a claim's content words that the other texts have, from 0 to 1."""
     terms = set(Sentence(claim, language).content)
     return len(terms & set(Sentence(" ".join(others), language).content)) / max(len(terms), 1)

@@ -86,8 +86,8 @@ def test_a_sentence_of_mostly_new_words_is_padding_whatever_its_score():
     source = SimpleNamespace(language="en", missing=lambda _: [], nearest=lambda _: "")
     verifier = Verifier(source, brief=ARTICLE)
     claims = "Click here for the latest marsh photos.", "The marsh saved the harbour town."
-    assert [bool(verifier.surface_fault(one)) for one in claims] == [True, False]
-    assert "neither English" in verifier.surface_fault(COST.replace("pounds", "poundics"))
+    assert [bool(verifier.rule_fault(one)) for one in claims] == [True, False]
+    assert "neither English" in verifier.rule_fault(COST.replace("pounds", "poundics"))
 
 
 def test_a_summary_opens_with_its_headlines_story():
@@ -210,6 +210,44 @@ def test_an_attribution_is_put_back_unless_it_is_only_a_pronoun():
     assert with_attribution("It is unsafe.", WARNED) == "It is unsafe, engineers have warned."
     assert with_attribution("It fell", "The mayor said it fell.") == "It fell, the mayor said"
     assert with_attribution("It fell", "It fell, he said.") == ""
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("the town's mayor said on Monday", "mayor said"),
+        ("according to figures due to be published in May", "according to figures"),
+        ("Ann Lee said", "Ann Lee said"),
+    ],
+)
+def test_a_headline_gets_a_short_attribution(source, wanted):
+    assert with_attribution("It fell", f"It fell, {source}.", True) == f"It fell, {wanted}"
+
+
+GRANT = "Copying the harbour software is permitted provided that the following conditions are met:"
+FIRST = "Source copies must keep the copyright notice."
+SECOND = "Binary copies must show the disclaimer in their manual."
+WARRANTY = "The software comes with no warranty of any kind."
+
+
+@pytest.mark.parametrize("gap", [" ", "\n\n"])
+@pytest.mark.parametrize("written", [[f"{GRANT[:-1]}.", FIRST], [FIRST], [f"{GRANT} 1. {FIRST}"]])
+def test_a_list_of_conditions_is_printed_whole_or_not_at_all(gap, written):
+    listed = [GRANT, f"1. {FIRST}", f"2. {SECOND}"]
+    text = f"{gap.join(listed)}\n\n{WARRANTY}\n\n{ARTICLE}"
+    writer = writer_of(summary=[[COST, WARRANTY, *written]])
+    assert writer.summarize(text).sentences == [COST, WARRANTY, " ".join(listed)]
+    assert writer.summarize(text, words=52).sentences == [COST, WARRANTY]
+
+
+def test_an_item_is_printed_alone_only_if_its_lead_in_does_not_restrict_it():
+    items = "- Wardens patrol the dunes at night.\n\n- Visitors feed the seals."
+    writer = writer_of(summary=[[COST, "Visitors feed the seals."]])
+    free, banned = (
+        writer.summarize(f"{ARTICLE}\n\n{lead_in}\n\n{items}").sentences[1]
+        for lead_in in ("This happens every summer:", "It must never happen that:")
+    )
+    assert free == "Visitors feed the seals." and banned.startswith("It must never")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from ctrlsum_plugin.generation.search import Candidate
 from ctrlsum_plugin.inference.writing.options import Length
 from ctrlsum_plugin.inference.writing.reranking import (
-    Features,
+    RankingFeatures,
     agreeing_label,
     least_faulty,
     ranked,
@@ -23,12 +23,12 @@ class Table:
     def estimate(self, claim):
         return 0.1 if claim in self.weak else 0.9
 
-    def surface_fault(self, claim):
+    def rule_fault(self, claim):
         return "digit" * claim[0].isdigit()
 
     def fault(self, claim):
         self.read.append(claim)
-        return self.surface_fault(claim) or "weak" * (claim in self.weak)
+        return self.rule_fault(claim) or "weak" * (claim in self.weak)
 
 
 def candidates(scores):
@@ -48,14 +48,15 @@ def candidates(scores):
 def test_a_feature_makes_up_for_so_much_likelihood_and_no_more(weights, gain):
     for behind, wanted in (gain - 0.01, "dam bursts"), (gain + 0.01, "mayor quits"):
         found = candidates({"mayor quits": 0, "dam bursts": -behind, "dam fails": -2})
-        best = ranked(found, Features(**weights), None, Table("mayor quits"), "dam holds")[0]
+        best = ranked(found, RankingFeatures(**weights), None, Table("mayor quits"), "dam holds")[0]
         assert best.text == wanted
 
 
 @pytest.mark.parametrize(("behind", "wanted"), [(0.4, "a b c d"), (0.6, "a b")])
 def test_half_the_length_costs_a_half(behind, wanted):
     assert (
-        ranked(candidates({"a b": 0, "a b c d": -behind}), Features(), Length(4))[0].text == wanted
+        ranked(candidates({"a b": 0, "a b c d": -behind}), RankingFeatures(), Length(4))[0].text
+        == wanted
     )
 
 
