@@ -31,6 +31,8 @@ WideSearch = Callable[[str, Sequence[Chunk]], None]
 _ONE_SENTENCE = SearchConfig(beam=1, max_len_b=48, no_repeat_ngram_size=3, shortlist=True)
 _REDUNDANT = 0.7
 """A replacement is left out if the other sentences have this share of its content."""
+_REPEATED = 0.75
+"""A sentence that passed is left out if the earlier ones have this share of its content."""
 _OWN_SENTENCES = 3
 _SAME_STORY = 0.25
 """An opening sentence and its evidence must have more than this share of the headline's content."""
@@ -187,7 +189,17 @@ def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
         ]
         kept = own + kept
         job.notes += [STANDS_IN.format("the summary", "did not pass the check")] * bool(own)
-    job.sentences = kept
+    job.sentences = _without_repeats(kept, verifier) if verifier.brief else kept
+
+
+def _without_repeats(sentences: Sequence[Claim], verifier: Verifier) -> list[Claim]:
+    """A generator that must reach a minimum length often says a sentence again in other words."""
+    kept: list[Claim] = []
+    for claim in sentences:
+        earlier = [one.text for one in kept]
+        if shared_share(claim.text, earlier, verifier.source.language) < _REPEATED:
+            kept.append(claim)
+    return kept
 
 
 def _to_rewrite(job: Job) -> list[str]:

@@ -112,6 +112,11 @@ def test_a_summary_that_loses_half_gets_the_briefs_opening():
     assert {COST, split_sentences(ARTICLE)[0]} <= set(result.sentences)
 
 
+def test_a_sentence_that_repeats_earlier_ones_is_left_out():
+    again = "The marsh cost a third of the price of a new sea wall."
+    assert writer_of(summary=[[COST, again, VOTE]]).summarize(ARTICLE).sentences == [COST, VOTE]
+
+
 def test_nothing_is_invented_for_a_menu():
     menu = "Home. About us. Contact. Sign in. Follow us. Share this page. Read more. " * 6
     invented = ["Use the weekly Newsquiz to test your knowledge.", "Tune in on Friday."]
