@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ctrlsum_plugin.cli import options
 from ctrlsum_plugin.core.document import SPLITS, json_line
 from ctrlsum_plugin.core.errors import InputError, exit_cleanly
-from ctrlsum_plugin.readers.lines import read_lines
+from ctrlsum_plugin.readers.text_file import read_lines
 from ctrlsum_plugin.storage.splitting import SplitFractions, SplitWriter, assign_splits, split_files
 
 Record = dict[str, Any]

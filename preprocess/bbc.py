@@ -5,7 +5,7 @@ from pathlib import Path
 from _convert import Parser, Record, add_at_random, converting, find_files
 
 from ctrlsum_plugin.cli.split import add_shares
-from ctrlsum_plugin.readers.lines import read_text
+from ctrlsum_plugin.readers.text_file import read_text
 
 
 def read_article(path: Path) -> Record:

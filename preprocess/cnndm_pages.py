@@ -19,7 +19,7 @@ from lxml import etree, html
 
 from ctrlsum_plugin.core.document import SPLITS, joined
 from ctrlsum_plugin.core.errors import InputError, exit_cleanly
-from ctrlsum_plugin.readers.lines import read_lines
+from ctrlsum_plugin.readers.text_file import read_lines
 
 # The usual lists put a Wayback Machine address before each page's own.
 _URL = re.compile(

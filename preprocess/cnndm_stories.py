@@ -14,7 +14,7 @@ from _convert import (
 )
 
 from ctrlsum_plugin.core.document import SPLITS
-from ctrlsum_plugin.readers.lines import read_text
+from ctrlsum_plugin.readers.text_file import read_text
 
 # See et al. 2017.
 PUBLISHED = {"train": 287_226, "valid": 13_368, "test": 11_490}

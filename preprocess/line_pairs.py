@@ -9,7 +9,7 @@ from _convert import Conversion, Parser, converting, find_files
 
 from ctrlsum_plugin.core.document import Passage
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.readers.lines import read_lines
+from ctrlsum_plugin.readers.text_file import read_lines
 
 _SPLIT_NAMES = {
     "train": "train",

@@ -7,7 +7,7 @@ from _convert import Parser, Record, add_at_random, converting, find_files
 
 from ctrlsum_plugin.cli.split import add_shares
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.readers.lines import read_text
+from ctrlsum_plugin.readers.text_file import read_text
 
 _HEADER = re.compile(r"\s*(?P<url>https?://\S+)\s*\n(?P<date>\d{4}-\S+).*\n(?P<headline>.*)")
 

@@ -17,8 +17,8 @@ from time import monotonic
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError, one_line
-from ctrlsum_plugin.readers.blocks import BLOCK_BYTES
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
+from ctrlsum_plugin.readers.decompression import BLOCK_BYTES
 from ctrlsum_plugin.readers.formats.csv import starts_as_table
 
 logger = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""What the reader of a document fills in, piece by piece."""
+"""`DocumentBuilder`, which every reader fills in, and the tests for headings that they share."""
 
 import re
 from dataclasses import replace
@@ -6,23 +6,24 @@ from typing import Any
 
 from ctrlsum_plugin.core.document import Document, Kind, Marked, Section, marks_over
 from ctrlsum_plugin.core.limits import check_length
-from ctrlsum_plugin.readers.apparatus import apparatus
+from ctrlsum_plugin.readers.boilerplate import find_boilerplate
+from ctrlsum_plugin.readers.structure import language_from_tag
 from ctrlsum_plugin.readers.tables import Rows, row_sentences
 from ctrlsum_plugin.text.wrapping import LIST_ITEM
 
-BREAK = "\n\n"
+PARAGRAPH_BREAK = "\n\n"
 CAPTION = re.compile(r"(?i:fig(ure|\.)?|table|photo|plate) ?[\dIVX]+([.-]\d+)*([:.]| [-–—]) ")
-"""How a numbered caption opens."""
+"""The start of a numbered caption, such as `Figure 3: `."""
 
-UNSEEN = re.compile(".[\u0335\u0336]|[\xad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
-_STOP = re.compile(r"""[.!?…。！？।؟۔։።។။]["'”’»«“)\]」』）]*(\[\d+\])*$""")
+INVISIBLE_CHARACTER = re.compile(".[\u0335\u0336]|[\xad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
+_SENTENCE_END = re.compile(r"""[.!?…。！？।؟۔։።។။]["'”’»«“)\]」』）]*(\[\d+\])*$""")
 _HEADING_WORDS = 12
 _HEADING_WIDTH = 80
 _LONGEST_HEADING = 250
 
 
 class DocumentBuilder:
-    """Paragraphs with a blank line between them, and what is known of each stretch."""
+    """Collects paragraphs, with a blank line between them, and the marks on each span of text."""
 
     def __init__(self, place: str) -> None:
         self.title = ""
@@ -33,28 +34,28 @@ class DocumentBuilder:
         self._pieces: list[str] = []
         self._length = 0
         self._sections: list[Section] = []
-        self._waiting: list[tuple[str, int]] = []
+        self._pending_headings: list[tuple[str, int]] = []
         self._marks: dict[str, list[Marked[Any]]] = {}
 
     def __len__(self) -> int:
         return self._length
 
     def heading(self, text: str, level: int = 1, *, guessed: bool = False, **marks: Any) -> None:
-        """Start a section. Only the order of the levels counts.
+        """Start a section. Only the order of the levels counts, not their values.
 
-        A line that only looks like a heading may be a statement, so it also stays in the text.
+        A `guessed` heading may really be a statement, so it also stays in the text.
         """
-        if len(text := spaced(text)) > _LONGEST_HEADING:
+        if len(text := normalize_spaces(text)) > _LONGEST_HEADING:
             self.paragraph(text, **marks)
         elif text:
-            self._waiting.append((text, level))
+            self._pending_headings.append((text, level))
             if guessed:
                 self.paragraph(text, "heading", **marks)
 
     def paragraph(self, text: str, kind: Kind = "body", **marks: Any) -> None:
-        if text := spaced(text):
+        if text := normalize_spaces(text):
             kind = "caption" if kind == "body" and CAPTION.match(text) else kind
-            self.add(text, BREAK if self._length else "", kind, **marks)
+            self.add(text, PARAGRAPH_BREAK if self._length else "", kind, **marks)
 
     def table(self, rows: Rows, headers: int | None = None, **marks: Any) -> None:
         """Write each row as one sentence: `Boat: Tern; Cost: 90 pounds`.
@@ -65,40 +66,42 @@ class DocumentBuilder:
         for text, is_prose in row_sentences(rows, headers):
             self.paragraph(text, "body" if is_prose else "table", **marks)
 
-    def add(self, text: str, joint: str, kind: Kind = "body", **marks: Any) -> None:
-        """Append `joint` and `text` as they are. The keywords are marks of `Document`, such as
-        `pages` and `list_items`. A mark of None is left out.
+    def add(self, text: str, separator: str, kind: Kind = "body", **marks: Any) -> None:
+        """Append `separator` and `text` as they are.
 
-        A mark grows while its value stays the same, but that of a kind is one paragraph.
+        The keywords name marks of `Document`, such as `pages`, and a value of None is left out. A
+        mark is extended while its value stays the same, but a kind marks only one paragraph.
         """
-        before, start = self._length, self._length + len(joint)
+        before, start = self._length, self._length + len(separator)
         self._length = start + len(text)
         check_length(self._length, self.place)
-        self._pieces += (joint, text)
-        self._sections += (Section(heading, start, level) for heading, level in self._waiting)
-        self._waiting.clear()
+        self._pieces += (separator, text)
+        self._sections += (
+            Section(heading, start, level) for heading, level in self._pending_headings
+        )
+        self._pending_headings.clear()
         for name, value in (marks if kind == "body" else marks | {"kinds": kind}).items():
             if value is None:
                 continue
-            known = self._marks.setdefault(name, [])
-            grows = known and (known[-1].end, known[-1].value) == (before, value)
-            if grows and (name != "kinds" or "\n" not in joint):
-                known[-1] = Marked(known[-1].start, self._length, value)
+            spans = self._marks.setdefault(name, [])
+            extends_last = spans and (spans[-1].end, spans[-1].value) == (before, value)
+            if extends_last and (name != "kinds" or "\n" not in separator):
+                spans[-1] = Marked(spans[-1].start, self._length, value)
             else:
-                known.append(Marked(start, self._length, value))
+                spans.append(Marked(start, self._length, value))
 
     def document(self) -> Document:
-        """A heading that opens the text and outranks all others is its title."""
-        title = spaced(self.title)
-        sections = self._sections + [Section(h, self._length, n) for h, n in self._waiting]
+        """Build the document. A first heading that outranks all others becomes its title."""
+        title = normalize_spaces(self.title)
+        sections = self._sections + [Section(h, self._length, n) for h, n in self._pending_headings]
         text = "".join(self._pieces)
         if sections and not text[: sections[0].start].strip():
             first, *others = sections
             if first.heading == title or all(each.level > first.level for each in others):
                 title, sections = title or first.heading, sections[title in ("", first.heading) :]
         ranks = {level: n for n, level in enumerate(sorted({each.level for each in sections}), 1)}
-        marks: dict[str, Any] = {name: tuple(known) for name, known in self._marks.items()}
-        notices = list(apparatus(text, sections))
+        marks: dict[str, Any] = {name: tuple(spans) for name, spans in self._marks.items()}
+        notices = list(find_boilerplate(text, sections))
         others = [m for m in marks.get("kinds", ()) if not marks_over(notices, m.start, m.end)]
         marks["kinds"] = tuple(sorted(notices + others, key=lambda mark: mark.start))
         return Document(
@@ -108,20 +111,20 @@ class DocumentBuilder:
             place=self.place,
             title=title,
             sections=tuple(replace(each, level=ranks[each.level]) for each in sections),
-            language=self.language,
+            language=language_from_tag(self.language),
             date=self.date,
             notes=tuple(self.notes),
             **marks,
         )
 
 
-def spaced(text: str) -> str:
-    """With single spaces, and without struck letters or the characters that show nothing."""
-    return " ".join(UNSEEN.sub("", text).split())
+def normalize_spaces(text: str) -> str:
+    """Collapse white space, and remove struck letters and invisible characters."""
+    return " ".join(INVISIBLE_CHARACTER.sub("", text).split())
 
 
 def ends_sentence(text: str) -> bool:
-    return bool(_STOP.search(text[-40:]))
+    return bool(_SENTENCE_END.search(text[-40:]))
 
 
 def may_be_heading(text: str) -> bool:
@@ -133,7 +136,7 @@ def may_be_heading(text: str) -> bool:
 
 
 def unmarked_headings(paragraphs: list[str]) -> set[int]:
-    """Which paragraphs are headings: short, with no stop, and standing between sentences."""
+    """The indices of likely headings: short lines with no full stop, between sentences."""
     found: set[int] = set()
     run: list[int] = []
     is_after_stop = True
@@ -141,10 +144,11 @@ def unmarked_headings(paragraphs: list[str]) -> set[int]:
         if may_be_heading(text) and not CAPTION.match(text):
             run.append(index)
             continue
-        # More than two in a row are a list, and so is what numbered items follow.
+        # More than two short lines in a row are a list. A line before numbered items leads into
+        # them.
         is_sentence = ends_sentence(text) and not text[0].islower() and not LIST_ITEM.match(text)
         if is_after_stop and len(run) <= 2 and is_sentence:
             found.update(run)
         run, is_after_stop = [], ends_sentence(text)
-    # In a chat or in notes, many a line has no stop.
+    # In a chat or in notes, many lines have no full stop and yet are not headings.
     return found if len(found) <= sum(map(ends_sentence, paragraphs)) + 1 else set()

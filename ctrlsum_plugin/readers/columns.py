@@ -7,24 +7,24 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 
 CONTEXT_FIELDS = ("title", "about", "language", "date", "sections", "captions")
-"""These names are too common to tell a table's header by."""
+"""Optional fields. Their names are too common to identify a table's header."""
 
 Columns = Mapping[str, str]
-"""For some of our fields, the column that holds it."""
+"""Maps each field that the user renamed to the column that holds it."""
 
 
 def main_fields() -> tuple[str, ...]:
-    """A plugin can add to these."""
+    """The fields that identify a header. A plugin can add to them."""
     return ("id", "text", *OUTPUT_FIELDS)
 
 
 def column_name(name: str) -> str:
-    """A name as it is compared, whatever its letter case and spacing."""
+    """Normalize a name, so that letter case and spacing do not matter."""
     return " ".join(name.lower().split())
 
 
 def parse_columns(text: str | None) -> Columns:
-    """Read `text=article,summary=highlights`."""
+    """Parse the value of --columns, such as `text=article,summary=highlights`."""
     columns: dict[str, str] = {}
     for part in filter(str.strip, (text or "").split(",")):
         field, _, column = map(column_name, part.partition("="))
@@ -39,8 +39,8 @@ def parse_columns(text: str | None) -> Columns:
     return columns
 
 
-def renamed(record: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
-    """A record under our names. A column that is mapped no longer counts under its own."""
+def rename_columns(record: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
+    """The record with our names as keys. A mapped column loses its own name."""
     taken = {*columns, *columns.values()}
     mapped = {field: record[name] for field, name in columns.items() if name in record}
     return mapped | {name: value for name, value in record.items() if name not in taken}

@@ -14,12 +14,12 @@ from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.builder import DocumentBuilder
-from ctrlsum_plugin.readers.columns import Columns, main_fields, renamed
-from ctrlsum_plugin.readers.inputs import Part, good, open_source, parts_of
-from ctrlsum_plugin.readers.lines import check_encoding, check_text
-from ctrlsum_plugin.readers.records import MissingColumn, Record, listed
+from ctrlsum_plugin.readers.columns import Columns, main_fields, rename_columns
+from ctrlsum_plugin.readers.inputs import Part, open_source, parts_of, raise_if_error
+from ctrlsum_plugin.readers.records import MissingColumn, Record, format_names
 from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.structure import structure_of, without_surrogates
+from ctrlsum_plugin.readers.text_file import check_encoding, check_text
 
 _HALF_A_CHARACTER = "half of a character, such as an emoji that was cut, was read as U+FFFD"
 
@@ -31,9 +31,9 @@ class CorpusFile:
     path: Path
     columns: Columns = dataclasses.field(default_factory=dict)
     language: str = ""
-    """If given, that of every document, whatever it states."""
+    """If given, it overrides the language that each document states."""
     encoding: str = ""
-    """If given, that of every file of text, whatever it declares."""
+    """If given, it overrides the encoding that each file declares."""
     blocks: Iterator[bytes] | None = None
     """If given, the content of an upload or a pipe, which `path` only names."""
     part: Part | None = None
@@ -68,9 +68,9 @@ def read_corpus(
     for record in _records_and_errors(corpus, need_text, None):
         position = str(next(positions))
         try:
-            values, place, _ = good(record)
+            values, place, _ = raise_if_error(record)
             values = values if references else {**values, **dict.fromkeys(OUTPUT_FIELDS)}
-            # Where ids are stated, a bare number could be another record's.
+            # If other records have ids, a bare position could equal one of them.
             may_clash = "id" in values or position in taken
             document = document_from(values, place, f"#{position}" if may_clash else position)
         except InputError as error:
@@ -98,8 +98,8 @@ def read_corpus(
 def read_records(
     corpus: CorpusFile, *, need_text: bool = True, extra: str | None = None
 ) -> Iterator[Record]:
-    """A corpus's records under our names, unchecked. `extra` is a column of the caller's."""
-    return map(good, _records_and_errors(corpus, need_text, extra))
+    """A corpus's records under our names, unchecked. `extra` names one more column to expect."""
+    return map(raise_if_error, _records_and_errors(corpus, need_text, extra))
 
 
 def _records_and_errors(
@@ -124,7 +124,7 @@ def _records_and_errors(
 
 def _thread_records(paths: list[Path], corpus: CorpusFile) -> Iterator[Record | InputError]:
     """The .eml files of one folder are read as one mailbox."""
-    from ctrlsum_plugin.readers.formats.mail import Message, documents_of, messages_in
+    from ctrlsum_plugin.readers.formats.mail import Message, messages_in, thread_documents
 
     messages: list[Message] = []
     for path in paths:
@@ -132,19 +132,19 @@ def _thread_records(paths: list[Path], corpus: CorpusFile) -> Iterator[Record | 
             messages += messages_in(Source(path, {}, corpus.encoding))
         except InputError as error:
             yield error
-    yield from _document_records(documents_of(messages), corpus.columns)
+    yield from _document_records(thread_documents(messages), corpus.columns)
 
 
 def _document_records(
     found: DocumentBuilder | Iterable[DocumentBuilder | InputError], columns: Columns
 ) -> Iterator[Record | InputError]:
-    """A document's id is its file's path."""
+    """A record for each document in a file. Its id is the file's path."""
     for each in [found] if isinstance(found, DocumentBuilder) else found:
         if isinstance(each, InputError):
             yield each
         else:
             values = as_record(each.document()) | {"folder": Path(each.place).parent.name}
-            yield Record(values | renamed(values, columns), each.place)
+            yield Record(values | rename_columns(values, columns), each.place)
 
 
 def _file_records(
@@ -159,7 +159,7 @@ def _file_records(
         yield from _document_records(reader.read(source), columns)
         return
     last, is_empty = None, True
-    unseen = set(columns.values())
+    missing = set(columns.values())
     for record in reader.read(source):
         is_first, is_empty = is_empty, False
         if isinstance(record, InputError):
@@ -172,18 +172,22 @@ def _file_records(
             yield error
         else:
             last = record
-            unseen.difference_update(record.values)
-            yield Record(renamed(record.values, columns), record.place) if columns else record
+            missing.difference_update(record.values)
+            yield (
+                Record(rename_columns(record.values, columns), record.place) if columns else record
+            )
     if is_empty:
         raise InputError(f"{path}: holds no documents; give it a line or a row for each")
-    # Not an error, since the flag serves several files and a test set may have no summaries.
+    # This is no error, since the flag serves several files and a test set may have no summaries.
     if last is not None:
-        for name in sorted(unseen):
-            warn_once(f"{path}: no '{name}' field (found: {listed(last.values)}); check --columns")
+        for name in sorted(missing):
+            warn_once(
+                f"{path}: no '{name}' field (found: {format_names(last.values)}); check --columns"
+            )
 
 
 def document_from(record: Mapping[str, Any], place: str, position: int | str) -> Document:
-    """Check one record's fields."""
+    """Check a record's fields, and build its document."""
     outputs = {field: _passage(record, field, place) for field in OUTPUT_FIELDS}
     text = _passage(record, "text", place)
     structure = structure_of(record, text, place)

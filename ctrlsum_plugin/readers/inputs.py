@@ -11,9 +11,9 @@ from ctrlsum_plugin.core.limits import MAX_NESTING, too_deep
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.readers.formats import BY_SUFFIX, READERS, Reader
 from ctrlsum_plugin.readers.formats.csv import starts_as_table
-from ctrlsum_plugin.readers.lines import TextFile, check_encoding, is_unicode
 from ctrlsum_plugin.readers.records import Record
 from ctrlsum_plugin.readers.source import Source, suffix_of
+from ctrlsum_plugin.readers.text_file import TextFile, check_encoding, is_unicode
 
 # Some of these would be read without an error, and summarized as nonsense.
 _REMEDIES = {
@@ -31,7 +31,7 @@ _PLAIN, _PAGE, _TABLE = (BY_SUFFIX[suffix] for suffix in (".txt", ".html", ".csv
 
 
 def check_path(path: Path) -> None:
-    """Find the mistakes that show without reading."""
+    """Refuse a missing path or an unreadable format, without opening the file."""
     if str(path) != "-" and not path.exists():
         raise InputError(f"{path}: no such file or folder; check the path")
     if not path.is_dir():
@@ -39,13 +39,13 @@ def check_path(path: Path) -> None:
 
 
 class Part(NamedTuple):
-    """What can be read apart from the rest of a corpus."""
+    """A part of a corpus that can be read independently of the rest."""
 
     paths: list[Path]
     """One file, or all the .eml files of one folder."""
     is_mailbox: bool = False
     may_be_index: bool = False
-    """A table among documents is often their index."""
+    """Whether the folder also holds documents, so that a table with no text may be their index."""
 
 
 def parts_of(path: Path) -> list[Part]:
@@ -94,10 +94,10 @@ def open_source(
     blocks: Iterator[bytes] | None = None,
     fallback_encoding: str = "",
 ) -> tuple[Source, Reader]:
-    """A file and its reader. A signature counts for more than the file's name.
+    """Open a file and choose its reader. A signature in the content overrides the suffix.
 
-    A table's header is told by the `known` names, which map to their fields. Where the file's
-    name does not show it to be a table, its first line must hold `key`.
+    `known` maps the column names that identify a table's header to their fields. A file with no
+    table's suffix is a table only if its first line has the column `key`.
     """
     _check_suffix(path)
     source = Source(path, known, encoding, blocks)
@@ -122,18 +122,17 @@ def open_outputs(
     """
     check_encoding(encoding)
     source, reader = open_source(path, known, "id", fallback_encoding=encoding)
-    return map(good, reader.read(source)) if reader.is_corpus else source.file
+    return map(raise_if_error, reader.read(source)) if reader.is_corpus else source.file
 
 
-def good(record: Record | InputError) -> Record:
-    """Stop at a bad record."""
+def raise_if_error(record: Record | InputError) -> Record:
     if isinstance(record, InputError):
         raise record
     return record
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:
-    """All but hidden files, our manifests, and what Word or a browser saves beside a file."""
+    """Skip hidden files, our manifests, and what Word or a browser saves beside a file."""
     if depth > MAX_NESTING:
         raise too_deep(str(folder))
     paths = sorted(folder.iterdir())

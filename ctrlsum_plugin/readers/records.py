@@ -1,4 +1,4 @@
-"""What every format is read into: named values, and where they stand."""
+"""Records: the named values of one JSON object or table row, with its place in the file."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -13,11 +13,11 @@ _SHOWN_CHARACTERS = 40
 
 class Record(NamedTuple):
     values: dict[str, Any]
-    """By `column_name`."""
+    """The keys are normalized by `column_name`."""
     place: str
     """File and line, for messages."""
     line: str | None = None
-    """A JSON line as it was written."""
+    """The line as it was written, if the record came from JSON Lines."""
 
 
 class MissingColumn(InputError):
@@ -25,12 +25,12 @@ class MissingColumn(InputError):
 
     def __init__(self, place: str, name: str, found: Iterable[str]) -> None:
         super().__init__(
-            f"{place}: no '{name}' field (found: {listed(found)}); "
+            f"{place}: no '{name}' field (found: {format_names(found)}); "
             "name the one that holds the text with --columns text=NAME"
         )
 
 
-def record_of(values: Mapping[str, Any], place: str, line: str | None = None) -> Record:
+def make_record(values: Mapping[str, Any], place: str, line: str | None = None) -> Record:
     # Data frames write a missing value as NaN.
     named = {
         column_name(name): None if isinstance(value, float) and math.isnan(value) else value
@@ -42,14 +42,14 @@ def record_of(values: Mapping[str, Any], place: str, line: str | None = None) ->
 
 
 def or_error(read: Callable[..., Record], *arguments: Any) -> Record | InputError:
-    """A reader yields a bad record's error and goes on. It raises only if it cannot go on."""
+    """Call `read`, and return its `InputError` instead of raising it, so that reading goes on."""
     try:
         return read(*arguments)
     except InputError as error:
         return error
 
 
-def listed(names: Iterable[str]) -> str:
-    """Names for a message. In a table with no header they are whole texts."""
+def format_names(names: Iterable[str]) -> str:
+    """List names for a message, cut short because a table with no header has texts there."""
     shown = [name[:_SHOWN_CHARACTERS] + "..." * (len(name) > _SHOWN_CHARACTERS) for name in names]
     return ", ".join(shown[:_SHOWN_NAMES] + ["..."] * (len(shown) > _SHOWN_NAMES)) or "none"

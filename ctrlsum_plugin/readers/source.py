@@ -1,4 +1,4 @@
-"""What every reader is given."""
+"""`Source`: the opened file that every reader is given."""
 
 import io
 import os
@@ -8,14 +8,14 @@ from itertools import chain
 from pathlib import Path
 
 from ctrlsum_plugin.core.limits import MAX_FILE_BYTES, too_large
-from ctrlsum_plugin.readers.blocks import read_blocks
-from ctrlsum_plugin.readers.lines import UTF16_MARKS, TextFile
+from ctrlsum_plugin.readers.decompression import read_blocks
+from ctrlsum_plugin.readers.text_file import UTF16_MARKS, TextFile
 
 _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst"}
 
 
 class Source:
-    """A file, decompressed. It may be a pipe, so take only one of `blocks`, `file`, `content`."""
+    """A decompressed file. It may be a pipe, so use only one of `blocks`, `file` and `content`."""
 
     def __init__(
         self,
@@ -26,15 +26,15 @@ class Source:
     ) -> None:
         self.path = path
         self.is_on_disk = blocks is None and path.is_file()
-        """If not, `path` is only a name, and nothing at it or beside it may be opened."""
+        """If false, `path` is only a name, and nothing at it or beside it may be opened."""
         self.encoding = encoding
-        """The one that the user names, which counts for more than any that the file declares."""
+        """The encoding that the user named. It overrides any that the file declares."""
         self.suffix = suffix_of(path)
         # A file's name need not be UTF-8, but what we print must be.
         name = os.fsencode(path).decode(errors="backslashreplace")
         self.name = "stdin" if name == "-" else name
         self.known = known
-        """The names that tell a table's header, with the field that each holds."""
+        """Maps the column names that identify a table's header to their fields."""
         rest = blocks or read_blocks(path)
         self.first_block = next(rest, b"")
         self.blocks: Iterator[bytes] = chain([self.first_block], rest)
@@ -62,6 +62,6 @@ class Source:
 
 
 def suffix_of(path: Path) -> str:
-    """In lower case, and less any suffix of compression."""
+    """The suffix in lower case, ignoring one of compression such as `.gz`."""
     name = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
     return name.suffix.lower()

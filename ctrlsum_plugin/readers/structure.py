@@ -58,7 +58,7 @@ def structure_of(record: Mapping[str, Any], text: Passage, place: str) -> dict[s
     return found
 
 
-def language_code(tag: str) -> str:
+def language_from_tag(tag: str) -> str:
     """`pt` for `pt-BR`; nothing for what is no code."""
     code = _LANGUAGE.fullmatch(tag.strip().lower())
     return code[1] if code and code[1] not in ("und", "zxx", "mul") else ""
@@ -77,7 +77,7 @@ def _line(value: Any) -> str:
 def _language(value: str) -> str:
     if not _LANGUAGE.fullmatch(value.strip().lower()):
         raise ValueError(value)
-    return language_code(value)
+    return language_from_tag(value)
 
 
 def _parsed(value: Any) -> Any:

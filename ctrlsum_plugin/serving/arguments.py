@@ -20,11 +20,11 @@ from ctrlsum_plugin.core.limits import MAX_CHARACTERS, check_length
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.core.terminal import printable
 from ctrlsum_plugin.evaluation.inputs.plain_summary import read_plain_summary
-from ctrlsum_plugin.readers.blocks import read_blocks
 from ctrlsum_plugin.readers.columns import parse_columns
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_corpus
-from ctrlsum_plugin.readers.lines import decoded
-from ctrlsum_plugin.readers.records import listed, record_of
+from ctrlsum_plugin.readers.decompression import read_blocks
+from ctrlsum_plugin.readers.records import format_names, make_record
+from ctrlsum_plugin.readers.text_file import decode_text
 from ctrlsum_plugin.serving.jobs import Job, RequestError
 from ctrlsum_plugin.text.language import language_code
 
@@ -107,7 +107,7 @@ def check_job(body: Body) -> tuple[None, Job]:
             sentences.insert(0, headline)
         claims = {"headline": headline} | claims | {"summary": sentences}
         if passed_over:
-            notices.warn_once(f"not checked, as they claim nothing: {listed(passed_over)}")
+            notices.warn_once(f"not checked, as they claim nothing: {format_names(passed_over)}")
     if not any(claims.values()):
         raise InputError(f"{_PLACE}: holds no sentence to check; give a `summary`")
     return None, Job([document], claims=claims)
@@ -144,7 +144,7 @@ def _arguments(schema: type[BaseModel], content_type: str, body: bytes) -> tuple
         return schema.model_validate(values, strict=is_json), files
     except ValidationError as error:
         fault = error.errors()[0]
-        name = printable(listed(map(str, fault["loc"][:1])))
+        name = printable(format_names(map(str, fault["loc"][:1])))
         if fault["type"] == "extra_forbidden":
             known = ", ".join(schema.model_fields)
             raise InputError(f"{_PLACE}: unknown field '{name}'; the fields are {known}") from None
@@ -168,7 +168,9 @@ def _form(content_type: str, body: bytes) -> tuple[dict[str, str], list[Upload]]
 
     def add(name: str, value: str) -> None:
         if name in values:
-            raise InputError(f"{_PLACE}: has '{printable(listed([name]))}' twice; send it once")
+            raise InputError(
+                f"{_PLACE}: has '{printable(format_names([name]))}' twice; send it once"
+            )
         values[name] = value
 
     def add_field(field: Any) -> None:
@@ -180,7 +182,7 @@ def _form(content_type: str, body: bytes) -> tuple[dict[str, str], list[Upload]]
         name = PureWindowsPath(printable(file.file_name.decode(errors="replace"))).name[-255:]
         content = file.file_object.getvalue()
         if file.field_name in (b"summary", b"headline"):
-            add(file.field_name.decode(), decoded(content, name))
+            add(file.field_name.decode(), decode_text(content, name))
         elif name or content:
             files.append(Upload(name if name.strip(".") else "upload", content))
         _check_count(len(files))
@@ -234,7 +236,7 @@ def _uploaded(files: Iterable[Upload], given: Any, language: str) -> Iterator[Do
 def _recorded(records: list[Any], language: str) -> Iterator[Document]:
     for position, record in enumerate(records):
         place = f"document {position}" if len(records) > 1 else _PLACE
-        values = record_of(record if isinstance(record, dict) else {"text": record}, place).values
+        values = make_record(record if isinstance(record, dict) else {"text": record}, place).values
         # As for the command, a reference may hold anything.
         values |= dict.fromkeys(OUTPUT_FIELDS)
         if values.get("text") is None:

@@ -12,8 +12,8 @@ from ctrlsum_plugin.core.document import SPLITS, json_line, normalize_label
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.columns import column_name
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
-from ctrlsum_plugin.readers.lines import check_text
-from ctrlsum_plugin.readers.records import Record, listed
+from ctrlsum_plugin.readers.records import Record, format_names
+from ctrlsum_plugin.readers.text_file import check_text
 from ctrlsum_plugin.storage.folders import SPLIT_PREFIX, FolderKind, new_folder, write_manifest
 
 CORPUS = FolderKind("corpus", "ctrlsum split", rf"{SPLIT_PREFIX}jsonl")
@@ -143,7 +143,7 @@ def _group(record: Record, field: str) -> str:
         value = int(value)
     if value is None or not str(value).strip():
         raise InputError(
-            f"{place}: no value for '{field}' (fields: {listed(record.values)}); "
+            f"{place}: no value for '{field}' (fields: {format_names(record.values)}); "
             "give every document one, or group by another field"
         )
     # Two spellings of one company must not leak it into two splits.

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import ctrlsum_plugin
-from ctrlsum_plugin.readers.blocks import BLOCK_BYTES
+from ctrlsum_plugin.readers.decompression import BLOCK_BYTES
 
 RUSSIAN = "Совет во вторник решил закрыть старый мост."
 ASCII_MEGABYTE = ('{"text": "' + "a" * 1011 + '"}\n').encode() * 1025

@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ctrlsum_plugin import InputError
-from ctrlsum_plugin.readers import blocks
+from ctrlsum_plugin.readers import decompression
 from ctrlsum_plugin.text.wrapping import unwrapped
 
 TEXTS = st.text("ab12 ,;|\t\n\"'\\{}é東😀\u2028", max_size=30).map(lambda text: f"A{text}.")
@@ -49,7 +49,7 @@ def test_what_the_csv_module_writes_is_read_back(read, rows, names, delimiter, q
 @given(rows=ROWS, indent=st.sampled_from([None, 0, 2]), block=st.integers(4, 60))
 def test_a_json_array_is_read_back_wherever_its_blocks_end(read, rows, indent, block):
     extras = {"numbers": [-1.5e-9, float("-inf")], "flags": [True, None]}
-    with patch.object(blocks, "BLOCK_BYTES", block):
+    with patch.object(decompression, "BLOCK_BYTES", block):
         content = json.dumps([row | extras for row in rows], indent=indent)
         assert read("c.json", content) == numbered(rows)
 

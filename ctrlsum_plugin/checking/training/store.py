@@ -17,7 +17,7 @@ from ctrlsum_plugin.checking.scope import MAX_TOKENS, TOO_LONG, why_unjudged
 from ctrlsum_plugin.core.document import Document, joined, normalize_label
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.corpus import CorpusFile, document_from, read_records
-from ctrlsum_plugin.readers.records import listed
+from ctrlsum_plugin.readers.records import format_names
 from ctrlsum_plugin.storage.arrays import map_rows
 from ctrlsum_plugin.storage.folders import (
     SPLIT_PREFIX,
@@ -91,7 +91,9 @@ def _labelled(corpus: CorpusFile) -> Iterator[_Labelled]:
         values = {normalize_label(key): value for key, value in values.items()}
         claim, label = values.get("claim"), _LABELS.get(normalize_label(str(values.get("label"))))
         if not isinstance(claim, str) or not claim.strip():
-            raise InputError(f"{place}: no 'claim' (found: {listed(values)}); give each record one")
+            raise InputError(
+                f"{place}: no 'claim' (found: {format_names(values)}); give each record one"
+            )
         if label is None:
             raise InputError(f"{place}: 'label' must be 1 for a supported claim, or 0 for another")
         claim = joined(document_from({"text": claim}, place, 0).text)

@@ -11,8 +11,8 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS
 from ctrlsum_plugin.readers.corpus import document_from
 from ctrlsum_plugin.readers.inputs import open_outputs
-from ctrlsum_plugin.readers.lines import TextFile
-from ctrlsum_plugin.readers.records import Record, listed
+from ctrlsum_plugin.readers.records import Record, format_names
+from ctrlsum_plugin.readers.text_file import TextFile
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def _output(row: Record) -> Output:
     identifier = record.get("id")
     if identifier is None or not str(identifier).strip():
         raise InputError(
-            f"{place}: no 'id' (found: {listed(record)}); give each output the id of its document"
+            f"{place}: no 'id' (found: {format_names(record)}); "
+            "give each output the id of its document"
         )
     checked = document_from({name: record.get(name) for name in _known()}, place, position=0)
     fields = {name: checked.references.get(name, "") for name in OUTPUT_FIELDS if name in record}

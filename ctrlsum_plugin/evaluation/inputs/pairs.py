@@ -12,8 +12,8 @@ from ctrlsum_plugin.evaluation.inputs.plain_summary import read_plain_summary
 from ctrlsum_plugin.evaluation.inputs.references import by_id
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.readers.formats import BY_SUFFIX
-from ctrlsum_plugin.readers.lines import TextFile
 from ctrlsum_plugin.readers.source import suffix_of
+from ctrlsum_plugin.readers.text_file import TextFile
 
 _MOST_NAMED = 10
 

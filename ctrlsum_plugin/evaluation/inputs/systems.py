@@ -20,7 +20,7 @@ from ctrlsum_plugin.evaluation.inputs.references import (
     load_references,
 )
 from ctrlsum_plugin.readers.corpus import CorpusFile
-from ctrlsum_plugin.readers.lines import TextFile
+from ctrlsum_plugin.readers.text_file import TextFile
 from ctrlsum_plugin.text.sentences import split_document
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ import torch
 
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.notices import warn_once
-from ctrlsum_plugin.readers.lines import read_lines
+from ctrlsum_plugin.readers.text_file import read_lines
 from ctrlsum_plugin.text.vocabulary import UNK, Vocabulary
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from fairseq.data import indexed_dataset
 
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.readers.lines import read_lines
+from ctrlsum_plugin.readers.text_file import read_lines
 
 _HEADER = struct.Struct("<18xQ")
 """Of an index in fairseq's `mmap` form. It ends with the number of items, each of 12 bytes."""

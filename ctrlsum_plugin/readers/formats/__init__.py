@@ -1,4 +1,4 @@
-"""One file a format, and the table that says which file reads what."""
+"""The table of readers. Each format has its own module in this package."""
 
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -8,14 +8,15 @@ from ctrlsum_plugin.readers.source import Source
 
 class Reader(NamedTuple):
     module: str
-    """In this folder. Its `read(source)` returns a `DocumentBuilder`, or yields records."""
+    """A module in this package. Its `read(source)` returns a `DocumentBuilder` or yields records.
+    """
     suffixes: str
     signature: str = ""
-    """A pattern for the file's opening, which tells the format whatever the file's name."""
+    """A pattern for the start of the content, which identifies the format whatever the suffix."""
     is_corpus: bool = False
 
     def read(self, source: Source) -> Any:
-        # Imported only now, because a parser can take a second to load.
+        # The import is lazy, because a parser can take a second to load.
         return import_module(f"{__name__}.{self.module}").read(source)
 
 

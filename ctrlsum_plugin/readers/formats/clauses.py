@@ -16,10 +16,10 @@ _NUMBER = re.compile(
 _ROMAN = {"I": 1, "V": 5, "X": 10}
 _TITLE = re.compile(r"[^.!?]{0,90}(?:\.(?= )|\.?$)")
 _TITLE_WORDS, _PLAIN_TITLE_WORDS = 12, 3
-# What is shorter, or covers less of the text, is a list or a table of contents.
+# A run that is shorter, or covers less of the text, is a list or a table of contents.
 _FEWEST_CLAUSES, _FEWEST_WORDS, _LEAST_SHARE = 3, 20, 1 / 3
 _FEWEST_IN_BODY = 5
-_OPEN_COUNTS, _MOST_SKIPPED = 8, 2
+_OPEN_RUNS, _MOST_SKIPPED = 8, 2
 
 
 class Clause(NamedTuple):
@@ -30,9 +30,9 @@ class Clause(NamedTuple):
 
 
 def numbered_clauses(paragraphs: Sequence[str]) -> dict[int, Clause]:
-    """By paragraph: the longest run that counts 1, 2, 3, and its parts that have titles."""
-    numbered = {at: found for at, text in enumerate(paragraphs) if (found := _NUMBER.match(text))}
-    clauses = {at: _clause(paragraphs[at], found) for at, found in numbered.items()}
+    """The clauses, by paragraph: the longest run numbered 1, 2, 3, and its titled subclauses."""
+    numbered = {at: match for at, text in enumerate(paragraphs) if (match := _NUMBER.match(text))}
+    clauses = {at: _clause(paragraphs[at], match) for at, match in numbered.items()}
     ends = [0, *accumulate(text.count(" ") + 1 for text in paragraphs)]
     spans = [
         (ends[run[-1] + 1] - ends[run[0]], run)
@@ -70,13 +70,16 @@ def _fewest_words(
 
 
 def _runs(numbered: Mapping[int, re.Match[str]], clauses: Mapping[int, Clause]) -> list[list[int]]:
-    """The paragraphs of each count. A list within a clause may reach the next clause's number, so
-    a number goes to a count whose last had a title if it has one. Titled counts may skip a few."""
+    """Group the numbered paragraphs into runs of consecutive numbers.
+
+    A list within a clause may reach the next clause's number, so a titled paragraph prefers a run
+    of titled ones. Such a run may also skip a few numbers.
+    """
     runs: list[list[int]] = []
     for at in (at for at, clause in clauses.items() if not clause.depth):
         own, is_titled = numbered[at], bool(clauses[at].length)
         options = []
-        for run in runs[:_OPEN_COUNTS] + runs[-_OPEN_COUNTS:]:
+        for run in runs[:_OPEN_RUNS] + runs[-_OPEN_RUNS:]:
             last, is_alike = numbered[run[-1]], bool(clauses[run[-1]].length) == is_titled
             step = _value(own["number"]) - _value(last["number"])
             is_same_style = len({(x["word"], x["number"].isdecimal()) for x in (own, last)}) == 1

@@ -16,9 +16,9 @@ from ctrlsum_plugin.core.limits import MAX_CHARACTERS, MAX_SENTENCES
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import TEXTS
 from ctrlsum_plugin.readers.columns import column_name
-from ctrlsum_plugin.readers.lines import TextFile, check_text
 from ctrlsum_plugin.readers.records import Record, or_error
 from ctrlsum_plugin.readers.source import Source
+from ctrlsum_plugin.readers.text_file import TextFile, check_text
 
 _DELIMITERS = ",;\t|"
 _HEADER_ROWS = 30

@@ -20,25 +20,24 @@ from ctrlsum_plugin.core.limits import (
     too_deep,
 )
 from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence
-from ctrlsum_plugin.readers.formats.html import append_html, without_comments
+from ctrlsum_plugin.readers.formats.html import append_html, strip_comments
 from ctrlsum_plugin.readers.source import Source
-from ctrlsum_plugin.readers.structure import language_code
 from ctrlsum_plugin.readers.turns import find_turns
 
-_FENCED = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
-# YAML or TOML: a key with its value, then whatever else such a file can hold at the margin.
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n(\1|\.\.\.) *(\n|$)", re.DOTALL)
+# A key with its value in YAML or TOML, and then any line that such settings can hold.
 _KEY = re.compile(
     r"""^["']?([\w.-]+(?: [\w-]+)?)["']? *(?::(?: +|$)|= *)(?:[>|][+-]?$)?(.*(?:\n +\S.*)*)""",
     re.MULTILINE,
 )
-_SETTING = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
+_SETTINGS_LINE = re.compile(rf"{_KEY.pattern}|[\s#\[\]{{}}-]|$")
 _TAB = re.compile(r'^( *)===\+? (?=")', re.MULTILINE)
-"""MkDocs indents a tab's prose as it does a note's."""
+"""A content tab of MkDocs. Its prose is indented like an admonition's, and is not code."""
 _BARE_TAG = re.compile(
     r"(?i)<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt]|s|del|strike)>|[\w ]*\b(?:hidden|input)\b)"
     r"([\w-]+)(?: [\w ]*)?>"
 )
-# The marks of other dialects and of site builders, each with the HTML that it stands for.
+# The syntax of other dialects and of site generators, each with the HTML that it stands for.
 _DIALECTS = {
     r"^:{3,} ?[\w{}.-]*(.*)": r"<p class=admonition-title>\1</p>",
     r"^\[![A-Za-z]+\][+-]?|^import (\w+|\{[^{}]*\}) from [\"']\S+$": "",
@@ -48,7 +47,8 @@ _DIALECTS = {
     r"(?<=[^\W\d])~([a-z\d]+)~": r"<sub>\1</sub>",
     r"(?<![\w~/])~(?=[^\s~])[^~]*(?<=[^\s~(/])~(?![\w~/])": "",
 }
-# Those of HTML, kramdown, MyST, Pandoc, CriticMarkup and Obsidian. Jupyter's `%%time` opens none.
+# The comments of HTML, kramdown, MyST, Pandoc, CriticMarkup and Obsidian, as opening and closing
+# patterns. Jupyter's `%%time` opens none.
 _COMMENTS = {
     "<!--": "-->",
     r"\n\[(?://|comment)\]: *(?:#|<>)": r"(?=\n|\Z)",
@@ -76,15 +76,15 @@ def read(source: Source) -> DocumentBuilder:
     builder = DocumentBuilder(place)
     settings, text = _front_matter(text)
     builder.title = settings.get("title", "")
-    builder.language = language_code(settings.get("lang") or settings.get("language", ""))
-    text = re.sub(r"\{~~[^{}~]*~>([^{}~]*)~~\}", r"\1", without_comments(text, _COMMENTS))
-    # A year that opens a line is no list's number.
+    builder.language = settings.get("lang") or settings.get("language", "")
+    text = re.sub(r"\{~~[^{}~]*~>([^{}~]*)~~\}", r"\1", strip_comments(text, _COMMENTS))
+    # A year at the start of a line is not the number of a list item.
     text = re.sub(r"(?m)^(\d{4})\.(?= )", r"\1\\.", text)
     footnotes: dict[str, Any] = {}
     tokens = _PARSER.parse(_TAB.sub(r"\1!!! tab ", text), footnotes)
     closed = set(re.findall(r"</([\w-]+)", re.sub("`[^`]*`", "", text).lower()))
     for before, token in pairwise([Token("", "", 0), *tokens]):
-        # The parser drops what lies deeper, and says nothing.
+        # The parser silently drops what is nested deeper.
         if token.level >= MAX_NESTING:
             raise too_deep(place)
         for each in (token, *(token.children or ())):
@@ -100,8 +100,8 @@ def read(source: Source) -> DocumentBuilder:
             shown = f"<aside>{_PARSER.render(token.content)}</aside>" * bool(directive[2])
             token.type, token.content = "html_block", shown
         elif token.type == "inline":
-            _adapt(token.children or [])
-        # A rule just under a paragraph makes a heading of it, which nobody means.
+            _adapt_inline_tokens(token.children or [])
+        # `---` just under a sentence makes it a heading, but the author meant a horizontal rule.
         if before.markup == "-" and before.type == "heading_open" and token.content[-1] != "?":
             before.tag = "p" if ends_sentence(token.content) else before.tag
         elif re.fullmatch(r"\$\$[^$]*\$\$", token.content):
@@ -112,7 +112,7 @@ def read(source: Source) -> DocumentBuilder:
     return builder
 
 
-def _adapt(tokens: list[Token]) -> None:
+def _adapt_inline_tokens(tokens: list[Token]) -> None:
     """Change a paragraph's tokens where plain CommonMark would misread it."""
     lines = "".join("\n" if each.type.endswith("break") else each.content for each in tokens)
     labels, at = {turn.label for turn in find_turns(lines)}, 0
@@ -127,17 +127,20 @@ def _adapt(tokens: list[Token]) -> None:
             # To Markdown, a transcript with no blank line between its turns is one paragraph.
             token.type, token.content = "html_inline", "<br><br>"
         elif token.markup[:1] == "*" and re.fullmatch(r"[\w)]\d|\d[\w(]", sides or ""):
-            # The star of 5*3 multiplies.
+            # The asterisk of 5*3 is a multiplication, not emphasis.
             token.type, token.content = "text", token.markup
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """The settings that open a text, and the rest. Prose between two rules is no settings."""
-    fenced = _FENCED.match(text)
-    if not fenced or not all(map(_SETTING.match, fenced[2].split("\n"))):
+    """Split the front matter from the text. Prose between two horizontal rules is kept.
+
+    python-frontmatter drops such prose, and refuses loose YAML such as `title: A: b`.
+    """
+    fenced = _FRONT_MATTER.match(text)
+    if not fenced or not all(map(_SETTINGS_LINE.match, fenced[2].split("\n"))):
         return {}, text
     pairs = _KEY.findall(fenced[2])
-    # Such as "Note: the library is closed."
+    # This is prose, such as "Note: the library is closed."
     if all(key[0].isupper() and ends_sentence(value) for key, value in pairs):
         return {}, text
     # A blank line under the dashes shows that they are only a rule, unless a title follows.

@@ -10,15 +10,15 @@ from typing import Any, BinaryIO
 
 from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.limits import EXPANSION_WINDOW, MAX_EXPANSION, too_compressed
-from ctrlsum_plugin.readers.records import Record, or_error, record_of
+from ctrlsum_plugin.readers.records import Record, make_record, or_error
 from ctrlsum_plugin.readers.source import Source
 
 _MAGIC = b"PAR1"
-# Few rows at a time, because each may be a book.
+# Batches are small, because each row may be a book.
 _BATCH_ROWS = 8
-# More when measuring, because each batch then holds a copy of the column's dictionary.
+# Batches are larger when sizes are measured, because each holds a copy of the dictionary.
 _MEASURED_ROWS = 256
-# What a value and a row cost in memory, however little they take in the file.
+# The least memory that a value and a row take, however small they are in the file.
 _BYTES_A_VALUE = 8
 _BYTES_A_ROW = 64
 
@@ -47,7 +47,7 @@ def read(source: Source) -> Iterator[Record | InputError]:
 
 def _record(row: Any, place: str) -> Record:
     try:
-        return record_of(row.to_pylist()[0], place)
+        return make_record(row.to_pylist()[0], place)
     except UnicodeError as error:
         raise InputError(f"{place}: holds a string that is not UTF-8; mend it") from error
 
@@ -77,31 +77,31 @@ def _open(file: BinaryIO, **options: Any) -> Any:
 def _batches(table: Any) -> Iterator[Any]:
     from pyarrow import schema
 
-    plain = schema(map(_plain, table.schema_arrow))
-    return (batch.cast(plain) for batch in table.iter_batches(_BATCH_ROWS, use_threads=False))
+    target = schema(map(_json_compatible, table.schema_arrow))
+    return (batch.cast(target) for batch in table.iter_batches(_BATCH_ROWS, use_threads=False))
 
 
-def _plain(field: Any) -> Any:
-    """With categories written out, and dates and decimals as strings: JSON has none of them."""
+def _json_compatible(field: Any) -> Any:
+    """The field with dictionaries decoded, and with dates and decimals as strings."""
     import pyarrow
     from pyarrow import types
 
     kind = field.type
     if types.is_dictionary(kind):
-        return _plain(field.with_type(kind.value_type))
+        return _json_compatible(field.with_type(kind.value_type))
     if types.is_temporal(kind) or types.is_decimal(kind):
         kind = pyarrow.string()
     elif types.is_struct(kind):
-        kind = pyarrow.struct(map(_plain, kind))
+        kind = pyarrow.struct(map(_json_compatible, kind))
     elif types.is_map(kind):
-        kind = pyarrow.map_(_plain(kind.key_field), _plain(kind.item_field))
+        kind = pyarrow.map_(_json_compatible(kind.key_field), _json_compatible(kind.item_field))
     elif types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
-        kind = pyarrow.large_list(_plain(kind.value_field))
+        kind = pyarrow.large_list(_json_compatible(kind.value_field))
     return field.with_type(kind)
 
 
 def _check_expansion(file: BinaryIO, metadata: Any, path: Path) -> None:
-    """Go by the declared sizes, then by the real ones: a repeated value is stored only once."""
+    """Check the declared sizes, and then the real ones, since a repeated value is stored once."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
     stored = sum(chunk.total_compressed_size for chunk in chunks)
@@ -109,12 +109,12 @@ def _check_expansion(file: BinaryIO, metadata: Any, path: Path) -> None:
     declared = _BYTES_A_ROW * metadata.num_rows + sum(
         chunk.total_uncompressed_size + _BYTES_A_VALUE * chunk.num_values for chunk in chunks
     )
-    if declared > limit or any(size > limit for size in accumulate(_sizes(file, chunks))):
+    if declared > limit or any(size > limit for size in accumulate(_expanded_sizes(file, chunks))):
         raise too_compressed(str(path), "save it as JSON Lines")
 
 
-def _sizes(file: BinaryIO, chunks: list[Any]) -> Iterator[int]:
-    """What each piece of the table would take, found with repeated values left unexpanded."""
+def _expanded_sizes(file: BinaryIO, chunks: list[Any]) -> Iterator[int]:
+    """The size that each batch would take in memory, found without expanding repeated values."""
     deltas = {chunk.path_in_schema for chunk in chunks if "DELTA" in "".join(chunk.encodings)}
     # pyarrow cannot keep a delta-coded column as a dictionary.
     table = _open(file, read_dictionary=list({chunk.path_in_schema for chunk in chunks} - deltas))

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.core.limits import check_sentences
-from ctrlsum_plugin.readers.apparatus import LINE
+from ctrlsum_plugin.readers.boilerplate import LINE
 from ctrlsum_plugin.readers.builder import (
     CAPTION,
-    UNSEEN,
+    INVISIBLE_CHARACTER,
     DocumentBuilder,
     may_be_heading,
     unmarked_headings,
@@ -18,12 +18,12 @@ from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
 
-_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
+_HORIZONTAL_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
 # A mail quotes several lines. Alone, or before a number, the sign may mean "more than".
 _QUOTED = re.compile(r"^>(?! ?[\d$£€]).*(\n>.*)+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
 _BULLET = re.compile(r"[-*•◦▪] ")
-# Such a heading may end with a stop.
+# An appendix's heading may end with a full stop.
 _APPENDIX = re.compile(
     r"(?:APPENDIX|Appendix|ANNEX|Annex|EXHIBIT|Exhibit|SCHEDULE|Schedule)"
     r"(?: [A-Z\d]{1,3})?(?::| [-–—]) [^.]{1,70}\.?"
@@ -31,10 +31,14 @@ _APPENDIX = re.compile(
 
 
 def read(source: Source) -> DocumentBuilder:
-    text = UNSEEN.sub(_unseen, source.file.text())
+    text = INVISIBLE_CHARACTER.sub(_blank_hidden, source.file.text())
     check_sentences(text, source.name)
-    underlined = {line.strip() for line, under in pairwise(text.split("\n")) if _RULE.match(under)}
-    text = _QUOTED.sub(lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _RULE.sub(_blank, text))
+    underlined = {
+        line.strip() for line, under in pairwise(text.split("\n")) if _HORIZONTAL_RULE.match(under)
+    }
+    text = _QUOTED.sub(
+        lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _HORIZONTAL_RULE.sub(_blank, text)
+    )
     builder = DocumentBuilder(source.name)
     if turns := find_turns(text):
         builder.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")
@@ -54,7 +58,7 @@ def read(source: Source) -> DocumentBuilder:
             builder.heading(clause.heading, 2 + clause.depth)
             length = clause.length
         elif (clauses and _APPENDIX.fullmatch(line[0])) or (
-            index in headings and _stands_out(line, lines[index + 1])
+            index in headings and _is_set_apart(line, lines[index + 1])
         ):
             # The first line may be the title.
             builder.heading(line[0], 1 if index == 0 and not line[0][0].isdigit() else 2)
@@ -66,16 +70,18 @@ def read(source: Source) -> DocumentBuilder:
         for piece, kind in pieces:
             if shown := piece.lstrip():
                 at = start + len(piece) - len(shown)
-                joint = re.sub(r"\S", " ", text[end:at])
+                separator = re.sub(r"\S", " ", text[end:at])
                 # Only its indent shows how deep a bullet is.
-                depth = 1 + len(joint.rpartition("\n")[2]) // 2 if _BULLET.match(shown) else None
-                builder.add(shown, joint, kind, list_items=depth)
+                depth = (
+                    1 + len(separator.rpartition("\n")[2]) // 2 if _BULLET.match(shown) else None
+                )
+                builder.add(shown, separator, kind, list_items=depth)
                 end = start = at + len(shown)
     return builder
 
 
-def _unseen(found: re.Match[str]) -> str:
-    """Struck letters are blanked, which keeps the offsets. So is text in invisible tags."""
+def _blank_hidden(found: re.Match[str]) -> str:
+    """Replace struck letters and invisible Unicode tags by spaces, which keeps the offsets."""
     return _blank(found) if found[0][-1] in "\u0335\u0336" or found[0] > "\uffff" else found[0]
 
 
@@ -83,14 +89,14 @@ def _blank(mark: re.Match[str]) -> str:
     return " " * len(mark[0])
 
 
-def _stands_out(line: re.Match[str], following: re.Match[str]) -> bool:
-    """A short line just above another is more likely one of a set of notes."""
+def _is_set_apart(line: re.Match[str], following: re.Match[str]) -> bool:
+    """Whether a short line stands apart as a heading does, and is not one of a run of notes."""
     is_apart = line.string.count("\n", line.end(), following.start()) > 1
     return is_apart or len(following[0]) > 2 * len(line[0])
 
 
 def _unwrapped_turns(text: str, labels: list[int]) -> str:
-    """A turn must not be joined to the one before, however full that one's last line is."""
+    """Unwrap each speaker's turn by itself, so that none is joined to the one before."""
     parts = [text[start:end] for start, end in pairwise([0, *labels, len(text)])]
     apart = "\n\n".join(filter(None, map(str.strip, parts)))
     whole = unwrapped(apart)

@@ -20,23 +20,23 @@ from ctrlsum_plugin.core.limits import (
     check_marks,
     too_deep,
 )
-from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, spaced
-from ctrlsum_plugin.readers.formats.html import append_html, without_comments
+from ctrlsum_plugin.readers.builder import DocumentBuilder, ends_sentence, normalize_spaces
+from ctrlsum_plugin.readers.formats.html import append_html, strip_comments
 from ctrlsum_plugin.readers.source import Source
 
 _DIRECTIVE = re.compile(r"\.\. +([\w:.+-]+?) ?::(.*(?:\n +\S.*)*)((?s:.*))")
 _ROLE = re.compile(r"(?s):([\w:.+-]+):`(.*)`|`(?P<text>.*)`:(?P<name>[\w:.+-]+):")
 _OPTION = re.compile(r"\n +(?=:[\w -]+:(?:\s|$))")
-# A year or an initial that opens a paragraph is no list's number.
-_NO_LIST = re.compile(r"(\A|\n\n)(?=(\d{4}|[A-Z])\. .*(\n\n(?! )|\Z))")
+# A year or an initial at the start of a paragraph is not the number of a list item.
+_FALSE_LIST_ITEM = re.compile(r"(\A|\n\n)(?=(\d{4}|[A-Z])\. .*(\n\n(?! )|\Z))")
 # Sphinx's directives, by their whole names. The body of any other is read as prose.
-_UNSEEN = re.compile(r"todo(list)?|comment|toctree|index|meta|test(setup|cleanup)|role")
+_HIDDEN = re.compile(r"todo(list)?|comment|toctree|index|meta|test(setup|cleanup)|role")
 _CODE = re.compile(
     r"code(-block)?|sourcecode|doctest|test(code|output)|math|ipython|plot|jupyter-execute"
     r"|graphviz|(di)?graph|uml|mermaid|productionlist|autosummary|console"
 )
 _HEADING = "p role=admonition-title"
-# The first that fits a node gives its tag.
+# The first entry that matches a node gives its HTML tag.
 _TAGS = {
     nodes.superscript: "sup",
     nodes.subscript: "sub",
@@ -54,7 +54,7 @@ _TAGS = {
     nodes.entry: "td",
     nodes.TextElement: "p",
 }
-# The theme's style sheet is not at hand, so these classes and roles are taken at their word.
+# The theme's style sheet is not available, so these classes and roles are judged by their names.
 _THEME = "<style>.s, .del, .deleted, .struck, .strikeout, .sd-d-none {display: none}</style>"
 _SUBSTITUTE_CHARACTERS = 200
 
@@ -65,8 +65,8 @@ def read(source: Source) -> DocumentBuilder:
     check_marks(sum(map(text.count, "*`|_")), place)
     builder, writer = DocumentBuilder(place), _HtmlWriter(place)
     try:
-        tree = writer.parse(_NO_LIST.sub(r"\1\\", without_comments(text)))
-        markup = f"<link rel=stylesheet>{_THEME}{writer.inside(tree, 0)}"
+        tree = writer.parse(_FALSE_LIST_ITEM.sub(r"\1\\", strip_comments(text)))
+        markup = f"<link rel=stylesheet>{_THEME}{writer.children_html(tree, 0)}"
     except RecursionError as error:
         raise too_deep(place) from error
     builder.title = tree.get("title", "")
@@ -96,7 +96,7 @@ class _HtmlWriter:
         self._substitutions |= tree.substitution_defs
         return tree
 
-    def inside(self, parent: Any, depth: int) -> str:
+    def children_html(self, parent: Any, depth: int) -> str:
         if depth > MAX_NESTING:
             raise RecursionError
         parts, classes = list[str](), ""
@@ -104,7 +104,7 @@ class _HtmlWriter:
             if node.tagname == "footnote_reference" and parts:
                 parts[-1] = parts[-1].removesuffix(" ")
             html = self._node(node, depth)
-            parts.append(_tagged("div", html, classes) if classes else html)
+            parts.append(_element("div", html, classes) if classes else html)
             classes = _classes_of_next(node)
         return "".join(parts)
 
@@ -114,7 +114,7 @@ class _HtmlWriter:
         if isinstance(node, nodes.raw):
             return str(node.astext()) * ("html" in node["format"])
         if isinstance(node, nodes.system_message):
-            return self._rejected(node, depth)
+            return self._unknown_block(node, depth)
         is_mark = isinstance(node, nodes.Invisible | nodes.footnote_reference | nodes.label)
         if is_mark and not isinstance(node, nodes.target):
             return ""
@@ -122,22 +122,22 @@ class _HtmlWriter:
             # One of Sphinx's roles shows its title, or else its target.
             text = re.sub(r"\s<[^<>]*>$|^!", "", role[2] or role["text"] or "")
             text = text.rpartition(".")[2].lstrip("~") if text.startswith("~") else text
-            return _tagged("span", escape(text), role[1] or role["name"])
+            return _element("span", escape(text), role[1] or role["name"])
         if isinstance(node, nodes.substitution_reference):
             meaning = self._substitutions.get(node["refname"], node)
             is_plain = not meaning.next_node(nodes.substitution_reference)
             node = meaning if is_plain and len(meaning.astext()) < _SUBSTITUTE_CHARACTERS else node
-            return self.inside(node, depth + 1)
+            return self.children_html(node, depth + 1)
         if isinstance(node, nodes.field):
-            name, value = (self.inside(part, depth + 1) for part in node.children)
+            name, value = (self.children_html(part, depth + 1) for part in node.children)
             row = f"<table><tr><td>{name}<td>{value}</table>"
-            return _tagged(_HEADING, name) + value if ends_sentence(node[1].astext()) else row
-        html = self.inside(node, depth + 1)
+            return _element(_HEADING, name) + value if ends_sentence(node[1].astext()) else row
+        html = self.children_html(node, depth + 1)
         html = f"[{html}]" if isinstance(node, nodes.citation_reference) else html
-        return _tagged(_tag_of(node, depth), html, " ".join(node["classes"]))
+        return _element(_tag_of(node, depth), html, " ".join(node["classes"]))
 
-    def _rejected(self, message: Any, depth: int) -> str:
-        """docutils puts a block that it does not know, or gives up on, into its message."""
+    def _unknown_block(self, message: Any, depth: int) -> str:
+        """Render a block that docutils could not parse, and so put into an error message."""
         block = message.next_node(nodes.literal_block)
         if not (found := _DIRECTIVE.match(block.astext() if block else "")):
             is_error = block and message["level"] >= utils.Reporter.ERROR_LEVEL
@@ -149,19 +149,21 @@ class _HtmlWriter:
         elif name == "ifconfig" or (name == "only" and not _holds_for_html(head)):
             self.unread["block(s) for another build"] += 1
         elif _CODE.fullmatch(name):
-            return _tagged("pre", escape(head * (name == "math") + body))
-        elif not _UNSEEN.fullmatch(name):
+            return _element("pre", escape(head * (name == "math") + body))
+        elif not _HIDDEN.fullmatch(name):
             named = re.findall(r"(?m)^:(?:class:(.*)|(hidden):)", "\n".join(options))
             classes = " ".join([head * (name == "rst-class"), *map("".join, named)])
-            # The head is most often a signature or a setting, but that of `seealso` is a sentence.
+            # The argument is usually a signature or a setting, but that of `seealso` is a sentence.
             if name.startswith(("version", "deprecated")):
                 head = re.sub(r"^\s*\d\S*", "", head)
-            if ends_sentence(head := spaced(head)):
+            if ends_sentence(head := normalize_spaces(head)):
                 head, body = "", f"{head}\n\n{body}"
             elif re.fullmatch("only|figure|image|rst-class|highlight|currentmodule", name):
                 head = ""
-            html = _tagged(_HEADING, escape(head)) + self.inside(self.parse(body), depth + 1)
-            return _tagged("figcaption" if name == "figure" else "div", html, classes)
+            html = _element(_HEADING, escape(head)) + self.children_html(
+                self.parse(body), depth + 1
+            )
+            return _element("figcaption" if name == "figure" else "div", html, classes)
         return ""
 
 
@@ -173,7 +175,7 @@ def _tag_of(node: Any, depth: int) -> str:
     return tag + spans * (tag == "td")
 
 
-def _tagged(tag: str, html: str, classes: str = "") -> str:
+def _element(tag: str, html: str, classes: str = "") -> str:
     html = f"<code>{html}</code>" if tag == "pre" else html
     return f'<{tag} class="{escape(classes)}">{html}</{tag.split()[0]}>'
 
@@ -187,7 +189,7 @@ def _holds_for_html(condition: str) -> bool:
 
 
 def _classes_of_next(node: Any) -> str:
-    """The directive `class` names the classes of what follows it."""
+    """The classes that a `class` or `rst-class` directive gives to the node after it."""
     if isinstance(node, nodes.pending):
         return " ".join(node.details.get("class", ()))
     found = node.tagname == "system_message" and re.search(r"rst-class::(.*)\s*$", node.astext())

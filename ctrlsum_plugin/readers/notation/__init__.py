@@ -1,13 +1,13 @@
-"""Superscripts, subscripts, fractions and roots on one line, so that no number changes.
+"""Write superscripts, subscripts, fractions and roots on one line, so that no number changes.
 
-`before` and `after` are the text on either side, of which a few characters are enough.
+`before` and `after` are the text on either side. A few characters of each are enough.
 """
 
 import re
 
 _SIMPLE = re.compile(r"[-−–+]?(\d+([.,]\d+)?|[^\W\d]+)|\d*[-−+]|\([^()]*\)")
 _CITATION = re.compile(r"\d{1,3}([,–-] ?\d{1,3})*,?|\(\d{1,3}\)|\[[^][]{1,24}\]|,")
-# The ending of an ordinal or an abbreviation, or a sign. A bar stands for where it is raised.
+# The raised ending of an ordinal or an abbreviation, or a raised sign. A bar precedes it.
 _ENDING = re.compile(
     r"(?i).*((?-i:[\dIVX.])\|(st|nd|rd|th|[eè]re?|[eè]me|es?|[oa]s?)|\|(m?me|lle|th|tm|sm|[^\w+−,-]+))"
     r"|.*\b(n\|os?|m\|c|[ds]\|r|s\|te?)"
@@ -32,14 +32,15 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def superscript(text: str, before: str, after: str = "") -> str:
-    """A power gets a caret, an ending such as `th` stays, and the mark of a citation goes.
+    """Give a power a caret, keep an ending such as `th`, and drop a citation's number.
 
-    A number that could be either stays raised, as it is shown.
+    A number that could be a power or a citation stays raised, as it is shown.
     """
     mark, before, space = text.strip(), before[-40:], text[len(text.rstrip()) :]
     if after.startswith(("/", "⁄")) and mark.isdigit() and not before[-1:].isalpha():
         return " " * before[-1:].isdigit() + text
-    # A space may stand before a mark, but a mark that opens a word is an isotope's or a list's.
+    # A space may precede a citation. A superscript that opens a word belongs to an isotope or a
+    # list.
     before = before if after[:1].isalnum() or text[-1:].isspace() else before.removesuffix(" ")
     if not mark or not before[-1:].strip() or _ENDING.fullmatch(f"{before[-2:]}|{mark}"):
         return text
@@ -54,7 +55,7 @@ def superscript(text: str, before: str, after: str = "") -> str:
             return text.translate(_RAISED)
         # Without its mark, a full stop between two numbers would become a decimal point.
         return space or " " * after[:1].isalnum()
-    return f"^{grouped(mark)}{space or ' ' * after[:1].isalnum()}"
+    return f"^{parenthesize(mark)}{space or ' ' * after[:1].isalnum()}"
 
 
 def subscript(text: str, before: str, after: str = "") -> str:
@@ -64,21 +65,25 @@ def subscript(text: str, before: str, after: str = "") -> str:
     text += " " * (text[-1:].isdigit() and after[:1].isdigit())
     if not mark or not (last.isalnum() or last == ")") or (mark.isdigit() and not last.isdigit()):
         return text
-    return f"_{grouped(mark)}{text[len(text.rstrip()) :]}"
+    return f"_{parenthesize(mark)}{text[len(text.rstrip()) :]}"
 
 
 def fraction(numerator: str, denominator: str, before: str = "") -> str:
     """`3/4` or `(a+b)/2`. A space parts it from a whole number before it."""
-    return f"{' ' * before[-1:].isalnum()}{grouped(numerator)}/{grouped(denominator)}"
+    return f"{' ' * before[-1:].isalnum()}{parenthesize(numerator)}/{parenthesize(denominator)}"
 
 
 def root(radicand: str, degree: str = "") -> str:
     """`√2`, `∛(x+1)` or `x^(1/5)`."""
     sign = {"": "√", "2": "√", "3": "∛", "4": "∜"}.get(degree.strip())
-    return sign + grouped(radicand) if sign else f" {grouped(radicand)}^(1/{grouped(degree)})"
+    return (
+        sign + parenthesize(radicand)
+        if sign
+        else f" {parenthesize(radicand)}^(1/{parenthesize(degree)})"
+    )
 
 
-def grouped(text: str) -> str:
-    """In brackets, unless it is one number or one word."""
+def parenthesize(text: str) -> str:
+    """Put the text in brackets, unless it is one number or one word."""
     text = text.strip()
     return text if _SIMPLE.fullmatch(text) else f"({text})"

@@ -1,9 +1,11 @@
-"""Stored text that does not say what it seems to. In the Symbol font, "5 mm" can be "5 μm"."""
+"""Text that is stored differently from how it is shown, such as "mm" for "μm" in Symbol."""
 
 import re
 
-PROMPT = re.compile(r"Click (or tap )?(here )?to enter (text|a date)\.|(?<=: )Choose an item\.")
-"""What Word shows in an empty field of a form. Saved in another format, it is no longer marked."""
+FORM_PROMPT = re.compile(
+    r"Click (or tap )?(here )?to enter (text|a date)\.|(?<=: )Choose an item\."
+)
+"""Word's prompt in an empty form field. Once saved in another format, only its words tell it."""
 _SYMBOL = (
     " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
     "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼" + " " * 34 + "ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵"
@@ -21,8 +23,8 @@ _FONTS = {name: dict(zip(*pair, strict=True)) for name, pair in _DINGBATS.items(
 _FONTS["symbol"] = dict(enumerate(_SYMBOL, 0x20))
 
 
-def in_font(text: str, font: str = "") -> str:
-    """What a text shows in a font. Word and PDF may store a sign 0xF000 above its code."""
+def map_symbol_font(text: str, font: str = "") -> str:
+    """The characters that a text shows in a font. Word and PDF may add 0xF000 to their codes."""
     name = re.sub(r"^\w{6}\+|(?<=symbol)\d|mt$|-?regular$|[\s'\"]", "", font.lower())
     signs = _FONTS.get(name, _FONTS["symbol"])
     codes = "[!-~\xa1-\xff\uf020-\uf0ff]" if name in _FONTS else "[\uf020-\uf0ff]"

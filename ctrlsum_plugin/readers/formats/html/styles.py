@@ -14,11 +14,12 @@ from tinycss2.color4 import parse_color
 
 from ctrlsum_plugin.core.limits import check_marks
 from ctrlsum_plugin.readers.builder import ends_sentence
-from ctrlsum_plugin.readers.notation.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
 
-# Tabs open at a click. A formula is drawn from pieces, and its MathML says what they mean.
-# Some sites have their article in a `<noscript>`, where others ask for scripts in a line.
-_BROWSER = """
+# A browser's default styles, with three changes. Closed tabs are shown, since a click opens them. A
+# formula's MathML is shown instead of its drawn pieces. A long `<noscript>` is shown, since some
+# sites put their article there.
+_USER_AGENT_SHEET = """
 head, title, script, style, template:not([shadowrootmode]), iframe, video, audio, canvas, datalist,
 desc, defs, rt, rp, noembed, dialog:not([open]), [hidden]:not([hidden=until-found]), [popover],
 [role=doc-pagebreak], object[data], noscript:not(:has(p + p)) { display: none }
@@ -26,8 +27,8 @@ s, del, strike { text-decoration: line-through !important }
 .katex-html, mjx-math { display: none !important }
 [role=tabpanel], .katex-mathml, .mwe-math-mathml-a11y, mjx-assistive-mml { -ctrlsum-show: 1 }
 """
-# What a sheet that is not at hand is taken to say, going by the common frameworks.
-_LINKED = """
+# What a missing style sheet is assumed to say, going by the common frameworks.
+_ASSUMED_SHEET = """
 .hidden:not([class*=":"]), .d-none:not([class*=" d-"]), .hide, .is-hidden, .invisible, .sr-only,
 .visually-hidden, .visuallyhidden, .screen-reader-text { display: none }
 .strike, .strikethrough, [class$=line-through], .line-through { text-decoration: line-through }
@@ -48,7 +49,7 @@ _UNREADABLE = re.compile(
     r"|text-decoration(-line)?:.*line-through.*)$"
 )
 _SMALLER = r"(?=[^\0]*^font-size:([1-8]\d%|0?\.[1-8]\d*r?em|[a-z-]*small|\d\b))"
-_SHIFTED = {
+_SUP_OR_SUB = {
     tag: re.compile(
         rf"(?m)^(vertical-align|font-variant-position):{word}|\A{_SMALLER}[^\0]*^({shifts})"
     )
@@ -58,11 +59,11 @@ _SHIFTED = {
     )
 }
 _INHERITED = ("visibility", "font-size", "font-family", "color", "background")
-_NO_PAINT = re.compile(r"(transparent|none|inherit|initial|unset|0|rgba\(.*, ?0\)| )*")
+_NO_BACKGROUND = re.compile(r"(transparent|none|inherit|initial|unset|0|rgba\(.*, ?0\)| )*")
 _WIDTH = re.compile(r"(?:(min|max)-(?:device-)?width:|width *([<>])=?) *(\d+)[.\d]*(r?em)?")
 _OTHER_MEDIA = re.compile("print|speech|dark|portrait|forced|max-height|hover: *none|coarse")
 _RELATIVE = re.compile(r"\d(%|em)|inherit")
-_DRAWN = ("before", "after")
+_PSEUDO_ELEMENTS = ("before", "after")
 _VARIABLE = re.compile(r"var\( *(--[\w-]+) *(?:, *((?:[^()]|\([^()]*\))*))?\)")
 _MAX_DEPTH = 9
 _SCREEN_PIXELS = 1280
@@ -74,13 +75,13 @@ Style = dict[str, str]
 def apply_styles(tree: Any, place: str) -> int:
     """Remove what is hidden or struck out, and return how many words of it were hidden prose."""
     sheets = [f"@media {s.get('media', '')} {{{s.text or ''}}}" for s in tree.iter("style")]
-    # A sheet that is not at hand may set any background, unless it only brings a font.
+    # A missing sheet may set any background, unless it only loads a font.
     links = tree.xpath("//link[contains(@rel, 'stylesheet') and not(contains(@href, 'font'))]")
-    is_linked = bool(links or re.search(r"@import(?![^;]{0,200}font)", "".join(sheets)))
-    matcher = _matcher([_BROWSER, _LINKED * is_linked, *sheets], tree)
+    has_missing_sheet = bool(links or re.search(r"@import(?![^;]{0,200}font)", "".join(sheets)))
+    matcher = _matcher([_USER_AGENT_SHEET, _ASSUMED_SHEET * has_missing_sheet, *sheets], tree)
     wrappers = list(ElementWrapper.from_html_root(tree).iter_subtree())
     check_marks(matcher.order * len(wrappers), place, _MOST_MATCHES)
-    styles: dict[Any, Style] = {None: {} if is_linked else {"background": "white"}}
+    styles: dict[Any, Style] = {None: {} if has_missing_sheet else {"background": "white"}}
     variables: dict[Any, ChainMap[str, str]] = {None: ChainMap()}
     for wrapper in wrappers:
         element, matches = wrapper.etree_element, matcher.match(wrapper)
@@ -88,7 +89,7 @@ def apply_styles(tree: Any, place: str) -> int:
         variables[element] = variables[parent].new_child()
         own = _declared(element, matches, variables[element])
         styles[element] = _computed(element, own, matches, styles[parent])
-    # Only now, since a selector may ask about an element's neighbours.
+    # The tree is changed only afterwards, since a selector may depend on the neighbours.
     return sum(_apply(element, styles[element]) for element in reversed(list(tree.iter())))
 
 
@@ -118,16 +119,20 @@ def _declared(element: Any, matches: list[Any], variables: ChainMap[str, str]) -
         for _ in range(_MAX_DEPTH if "var(" in value else 0):
             value = _VARIABLE.sub(lambda v: variables.get(v[1], v[2] or "unknown"), value[:500], 1)
         own[name] = value
-    return {k: v for k, v in own.items() if not (k.startswith("backg") and _NO_PAINT.fullmatch(v))}
+    return {
+        k: v for k, v in own.items() if not (k.startswith("backg") and _NO_BACKGROUND.fullmatch(v))
+    }
 
 
-def _computed(element: Any, own: Style, matches: list[Any], above: Style) -> Style:
-    """The element's own properties, with those that it inherits from the style `above`."""
+def _computed(element: Any, own: Style, matches: list[Any], inherited: Style) -> Style:
+    """The element's own properties, together with those that it inherits."""
     # A picture, an overlay or a dark theme may lie behind the text.
-    drawn = (name for *_, pseudo, each in matches if pseudo in _DRAWN for _, name, _ in each)
+    of_pseudo_elements = (
+        name for *_, pseudo, each in matches if pseudo in _PSEUDO_ELEMENTS for _, name, _ in each
+    )
     if (
         "background-image" in own
-        or any(name.startswith("background") for name in drawn)
+        or any(name.startswith("background") for name in of_pseudo_elements)
         or "dark" in own.get("color-scheme", "")
         or (own.get("position") in ("absolute", "fixed") and "background" not in own)
         or (
@@ -136,13 +141,15 @@ def _computed(element: Any, own: Style, matches: list[Any], above: Style) -> Sty
         )
     ):
         own["background"] = own.get("background-image", "unknown")
-    # A script shows a page that starts hidden.
+    # A page that starts hidden is shown later by a script.
     if "-ctrlsum-show" in own or element.tag in ("html", "body"):
         own = {name: own[name] for name in ("color", "background") if name in own}
-    if _TINY.fullmatch(above.get("font-size", "")) and _RELATIVE.search(own.get("font-size", "")):
+    if _TINY.fullmatch(inherited.get("font-size", "")) and _RELATIVE.search(
+        own.get("font-size", "")
+    ):
         del own["font-size"]
-    lines = {name: value for name, value in above.items() if "line-through" in value}
-    return {name: above[name] for name in _INHERITED if name in above} | own | lines
+    strikes = {name: value for name, value in inherited.items() if "line-through" in value}
+    return {name: inherited[name] for name in _INHERITED if name in inherited} | own | strikes
 
 
 def _rules(rules: Iterable[Any], parent: str = "", depth: int = 0) -> Iterator[tuple[Any, Any]]:
@@ -177,10 +184,12 @@ def _nested(tokens: list[Any], parent: str) -> list[Any]:
 
 def _applies(rule: Any) -> bool:
     is_group = rule.lower_at_keyword in ("media", "layer", "supports")
-    return is_group and any(map(_holds, tinycss2.serialize(rule.prelude).lower().split(",")))
+    return is_group and any(
+        map(_media_query_holds, tinycss2.serialize(rule.prelude).lower().split(","))
+    )
 
 
-def _holds(query: str) -> bool:
+def _media_query_holds(query: str) -> bool:
     fits = all(
         (bound == "min" or sign == ">") == (int(size[:9]) * (16 if em else 1) <= _SCREEN_PIXELS)
         for bound, sign, size, em in _WIDTH.findall(query)
@@ -198,6 +207,7 @@ def _declarations(css: Any) -> Iterator[tuple[bool, str, str]]:
 
 
 def _apply(element: Any, style: Style) -> int:
+    """Change an element as its style says, and return how many words of prose that hid."""
     css = "\n".join(f"{name}:{value}" for name, value in style.items())
     if _REMOVED.search(css):
         is_text = element.tag not in ("head", "script", "style", "template")
@@ -205,14 +215,16 @@ def _apply(element: Any, style: Style) -> int:
         element.clear(keep_tail=True)
         element.tag = "span"
         return words
-    is_inkless = _is_inkless(style) and not re.search("gradient|text-(shadow|stroke)", css)
-    words = _prose_words(element.text or "") * bool(is_inkless or "visibility:h" in css)
+    lacks_contrast = _lacks_contrast(style) and not re.search("gradient|text-(shadow|stroke)", css)
+    words = _prose_words(element.text or "") * bool(lacks_contrast or "visibility:h" in css)
     font = style.get("font-family", "").partition(",")[0]
-    is_unseen = is_inkless or _UNREADABLE.search(css)
+    is_hidden = lacks_contrast or _UNREADABLE.search(css)
     for node, part in [(element, "text"), *((child, "tail") for child in element)]:
-        if (text := getattr(node, part)) and (is_unseen or font):
-            setattr(node, part, " " * text[-1].isspace() if is_unseen else in_font(text, font))
-    # The pieces that CSS sets apart must not run together, as 10 and 20 would into 1020.
+        if (text := getattr(node, part)) and (is_hidden or font):
+            setattr(
+                node, part, " " * text[-1].isspace() if is_hidden else map_symbol_font(text, font)
+            )
+    # Flex and grid items must not run together, as 10 and 20 would into 1020.
     if re.match("(inline-)?(flex|grid)", style.get("display", "")):
         for child in element:
             child.tail = f" {child.tail or ''}"
@@ -222,15 +234,21 @@ def _apply(element: Any, style: Style) -> int:
         element.tag in ("span", "small", "font", "i", "em", "b", "strong")
         and len(element.text or "") < 20
     ):
-        element.tag = next((tag for tag in _SHIFTED if _SHIFTED[tag].search(css)), element.tag)
+        element.tag = next(
+            (tag for tag in _SUP_OR_SUB if _SUP_OR_SUB[tag].search(css)), element.tag
+        )
     return words
 
 
-def _is_inkless(style: Style) -> bool:
+def _lacks_contrast(style: Style) -> bool:
     """Whether the text is transparent, or so like its background that no eye tells them apart."""
-    ink, paper = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
-    is_alike = ink and paper and all(abs(a - b) < 0.025 for a, b in zip(ink, paper, strict=True))
-    return bool(is_alike or (ink and ink[3] < 0.05))
+    foreground, background = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
+    is_alike = (
+        foreground
+        and background
+        and all(abs(a - b) < 0.025 for a, b in zip(foreground, background, strict=True))
+    )
+    return bool(is_alike or (foreground and foreground[3] < 0.05))
 
 
 @lru_cache(1024)

@@ -12,19 +12,19 @@ from typing import Any
 from ctrlsum_plugin.core.document import Kind, joined
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import check_length, check_sentences, too_deep
-from ctrlsum_plugin.readers.builder import BREAK, DocumentBuilder, spaced
+from ctrlsum_plugin.readers.builder import PARAGRAPH_BREAK, DocumentBuilder, normalize_spaces
 from ctrlsum_plugin.readers.formats.html import append_html
-from ctrlsum_plugin.readers.formats.mail.replies import person
-from ctrlsum_plugin.readers.lines import decoded
+from ctrlsum_plugin.readers.formats.mail.replies import display_name
 from ctrlsum_plugin.readers.source import Source
+from ctrlsum_plugin.readers.text_file import decode_text
 
 # Python's parsers of addresses and ids raise on some that programs really write.
 _POLICY = policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
 _SEPARATOR = re.compile(rb"(?m)^From (?=\S*[@-]|.*\d:\d\d).*\n(?=[!-9;-~]+:)")
 _BODY = re.compile("text/(plain|html)|multipart/.*")
-# The HTML reader knows nothing of quotes and signatures, so these pass through it as text.
-# A heading becomes a term, which stays in the text of its message.
-_STAND_INS = {
+# The HTML reader knows nothing of quotations and signatures, so their tags pass through it as
+# placeholder characters. A heading becomes a `<dt>`, which stays in the text of its message.
+_PLACEHOLDERS = {
     r"<br\b[^<>]*>": "␤",
     r"<blockquote\b[^<>]*(cite|quote|quoted)\b[^<>]*>": "<p>␂</p><div>",
     r"<blockquote\b[^<>]*>": "<p>␁</p><div>",
@@ -45,7 +45,7 @@ class Message:
     time: int = 0
     text: str = ""
     kinds: dict[str, Kind] = field(default_factory=dict)
-    """Of the paragraphs that are no body text, such as a table's rows."""
+    """The kind of each paragraph that is not body text, such as a table's row."""
     attached: list["Message"] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -67,8 +67,10 @@ def messages_in(source: Source) -> Iterator[Message]:
 
 def _message(mime: Any, source: Source) -> Message:
     parents = re.findall(r"<[^<>]+>", f"{mime['references']} {mime['in-reply-to']}")
-    sender, subject, name = (spaced(mime.get(key, "")) for key in ("from", "subject", "message-id"))
-    message = Message(source.name, person(sender), subject, name, parents)
+    sender, subject, name = (
+        normalize_spaces(mime.get(key, "")) for key in ("from", "subject", "message-id")
+    )
+    message = Message(source.name, display_name(sender), subject, name, parents)
     with suppress(TypeError, ValueError, OverflowError):
         message.time = mktime_tz(parsedate_tz(mime["date"]))  # type: ignore[arg-type]
     _read_part(mime, message, source)
@@ -81,7 +83,7 @@ def _read_part(part: Any, message: Message, source: Source) -> None:
     if media == "message/rfc822" and part.is_multipart():
         message.attached += (_message(inner, source) for inner in part.get_payload())
     elif media == "multipart/alternative" and part.is_multipart():
-        # The last is the one that a person sees. Only HTML shows what is hidden, struck or raised.
+        # A person sees the last alternative. Only HTML shows what is hidden, struck or raised.
         for inner in reversed(part.get_payload()):
             length = len(message.text)
             if _BODY.fullmatch(inner.get_content_type()):
@@ -92,7 +94,7 @@ def _read_part(part: Any, message: Message, source: Source) -> None:
         for inner in part.get_payload():
             _read_part(inner, message, source)
     elif _BODY.fullmatch(media) and is_inline:
-        message.text += BREAK + _text(part, message, source)
+        message.text += PARAGRAPH_BREAK + _text(part, message, source)
         check_length(len(message.text), source.name)
         check_sentences(message.text, source.name)
     elif not media.endswith("-signature"):
@@ -101,7 +103,7 @@ def _read_part(part: Any, message: Message, source: Source) -> None:
 
 def _text(part: Any, message: Message, source: Source) -> str:
     declared = part.get_content_charset("").removeprefix("us-ascii")
-    text = decoded(part.get_payload(decode=True), source.name, source.encoding, declared)
+    text = decode_text(part.get_payload(decode=True), source.name, source.encoding, declared)
     text = re.sub(r"\r*\n|\r", "\n", text.replace("\0", "\ufffd"))
     if str(part.get_param("delsp")).lower() == "yes":
         # Such a mail may be wrapped inside a word or a number, with a space to show it.
@@ -113,8 +115,8 @@ def _text(part: Any, message: Message, source: Source) -> str:
 
 def _from_html(markup: str, message: Message) -> str:
     """The body as it would be in plain text, with `>` before what it quotes."""
-    for tag, stand_in in _STAND_INS.items():
-        markup = re.sub(tag, stand_in, markup, flags=re.IGNORECASE)
+    for tag, placeholder in _PLACEHOLDERS.items():
+        markup = re.sub(tag, placeholder, markup, flags=re.IGNORECASE)
     append_html(markup, builder := DocumentBuilder(message.place))
     page = builder.document()
     text, end, pieces = joined(page.text), 0, []
@@ -123,7 +125,7 @@ def _from_html(markup: str, message: Message) -> str:
         # A row stays one sentence, however its cells are broken into lines.
         row = text[mark.start : mark.end].replace("␤", " " if mark.value == "table" else "␤")
         pieces += [text[end : mark.start], row]
-        message.kinds[spaced(row)], end = mark.value, mark.end
+        message.kinds[normalize_spaces(row)], end = mark.value, mark.end
     for paragraph in filter(None, re.split(r"\n\n|([␁␂␃])", "".join([*pieces, text[end:]]))):
         if paragraph in ("␁", "␂", "␃"):
             quotes = quotes[:-1] if paragraph == "␃" else [*quotes[:99], paragraph == "␂"]

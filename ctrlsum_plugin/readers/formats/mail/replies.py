@@ -1,4 +1,4 @@
-"""Who wrote which lines of a message's body.
+"""Split a message's body into quoted, forwarded and new text, each with its sender.
 
 The libraries for this cut at the first quote or "Thanks,", and so lose answers and postscripts.
 """
@@ -33,7 +33,9 @@ _EARLIER = re.compile(
       (?:.{{0,99}}@.*\n)* \n?)+ ) )"""
 )
 _FORWARDED = re.compile(r"(?im)^>? ?(-+ ?forwarded message.*-|begin forwarded message:) *$")
-_RULE = re.compile(r"(?i)[-_=]{3,}([\w ]{0,30} (message|nachricht) ?-+)?|begin forwarded message:")
+_DIVIDER = re.compile(
+    r"(?i)[-_=]{3,}([\w ]{0,30} (message|nachricht) ?-+)?|begin forwarded message:"
+)
 _CLOSING = re.compile(
     r"(?i)((with )?(best|kind|warm|many) )?(regards|wishes|thanks)|best|cheers|thank you|--"
     r"|all the best|(yours )?(sincerely|faithfully|truly)|(\w+ ){1,2}grü(ß|ss)en?"
@@ -52,30 +54,30 @@ _POSTSCRIPT = re.compile(r"(?i)(p\.? ?){1,3}s\b")
 _SIGNATURE_LINES = 15
 
 
-class Turn(NamedTuple):
+class Fragment(NamedTuple):
     sender: str
     text: str
     is_copy: bool = False
     """Whether it stood under copied headers, where nothing marks an answer typed into it."""
 
 
-def turns_in(text: str, sender: str, depth: int = 0) -> list[Turn]:
+def split_fragments(text: str, sender: str, depth: int = 0) -> list[Fragment]:
     """What a body quotes or forwards, oldest first, and last of all the sender's own lines."""
-    text, earlier, own, at, name = text + "\n", list[Turn](), list[str](), 0, ""
+    text, earlier, own, at, name = text + "\n", list[Fragment](), list[str](), 0, ""
     for found in _EARLIER.finditer(text) if depth < MAX_NESTING else ():
         author = re.search(rf"(?im)^\W*(?:{_FROM})\s?:(.+)", found["headers"] or "")
         if author and re.search(rf"(?im)^\W*({_SUBJECT})\s?:", found["headers"]):
-            *older, copy = turns_in(text[found.end() :], person(author[1]), depth + 1)
+            *older, copy = split_fragments(text[found.end() :], display_name(author[1]), depth + 1)
             earlier += [*older, copy._replace(is_copy=True)]
             text = text[: found.start()]
             break
         if found["introduction"]:
             date_and_verb = rf"(?s)^[^<@]*\d(\s?[AP]M| Uhr)?,?\s|\b({_WROTE})\b(\(а\))?|[:\s]+$"
-            name = person(re.sub(date_and_verb, "", found["introduction"]))
+            name = display_name(re.sub(date_and_verb, "", found["introduction"]))
         if found["quote"]:
             own, at = [*own, text[at : found.start()]], found.end()
-            earlier += turns_in(re.sub(r"(?m)^> ?", "", found["quote"]), name, depth + 1)
-    return [*earlier, Turn(sender, "\n".join([*own, text[at:]]))]
+            earlier += split_fragments(re.sub(r"(?m)^> ?", "", found["quote"]), name, depth + 1)
+    return [*earlier, Fragment(sender, "\n".join([*own, text[at:]]))]
 
 
 def opens_as_forwarded(text: str) -> bool:
@@ -84,41 +86,43 @@ def opens_as_forwarded(text: str) -> bool:
     return bool(mark and earlier and mark.start() <= earlier.start())
 
 
-def person(address: str) -> str:
+def display_name(address: str) -> str:
     """The name in `"Ann Lee" <ann@example.org>` or `ann@example.org (Ann Lee)`, or the address."""
     old_style = re.fullmatch(r"\S+(?:@| at )\S+ \((.+)\)", address := address.strip(" *")[:300])
     name = old_style[1] if old_style else re.split(r"<|\[mailto:", address)[0]
     return " ".join((name.strip(" \n\"'*") or address.strip("<>")).split())
 
 
-def paragraphs_of(turn: Turn) -> Iterator[tuple[str, Kind]]:
-    """A turn's paragraphs, less its signature.
+def paragraphs_of(fragment: Fragment) -> Iterator[tuple[str, Kind]]:
+    """A fragment's paragraphs, without its signature.
 
-    Only `-- ` marks a signature for certain. After a mere closing, short lines are kept as
-    boilerplate, and a sentence is body text again. So is a postscript, after either.
+    Only `-- ` marks a signature for certain. After a closing such as "Regards", short lines are
+    kept as boilerplate, and a sentence is body text again. A postscript is always body text.
     """
-    text, marks = re.subn(r"(?m)^-- $", "\n--\n", turn.text)
+    text, marks = re.subn(r"(?m)^-- $", "\n--\n", fragment.text)
     lines = [line.strip() for line in _WRAP.sub(" ", unwrapped(text)).split("\n")]
-    lines = [line for line in lines if line and not _RULE.fullmatch(line)]
-    names = {turn.sender.casefold(), *re.split(r"[ ,.@]+", turn.sender.casefold())[:2]} - {""}
-    is_closed = is_signature = False
+    lines = [line for line in lines if line and not _DIVIDER.fullmatch(line)]
+    names = {fragment.sender.casefold(), *re.split(r"[ ,.@]+", fragment.sender.casefold())[:2]} - {
+        ""
+    }
+    is_after_closing = is_signature = False
     for at, line in enumerate(lines):
         closing, _, name = line.rstrip(",.!").partition(", ")
         following = "".join(lines[at + 1 : at + 2])
         is_signed = name.casefold() in names if name else not _is_prose(following)
         is_name = line.strip("-–— .").casefold() in names
-        may_sign = is_closed or ends_sentence(lines[at - 1])
+        may_sign = is_after_closing or ends_sentence(lines[at - 1])
         if marks and line == "--" and len(lines) - at <= _SIGNATURE_LINES:
             is_signature = True
         elif at and ((_CLOSING.fullmatch(closing) and is_signed) or (is_name and may_sign)):
-            is_closed = True
+            is_after_closing = True
         elif at and _FOOTER.match(line):
             if _is_prose(line) and not is_signature:
                 yield line, "boilerplate"
         elif line != "--" and (not is_signature or _POSTSCRIPT.match(line)):
-            is_closed = is_closed and not (_is_prose(line) or _POSTSCRIPT.match(line))
+            is_after_closing = is_after_closing and not (_is_prose(line) or _POSTSCRIPT.match(line))
             is_signature = False
-            yield line, "boilerplate" if is_closed else "body"
+            yield line, "boilerplate" if is_after_closing else "body"
 
 
 def _is_prose(line: str) -> bool:

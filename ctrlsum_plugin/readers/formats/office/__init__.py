@@ -1,6 +1,6 @@
-"""Word, PowerPoint, OpenDocument text and EPUB. Each is a zip archive, and its parts tell which.
+"""Word, PowerPoint, OpenDocument text and EPUB: zip archives, told apart by their main part.
 
-The XML is read directly, because the converters that we tried all print hidden text.
+The XML is read directly, because the converters that were compared all print hidden text.
 """
 
 from importlib import import_module

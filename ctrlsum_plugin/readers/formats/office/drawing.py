@@ -1,114 +1,135 @@
-"""Office's drawings: the shapes of a slide, and the charts and diagrams of slides and Word."""
+"""DrawingML: the shapes of a slide, and the charts and diagrams of slides and Word files."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.equations import equation
-from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
+from ctrlsum_plugin.readers.formats.office.flow import (
+    Block,
+    Cell,
+    Content,
+    ParagraphEnd,
+    Run,
+    build_blocks,
+)
 from ctrlsum_plugin.readers.formats.office.package import Package
-from ctrlsum_plugin.readers.notation.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
 
-YES = ("1", "true", "on")
-_FORMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+TRUE_VALUES = ("1", "true", "on")
+_NUMBER_FORMATS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _LABELS = {"ParenBoth": "({})", "ParenR": "{})"}
 
 
-class Scene(NamedTuple):
-    """What a drawing takes from its surroundings."""
+class DrawingContext(NamedTuple):
+    """What a drawing inherits from the slide or the page around it."""
 
     package: Package
     palette: dict[str, str]
-    paper: str = colours.UNKNOWN
+    background: str = colours.UNKNOWN
     styles: Sequence[Any] = ()
 
 
-def drawn(element: Any, scene: Scene) -> Iterator[Piece]:
+def read_drawing(element: Any, context: DrawingContext) -> Iterator[Content]:
     match element.tag:
         case "txBody" | "rich" | "t":
-            yield from _text(element, scene)
+            yield from _text(element, context)
         case "tbl":
-            yield from _table(element, scene)
+            yield from _table(element, context)
         case "chart" if element.get("id"):
-            chart = scene.package.xml(element.get("id"))
+            chart = context.package.xml(element.get("id"))
             titles = (
-                piece
+                content
                 for each in chart.iter("rich")
-                for piece in _text(each, Scene(scene.package, {}))
+                for content in _text(each, DrawingContext(context.package, {}))
             )
-            yield from blocks_of(titles, "caption")
+            yield from build_blocks(titles, "caption")
             names = chart.xpath("//strCache[not(ancestor::extLst)]/pt/v/text()")
             yield Block(", ".join(dict.fromkeys(names)), "caption", unread="the values of charts")
         case "relIds":
-            yield from drawn(scene.package.xml(element.get("dm")), Scene(scene.package, {}))
+            yield from read_drawing(
+                context.package.xml(element.get("dm")), DrawingContext(context.package, {})
+            )
         case "oleObj":
-            yield from (*flow.OBJECT, End())
+            yield from (*flow.OBJECT, ParagraphEnd())
         case "pic":
             yield flow.PICTURE
         case "headEnd" | "tailEnd" if element.get("type", "none") != "none":
             yield flow.ARROW
         case tag if tag != "Fallback":
             for child in element:
-                yield from drawn(child, scene)
+                yield from read_drawing(child, context)
 
 
-def _text(body: Any, scene: Scene) -> Iterator[Piece]:
+def _text(body: Any, context: DrawingContext) -> Iterator[Content]:
     counts: dict[int, int] = {}
     for paragraph in body.iterfind("p"):
         depth = min(int(paragraph.xpath("string(pPr/@lvl)") or 0), 8)
         path = f"lvl{depth + 1}pPr/defRPr | self::fontRef"
-        inherited = [each for style in scene.styles for each in style.xpath(path)]
-        runs = [_run(child, inherited, scene) for child in paragraph]
+        inherited = [each for style in context.styles for each in style.xpath(path)]
+        runs = [_run(child, inherited, context) for child in paragraph]
         if not flow.plain(runs).strip():
             yield from runs
             continue
         # A slide's bullets come from its master, unless the paragraph turns them off.
         bullets = f"lvl{depth + 1}pPr/buChar | lvl{depth + 1}pPr/buNone"
-        given = [each for style in reversed(scene.styles) for each in style.xpath(bullets)]
+        given = [each for style in reversed(context.styles) for each in style.xpath(bullets)]
         nearest = [*paragraph.xpath("pPr/buChar | pPr/buNone"), *given][:1]
         label = "•" if nearest and nearest[0].tag == "buChar" else ""
         if (number := paragraph.find("pPr/buAutoNum")) is None:
             counts = {level: count for level, count in counts.items() if level < depth}
         else:
             scheme, start = number.get("type"), int(number.get("startAt", 1))
-            spelt = flow.numbered(counts, depth, {depth: (_FORMS.get(scheme[:7], "1"), start)})
-            label = _LABELS.get(scheme[scheme.find("Paren") :], "{}.").format(spelt[-1])
+            numbers = flow.count_list_item(
+                counts, depth, {depth: (_NUMBER_FORMATS.get(scheme[:7], "1"), start)}
+            )
+            label = _LABELS.get(scheme[scheme.find("Paren") :], "{}.").format(numbers[-1])
         yield from runs
-        yield End(label=label, depth=depth + 1)
+        yield ParagraphEnd(label=label, depth=depth + 1)
 
 
-def _run(run: Any, inherited: list[Any], scene: Scene) -> Piece:
+def _run(run: Any, inherited: list[Any], context: DrawingContext) -> Content:
     if run.tag == "m":
-        return Run(equation(run, lambda each: flow.plain([_run(each, inherited, scene)])))
-    look: dict[str, Any] = {}
-    ink, paper = colours.UNKNOWN, scene.paper
+        return Run(equation(run, lambda each: flow.plain([_run(each, inherited, context)])))
+    formatting: dict[str, Any] = {}
+    foreground, background = colours.UNKNOWN, context.background
     for each in inherited + run.findall("rPr"):
-        look |= {**each.attrib, **{child.tag: child.get("typeface", "") for child in each}}
-        ink = colours.fill([each], scene.palette) or ink
-        ink = colours.colour(each, scene.palette) if each.tag == "fontRef" else ink
+        formatting |= {**each.attrib, **{child.tag: child.get("typeface", "") for child in each}}
+        foreground = colours.fill([each], context.palette) or foreground
+        foreground = colours.colour(each, context.palette) if each.tag == "fontRef" else foreground
         for marker in each.iterfind("highlight"):
-            paper = colours.colour(marker, scene.palette)
+            background = colours.colour(marker, context.palette)
         # A link has a colour of its own, and an outline or a shadow shows any letter.
         if each.xpath("hlinkClick or ln[not(noFill)] or effectLst/*"):
-            ink = colours.UNKNOWN
-    if look.get("strike", "noStrike") != "noStrike":
+            foreground = colours.UNKNOWN
+    if formatting.get("strike", "noStrike") != "noStrike":
         return Run("")
     letters = "\n" if run.tag == "br" else run.findtext("t", "")
-    if ink == colours.CLEAR or colours.is_faint(ink, paper, float(look.get("sz", 1000)) / 100):
-        return flow.faint(letters)
-    text = "".join(in_font(c, look.get("sym" if c >= "\uf000" else "latin", "")) for c in letters)
-    return Run(text, flow.height(float(look.get("baseline", "0").rstrip("%"))))
+    if foreground == colours.TRANSPARENT or colours.is_illegible(
+        foreground, background, float(formatting.get("sz", 1000)) / 100
+    ):
+        return flow.illegible(letters)
+    text = "".join(
+        map_symbol_font(c, formatting.get("sym" if c >= "\uf000" else "latin", "")) for c in letters
+    )
+    return Run(text, flow.shift(float(formatting.get("baseline", "0").rstrip("%"))))
 
 
-def _table(table: Any, scene: Scene) -> list[Block]:
+def _table(table: Any, context: DrawingContext) -> list[Block]:
     rows: list[list[Cell]] = []
     for row in table.iterfind("tr"):
         cells: list[Cell] = []
         for cell in row.iterfind("tc"):
-            inside = Scene(
-                scene.package, scene.palette, colours.fill(cell.findall("tcPr"), scene.palette)
+            inside = DrawingContext(
+                context.package,
+                context.palette,
+                colours.fill(cell.findall("tcPr"), context.palette),
             )
-            own = None if cell.get("vMerge") in YES else blocks_of(drawn(cell, inside))
-            cells.append(cells[-1] if cells and cell.get("hMerge") in YES else own)
+            own = (
+                None
+                if cell.get("vMerge") in TRUE_VALUES
+                else build_blocks(read_drawing(cell, inside))
+            )
+            cells.append(cells[-1] if cells and cell.get("hMerge") in TRUE_VALUES else own)
         rows.append(cells)
-    return flow.table(rows, 1 if table.xpath("string(tblPr/@firstRow)") in YES else None)
+    return flow.table(rows, 1 if table.xpath("string(tblPr/@firstRow)") in TRUE_VALUES else None)

@@ -1,24 +1,24 @@
-"""Office's equations on one line. Word, PowerPoint and RTF store them alike."""
+"""Office's equations (OMML) on one line. Word, PowerPoint and RTF store them alike."""
 
 from collections.abc import Callable
 from typing import Any
 
-from ctrlsum_plugin.readers.formats.office.flow import GAP, without_gaps
-from ctrlsum_plugin.readers.notation import fraction, grouped, root
+from ctrlsum_plugin.readers.formats.office.flow import SOFT_SPACE, resolve_soft_spaces
+from ctrlsum_plugin.readers.notation import fraction, parenthesize, root
 
 
 def equation(element: Any, text_of: Callable[[Any], str]) -> str:
-    """`text_of` gives what a run shows."""
+    """The text of an equation. `text_of` gives the visible text of one run."""
 
     def parts(name: str = "*") -> list[str]:
         return [equation(child, text_of) for child in element.iterfind(name)]
 
     def part(name: str) -> str:
-        return without_gaps("".join(parts(name))).strip()
+        return resolve_soft_spaces("".join(parts(name))).strip()
 
     def script(sign: str, name: str) -> str:
         text = part(name).replace("∘", "°")
-        return text if text in ("", "°", "′", "″", "'") else sign + grouped(text) + GAP
+        return text if text in ("", "°", "′", "″", "'") else sign + parenthesize(text) + SOFT_SPACE
 
     def setting(name: str, default: str = "") -> str:
         found = element.find(f"{element.tag}Pr/{name}")
@@ -26,15 +26,19 @@ def equation(element: Any, text_of: Callable[[Any], str]) -> str:
 
     match element.tag:
         case "r":
-            return text_of(element).replace("\u2061", GAP)
+            return text_of(element).replace("\u2061", SOFT_SPACE)
         case "f" if setting("type") == "noBar":
             return f"{part('num')} choose {part('den')}"
         case "f":
-            return GAP + fraction(*sides) + GAP if any(sides := (part("num"), part("den"))) else ""
+            return (
+                SOFT_SPACE + fraction(*sides) + SOFT_SPACE
+                if any(sides := (part("num"), part("den")))
+                else ""
+            )
         case "rad":
-            return root(part("e"), part("deg")) + GAP
+            return root(part("e"), part("deg")) + SOFT_SPACE
         case "sSup" | "sSub" | "sSubSup":
-            base = grouped(part("e")) if element.find("e/f") is not None else part("e")
+            base = parenthesize(part("e")) if element.find("e/f") is not None else part("e")
             return base + script("_", "sub") + script("^", "sup")
         case "sPre":
             return " " + script("_", "sub") + script("^", "sup") + part("e")
@@ -48,7 +52,7 @@ def equation(element: Any, text_of: Callable[[Any], str]) -> str:
         case "acc" | "bar":
             return part("e") + setting("chr", "\u0302" if element.tag == "acc" else "\u0305")
         case "func":
-            return GAP + GAP.join(parts())
+            return SOFT_SPACE + SOFT_SPACE.join(parts())
         case "m" | "mr" | "eqArr" | "oMathPara":
             return (", " if element.tag == "mr" else "; ").join(filter(None, parts()))
         case "phant" if setting("show") in ("0", "off", "false"):

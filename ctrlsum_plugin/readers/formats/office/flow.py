@@ -1,4 +1,8 @@
-"""What the office formats share: runs of text become paragraphs, lists and tables."""
+"""The text flow that the office formats share.
+
+Each reader yields a stream of `Run`, `ParagraphEnd` and `Block`. `build_blocks` joins the runs into
+paragraphs, and `write_document` passes the blocks to the builder.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,13 +14,13 @@ from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.readers.builder import (
     DocumentBuilder,
     may_be_heading,
-    spaced,
+    normalize_spaces,
     unmarked_headings,
 )
 from ctrlsum_plugin.readers.notation import subscript, superscript
-from ctrlsum_plugin.readers.notation.symbols import PROMPT, in_font
+from ctrlsum_plugin.readers.notation.symbols import FORM_PROMPT, map_symbol_font
 
-GAP = "\0"
+SOFT_SPACE = "\0"
 """A space that is written only between two words or numbers, as in `2 3/4`."""
 _BOLD_LEVEL = 10
 # Whole names only: a "Code of Conduct" is prose. Word stores its own styles' names in English.
@@ -26,18 +30,19 @@ _STYLES: dict[Kind, str] = {
     "caption": r"(\w+ )?caption",
 }
 _BULLET = re.compile(r"^\s*[•▪■◦●○·➢►◆♦❖]\s+")
-# A sentence runs over a line break before a small letter, or after a long line with no stop.
+# A sentence continues over a line break before a lower-case letter, or after a long line with no
+# full stop.
 _SENTENCE_BREAK = re.compile(r"(?<!.{40}[\w,])\n(?![a-z])")
 
 
 class Run(NamedTuple):
     text: str
-    height: int = 0
-    """1 above the line, and -1 below it."""
+    shift: int = 0
+    """It is 1 for a superscript and -1 for a subscript."""
     is_bold: bool = False
 
 
-class End(NamedTuple):
+class ParagraphEnd(NamedTuple):
     """The end of a paragraph, with the names of its style and of those that it is based on."""
 
     styles: Sequence[str] = ()
@@ -45,7 +50,7 @@ class End(NamedTuple):
     label: str = ""
     """A list item's number or bullet."""
     depth: int = 1
-    """Of a list item, from 1."""
+    """How deeply a list item is nested, from 1."""
 
 
 class Block(NamedTuple):
@@ -54,41 +59,41 @@ class Block(NamedTuple):
     text: str = ""
     kind: Kind = "body"
     level: int = 0
-    """-1 for the document's title."""
+    """The level of a heading. It is -1 for the document's title."""
     rows: Sequence[Sequence[str]] = ()
     headers: int | None = None
     unread: str = ""
     list_depth: int | None = None
 
 
-Piece = Run | End | Block
+Content = Run | ParagraphEnd | Block
 Cell = list[Block] | None
-"""None is a place that the cell above it covers. A wide cell is given once for each column."""
+"""None stands where the cell above is merged down. A wide cell is given once for each column."""
 PICTURE = Block(unread="pictures")
 ARROW = Block(unread="what arrows link")
-FAINT = Block(unread="text that is tiny, covered or of the colour behind it")
+ILLEGIBLE = Block(unread="text that is tiny, covered or of the colour behind it")
 OBJECT = (Run("[…]"), Block(unread="embedded objects, each shown as […]"))
 
 
-def blocks_of(pieces: Iterable[Piece], kind: Kind = "body") -> list[Block]:
+def build_blocks(contents: Iterable[Content], kind: Kind = "body") -> list[Block]:
     """Join runs into paragraphs. A box or note inside a paragraph comes after it."""
     blocks: list[Block] = []
     runs: list[Run] = []
     anchored: list[Block] = []
-    for piece in chain(pieces, [End()]):
-        if isinstance(piece, Run):
-            if runs or piece.text.strip():
-                runs.append(piece)
-        elif isinstance(piece, Block):
-            (anchored if runs else blocks).append(piece)
+    for content in chain(contents, [ParagraphEnd()]):
+        if isinstance(content, Run):
+            if runs or content.text.strip():
+                runs.append(content)
+        elif isinstance(content, Block):
+            (anchored if runs else blocks).append(content)
         else:
-            blocks += _paragraph(runs, piece) + anchored
+            blocks += _paragraph(runs, content) + anchored
             runs, anchored = [], []
     return [each._replace(kind=kind) if each.kind == "body" else each for each in blocks]
 
 
 def table(rows: list[list[Cell]], headers: int | None) -> list[Block]:
-    """A table that holds others, or that has one column, only lays out the page."""
+    """The blocks of a table. One with nested tables or one column is only a layout."""
     inside = [b for cell in {id(c): c for c in chain(*rows)}.values() for b in cell or ()]
     if any(block.rows for block in inside) or all(len(row) < 2 for row in rows):
         return inside
@@ -102,57 +107,67 @@ def table(rows: list[list[Cell]], headers: int | None) -> list[Block]:
         above = texts[-1] + [""] * len(row)
         own = {key: _cell(cell or []) for key, cell in {id(cell): cell for cell in row}.items()}
         texts.append([above[n] if cell is None else own[id(cell)] for n, cell in enumerate(row)])
-    if len(rows) > 2 and _heads_headers(texts[1], texts[2]):
+    if len(rows) > 2 and _has_subheaders(texts[1], texts[2]):
         headers = max(2, headers or 0)
     others = [block for block in inside if block.unread or block.kind == "footnote"]
     return [Block(rows=texts[1:], headers=headers), *others]
 
 
-def running_head(pieces: Iterable[Piece]) -> list[Block]:
-    """The words of a header or footer, which may be laid out as a table. A page's number goes."""
-    blocks = blocks_of(pieces)
+def running_head(contents: Iterable[Content]) -> list[Block]:
+    """The text of a header or footer, which may be a table, without a bare page number."""
+    blocks = build_blocks(contents)
     texts = (" ".join([block.text, *chain(*block.rows)]).strip() for block in blocks)
     return [Block(text, "boilerplate") for text in texts if any(map(str.isalpha, text))]
 
 
-def field(instruction: str) -> Sequence[Piece]:
+def field(instruction: str) -> Sequence[Content]:
     """What one of Word's fields shows without storing it: a symbol, or an old equation."""
     if found := re.match(r"""\s*SYMBOL (\d{2,3})\b.*?\\f "([^"]*)""", instruction):
-        return [Run(in_font(chr(int(found[1])), found[2]))]
+        return [Run(map_symbol_font(chr(int(found[1])), found[2]))]
     return OBJECT if re.match(r"\s*EQ\b", instruction) else ()
 
 
-def faint(text: str) -> Piece:
-    """What stands for text that cannot be made out."""
-    return FAINT if text.strip() else Run(text)
+def illegible(text: str) -> Content:
+    """What replaces illegible text: a note, unless it is only white space."""
+    return ILLEGIBLE if text.strip() else Run(text)
 
 
-def height(offset: float, least: float = 4) -> int:
-    """Text is also moved a little only to align it. Word's unit is half a point."""
+def shift(offset: float, least: float = 4) -> int:
+    """The shift of a run that is offset, in half-points. A small offset only aligns the text."""
     return (offset >= least) - (offset <= -least)
 
 
-def plain(pieces: Iterable[Any]) -> str:
-    """RTF stores a rare character as the two halves of UTF-16, which are joined here."""
-    text = "".join(piece.text for piece in pieces if isinstance(piece, Run))
+def plain(contents: Iterable[Any]) -> str:
+    """The text of the runs. RTF may store a character as two UTF-16 surrogates, joined here."""
+    text = "".join(content.text for content in contents if isinstance(content, Run))
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def without_gaps(text: str) -> str:
-    return re.sub(rf"(?<=\w){GAP}+(?=\w)", " ", text).replace(GAP, "")
+def resolve_soft_spaces(text: str) -> str:
+    return re.sub(rf"(?<=\w){SOFT_SPACE}+(?=\w)", " ", text).replace(SOFT_SPACE, "")
 
 
-def numbered(counts: dict[int, int], depth: int, levels: dict[int, tuple[str, int]]) -> list[str]:
-    """Count an item, and spell its number at each level. A level is a form and a first number."""
+def count_list_item(
+    counts: dict[int, int], depth: int, levels: dict[int, tuple[str, int]]
+) -> list[str]:
+    """Count a list item, and return its formatted number at each level.
+
+    `levels` gives the number format and the first number of each level.
+    """
     counts[depth] = counts[depth] + 1 if depth in counts else levels.get(depth, ("1", 1))[1]
     for deeper in [level for level in counts if level > depth]:
         del counts[deeper]
     forms = (levels.get(level, ("1", 1)) for level in range(depth + 1))
-    return [_spelt(counts.setdefault(n, start), form) for n, (form, start) in enumerate(forms)]
+    return [
+        _format_number(counts.setdefault(n, start), form) for n, (form, start) in enumerate(forms)
+    ]
 
 
 def write_document(blocks: list[Block], builder: DocumentBuilder) -> None:
-    """Notes and running heads go last. Where no heading is marked, short lines may be headings."""
+    """Write a whole document, with its footnotes and running heads last.
+
+    If it marks no headings, short lines may be taken for them.
+    """
     body, boxed = (sum(len(b.text) for b in blocks if b.kind == k) for k in ("body", "sidebar"))
     # A newsletter can have all its articles in boxes, and their headings too.
     blocks = [
@@ -162,7 +177,7 @@ def write_document(blocks: list[Block], builder: DocumentBuilder) -> None:
     blocks = [block for block in blocks if block.kind != "boilerplate"]
     blocks = [*sorted(blocks, key=lambda block: block.kind == "footnote"), *repeated.values()]
     if not any(block.level for block in blocks):
-        for index in unmarked_headings([spaced(block.text) for block in blocks]):
+        for index in unmarked_headings([normalize_spaces(block.text) for block in blocks]):
             blocks[index] = blocks[index]._replace(level=_BOLD_LEVEL + bool(index))
     if unread := write(blocks, builder):
         builder.notes.append(f"not read: {'; '.join(unread)}")
@@ -186,15 +201,15 @@ def write(blocks: list[Block], builder: DocumentBuilder, **marks: Any) -> list[s
     )
 
 
-def _paragraph(runs: list[Run], end: End) -> list[Block]:
-    groups = groupby((run for run in runs if run.text), lambda run: run.height)
+def _paragraph(runs: list[Run], end: ParagraphEnd) -> list[Block]:
+    groups = groupby((run for run in runs if run.text), lambda run: run.shift)
     parts = [(side, plain(group)) for side, group in groups]
     text = ""
     for (side, part), (_, after) in zip(parts, [*parts[1:], (0, "")], strict=False):
         if side:
             part = superscript(part, text, after) if side > 0 else subscript(part, text)
         text += part
-    if not (text := PROMPT.sub("", without_gaps(text))).strip():
+    if not (text := FORM_PROMPT.sub("", resolve_soft_spaces(text))).strip():
         return []
     names = [name.lower() for name in end.styles] or [""]
     kinds = [kind for kind, style in _STYLES.items() if re.fullmatch(style, names[0])]
@@ -202,13 +217,13 @@ def _paragraph(runs: list[Run], end: End) -> list[Block]:
     level = -1 if names[0] == "title" else end.level or next(named, 0)
     text = f"{end.label} {text}".strip()
     if not level and all(run.is_bold or not run.text.strip() for run in runs):
-        level = _BOLD_LEVEL * may_be_heading(spaced(text).removesuffix("?"))
+        level = _BOLD_LEVEL * may_be_heading(normalize_spaces(text).removesuffix("?"))
     depth = end.depth if end.label else None
     return [Block(text, kinds[0] if kinds else "body", level, list_depth=depth)]
 
 
-def _heads_headers(top: list[str], second: list[str]) -> bool:
-    """Whether wide headers have narrower ones under them, and the other headers have none."""
+def _has_subheaders(top: list[str], second: list[str]) -> bool:
+    """Whether the second row holds subheaders under merged cells of the first, and only there."""
     groups = groupby(zip(top, second, strict=False), lambda pair: pair[0])
     under = [(name, {text for _, text in pairs} - {"", name}) for name, pairs in groups]
     counts = {len(texts) for name, texts in under if name}
@@ -219,8 +234,8 @@ def _cell(blocks: list[Block]) -> str:
     return "\n".join(_BULLET.sub("", b.text) for b in blocks if b.text and b.kind != "footnote")
 
 
-def _spelt(number: int, form: str) -> str:
-    """In the form `1`, `a`, `A`, `i` or `I`."""
+def _format_number(number: int, form: str) -> str:
+    """Write a number in the format `1`, `a`, `A`, `i` or `I`."""
     text = str(number)
     if form in ("a", "A") and 0 < number < 400:
         text = ascii_lowercase[(number - 1) % 26] * ((number + 25) // 26)

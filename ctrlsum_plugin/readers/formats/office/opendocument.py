@@ -7,12 +7,19 @@ from typing import Any
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.html.mathml import formula
 from ctrlsum_plugin.readers.formats.office import colours, flow
-from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
-from ctrlsum_plugin.readers.formats.office.package import Package, discard, resolved
-from ctrlsum_plugin.readers.notation.symbols import in_font
+from ctrlsum_plugin.readers.formats.office.flow import (
+    Block,
+    Cell,
+    Content,
+    ParagraphEnd,
+    Run,
+    build_blocks,
+)
+from ctrlsum_plugin.readers.formats.office.package import Package, discard, resolve_part
+from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
 
-Look = dict[str, str]
-_UNSEEN = (
+Formatting = dict[str, str]
+_HIDDEN = (
     "//*[self::tracked-changes or self::annotation or self::placeholder or self::note-citation]",
     "//*[self::ruby-text or self::number or self::desc or self::script]",
     "//*[contains(name(), '-source') or @showing-place-holder = 'true']",
@@ -28,7 +35,7 @@ _BACKDROP = (
     "@fill != 'none' or starts-with(@background-color, '#')] or //style[*/@run-through = "
     "'background'][@name = //*[not(*/@text-path = 'true')]/@style-name]"
 )
-"""Whether something may lie behind any text, so that no colour can be said to hide it."""
+"""Tests whether a picture or a fill may lie behind any text, so its background is unknown."""
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
 _SHAPES = ("text-box", "custom-shape", "rect", "ellipse", "circle", "caption", "line", "polygon")
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text", "frame": "graphic"}
@@ -40,18 +47,21 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
         raise ValueError("it is not a text")
     common = package.xml("styles.xml", b"<none/>")
     for part in (root, common):
-        discard(part, *_UNSEEN)
-    is_backed = root.xpath(_BACKDROP) or common.xpath(_BACKDROP)
-    page = {"paper": colours.UNKNOWN if is_backed else colours.WHITE}
-    blocks = blocks_of(_Text(package, common, root).pieces(body, page))
-    margins, used = _Text(package, common, common), {"Standard", *root.xpath("//@master-page-name")}
+        discard(part, *_HIDDEN)
+    has_backdrop = root.xpath(_BACKDROP) or common.xpath(_BACKDROP)
+    page = {"background": colours.UNKNOWN if has_backdrop else colours.WHITE}
+    blocks = build_blocks(_OdtReader(package, common, root).contents(body, page))
+    margins, used = (
+        _OdtReader(package, common, common),
+        {"Standard", *root.xpath("//@master-page-name")},
+    )
     for head in common.xpath(_RUNNING_HEADS):
         if head.getparent().get("name") in used:
-            blocks += flow.running_head(margins.pieces(head, page))
+            blocks += flow.running_head(margins.contents(head, page))
     flow.write_document(blocks, builder)
 
 
-class _Text:
+class _OdtReader:
     def __init__(self, package: Package, common: Any, root: Any) -> None:
         self._package = package
         found = [*common.iterfind("styles/*"), *root.iterfind("automatic-styles/*")]
@@ -62,30 +72,35 @@ class _Text:
         self._counts: dict[Any, dict[int, int]] = {}
         self._style = cache(self._resolve_style)
 
-    def pieces(self, element: Any, inherited: Look) -> Iterator[Piece]:
+    def contents(self, element: Any, inherited: Formatting) -> Iterator[Content]:
         """What an element shows, in order. `inherited` is the formatting around it."""
-        names, look = self._look(element, inherited)
-        if element.tag not in ("p", "h", "span", "a") and _is_unseen(look):
+        names, formatting = self._formatting(element, inherited)
+        if element.tag not in ("p", "h", "span", "a") and _is_hidden(formatting):
             return
         match element.tag:
             case "p" | "h":
-                yield from self._inside(element, look)
+                yield from self._children(element, formatting)
                 level = int(element.get("outline-level", 1)) if element.tag == "h" else 0
-                label = "" if _is_unseen(look) else self._label(element, level)
-                yield End(names, level, label, len(list(element.iterancestors("list"))))
+                label = "" if _is_hidden(formatting) else self._label(element, level)
+                yield ParagraphEnd(names, level, label, len(list(element.iterancestors("list"))))
             case "table":
-                yield from self._table(element, look)
+                yield from self._table(element, formatting)
             case "note":
-                yield Run(flow.GAP)
-                yield from blocks_of(self._inside(element, {"paper": look["paper"]}), "footnote")
+                yield Run(flow.SOFT_SPACE)
+                yield from build_blocks(
+                    self._children(element, {"background": formatting["background"]}), "footnote"
+                )
             case tag if tag in _SHAPES:
-                yield from blocks_of(self._inside(element, look), "sidebar")
+                yield from build_blocks(self._children(element, formatting), "sidebar")
             case tag if tag in _CHARACTERS:
                 yield Run(_CHARACTERS[tag])
             case "image":
                 yield flow.PICTURE
             case "connector":
-                yield from (flow.ARROW, *blocks_of(self._inside(element, look), "sidebar"))
+                yield from (
+                    flow.ARROW,
+                    *build_blocks(self._children(element, formatting), "sidebar"),
+                )
             case "object" | "object-ole":
                 yield from self._object(element)
             case "control" if (control := self._controls.get(element.get("control"))) is not None:
@@ -93,31 +108,39 @@ class _Text:
             case "fieldmark":
                 yield Run(_choice(element))
             case tag if tag != "forms":
-                yield from self._inside(element, look)
+                yield from self._children(element, formatting)
 
-    def _look(self, element: Any, inherited: Look) -> tuple[list[str], Look]:
+    def _formatting(self, element: Any, inherited: Formatting) -> tuple[list[str], Formatting]:
         family = _FAMILIES.get(element.tag, element.tag)
         names, style = self._style(family, element.get("style-name"))
         # A box takes no formatting from its anchor, and may stand on another drawing.
-        is_box = family == "graphic" and element.tag != "text-box" and not _is_unseen(inherited)
-        return names, ({"paper": colours.UNKNOWN} if is_box else inherited) | style
+        is_box = family == "graphic" and element.tag != "text-box" and not _is_hidden(inherited)
+        return names, ({"background": colours.UNKNOWN} if is_box else inherited) | style
 
-    def _inside(self, element: Any, look: Look) -> Iterator[Piece]:
-        font = self._fonts.get(look.get("font-name")) or look.get("font-family", "")
-        position = look.get("text-position", "0").split()[0].rstrip("%")
-        height = {"super": 1, "sub": -1}.get(position) or flow.height(float(position), 10)
-        is_automatic = "true" in (look.get("use-window-font-color"), look.get("text-outline"))
-        ink, size = "" if is_automatic else look.get("color", ""), look.get("font-size", "")
-        is_faint = colours.is_faint(ink, look["paper"], float(size[:-2]) if "pt" in size else 10)
+    def _children(self, element: Any, formatting: Formatting) -> Iterator[Content]:
+        font = self._fonts.get(formatting.get("font-name")) or formatting.get("font-family", "")
+        position = formatting.get("text-position", "0").split()[0].rstrip("%")
+        shift = {"super": 1, "sub": -1}.get(position) or flow.shift(float(position), 10)
+        is_automatic = "true" in (
+            formatting.get("use-window-font-color"),
+            formatting.get("text-outline"),
+        )
+        foreground, size = (
+            "" if is_automatic else formatting.get("color", ""),
+            formatting.get("font-size", ""),
+        )
+        is_illegible = colours.is_illegible(
+            foreground, formatting["background"], float(size[:-2]) if "pt" in size else 10
+        )
         for child in element.xpath("node()", smart_strings=False):
             if not isinstance(child, str):
-                yield from self.pieces(child, look)
-            elif not _is_unseen(look):
-                text = in_font(child.replace("\n", " "), font)
-                is_bold = look.get("font-weight") == "bold"
-                yield flow.faint(text) if is_faint else Run(text, height, is_bold)
+                yield from self.contents(child, formatting)
+            elif not _is_hidden(formatting):
+                text = map_symbol_font(child.replace("\n", " "), font)
+                is_bold = formatting.get("font-weight") == "bold"
+                yield flow.illegible(text) if is_illegible else Run(text, shift, is_bold)
 
-    def _table(self, table: Any, look: Look) -> list[Block]:
+    def _table(self, table: Any, formatting: Formatting) -> list[Block]:
         rows: list[list[Cell]] = []
         for row in table.xpath("table-row | */table-row"):
             cells: list[Cell] = []
@@ -125,16 +148,18 @@ class _Text:
             for cell in row:
                 own: Cell = cells[-1] if len(cells) < reach else None
                 if cell.tag == "table-cell":
-                    own = blocks_of(self.pieces(cell, self._look(row, look)[1]))
+                    own = build_blocks(self.contents(cell, self._formatting(row, formatting)[1]))
                     reach = len(cells) + int(cell.get("number-columns-spanned", 1))
-                cells += [own] * self._package.counted(int(cell.get("number-columns-repeated", 1)))
+                cells += [own] * self._package.count_tags(
+                    int(cell.get("number-columns-repeated", 1))
+                )
             rows.append(cells)
         return flow.table(rows, len(table.findall("table-header-rows/table-row")) or None)
 
-    def _object(self, element: Any) -> Iterator[Piece]:
-        root = self._package.xml(resolved(f"{element.get('href')}/content.xml", ""), b"<none/>")
+    def _object(self, element: Any) -> Iterator[Content]:
+        root = self._package.xml(resolve_part(f"{element.get('href')}/content.xml", ""), b"<none/>")
         if formulas := [*element.iter("math"), *root.iter("math")]:
-            yield Run(flow.GAP + formula(formulas[0]) + flow.GAP)
+            yield Run(flow.SOFT_SPACE + formula(formulas[0]) + flow.SOFT_SPACE)
         elif root.find("body/chart") is not None:
             titles = root.xpath("//title/p | //subtitle/p")
             yield from (Block("".join(each.itertext()), "caption") for each in titles)
@@ -163,16 +188,16 @@ class _Text:
         forms = {
             n: (e.get("num-format", ""), int(e.get("start-value", 1))) for n, e in levels.items()
         }
-        numbers, own = flow.numbered(counts, depth, forms), levels.get(depth, {})
+        numbers, own = flow.count_list_item(counts, depth, forms), levels.get(depth, {})
         if not own.get("num-format"):
             return "" if level else "•"
         number = ".".join(numbers[-int(own.get("display-levels", 1)) :])
         return own.get("num-prefix", "") + number + own.get("num-suffix", "")
 
-    def _resolve_style(self, family: str, key: str | None) -> tuple[list[str], Look]:
-        """The names of a style and of those that it is based on, and the look that they give."""
+    def _resolve_style(self, family: str, key: str | None) -> tuple[list[str], Formatting]:
+        """The names of a style and of its ancestors, and the formatting that they give together."""
         names: list[str] = []
-        look: Look = {}
+        formatting: Formatting = {}
         for _ in self._styles:
             if not key or (style := self._styles.get((family, key))) is None:
                 break
@@ -182,16 +207,19 @@ class _Text:
             for colour in style.xpath(
                 "*/@background-color[. != 'transparent'] | *[@fill = 'solid']/@fill-color"
             ):
-                own["paper"] = colour
+                own["background"] = colour
             if style.xpath("*/background-image/@href or */@fill[. != 'solid' and . != 'none']"):
-                own["paper"] = colours.UNKNOWN
-            look = own | look
+                own["background"] = colours.UNKNOWN
+            formatting = own | formatting
             key = style.get("parent-style-name")
-        return names, look
+        return names, formatting
 
 
-def _is_unseen(look: Look) -> bool:
-    return look.get("display") == "none" or look.get("text-line-through-style", "none") != "none"
+def _is_hidden(formatting: Formatting) -> bool:
+    return (
+        formatting.get("display") == "none"
+        or formatting.get("text-line-through-style", "none") != "none"
+    )
 
 
 def _answer(control: Any) -> str:

@@ -33,7 +33,7 @@ class Package:
         return self.xml(names[0] if names else self._links("")["officeDocument"])
 
     def read(self, name: str, default: bytes | None = None) -> bytes:
-        """A part counts against the limits each time, since a file can cite one many times."""
+        """Read a part. It counts against the limits each time, since a file can cite it often."""
         if default is not None and name not in self:
             return default
         part = self._parts[name.lower()]
@@ -44,17 +44,17 @@ class Package:
             raise limits.too_large(self._place, limits.MAX_FILE_BYTES)
         with self._archive.open(part) as file:
             content = file.read(part.file_size)
-        self.counted(content.count(b"<") - content.count(b"</"))
+        self.count_tags(content.count(b"<") - content.count(b"</"))
         return content
 
-    def counted(self, tags: int) -> int:
-        """Hold tags to the limit. So are the columns that a cell spans, each of which is stored."""
+    def count_tags(self, tags: int) -> int:
+        """Count tags against the limit, and return their number. Spanned columns count too."""
         self._tags += max(0, tags)
         limits.check_marks(self._tags, self._place, limits.MAX_WORD_TAGS)
         return tags
 
     def xml(self, name: str, default: bytes | None = None) -> Any:
-        """A part's root. Names lose their namespaces, in which alone Strict files differ.
+        """A part's root element, without namespaces, since Strict files differ only in those.
 
         An attribute that cites another part is given that part's name as its value.
         """
@@ -77,13 +77,13 @@ class Package:
         """The parts that a part cites, both by id and by kind."""
         folder, file = posixpath.split(name)
         return {
-            key: resolved(link.get("Target"), name)
+            key: resolve_part(link.get("Target"), name)
             for link in self.xml(posixpath.join(folder, "_rels", f"{file}.rels"), b"<none/>")
             for key in (link.get("Id"), link.get("Type").rpartition("/")[2])
         }
 
 
-def resolved(target: str, part: str) -> str:
+def resolve_part(target: str, part: str) -> str:
     """The name of the part that a link in another part leads to."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(part), unquote(target))).lstrip("/")
 

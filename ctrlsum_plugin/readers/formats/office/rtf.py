@@ -13,26 +13,33 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.office import colours, flow
 from ctrlsum_plugin.readers.formats.office.equations import equation
-from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
+from ctrlsum_plugin.readers.formats.office.flow import (
+    Block,
+    Cell,
+    Content,
+    ParagraphEnd,
+    Run,
+    build_blocks,
+)
 from ctrlsum_plugin.readers.formats.office.rtf_syntax import Group, parse
-from ctrlsum_plugin.readers.notation.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
 from ctrlsum_plugin.readers.source import Source
 
-Look = dict[str, int]
-_UNSEEN = {"fonttbl", "stylesheet", "colortbl", "info", "annotation", "shprslt", "nonshppict"}
-_UNSEEN |= {"xe", "tc", "txe", "pn", "sn", "listtable", "listoverridetable", "mmathPict"}
+Formatting = dict[str, int]
+_HIDDEN = {"fonttbl", "stylesheet", "colortbl", "info", "annotation", "shprslt", "nonshppict"}
+_HIDDEN |= {"xe", "tc", "txe", "pn", "sn", "listtable", "listoverridetable", "mmathPict"}
 _STARRED = {"shpinst", "shppict", "do", "footnote", "fldinst", "moMath", "moMathPara"}
-"""The groups marked as safe to skip that yet show something."""
+"""The groups that are marked as safe to skip, but that show something."""
 _ANCHORED = {"footnote", "shp", "do", "pict", "object", "moMath", "moMathPara", "fldinst"}
 _CHARACTERS = {"tab": " ", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–"}
 _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "bullet": "•"}
 _CHARACTERS |= {"emspace": " ", "enspace": " ", "qmspace": " ", "nestcell": "; ", "page": "\n"}
 _CODE_PAGES = {2: 42, 77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254}
 _CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
-"""By a font's `fcharset`."""
+"""The code page for each value of a font's `fcharset`."""
 _HIDING = ("v", "deleted", "mvf", "strike", "striked")
-_SHADING = ("highlight", "cb", "chcbpat", "cbpat", "paper")
-"""The colours behind a letter, from the front. 0 is none, and -1 is unknown."""
+_SHADING = ("highlight", "cb", "chcbpat", "cbpat", "background")
+"""The colours behind a letter, from front to back. 0 is none, and -1 is unknown."""
 _RESETS = {
     "plain": (*_HIDING, *_SHADING[:3], "cs", "cf", "f", "fs", "b", "super", "sub", "up", "dn"),
     "pard": ("s", "intbl", "itap", "cbpat", "outlinelevel", "dropcapli"),
@@ -42,11 +49,11 @@ _RESETS = {
 }
 _KEPT = {"uc", *_RESETS["plain"], *_RESETS["pard"]}
 _MAX_LAYOUT = 256
-"""Words that lay out a row. Word allows 63 columns."""
+"""The most control words that may lay out one row. Word allows 63 columns."""
 _TABLE = ("trowd", "trhdr", "clvmrg", "clmrg", "cellx", "cell", "row", "clcbpat", "clshdng")
 
 
-class _Break(NamedTuple):
+class _TableMark(NamedTuple):
     """A control word that shapes a table, or the end of a paragraph outside one."""
 
     word: str
@@ -58,15 +65,15 @@ def read(source: Source) -> DocumentBuilder:
     root = parse(content, source.name)
     # A coloured page, or a shape other than a watermark, may lie behind any text.
     shapes = content.count(b"\\shpfblwtxt1") - content.count(b"WaterMarkObject")
-    page = {"paper": -(shapes > 0 or b"\\background" in content)}
+    page = {"background": -(shapes > 0 or b"\\background" in content)}
     try:
-        flow.write_document(_Rtf(root, source.encoding).blocks(root, page, "body"), builder)
+        flow.write_document(_RtfReader(root, source.encoding).blocks(root, page, "body"), builder)
     except LookupError as error:
         raise InputError(f"{source.name}: {error}; save it again as .docx") from error
     return builder
 
 
-class _Rtf:
+class _RtfReader:
     def __init__(self, root: Group, encoding: str) -> None:
         self._words = root.words
         page = self._words.get("ansicpg") or (10000 if "mac" in self._words else 1252)
@@ -77,7 +84,7 @@ class _Rtf:
             for number, colour in enumerate(_colours(table))
         }
         self._fills, self._column = [0], 0
-        """Of each cell in the row, and of the one that is being laid out."""
+        """The fill of each cell in the current row, and the index of the current cell."""
         self._fonts = {
             font.words["f"]: (font.text.rstrip("; "), font.words)
             for table in root.groups("fonttbl")
@@ -90,65 +97,71 @@ class _Rtf:
             for kind in {"s", "cs"}.intersection(style.words)
         }
 
-    def blocks(self, group: Group, look: Look, kind: Kind) -> list[Block]:
-        return blocks_of(_tabled(self._inside(group, look)), kind)
+    def blocks(self, group: Group, formatting: Formatting, kind: Kind) -> list[Block]:
+        return build_blocks(_group_tables(self._children(group, formatting)), kind)
 
-    def _pieces(self, group: Group, look: Look) -> Iterable[Piece | _Break]:
-        """What a group shows. `look` is the formatting around it."""
+    def _contents(self, group: Group, formatting: Formatting) -> Iterable[Content | _TableMark]:
+        """What a group shows. `formatting` is the formatting around it."""
         name = group.name
-        if name in _UNSEEN or (group.items[:1] == [("*", 1)] and name not in _STARRED):
+        if name in _HIDDEN or (group.items[:1] == [("*", 1)] and name not in _STARRED):
             return ()
-        if name in _ANCHORED and any(map(look.get, _HIDING)):
+        if name in _ANCHORED and any(map(formatting.get, _HIDING)):
             return ()
         match name:
             case "footnote":
-                return Run(flow.GAP), *self.blocks(group, {"paper": look["paper"]}, "footnote")
+                return Run(flow.SOFT_SPACE), *self.blocks(
+                    group, {"background": formatting["background"]}, "footnote"
+                )
             case "shptxt" | "dptxbxtext":
-                return self.blocks(group, {"paper": -1}, "sidebar")
+                return self.blocks(group, {"background": -1}, "sidebar")
             case "shpinst" if _is_hidden(group):
                 return ()
             case "pict" | "sv":
                 return [flow.PICTURE] * (name == "pict" or any(group.groups("pict")))
             case "listtext" | "pntext":
-                label = flow.plain(self._inside(group, look))
+                label = flow.plain(self._children(group, formatting))
                 return [Run(label if re.search(r"\d|\w[.)]", label) else "• ")]
             case "object":
                 return flow.OBJECT
-            case _ if name.startswith("m" if "equation" in look else "moMath"):
-                return [self._equation(group, look)]
+            case _ if name.startswith("m" if "equation" in formatting else "moMath"):
+                return [self._equation(group, formatting)]
             case "fldinst":
-                return self._field(group, look)
+                return self._field(group, formatting)
             case _ if re.fullmatch("(head|foot)er[rlf]?", name):
                 is_shown = {"f": "titlepg", "l": "facingp"}.get(name[6:], "rtf") in self._words
-                pieces = self._inside(group, {"paper": look["paper"]})
-                return flow.running_head(_tabled(pieces)) * is_shown
-        return self._inside(group, look)
+                contents = self._children(group, {"background": formatting["background"]})
+                return flow.running_head(_group_tables(contents)) * is_shown
+        return self._children(group, formatting)
 
-    def _inside(self, group: Group, inherited: Look) -> Iterator[Piece | _Break]:
-        look, skipped = dict(inherited), 0
+    def _children(self, group: Group, inherited: Formatting) -> Iterator[Content | _TableMark]:
+        formatting, skipped = dict(inherited), 0
         for item in group.items:
             if isinstance(item, Group):
-                yield from self._pieces(item, look)
+                yield from self._contents(item, formatting)
             elif isinstance(item, bytes):
-                yield self._run(item[skipped:], look)
+                yield self._run(item[skipped:], formatting)
             elif item[0] == "u":
-                yield self._run(chr(item[1] % 0x10000), look)
+                yield self._run(chr(item[1] % 0x10000), formatting)
             elif item[0] in _CHARACTERS:
-                yield self._run(_CHARACTERS[item[0]], look)
+                yield self._run(_CHARACTERS[item[0]], formatting)
             elif item[0] in ("par", "sect", "\n", "\r"):
-                if not (look.get("dropcapli") or look.get("deleted") or look.get("v")):
-                    name = self._styles.get(("s", look.get("s", 0)), ("", {}))[0]
-                    yield End([name], (look.get("outlinelevel", 9) + 1) % 10)
-                    yield _Break("par", look.get("intbl", 0))
+                if not (
+                    formatting.get("dropcapli") or formatting.get("deleted") or formatting.get("v")
+                ):
+                    name = self._styles.get(("s", formatting.get("s", 0)), ("", {}))[0]
+                    yield ParagraphEnd([name], (formatting.get("outlinelevel", 9) + 1) % 10)
+                    yield _TableMark("par", formatting.get("intbl", 0))
             elif item[0] in _TABLE:
                 self._shade(*item)
-                yield _Break(*item)
+                yield _TableMark(*item)
             elif item[0] in _KEPT or item[0] in _RESETS:
-                look = {k: v for k, v in look.items() if k not in _RESETS.get(item[0], ())}
+                formatting = {
+                    k: v for k, v in formatting.items() if k not in _RESETS.get(item[0], ())
+                }
                 words = self._styles.get(item, ("", {}))[1] | dict([item])
-                look |= {word: words[word] for word in _KEPT.intersection(words)}
+                formatting |= {word: words[word] for word in _KEPT.intersection(words)}
             # A Unicode character is followed by a stand-in for older programs.
-            skipped = look.get("uc", 1) if isinstance(item, tuple) and item[0] == "u" else 0
+            skipped = formatting.get("uc", 1) if isinstance(item, tuple) and item[0] == "u" else 0
 
     def _shade(self, word: str, number: int) -> None:
         if word == "trowd":
@@ -160,47 +173,55 @@ class _Rtf:
         elif word in ("clcbpat", "clshdng") and number:
             self._fills[-1] = number if word == "clcbpat" and not self._fills[-1] else -1
 
-    def _is_faint(self, look: Look) -> bool:
-        fills = [look.get(word, 0) for word in _SHADING]
-        if look.get("intbl"):
-            is_known = self._column + 1 < len(self._fills) and look.get("itap", 1) < 2
+    def _is_illegible(self, formatting: Formatting) -> bool:
+        fills = [formatting.get(word, 0) for word in _SHADING]
+        if formatting.get("intbl"):
+            is_known = self._column + 1 < len(self._fills) and formatting.get("itap", 1) < 2
             fills.insert(-1, self._fills[self._column] if is_known else -1)
-        paper = next((self._colours.get(n, "") for n in fills if n), colours.WHITE)
+        background = next((self._colours.get(n, "") for n in fills if n), colours.WHITE)
         # The automatic colour turns white on dark shading, but not on a highlight.
-        ink = self._colours.get(look.get("cf", 0)) or colours.BLACK * bool(fills[0])
-        return colours.is_faint(ink, paper, (look.get("fs") or 20) / 2)
+        foreground = self._colours.get(formatting.get("cf", 0)) or colours.BLACK * bool(fills[0])
+        return colours.is_illegible(foreground, background, (formatting.get("fs") or 20) / 2)
 
-    def _run(self, text: str | bytes, look: Look) -> Piece:
-        font, words = self._fonts.get(look.get("f", self._words.get("deff", 0)), ("", {}))
+    def _run(self, text: str | bytes, formatting: Formatting) -> Content:
+        font, words = self._fonts.get(formatting.get("f", self._words.get("deff", 0)), ("", {}))
         if isinstance(text, bytes):
             page = words.get("cpg") or _CODE_PAGES.get(words.get("fcharset", 0))
-            text = in_font(text.decode(_codec(page) if page else self._encoding, "replace"), font)
+            text = map_symbol_font(
+                text.decode(_codec(page) if page else self._encoding, "replace"), font
+            )
         elif "\uf000" <= text < "\uf100":
-            text = in_font(text, font)
-        text = "" if any(map(look.get, _HIDING)) else text
-        height = look.get("super", 0) - look.get("sub", 0)
-        height = height or flow.height(look.get("up", 0) - look.get("dn", 0))
-        return flow.faint(text) if self._is_faint(look) else Run(text, height, bool(look.get("b")))
+            text = map_symbol_font(text, font)
+        text = "" if any(map(formatting.get, _HIDING)) else text
+        shift = formatting.get("super", 0) - formatting.get("sub", 0)
+        shift = shift or flow.shift(formatting.get("up", 0) - formatting.get("dn", 0))
+        return (
+            flow.illegible(text)
+            if self._is_illegible(formatting)
+            else Run(text, shift, bool(formatting.get("b")))
+        )
 
-    def _field(self, group: Group, look: Look) -> Iterator[Piece]:
+    def _field(self, group: Group, formatting: Formatting) -> Iterator[Content]:
         """A field whose result is not stored: a symbol, a tick box or a drop-down list."""
-        yield from flow.field(flow.plain(self._inside(group, look)))
+        yield from flow.field(flow.plain(self._children(group, formatting)))
         for form in (each for each in group.descendants() if "fftype" in each.words):
-            # 25 stands for no answer.
+            # The value 25 means that there is no answer, so the default shows.
             answer = form.words.get("ffres", 25)
             answer = form.words.get("ffdefres", 0) if answer == 25 else answer
             if form.words["fftype"] == 1:
                 yield Run("☒" if answer else "☐")
             for entry in list(form.groups("ffl"))[answer : answer + 1]:
-                yield Run(flow.plain(self._inside(entry, look)))
+                yield Run(flow.plain(self._children(entry, formatting)))
 
-    def _equation(self, group: Group, look: Look) -> Any:
-        """Build it as Word stores it: the group `mnum` is the element `num`."""
+    def _equation(self, group: Group, formatting: Formatting) -> Any:
+        """Rebuild an equation as Word stores it, where the group `mnum` is the element `num`."""
         element = etree.Element(group.name[1:])
-        inside = list(self._inside(group, look | {"equation": 1}))
+        inside = list(self._children(group, formatting | {"equation": 1}))
         element.extend(filter(etree.iselement, inside))
         element.set("val", re.sub(r"[\0-\x1f\ufffe\uffff]", " ", flow.plain(inside)))
-        return element if "equation" in look else Run(equation(element, lambda r: r.get("val")))
+        return (
+            element if "equation" in formatting else Run(equation(element, lambda r: r.get("val")))
+        )
 
 
 def _codec(page: int) -> str:
@@ -208,7 +229,7 @@ def _codec(page: int) -> str:
 
 
 def _colours(table: Group) -> Iterator[list[int]]:
-    """A semicolon ends each."""
+    """The red, green and blue of each entry in the colour table. A semicolon ends an entry."""
     colour: list[int] = []
     for item in table.items:
         if isinstance(item, bytes):
@@ -220,7 +241,7 @@ def _colours(table: Group) -> Iterator[list[int]]:
 
 
 def _entries(table: Group) -> Iterator[Group]:
-    """Each font. macOS lists them with no braces between them."""
+    """The entries of the font table. macOS writes them with no braces between them."""
     yield from (group for group in table.groups() if "f" in group.words)
     starts = [n for n, item in enumerate(table.items) if isinstance(item, tuple) and item[0] == "f"]
     yield from (Group(table.items[a:b]) for a, b in pairwise([*starts, len(table.items)]))
@@ -231,33 +252,33 @@ def _is_hidden(shape: Group) -> bool:
     return ["fHidden", "1"] in settings
 
 
-def _tabled(pieces: Iterable[Piece | _Break]) -> Iterator[Piece]:
+def _group_tables(contents: Iterable[Content | _TableMark]) -> Iterator[Content]:
     """Gather cells into tables. RTF marks only where a cell or a row ends."""
-    waiting: list[Piece] = []
+    waiting: list[Content] = []
     cells: list[Cell] = []
-    layout: list[_Break] = []
-    rows: list[tuple[list[Cell], list[_Break]]] = []
-    for piece in pieces:
-        if not isinstance(piece, _Break):
-            waiting.append(piece)
-        elif piece.word == "cell":
-            cells.append(blocks_of(waiting))
+    layout: list[_TableMark] = []
+    rows: list[tuple[list[Cell], list[_TableMark]]] = []
+    for content in contents:
+        if not isinstance(content, _TableMark):
+            waiting.append(content)
+        elif content.word == "cell":
+            cells.append(build_blocks(waiting))
             waiting = []
-        elif piece.word == "row":
+        elif content.word == "row":
             rows.append((cells, layout[-_MAX_LAYOUT:]))
             cells = []
-        elif piece.word == "trowd":
+        elif content.word == "trowd":
             layout = []
-        elif piece.word != "par":
-            layout.append(piece)
-        elif not (piece.number or cells):
+        elif content.word != "par":
+            layout.append(content)
+        elif not (content.number or cells):
             yield from (*_table(rows), *waiting)
             rows, waiting = [], []
     yield from (*_table([*rows, (cells, layout)] if cells else rows), *waiting)
 
 
-def _table(rows: list[tuple[list[Cell], list[_Break]]]) -> list[Block]:
-    """A cell spans the columns of the fullest row whose middles lie between its edges."""
+def _table(rows: list[tuple[list[Cell], list[_TableMark]]]) -> list[Block]:
+    """Build a table. A cell spans those columns of the fullest row whose middles it covers."""
     edges = [[each.number for each in layout if each.word == "cellx"] for _, layout in rows]
     middles = [
         (left + right) / 2 for left, right in pairwise([0, *max(edges, key=len, default=[])])
@@ -272,5 +293,5 @@ def _table(rows: list[tuple[list[Cell], list[_Break]]]) -> list[Block]:
             own = None if "clvmrg" in mark else row[-1] if row and "clmrg" in mark else cell
             row += [own] * max(1, bisect(middles, right) - len(row))
         grid.append(row)
-    headers = sum(_Break("trhdr", 1) in layout for cells, layout in rows if cells)
+    headers = sum(_TableMark("trhdr", 1) in layout for cells, layout in rows if cells)
     return flow.table(grid, headers or None)

@@ -21,7 +21,7 @@ class Group:
 
     @property
     def words(self) -> dict[str, int]:
-        """Its own control words, in order. One without a number has 1."""
+        """The group's own control words, in order. One without a number has the value 1."""
         return dict(item for item in self.items if isinstance(item, tuple))
 
     @property
@@ -45,7 +45,7 @@ def parse(content: bytes, place: str) -> Group:
     while position >= 0 and (token := _TOKEN.match(content, position)):
         word, number, text, sign = token.groups()
         position, items = token.end(), stack[-1].items
-        # A row is filled out to the width of its table.
+        # A row counts for more, because it is padded to the width of its table.
         count += 50 if word == b"row" else 1
         check_marks(count, place, MAX_WORD_TAGS)
         if word == b"bin":

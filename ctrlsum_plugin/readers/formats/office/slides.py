@@ -5,20 +5,21 @@ from typing import Any, NamedTuple
 
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.office import colours
-from ctrlsum_plugin.readers.formats.office.colours import CLEAR, UNKNOWN
-from ctrlsum_plugin.readers.formats.office.drawing import YES, Scene, drawn
-from ctrlsum_plugin.readers.formats.office.flow import FAINT, Block, blocks_of, write
+from ctrlsum_plugin.readers.formats.office.colours import TRANSPARENT, UNKNOWN
+from ctrlsum_plugin.readers.formats.office.drawing import TRUE_VALUES, DrawingContext, read_drawing
+from ctrlsum_plugin.readers.formats.office.flow import ILLEGIBLE, Block, build_blocks, write
 from ctrlsum_plugin.readers.formats.office.package import Package, discard
 
 _SHAPES = "cSld/spTree/*"
-_UNSEEN = ("//*[*/cNvPr[@hidden = 1 or @hidden = 'true']]", "//Fallback")
+_HIDDEN = ("//*[*/cNvPr[@hidden = 1 or @hidden = 'true']]", "//Fallback")
 _RUNNING = ("dt", "ftr", "hdr", "sldNum")
 _PLAIN_BACKGROUND = "cSld/bg/bgPr/solidFill | cSld/bg/bgRef[@idx = 1001]"
 
 
 class _Shape(NamedTuple):
-    lineage: list[Any]
-    """The placeholders of the master and the layout that it inherits from, and then itself."""
+    inheritance: list[Any]
+    """The placeholders of the master and the layout that the shape inherits from, then the shape.
+    """
     box: list[tuple[float, float]]
     """Where it starts and ends on each axis. It is empty if that is not known."""
     fill: str
@@ -29,8 +30,8 @@ class _Shape(NamedTuple):
     def covers(self, other: "_Shape") -> bool:
         spans = zip(self.box, other.box, strict=False)
         is_over = self.box and other.box and all(a <= c and d <= b for (a, b), (c, d) in spans)
-        is_opaque = self.fill not in (CLEAR, UNKNOWN)
-        return bool(is_over and is_opaque and self.lineage[-1].xpath("spPr/*/@prst = 'rect'"))
+        is_opaque = self.fill not in (TRANSPARENT, UNKNOWN)
+        return bool(is_over and is_opaque and self.inheritance[-1].xpath("spPr/*/@prst = 'rect'"))
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
@@ -38,13 +39,13 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
     repeated: set[str] = set()
     for page, entry in enumerate(root.iterfind("sldIdLst/sldId"), 1):
         slide = package.xml(entry.get("id"))
-        if slide.get("show", "1") not in YES:
+        if slide.get("show", "1") not in TRUE_VALUES:
             continue
         blocks = list(_blocks(package, root, slide))
         for notes in package.related(slide, "notesSlide").xpath(
             f"{_SHAPES}[*/nvPr/ph/@type = 'body']"
         ):
-            blocks += blocks_of(drawn(notes, Scene(package, {})), "sidebar")
+            blocks += build_blocks(read_drawing(notes, DrawingContext(package, {})), "sidebar")
         blocks = [b for b in blocks if b.kind != "boilerplate" or b.text not in repeated]
         repeated.update(block.text for block in blocks)
         # A slide's title often states its finding, so it also stays in the text.
@@ -65,63 +66,72 @@ def _blocks(package: Package, root: Any, slide: Any) -> Iterator[Block]:
     palette = colours.palette(package.related(master, "theme"), [{}, *maps][-1])
     backed = [layer for layer in layers if layer.find("cSld/bg") is not None] or layers
     plain = backed[-1].xpath(_PLAIN_BACKGROUND)
-    background = colours.colour(plain[0], palette) if plain else UNKNOWN
+    slide_fill = colours.colour(plain[0], palette) if plain else UNKNOWN
     shapes: list[_Shape] = []
     for layer in layers:
-        discard(layer, *_UNSEEN)
+        discard(layer, *_HIDDEN)
         # The layout and the master are parsed once, but walked for each slide.
-        package.counted(int(layer.xpath("count(//*)")) // 10)
-        shapes *= layer.get("showMasterSp", "1") in YES
+        package.count_tags(int(layer.xpath("count(//*)")) // 10)
+        shapes *= layer.get("showMasterSp", "1") in TRUE_VALUES
         for shape in layer.iter("sp", "pic", "graphicFrame", "cxnSp"):
             if layer is slide or not _role(shape):
-                lineage = _lineage(shape, layout, master)
-                shapes.append(_Shape(lineage, _box(lineage), colours.shape_fill(lineage, palette)))
+                inheritance = _inheritance(shape, layout, master)
+                shapes.append(
+                    _Shape(inheritance, _box(inheritance), colours.shape_fill(inheritance, palette))
+                )
     frame = [(0.0, float(side)) for side in root.xpath("sldSz/@cx") + root.xpath("sldSz/@cy")]
     # An animation may take a cover away.
-    is_still = slide.find("timing//spTgt") is None
+    is_static = slide.find("timing//spTgt") is None
     for n, shape in enumerate(shapes):
-        element, paper = shape.lineage[-1], shape.fill
+        element, background = shape.inheritance[-1], shape.fill
         if element.find(".//t") is not None:
-            package.counted(len(shapes) // 100)
-            if is_still and any(each.covers(shape) for each in shapes[n + 1 :]):
-                yield FAINT
+            package.count_tags(len(shapes) // 100)
+            if is_static and any(each.covers(shape) for each in shapes[n + 1 :]):
+                yield ILLEGIBLE
                 continue
-            if paper == CLEAR:
-                under = {e.fill for e in shapes[:n] if e.meets(shape.box)} - {CLEAR, background}
-                paper = UNKNOWN if under else background
+            if background == TRANSPARENT:
+                under = {e.fill for e in shapes[:n] if e.meets(shape.box)} - {
+                    TRANSPARENT,
+                    slide_fill,
+                }
+                background = UNKNOWN if under else slide_fill
         role = _role(element)
         if shape.meets(frame) and role != "sldNum":
-            scene = Scene(package, palette, paper, _styles(shape.lineage, master, root))
+            context = DrawingContext(
+                package, palette, background, _styles(shape.inheritance, master, root)
+            )
             is_running = role in _RUNNING or element.getroottree().getroot() is not slide
-            for block in blocks_of(drawn(element, scene), "boilerplate" if is_running else "body"):
+            for block in build_blocks(
+                read_drawing(element, context), "boilerplate" if is_running else "body"
+            ):
                 yield block._replace(level=int(role == "title" and bool(block.text)))
 
 
 def _role(shape: Any) -> str:
-    """As the master knows it, or "" for a shape that is no placeholder."""
+    """The type of a placeholder as the master names it, or "" for any other shape."""
     kind = shape.xpath("string(*/nvPr/ph/@type)").replace("ctrTitle", "title")
     return kind if kind in ("title", *_RUNNING) else "body" * bool(shape.xpath("*/nvPr/ph"))
 
 
-def _lineage(shape: Any, layout: Any, master: Any) -> list[Any]:
+def _inheritance(shape: Any, layout: Any, master: Any) -> list[Any]:
     role, index = _role(shape), shape.xpath("string(*/nvPr/ph/@idx)")
     masters = master.xpath(f"{_SHAPES}[*/nvPr/ph/@type = $role]", role=role)
     layouts = layout.xpath(f"{_SHAPES}[*/nvPr/ph[string(@idx) = $index]]", index=index)
     return [*masters[:1], *layouts[:1], shape] if role else [shape]
 
 
-def _styles(lineage: list[Any], master: Any, root: Any) -> list[Any]:
+def _styles(inheritance: list[Any], master: Any, root: Any) -> list[Any]:
     """The formatting that a shape's text inherits, the weakest first."""
-    role = _role(lineage[-1])
+    role = _role(inheritance[-1])
     first = master.findall(f"txStyles/{role}Style") if role else root.findall("defaultTextStyle")
     paths = ("style/fontRef[*]", "txBody/lstStyle")
-    return first + [each for shape in lineage for path in paths for each in shape.xpath(path)]
+    return first + [each for shape in inheritance for path in paths for each in shape.xpath(path)]
 
 
-def _box(lineage: list[Any]) -> list[tuple[float, float]]:
-    """A group moves and scales its shapes. One that is turned or flipped has no known box."""
-    own = [each for shape in lineage for each in shape.xpath("(xfrm | spPr/xfrm)[off and ext]")]
-    groups = lineage[-1].xpath("ancestor::grpSp/grpSpPr/xfrm[off and ext and chOff and chExt]")
+def _box(inheritance: list[Any]) -> list[tuple[float, float]]:
+    """A shape's box, moved and scaled by its groups. That of a rotated shape is unknown."""
+    own = [each for shape in inheritance for each in shape.xpath("(xfrm | spPr/xfrm)[off and ext]")]
+    groups = inheritance[-1].xpath("ancestor::grpSp/grpSpPr/xfrm[off and ext and chOff and chExt]")
     is_turned = any(
         each.xpath("@rot != 0 or (chOff and (@flipH or @flipV))") for each in own[-1:] + groups
     )

@@ -9,14 +9,21 @@ from lxml import etree
 
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.office import colours, flow
-from ctrlsum_plugin.readers.formats.office.drawing import YES, Scene, drawn
+from ctrlsum_plugin.readers.formats.office.drawing import TRUE_VALUES, DrawingContext, read_drawing
 from ctrlsum_plugin.readers.formats.office.equations import equation
-from ctrlsum_plugin.readers.formats.office.flow import Block, Cell, End, Piece, Run, blocks_of
+from ctrlsum_plugin.readers.formats.office.flow import (
+    Block,
+    Cell,
+    Content,
+    ParagraphEnd,
+    Run,
+    build_blocks,
+)
 from ctrlsum_plugin.readers.formats.office.package import Package, discard
-from ctrlsum_plugin.readers.notation.symbols import in_font
+from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
 
-Look = dict[str, str]
-_UNSEEN = (
+Formatting = dict[str, str]
+_HIDDEN = (
     "//*[self::del or self::moveFrom][*]",
     "//tr[trPr/del]",
     "//sdtPr[showingPlcHdr[not(@val = 0 or @val = 'false')]]/../sdtContent//r",
@@ -33,40 +40,43 @@ _FLOATING = (
     "//anchor[$is_head or @behindDoc != 0] or //background/* "
     "or //pict/*[contains(@style, 'z-index:-')][not(contains(@id, 'WaterMark'))]"
 )
-"""Whether something may lie behind any text, so that no colour can be said to hide it."""
-_PAPERS = ("highlight", "rPr", "pPr", "paper")
-"""The keys of a look that hold the colours behind a letter, from the front."""
+"""Tests whether a drawing may lie behind any text, so that its background is unknown."""
+_BACKGROUNDS = ("highlight", "rPr", "pPr", "background")
+"""The keys of a `Formatting` that hold the colours behind a letter, from front to back."""
 _OUTLINES = {"textOutline", "outline", "shadow", "emboss", "imprint", "glow"}
 _PALE = re.compile("(?i)([c-f].){3}|")
 _AREAS = dict.fromkeys(("", "wholeTable", "band1Horz", "band2Horz", "band1Vert", "band2Vert"), ".")
 _AREAS |= {"firstRow": "../trPr/tblHeader or not(../preceding-sibling::tr[1])"}
 _AREAS |= {"lastRow": "not(../following-sibling::tr[1])"}
 _AREAS |= {"firstCol": "not(preceding-sibling::tc[1])", "lastCol": "not(following-sibling::tc[1])"}
-"""Whether a cell may lie in each area that a table's style can shade."""
+"""For each area that a table's style can shade, an XPath that tests if a cell may lie in it."""
 _UNITS = {"pt": 2, "pc": 24, "pi": 24, "in": 144, "cm": 56.7, "mm": 5.67}
 _THEME = {"lt1": colours.WHITE, "bg1": colours.WHITE}
 _PROPERTIES = etree.XPath("pPr/* | pPr/numPr/* | rPr/*")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_FORMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+_NUMBER_FORMATS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
-    heads = [_seen(package.xml(name)) for name in dict.fromkeys(root.xpath(_RUNNING_HEADS))]
-    is_backed = any(part.xpath(_FLOATING, is_head=part is not root) for part in (root, *heads))
-    paper = root.xpath("string(background/@color)") or colours.WHITE
-    word, page = _Word(package, _seen(root)), {"paper": colours.UNKNOWN if is_backed else paper}
-    blocks = blocks_of(word.pieces(root, page))
+    heads = [
+        _remove_hidden(package.xml(name)) for name in dict.fromkeys(root.xpath(_RUNNING_HEADS))
+    ]
+    has_backdrop = any(part.xpath(_FLOATING, is_head=part is not root) for part in (root, *heads))
+    background = root.xpath("string(background/@color)") or colours.WHITE
+    word, page = (
+        _WordReader(package, _remove_hidden(root)),
+        {"background": colours.UNKNOWN if has_backdrop else background},
+    )
+    blocks = build_blocks(word.contents(root, page))
     for head in heads:
-        blocks += flow.running_head(word.pieces(head, page))
+        blocks += flow.running_head(word.contents(head, page))
     flow.write_document(blocks, builder)
 
 
-class _Word:
+class _WordReader:
     def __init__(self, package: Package, root: Any) -> None:
-        self._package, self._is_layered = (
-            package,
-            root.xpath("count(//wsp | //pic | //pict/*[@style]) > 1"),
-        )
+        self._package = package
+        self._is_layered = root.xpath("count(//wsp | //pic | //pict/*[@style]) > 1")
         styles, lists = package.related(root, "styles"), package.related(root, "numbering")
         self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
         self._normal = styles.xpath(f"string({_DEFAULT_STYLE}/@styleId)")
@@ -75,33 +85,39 @@ class _Word:
         self._notes = {
             (f"{note.tag}Reference", note.get("id")): note
             for kind in ("footnotes", "endnotes")
-            for note in _seen(package.related(root, kind))
+            for note in _remove_hidden(package.related(root, kind))
         }
         self._style, self._levels = cache(self._resolve_style), cache(self._resolve_levels)
 
-    def pieces(self, parent: Any, look: Look) -> Iterator[Piece]:
-        """What an element shows, in order. `look` is the formatting that it inherits."""
+    def contents(self, parent: Any, formatting: Formatting) -> Iterator[Content]:
+        """What an element shows, in order. `formatting` is the formatting that it inherits."""
         for element in parent:
             match element.tag:
                 case "pPr" | "rPr":
                     pass
                 case "p":
-                    yield from self._paragraph(element, look)
+                    yield from self._paragraph(element, formatting)
                 case "r":
-                    yield from self._run(element, look)
+                    yield from self._run(element, formatting)
                 case "tbl":
-                    yield from self._table(element, look)
+                    yield from self._table(element, formatting)
                 case "oMath" | "oMathPara":
-                    text = equation(element, lambda run: flow.plain(self._run(run, look)))
+                    text = equation(element, lambda run: flow.plain(self._run(run, formatting)))
                     yield Run(f" {text} " if element.tag == "oMathPara" else text)
                 case "txbxContent":
-                    yield from blocks_of(self.pieces(element, self._box(element, look)), "sidebar")
+                    yield from build_blocks(
+                        self.contents(element, self._box(element, formatting)), "sidebar"
+                    )
                 case "footnoteReference" | "endnoteReference":
                     note = self._notes.pop((element.tag, element.get("id")), ())
-                    yield Run(flow.GAP)
-                    yield from blocks_of(self.pieces(note, {"paper": look["paper"]}), "footnote")
+                    yield Run(flow.SOFT_SPACE)
+                    yield from build_blocks(
+                        self.contents(note, {"background": formatting["background"]}), "footnote"
+                    )
                 case "chart" | "relIds" | "pic" | "lockedCanvas" | "headEnd" | "tailEnd":
-                    yield from blocks_of(drawn(element, Scene(self._package, {})), "sidebar")
+                    yield from build_blocks(
+                        read_drawing(element, DrawingContext(self._package, {})), "sidebar"
+                    )
                 case "imagedata":
                     yield flow.PICTURE
                 case "object":
@@ -110,66 +126,84 @@ class _Word:
                     yield Block(unread="an embedded document, which Word merges when it saves")
                 case "checkBox":
                     state = _values(element).get("checked", _values(element).get("default"))
-                    yield Run("☒" if state in YES else "☐")
+                    yield Run("☒" if state in TRUE_VALUES else "☐")
                 case "ddList":
                     chosen = int(_values(element).get("result", _values(element).get("default", 0)))
                     yield from map(Run, element.xpath(f"listEntry[{chosen + 1}]/@val"))
                 case "instrText" | "fldSimple":
                     yield from flow.field(element.get("instr", element.text or ""))
-                    yield from self.pieces(element, look)
+                    yield from self.contents(element, formatting)
                 case _:
-                    yield from self.pieces(element, look)
+                    yield from self.contents(element, formatting)
 
-    def _box(self, content: Any, around: Look) -> Look:
-        """A box with no fill may stand on another drawing."""
-        shape = content.xpath("../..")[0]
+    def _box(self, box: Any, around: Formatting) -> Formatting:
+        """The formatting inside a text box. One with no fill may stand on another drawing."""
+        shape = box.xpath("../..")[0]
         fill = colours.shape_fill([shape], _THEME)
         if shape.tag != "wsp" and shape.get("filled", "t") in ("t", "true"):
             fill = colours.UNKNOWN if shape.xpath("fill") else shape.get("fillcolor", "white")
-        if fill == colours.CLEAR:
-            fill = colours.UNKNOWN if self._is_layered else _paper(around)
-        return {"paper": fill}
+        if fill == colours.TRANSPARENT:
+            fill = colours.UNKNOWN if self._is_layered else _background(around)
+        return {"background": fill}
 
-    def _paragraph(self, paragraph: Any, inherited: Look) -> Iterator[Piece]:
-        own = _look(paragraph)
+    def _paragraph(self, paragraph: Any, inherited: Formatting) -> Iterator[Content]:
+        own = _formatting(paragraph)
         names, style = self._style(own.get("pStyle", self._normal))
-        look = inherited | style | own
-        yield from self.pieces(paragraph, look)
+        formatting = inherited | style | own
+        yield from self.contents(paragraph, formatting)
         # A drop cap is a paragraph of its own. A deleted or hidden end joins two paragraphs.
-        mark = look | _values(paragraph.find("pPr/rPr"))
-        is_joined = any(mark.get(name) in YES for name in ("del", "moveFrom", "vanish"))
-        if not is_joined and look.get("dropCap", "none") == "none":
-            level = (int(look.get("outlineLvl", 9)) + 1) % 10
-            yield End(names, level, self._label(look), int(look.get("ilvl", 0)) + 1)
+        mark = formatting | _values(paragraph.find("pPr/rPr"))
+        is_joined = any(mark.get(name) in TRUE_VALUES for name in ("del", "moveFrom", "vanish"))
+        if not is_joined and formatting.get("dropCap", "none") == "none":
+            level = (int(formatting.get("outlineLvl", 9)) + 1) % 10
+            yield ParagraphEnd(
+                names, level, self._label(formatting), int(formatting.get("ilvl", 0)) + 1
+            )
 
-    def _run(self, run: Any, inherited: Look) -> Iterator[Piece]:
-        own = _look(run)
-        look = inherited | self._style(own.get("rStyle"))[1] | own
-        if any(look.get(name) in YES for name in ("vanish", "strike", "dstrike")):
+    def _run(self, run: Any, inherited: Formatting) -> Iterator[Content]:
+        own = _formatting(run)
+        formatting = inherited | self._style(own.get("rStyle"))[1] | own
+        if any(formatting.get(name) in TRUE_VALUES for name in ("vanish", "strike", "dstrike")):
             return
-        ink = colours.UNKNOWN if _OUTLINES.intersection(look) else look.get("color", "auto")
+        foreground = (
+            colours.UNKNOWN
+            if _OUTLINES.intersection(formatting)
+            else formatting.get("color", "auto")
+        )
         # The automatic colour turns white on dark shading, but not on a highlight.
-        ink = colours.BLACK if ink == "auto" and look.get("highlight") == "black" else ink
-        is_faint = colours.is_faint(ink, _paper(look), _half_points(look.get("sz", "20")) / 2)
-        height = {"superscript": 1, "subscript": -1}.get(look.get("vertAlign", ""), 0)
-        height = height or flow.height(_half_points(look.get("position", "0")))
+        foreground = (
+            colours.BLACK
+            if foreground == "auto" and formatting.get("highlight") == "black"
+            else foreground
+        )
+        is_illegible = colours.is_illegible(
+            foreground, _background(formatting), _half_points(formatting.get("sz", "20")) / 2
+        )
+        shift = {"superscript": 1, "subscript": -1}.get(formatting.get("vertAlign", ""), 0)
+        shift = shift or flow.shift(_half_points(formatting.get("position", "0")))
         # A footnote's own mark is text in the run of its reference.
         is_mark = run.find("*[@customMarkFollows]") is not None
         for child in run:
             if child.tag == "t" and not is_mark:
-                text = in_font(child.text or "", look.get("ascii", ""))
+                text = map_symbol_font(child.text or "", formatting.get("ascii", ""))
             elif child.tag == "sym":
-                text = in_font(chr(int(child.get("char"), 16)), child.get("font", ""))
+                text = map_symbol_font(chr(int(child.get("char"), 16)), child.get("font", ""))
             elif not (text := _CHARACTERS.get(child.tag, "")):
-                yield from self.pieces([child], look)
-            yield flow.faint(text) if is_faint else Run(text, height, look.get("b") in YES)
+                yield from self.contents([child], formatting)
+            yield (
+                flow.illegible(text)
+                if is_illegible
+                else Run(text, shift, formatting.get("b") in TRUE_VALUES)
+            )
 
-    def _table(self, table: Any, around: Look) -> list[Block]:
+    def _table(self, table: Any, around: Formatting) -> list[Block]:
         style = self._style(_values(table.find("tblPr")).get("tblStyle"))[1]
         rows: list[list[Cell]] = []
-        counted = self._package.counted
+        count_tags = self._package.count_tags
         for row in table.iterfind("tr"):
-            cells: list[Cell] = [[]] * counted(int(_values(row.find("trPr")).get("gridBefore", 0)))
+            cells: list[Cell] = [[]] * count_tags(
+                int(_values(row.find("trPr")).get("gridBefore", 0))
+            )
             for cell in row.iterfind("tc"):
                 merged = _values(cell.find("tcPr"))
                 is_covered = merged.get("vMerge", "restart") != "restart"
@@ -177,39 +211,49 @@ class _Word:
                 is_dark = any(
                     f"dark {key}" in style and cell.xpath(at) for key, at in _AREAS.items()
                 )
-                papers = [colours.UNKNOWN if is_dark else _paper(around), *filter(None, shades)]
-                look = style | {"color": "auto", "paper": papers[-1]}
-                own = None if is_covered else blocks_of(self.pieces(cell, look))
+                backgrounds = [
+                    colours.UNKNOWN if is_dark else _background(around),
+                    *filter(None, shades),
+                ]
+                formatting = style | {"color": "auto", "background": backgrounds[-1]}
+                own = None if is_covered else build_blocks(self.contents(cell, formatting))
                 own = cells[-1] if cells and merged.get("hMerge", "restart") != "restart" else own
-                cells += [own] * max(1, counted(int(merged.get("gridSpan", 1))))
+                cells += [own] * max(1, count_tags(int(merged.get("gridSpan", 1))))
             rows.append(cells)
         repeated = [
-            _values(row.find("trPr")).get("tblHeader") in YES for row in table.iterfind("tr")
+            _values(row.find("trPr")).get("tblHeader") in TRUE_VALUES
+            for row in table.iterfind("tr")
         ]
         return flow.table(rows, [*repeated, False].index(False) or None)
 
-    def _label(self, look: Look) -> str:
+    def _label(self, formatting: Formatting) -> str:
         """A list item's number. Lists of one scheme count on, unless one sets a new start."""
-        if (instance := self._lists.get(look.get("numId"))) is None:
+        if (instance := self._lists.get(formatting.get("numId"))) is None:
             return ""
-        key, depth = _values(instance).get("abstractNumId", ""), min(int(look.get("ilvl", 0)), 8)
+        key, depth = (
+            _values(instance).get("abstractNumId", ""),
+            min(int(formatting.get("ilvl", 0)), 8),
+        )
         counts, levels = self._counts.setdefault(key, {}), self._levels(instance)
         for start in instance.findall(f"lvlOverride[@ilvl='{depth}']/startOverride"):
             counts[depth] = int(start.get("val")) - 1
             start.getparent().remove(start)
         own = levels.get(depth, {})
-        names = {} if "isLgl" in own else _FORMS
+        names = {} if "isLgl" in own else _NUMBER_FORMATS
         forms = {
             n: (names.get(level.get("numFmt", ""), "1"), int(level.get("start", 0)))
             for n, level in levels.items()
         }
-        numbers = dict(enumerate(flow.numbered(counts, depth, forms), 1))
+        numbers = dict(enumerate(flow.count_list_item(counts, depth, forms), 1))
         if own.get("numFmt") in ("bullet", "none"):
             return "•" * (own["numFmt"] == "bullet")
         return re.sub(r"%(\d)", lambda n: numbers.get(int(n[1]), ""), own.get("lvlText", ""))
 
-    def _resolve_levels(self, instance: Any) -> dict[int, Look]:
-        """A list's own levels outrank its scheme's. A list style keeps them in another scheme."""
+    def _resolve_levels(self, instance: Any) -> dict[int, Formatting]:
+        """The format of each level of a list. Its own levels override those of its scheme.
+
+        A list that uses a list style has its levels in that style's scheme.
+        """
         schemes = instance.xpath(
             "../abstractNum[@abstractNumId = $key]", key=_values(instance).get("abstractNumId", "")
         )
@@ -218,23 +262,23 @@ class _Word:
         found = (level for each in (*schemes, instance) for level in each.iter("lvl"))
         return {int(level.get("ilvl")): _values(level) for level in found}
 
-    def _resolve_style(self, key: str | None) -> tuple[list[str], Look]:
-        """The names of a style and of those that it is based on, and the look that they give."""
+    def _resolve_style(self, key: str | None) -> tuple[list[str], Formatting]:
+        """The names of a style and of its ancestors, and the formatting that they give together."""
         names: list[str] = []
-        look: Look = {}
+        formatting: Formatting = {}
         while key in self._styles and len(names) < len(self._styles):
             style = self._styles[key]
             names.append(_values(style).get("name", ""))
             # A table's style may shade only some cells. White does not show on a pale shade.
             for each in style.iter("shd"):
                 if not _PALE.fullmatch(_shade(each)):
-                    look["dark " + each.xpath("string(ancestor::tblStylePr/@type)")] = "on"
-            look, key = _look(style) | look, _values(style).get("basedOn")
-        return names, look
+                    formatting["dark " + each.xpath("string(ancestor::tblStylePr/@type)")] = "on"
+            formatting, key = _formatting(style) | formatting, _values(style).get("basedOn")
+        return names, formatting
 
 
-def _seen(root: Any) -> Any:
-    discard(root, *_UNSEEN)
+def _remove_hidden(root: Any) -> Any:
+    discard(root, *_HIDDEN)
     etree.strip_tags(root, "sdt", "sdtContent", "customXml")
     # What stands in a field's instruction, such as the result of another field, does not show.
     fields: list[list[Any] | None] = []
@@ -254,26 +298,28 @@ def _half_points(length: str) -> float:
     return float(length[:-2]) * _UNITS[length[-2:]] if length[-2:] in _UNITS else float(length)
 
 
-def _values(parent: Any) -> Look:
-    """The value of each setting in an element. One that stands bare is on."""
+def _values(parent: Any) -> Formatting:
+    """The value of each setting in an element. A setting with no value is on."""
     return {} if parent is None else {child.tag: child.get("val", "on") for child in parent}
 
 
-def _look(element: Any) -> Look:
+def _formatting(element: Any) -> Formatting:
     settings = _PROPERTIES(element)
-    look = _values(settings)
+    formatting = _values(settings)
     for each in settings:
-        look |= {name: each.get(name) for name in ("ascii", "dropCap") if each.get(name)}
-        look |= {each.getparent().tag: _shade(each)} if each.tag == "shd" else {}
-    return look
+        formatting |= {name: each.get(name) for name in ("ascii", "dropCap") if each.get(name)}
+        formatting |= {each.getparent().tag: _shade(each)} if each.tag == "shd" else {}
+    return formatting
 
 
 def _shade(shading: Any) -> str:
-    """Its colour, or "" if it has none."""
+    """The colour of a shading, or "" if it has none."""
     key = {"clear": "fill", "nil": "fill", "solid": "color"}.get(shading.get("val", "clear"))
     colour = shading.get(key, "auto") if key else colours.UNKNOWN
     return "" if (key, colour) == ("fill", "auto") else colour
 
 
-def _paper(look: Look) -> str:
-    return next(filter(None, (look.get(key, "").replace("none", "") for key in _PAPERS)), "")
+def _background(formatting: Formatting) -> str:
+    return next(
+        filter(None, (formatting.get(key, "").replace("none", "") for key in _BACKGROUNDS)), ""
+    )

@@ -1,4 +1,9 @@
-"""A PDF that has a text layer."""
+"""A PDF that has a text layer.
+
+`extract` runs these steps. `page` gets the characters from PDFium, and `visibility` drops the
+hidden ones. `segments` joins them into parts of lines, and `running_heads` marks headers and
+footers. `layout` puts the lines in reading order, and `paragraphs` writes them to the builder.
+"""
 
 import os
 import pickle
@@ -13,8 +18,10 @@ from ctrlsum_plugin.readers.source import Source
 
 
 def read(source: Source) -> DocumentBuilder:
-    """A small PDF can hold drawings within drawings that take all memory. PDFium has no limits and
-    cannot be interrupted, so it runs in a process of its own, which the system holds to ours."""
+    """Read the PDF in a child process, under limits on memory and CPU time.
+
+    A small PDF can nest drawings that take all memory, and PDFium cannot be interrupted.
+    """
     content = source.content()
     memory, seconds = pdf_resource_limits(len(content))
     program = str(Path(__file__).with_name("extract.py"))

@@ -1,15 +1,15 @@
-"""Spans that are raised, lowered, stacked or under a root sign, written on one line."""
+"""Write superscripts, subscripts, fractions and roots in a PDF on one line."""
 
 import re
 from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import itemgetter
 
-from ctrlsum_plugin.readers.formats.pdf.pieces import GAP, Line, Rule, joined
+from ctrlsum_plugin.readers.formats.pdf.geometry import WIDE_GAP, Line, Rule, merge
 from ctrlsum_plugin.readers.notation import fraction, root, subscript, superscript
 
 
-def inline(spans: list[Line]) -> str:
+def inline_text(spans: list[Line]) -> str:
     """The text of spans that follow each other from the left."""
     runs: list[tuple[int, str]] = []
     base = last = spans[0]
@@ -39,8 +39,8 @@ def inline(spans: list[Line]) -> str:
     return text
 
 
-def with_formula(spans: list[Line], rule: Rule) -> list[Line]:
-    """If the rule is the bar of a root, a fraction or a letter, one span replaces the parts."""
+def merge_formula(spans: list[Line], rule: Rule) -> list[Line]:
+    """If the rule is the bar of a root, a fraction or a letter, merge its parts into one span."""
     y, left, right = rule
     near = [span for span in spans if abs(span.baseline - y) < 1.4 * span.size]
     inside = [span for span in near if left - 2 < span.left < right - 1]
@@ -52,7 +52,7 @@ def with_formula(spans: list[Line], rule: Rule) -> list[Line]:
     if under and signs:
         sign, last = signs[0], under[-1]
         # The text after a root may be in the same span.
-        count = sum(middle < right for middle in last.middles) or len(last.text)
+        count = sum(middle < right for middle in last.centres) or len(last.text)
         _, radicand, rest = re.split(rf"^((?:\s*\S){{,{count}}})", last.text)
         degree = [
             s
@@ -60,22 +60,23 @@ def with_formula(spans: list[Line], rule: Rule) -> list[Line]:
             if s.size < 0.8 * sign.size and sign.right - sign.size < s.left < left - 2
         ][-1:]
         text = root(
-            inline([*under[:-1], replace(last, text=radicand)]), "".join(s.text for s in degree)
+            inline_text([*under[:-1], replace(last, text=radicand)]),
+            "".join(s.text for s in degree),
         )
         parts, text = [sign, *degree, *under], sign.text.strip()[:-1] + text + rest
-        whole = joined(parts, text=text, baseline=under[0].baseline, size=under[0].size)
+        whole = merge(parts, text=text, baseline=under[0].baseline, size=under[0].size)
     elif beside and all(_is_term(part, right) for part in (over, under)):
-        parts, text = inside, fraction(inline(over), inline(under))
+        parts, text = inside, fraction(inline_text(over), inline_text(under))
         # The indent keeps it from a whole number before it.
         whole = replace(beside[0], text=text, left=left + beside[0].size / 5, right=right)
     elif _is_term(under, right) and not over and right - left < 2 * under[0].size:
-        parts, whole = under, joined(under, text=inline(under) + "\u0305")
+        parts, whole = under, merge(under, text=inline_text(under) + "\u0305")
     else:
         return spans
     kept = [span for span in spans if not any(span is part for part in parts)]
-    return sorted([*kept, replace(whole, middles=())], key=lambda span: span.left)
+    return sorted([*kept, replace(whole, centres=())], key=lambda span: span.left)
 
 
 def _is_term(spans: list[Line], right: float) -> bool:
-    is_whole = all(b.left - a.right < GAP * a.size for a, b in pairwise(spans))
+    is_whole = all(b.left - a.right < WIDE_GAP * a.size for a, b in pairwise(spans))
     return bool(spans) and is_whole and spans[-1].right < right + 2

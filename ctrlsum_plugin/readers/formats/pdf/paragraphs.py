@@ -9,15 +9,15 @@ from itertools import pairwise
 
 from ctrlsum_plugin.core.document import Kind
 from ctrlsum_plugin.readers.builder import (
-    BREAK,
     CAPTION,
+    PARAGRAPH_BREAK,
     DocumentBuilder,
     ends_sentence,
     may_be_heading,
     unmarked_headings,
 )
-from ctrlsum_plugin.readers.formats.pdf.pieces import BULLET, ITEM, Line, body_size
-from ctrlsum_plugin.readers.notation.symbols import PROMPT
+from ctrlsum_plugin.readers.formats.pdf.geometry import BULLET, ITEM, Line, body_size
+from ctrlsum_plugin.readers.notation.symbols import FORM_PROMPT
 from ctrlsum_plugin.text.wrapping import space_between
 
 _NUMBERED = re.compile(r"(\d\d?(\.\d\d?)*|[IVX]+|[A-Z](\.\d\d?)+)\.? [^\W\da-z]")
@@ -54,7 +54,7 @@ def write_lines(lines: list[Line], builder: DocumentBuilder) -> None:
     for line in lines:
         weights.update(all=len(line.text), bold=len(line.text) * line.is_bold)
         weights.update(mono=len(line.text) * line.is_mono)
-    # In a typescript, or a notice all in bold, the font marks nothing.
+    # If most of the text is bold or monospaced, that style marks nothing.
     for line in lines:
         line.is_bold = line.is_bold and weights["bold"] < 0.7 * weights["all"]
         line.is_mono = line.is_mono and weights["mono"] < 0.7 * weights["all"]
@@ -63,19 +63,19 @@ def write_lines(lines: list[Line], builder: DocumentBuilder) -> None:
     levels = _heading_levels(blocks, kinds, body)
     words = Counter(_WORD.findall(" ".join(line.text for line in lines).lower()))
     paragraph: list[_Block] = []
-    held: list[int] = []
+    deferred: list[int] = []
 
     def flush() -> None:
         _write([line for block in paragraph for line in block.lines], "body", words, builder)
-        for index in held:
+        for index in deferred:
             _write(
                 blocks[index].lines, "caption" if index in levels else kinds[index], words, builder
             )
         paragraph.clear()
-        held.clear()
+        deferred.clear()
 
     def is_in_figure(index: int) -> bool:
-        """No section starts in the middle of a sentence."""
+        """Whether a seeming heading interrupts a sentence, and so is a label in a figure."""
         later = range(index + 1, min(len(blocks), index + 20))
         after = next((blocks[n].text for n in later if n not in levels and kinds[n] == "body"), "")
         is_open = paragraph and paragraph[-1].is_full and not ends_sentence(paragraph[-1].text)
@@ -94,9 +94,9 @@ def write_lines(lines: list[Line], builder: DocumentBuilder) -> None:
                 block.text, levels[index], guessed=is_doubtful, pages=block.lines[0].page
             )
         elif kinds[index] != "body" or index in levels:
-            held.append(index)
+            deferred.append(index)
         else:
-            if not (paragraph and _goes_on(paragraph[-1], block)):
+            if not (paragraph and _continues(paragraph[-1], block)):
                 flush()
             paragraph.append(block)
     flush()
@@ -133,18 +133,18 @@ def _in_one_column(above: Line, below: Line) -> bool:
 
 def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
     last = block.lines[-1]
-    is_over = ends_sentence(last.text) or last.text.endswith(":")
+    is_finished = ends_sentence(last.text) or last.text.endswith(":")
     if line.kind != last.kind or line.table or last.table:
         return True
     if not _in_one_column(last, line) or abs(line.size - last.size) > 0.08 * last.size:
         return True
-    runs_on = (line.text[0].islower() or line.size > _LARGE * body) and not is_over
+    runs_on = (line.text[0].islower() or line.size > _LARGE * body) and not is_finished
     # An abstract or a title may be set more loosely than the rest.
-    is_open = runs_on or (block.is_full and not is_over and len(block.lines) > 1)
+    is_open = runs_on or (block.is_full and not is_finished and len(block.lines) > 1)
     widest = max(leading + 0.25, 1.8 if is_open else 1.45)
     if line.baseline - last.baseline > widest * line.size:
         return True
-    if line.is_mono != last.is_mono and (is_over or not block.is_full):
+    if line.is_mono != last.is_mono and (is_finished or not block.is_full):
         return True
     if BULLET.match(line.text) or line.text[0] in "☐☑☒✓✔✗✘" or _LEADER.search(last.text[-60:]):
         return True
@@ -156,11 +156,13 @@ def _breaks(block: _Block, line: Line, leading: float, body: float) -> bool:
     if not block.is_full or (last.is_bold and len(block.lines) < 3 and not line.is_bold):
         return True
     is_indented = line.left > last.left + line.size / 2 and not ITEM.match(last.text)
-    return is_over and (is_indented or bool(ITEM.match(line.text)) or line.is_bold > last.is_bold)
+    return is_finished and (
+        is_indented or bool(ITEM.match(line.text)) or line.is_bold > last.is_bold
+    )
 
 
 def _heading_levels(blocks: list[_Block], kinds: list[Kind], body: float) -> dict[int, int]:
-    """By the block's index. Larger type ranks higher."""
+    """The level of each heading, by its block's index. Larger type ranks higher."""
     levels = {}
     for index, block in enumerate(blocks):
         text, words = block.text, len(block.text.split())
@@ -189,10 +191,10 @@ def _heading_levels(blocks: list[_Block], kinds: list[Kind], body: float) -> dic
 
 
 def _kinds(blocks: list[_Block], body: float) -> list[Kind]:
-    floors: dict[tuple[int, int], float] = {}
+    last_baselines: dict[tuple[int, int], float] = {}
     for line in (line for block in blocks for line in block.lines if line.size > 0.95 * body):
         key = line.page, line.column
-        floors[key] = max(floors.get(key, 0), line.baseline)
+        last_baselines[key] = max(last_baselines.get(key, 0), line.baseline)
     kinds: list[Kind] = []
     for before, block in zip([None, *blocks], blocks, strict=False):
         first, text = block.lines[0], block.text
@@ -209,7 +211,8 @@ def _kinds(blocks: list[_Block], body: float) -> list[Kind]:
             first.kind: first.kind != "body",
             "code": is_code,
             "caption": is_label or (CAPTION.match(text) and not is_cited),
-            "footnote": is_small and first.baseline > floors.get((first.page, first.column), 1e9),
+            "footnote": is_small
+            and first.baseline > last_baselines.get((first.page, first.column), 1e9),
         }
         kind: Kind = next(filter(tests.get, tests), "body")
         kinds.append("boilerplate" if _LEADER.search(text[-60:]) else kind)
@@ -226,7 +229,7 @@ def _kinds(blocks: list[_Block], body: float) -> list[Kind]:
     return kinds
 
 
-def _goes_on(block: _Block, following: _Block) -> bool:
+def _continues(block: _Block, following: _Block) -> bool:
     """Whether a paragraph continues past the end of a column, a figure or a formula."""
     last, first = block.lines[-1], following.lines[0]
     if block.is_displayed or following.is_displayed:
@@ -235,27 +238,27 @@ def _goes_on(block: _Block, following: _Block) -> bool:
         return False
     if not ends_sentence(block.text) and first.text[0].islower():
         return block.is_full or len(block.lines) > 1 or not ITEM.match(last.text)
-    is_turned = (last.page, last.column) != (first.page, first.column)
-    return is_turned and block.is_full and not following.is_indented
+    is_new_column = (last.page, last.column) != (first.page, first.column)
+    return is_new_column and block.is_full and not following.is_indented
 
 
 def _write(lines: list[Line], kind: Kind, words: Counter[str], builder: DocumentBuilder) -> None:
     if lines and lines[0].table:
         rows, headers, _ = lines[0].table
-        rows = [[PROMPT.sub("", cell) for cell in row] for row in rows]
+        rows = [[FORM_PROMPT.sub("", cell) for cell in row] for row in rows]
         builder.table(rows, headers, pages=lines[0].page)
         return
-    texts = [PROMPT.sub("", line.text) for line in lines]
+    texts = [FORM_PROMPT.sub("", line.text) for line in lines]
     depth = 1 if texts and BULLET.match(texts[0]) else None
     texts = [
         (text[found.end() :] if (found := BULLET.match(text)) else text).strip() for text in texts
     ]
     kept = [(text, line.page) for text, line in zip(texts, lines, strict=True) if text]
-    joint = BREAK if builder else ""
+    separator = PARAGRAPH_BREAK if builder else ""
     for (text, page), (following, _) in pairwise([*kept, ("", 0)]):
-        before, joint = joint, space_between(text, following)
+        before, separator = separator, space_between(text, following)
         if following and re.search(r"[^\s*][-‐\xad—–/]$", text[-2:]):
-            joint = ""
+            separator = ""
             if text[-1] in "-‐" and _is_one_word(text[:-1], following, words):
                 text = text[:-1]
         builder.add(text.replace("\xad", ""), before, kind, pages=page, list_items=depth)

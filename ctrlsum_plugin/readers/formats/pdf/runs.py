@@ -1,4 +1,4 @@
-"""From characters and their boxes to runs."""
+"""Group a page's characters into runs, and find those that are struck out."""
 
 import re
 import unicodedata
@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ctrlsum_plugin.readers.formats.pdf.pieces import GAP, RTL, Line, Rule
+from ctrlsum_plugin.readers.formats.pdf.geometry import RTL, WIDE_GAP, Line, Rule
 
 _ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[-1] for accent in "´¨˜¯˘˙˚˝¸˛"}
 _ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "^": "\u0302", "~": "\u0303", "ˇ": "\u030c"}
 _VOWELS = "\u05b0-\u05bd\u05c1\u05c2\u064b-\u0652"
-"""Of Hebrew and Arabic. Their lines are turned round later, so they go before their letters."""
+"""The vowel marks of Hebrew and Arabic. They go first, because lines are reversed later."""
 
 
 class Runs:
@@ -23,15 +23,15 @@ class Runs:
         self.indices = [order[a:b] for a, b in pairwise([*cuts.tolist(), len(order)])]
         self.numbers = np.repeat(np.arange(len(cuts)), np.diff(cuts, append=len(order)))
         """The run of each character in `order`."""
-        self.boxes = np.hstack([self.least(boxes[:, :2]), -self.least(-boxes[:, 2:])])
+        self.boxes = np.hstack([self.minimum(boxes[:, :2]), -self.minimum(-boxes[:, 2:])])
 
-    def least(self, values: Any) -> Any:
+    def minimum(self, values: Any) -> Any:
         """For each run, the least of its characters' values."""
         return np.minimum.reduceat(values[self.order], self._cuts)
 
 
-def runs_of(letters: list[str], boxes: Any, objects: Any) -> Runs:
-    """Each goes from left to right. Spaces and loose accents are added to their `letters`."""
+def find_runs(letters: list[str], boxes: Any, objects: Any) -> Runs:
+    """Find the runs, each from left to right. Spaces and loose accents are added to `letters`."""
     text = "".join(letters)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     is_kept = ~np.isin(codes, list(b" \r\n\t\xa0"), kind="table")
@@ -67,11 +67,11 @@ def runs_of(letters: list[str], boxes: Any, objects: Any) -> Runs:
     for index in order[:-1][has_space | (gap > 0.16)].tolist():
         letters[index] += " "
     is_moved = (abs(np.diff(top)) + abs(np.diff(bottom)) > 0.1) | (gap < -0.4)
-    is_cut = (is_moved & (np.diff(objects[order]) != 0)) | (gap > GAP / 1.15)
+    is_cut = (is_moved & (np.diff(objects[order]) != 0)) | (gap > WIDE_GAP / 1.15)
     return Runs(order, np.flatnonzero(np.append(True, is_cut)), boxes)
 
 
-def struck(boxes: Any, runs: Runs, spans: list[Line], rules: list[Rule]) -> Any:
+def struck_characters(boxes: Any, runs: Runs, spans: list[Line], rules: list[Rule]) -> Any:
     """Which characters a rule strikes out. A line of a table or a chart runs far past its words."""
     is_struck = np.zeros(len(boxes), bool)
     baselines, sizes = np.array([(span.baseline, span.size) for span in spans]).reshape(-1, 2).T

@@ -1,38 +1,40 @@
-"""From the pieces in a table to its cells."""
+"""Sort the segments of a PDF's table into cells."""
 
 import re
 from itertools import pairwise
 from operator import gt
 
-from ctrlsum_plugin.readers.formats.pdf.pieces import Line, Row, Rule, Table, joined
+from ctrlsum_plugin.readers.formats.pdf.geometry import Line, Row, Rule, Table, merge
 
 _HEADER_LINES = 4
 _AMOUNT = re.compile(r"(?!(19|20)\d\d$)\W{0,3}\d[\d.,]*\W?")
 
 
 def is_header(row: Row) -> bool:
-    return len(row) > 1 and all(piece.is_bold and piece.text[0].isalpha() for piece in row)
+    return len(row) > 1 and all(segment.is_bold and segment.text[0].isalpha() for segment in row)
 
 
 def as_table(rows: list[Row], rules: list[Rule]) -> Line:
-    line, columns = joined([piece for row in rows for piece in row]), _columns(rows)
+    line, columns = merge([segment for row in rows for segment in row]), _columns(rows)
     # An underline is too short to part two rows.
     heights = [y for y, left, right in rules if right - left > (line.right - line.left) / 2]
     parted = [any(a[0].baseline < y < b[0].baseline for y in heights) for a, b in pairwise(rows)]
     is_ruled = sum(parted) >= max(2, len(parted) / 4)
-    # Figures do not wrap, so two that no rule parts show that rows have no rules of their own.
+    # Numbers do not wrap. If no rule separates two of them, the rows have no rules of their own.
     figures = [a[-1].text[-1].isdigit() and b[-1].text[0].isdigit() for a, b in pairwise(rows)]
     is_ruled &= not any(map(gt, figures, parted))
     head = parted.index(True) + 1 if any(parted[:_HEADER_LINES]) else 0
     cells: list[list[str]] = []
     has_merged = False
     for n, row in enumerate(rows):
-        found = [[piece.text for piece in row if _is_in(piece, *column)] for column in columns]
+        found = [
+            [segment.text for segment in row if _is_in(segment, *column)] for column in columns
+        ]
         texts = list(map(" ".join, found))
         step = (row[0].baseline - rows[n - 1][0].baseline) / row[0].size
         has_merged |= n >= max(head, 1) and (sum(map(len, found)) > len(row) or step < 0.9)
         is_close = n and not parted[n - 1] and step < 1.7
-        if is_close and _goes_on(cells[-1], texts, row, is_ruled or n < head or step < 0.9):
+        if is_close and _continues(cells[-1], texts, row, is_ruled or n < head or step < 0.9):
             cells[-1] = [f"{a} {b}".strip() for a, b in zip(cells[-1], texts, strict=True)]
         else:
             cells.append(texts)
@@ -62,17 +64,20 @@ def carry_headers(lines: list[Line]) -> None:
 
 
 def _columns(rows: list[Row]) -> list[tuple[float, float]]:
-    """The fullest rows found the columns, and then the narrowest pieces do. One that reaches over
-    several is a merged cell."""
+    """The left and right edges of each column.
+
+    The fullest rows give the columns, and narrow segments that fit none add more. A segment that
+    reaches over several columns is a merged cell.
+    """
     most = max(map(len, rows))
     cells = zip(*(row for row in rows if len(row) == most), strict=True)
     columns = [(min(p.left for p in column), max(p.right for p in column)) for column in cells]
     if any(before[1] > after[0] for before, after in pairwise(columns)):
         columns = []
-    for piece in sorted((p for row in rows for p in row), key=lambda p: p.right - p.left):
-        if not any(_is_in(piece, *column) for column in columns):
-            columns.append((piece.left, piece.right))
-    top, rest = rows[0], [piece for row in rows[1:] for piece in row]
+    for segment in sorted((p for row in rows for p in row), key=lambda p: p.right - p.left):
+        if not any(_is_in(segment, *column) for column in columns):
+            columns.append((segment.left, segment.right))
+    top, rest = rows[0], [segment for row in rows[1:] for segment in row]
     merged: list[tuple[float, float]] = []
     for left, right in sorted(columns):
         # A header may be set to the left and its figures to the right.
@@ -84,15 +89,17 @@ def _columns(rows: list[Row]) -> list[tuple[float, float]]:
     return merged
 
 
-def _is_in(piece: Line, left: float, right: float) -> bool:
-    overlap = min(piece.right, right) - max(piece.left, left)
-    return overlap >= 0.2 * min(piece.right - piece.left, right - left)
+def _is_in(segment: Line, left: float, right: float) -> bool:
+    overlap = min(segment.right, right) - max(segment.left, left)
+    return overlap >= 0.2 * min(segment.right - segment.left, right - left)
 
 
-def _goes_on(cells: list[str], texts: list[str], row: Row, is_in_one_box: bool) -> bool:
+def _continues(cells: list[str], texts: list[str], row: Row, is_in_one_box: bool) -> bool:
     """Whether a row holds only further lines of the cells above it."""
     both = [(cell, text) for cell, text in zip(cells, texts, strict=True) if cell and text]
     if any(cell[-1].isdigit() and text[0].isdigit() for cell, text in both):
         return False
-    runs_on = any(piece.wraps for piece in row) or all(text[0].islower() for _, text in both)
+    runs_on = any(segment.is_continuation for segment in row) or all(
+        text[0].islower() for _, text in both
+    )
     return is_in_one_box or (runs_on and bool(both) and not all(texts))

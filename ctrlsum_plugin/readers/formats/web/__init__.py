@@ -6,16 +6,15 @@ from ctrlsum_plugin.core.limits import MAX_CHARACTERS, check_marks
 from ctrlsum_plugin.readers.builder import (
     DocumentBuilder,
     may_be_heading,
-    spaced,
+    normalize_spaces,
     unmarked_headings,
 )
-from ctrlsum_plugin.readers.formats.html import blocks_of, parse_html, without_comments
+from ctrlsum_plugin.readers.formats.html import html_blocks, parse_html, strip_comments
 from ctrlsum_plugin.readers.formats.html.styles import apply_styles
 from ctrlsum_plugin.readers.formats.web.article import mark_article
 from ctrlsum_plugin.readers.formats.web.sheets import inline_sheets
-from ctrlsum_plugin.readers.lines import decoded
 from ctrlsum_plugin.readers.source import Source
-from ctrlsum_plugin.readers.structure import language_code
+from ctrlsum_plugin.readers.text_file import decode_text
 
 _CHARSET = re.compile(r"""(?i)(?:charset|<\?xml.*encoding)=["' ]*(?!utf)([\w-]+)""")
 _PUBLISHED = (
@@ -28,20 +27,20 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 def read(source: Source) -> DocumentBuilder:
     place, content = source.name, source.content(4 * MAX_CHARACTERS)
     builder = DocumentBuilder(place)
-    markup = decoded(content, place, source.encoding, _declared(content, place))
+    markup = decode_text(content, place, source.encoding, _declared_charset(content, place))
     check_marks(markup.count("<"), place)
-    tree = parse_html(without_comments(markup), place)
-    builder.language = language_code(tree.get("lang") or tree.get("xml:lang") or "")
-    builder.title = spaced(tree.findtext("head/title") or "")
+    tree = parse_html(strip_comments(markup), place)
+    builder.language = tree.get("lang") or tree.get("xml:lang") or ""
+    builder.title = normalize_spaces(tree.findtext("head/title") or "")
     stated = _DAY.search(" ".join(tree.xpath(_PUBLISHED)))
     builder.date = stated[0] if stated else ""
     if source.is_on_disk:
         inline_sheets(tree, source.path)
     hidden = apply_styles(tree, place)
-    blocks = blocks_of(tree, place)
-    if hidden > (seen := sum(len(block.text.split()) for block in blocks)) / 10:
+    blocks = html_blocks(tree, place)
+    if hidden > (visible := sum(len(block.text.split()) for block in blocks)) / 10:
         builder.notes.append(
-            f"{hidden / (hidden + seen):.0%} of the page's prose is hidden, so was not read"
+            f"{hidden / (hidden + visible):.0%} of the page's prose is hidden, so was not read"
         )
     headlines = {
         block
@@ -67,8 +66,8 @@ def read(source: Source) -> DocumentBuilder:
     return builder
 
 
-def _declared(content: bytes, place: str) -> str:
-    """The charset that a page states. Were it really UTF-16, its statement could not be read."""
+def _declared_charset(content: bytes, place: str) -> str:
+    """The charset that a page declares. A claim of UTF-16 that reads as ASCII must be false."""
     head = content[:100_000].decode("latin-1")
     tags = parse_html(head, place).iter("meta")
     labels = [f"charset={tag.get('charset', '')}; {tag.get('content')}" for tag in tags]

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ctrlsum_plugin.core.limits import MAX_CHARACTERS, too_large
-from ctrlsum_plugin.readers.formats.html import CONTROL
+from ctrlsum_plugin.readers.formats.html import CONTROL_CHARACTER
 
 
 def inline_sheets(tree: Any, page: Path) -> None:
@@ -22,7 +22,7 @@ def inline_sheets(tree: Any, page: Path) -> None:
                 if path.is_file() and not (path.is_symlink() or path.parent.is_symlink()):
                     if (size := size + path.stat().st_size) > MAX_CHARACTERS:
                         break
-                    link.text = CONTROL.sub(" ", path.read_text("utf-8-sig", "replace"))
+                    link.text = CONTROL_CHARACTER.sub(" ", path.read_text("utf-8-sig", "replace"))
                     link.tag = "style"
     if size > MAX_CHARACTERS:
         raise too_large(f"{page}'s style sheets", MAX_CHARACTERS)

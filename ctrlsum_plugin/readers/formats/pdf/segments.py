@@ -1,24 +1,24 @@
-"""From spans of one style to pieces: the stretches of a line that have no wide gap in them."""
+"""Join spans of one style into segments: the parts of a line that have no wide gap in them."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
 
-from ctrlsum_plugin.readers.builder import ends_sentence, spaced
-from ctrlsum_plugin.readers.formats.pdf.formulas import inline, with_formula
-from ctrlsum_plugin.readers.formats.pdf.pieces import (
-    GAP,
+from ctrlsum_plugin.readers.builder import ends_sentence, normalize_spaces
+from ctrlsum_plugin.readers.formats.pdf.formulas import inline_text, merge_formula
+from ctrlsum_plugin.readers.formats.pdf.geometry import (
     ITEM,
     RTL,
     UNKNOWN,
+    WIDE_GAP,
     Line,
     Rule,
     body_size,
-    joined,
+    merge,
 )
 
 _BAND = 12
-"""In points. Only the chains in the bands around a span are tried."""
+"""The height of the bands, in points, by which chains near a span are looked up."""
 _LTR = rf"[^\W\d{RTL}]"
 _LTR_RUN = re.compile(rf"{_LTR}(?:[^{RTL}]*[^\W{RTL}])?|[$€£]?\d+(?:[.,:/٫٬-]\d+)*%?{_LTR}*")
 _RTL_RUN = re.compile(rf"[{RTL}](?:[\W{RTL}]*[{RTL}])?")
@@ -27,47 +27,49 @@ _SHAPED = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 """Ligatures, and the shapes that an Arabic letter takes in a word."""
 
 
-def joined_pieces(spans: list[Line], rules: list[Rule], width: float) -> list[Line]:
-    """A page that is written from right to left is mirrored with its rules, to read as any."""
-    slanted = [span for span in spans if span.kind != "body"]
+def build_segments(spans: list[Line], rules: list[Rule], width: float) -> list[Line]:
+    """A page's segments. A right-to-left page is mirrored, with its rules, for the later steps."""
+    rotated = [span for span in spans if span.kind != "body"]
     spans = sorted((span for span in spans if span.kind == "body"), key=lambda span: span.left)
     for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
-        spans = with_formula(spans, rule)
-    chains = _chains(_with_drop_caps(spans))
+        spans = merge_formula(spans, rule)
+    chains = _chain_spans(_merge_drop_caps(spans))
     small = 0.95 * body_size(spans)
     marks = {
-        first.text.split()[0] for first, *_ in chains if first.size < small and first.depth > 0.5
+        first.text.split()[0]
+        for first, *_ in chains
+        if first.size < small and first.relative_y > 0.5
     }
-    pieces = [joined(chain, text=inline(chain)) for chain in chains]
-    # Short upended texts that start at one height are the headers of narrow columns.
-    levels = Counter(round(span.baseline) for span in slanted if 2 < len(span.text) < 40)
+    segments = [merge(chain, text=inline_text(chain)) for chain in chains]
+    # Short vertical texts that start at one height are the headers of narrow columns.
+    levels = Counter(round(span.baseline) for span in rotated if 2 < len(span.text) < 40)
     headers = [
-        s for s in slanted if levels[round(s.baseline)] > 1 and s.right - s.left < 2 * s.size
+        s for s in rotated if levels[round(s.baseline)] > 1 and s.right - s.left < 2 * s.size
     ]
-    pieces += (joined([span], kind="body") for span in headers)
-    slanted = [span for span in slanted if span.kind != "body"]
-    is_mirrored = _is_right_to_left("".join(piece.text for piece in pieces))
-    for piece in pieces:
-        # A figure may bear the mark of one of the page's footnotes.
-        text = _POWER.sub(lambda found: "" if found[1] in marks else found[0], piece.text)
+    segments += (merge([span], kind="body") for span in headers)
+    rotated = [span for span in rotated if span.kind != "body"]
+    is_mirrored = _is_right_to_left("".join(segment.text for segment in segments))
+    for segment in segments:
+        # What looks like a number's exponent may be the mark of one of the page's footnotes.
+        text = _POWER.sub(lambda found: "" if found[1] in marks else found[0], segment.text)
         text = _in_logical_order(text, is_mirrored)
         text = _SHAPED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = re.sub(rf"^{UNKNOWN} (?=[^\W\d])", "• ", text)
         # TeX draws a slash before the sign that it negates, and raises a letter of its own name.
         text = re.sub("\u0338 ?([<=>∀-⋿])", "\\1\u0338", text).replace("L^ATEX", "LaTeX")
-        piece.text = unicodedata.normalize("NFC", " ".join(text.split()))
+        segment.text = unicodedata.normalize("NFC", " ".join(text.split()))
         if is_mirrored:
-            piece.left, piece.right = width - piece.right, width - piece.left
+            segment.left, segment.right = width - segment.right, width - segment.left
     if is_mirrored:
         rules[:] = [Rule(y, width - right, width - left) for y, left, right in rules]
-    if text := spaced("".join(span.text for span in slanted)):
+    if text := normalize_spaces("".join(span.text for span in rotated)):
         kind = "sidebar" if ends_sentence(text) else "boilerplate"
-        pieces.append(joined(slanted, text=text, kind=kind))
-    return [piece for piece in pieces if spaced(piece.text)]
+        segments.append(merge(rotated, text=text, kind=kind))
+    return [segment for segment in segments if normalize_spaces(segment.text)]
 
 
-def _chains(spans: list[Line]) -> list[list[Line]]:
-    """Each span joins the chain that ends just left of it, at about its height."""
+def _chain_spans(spans: list[Line]) -> list[list[Line]]:
+    """Group spans into chains. Each joins the chain that ends just left of it, at its height."""
     chains: list[list[Line]] = []
     bases: list[Line] = []
     by_height: dict[int, set[int]] = defaultdict(set)
@@ -88,7 +90,7 @@ def _chains(spans: list[Line]) -> list[list[Line]]:
                 is_edge = starts[round(span.left)] > 2
                 is_item = not chains[n][1:] and ITEM.fullmatch(last.text) and span.text[0].isalpha()
                 if span.left - max(last.right, base.right) < small * (
-                    3 if is_item else 0.4 if is_edge else GAP
+                    3 if is_item else 0.4 if is_edge else WIDE_GAP
                 ):
                     near.append((shift, n))
         if not near:
@@ -102,8 +104,8 @@ def _chains(spans: list[Line]) -> list[list[Line]]:
     return chains
 
 
-def _with_drop_caps(spans: list[Line]) -> list[Line]:
-    """A large first letter, beside several lines, belongs to the highest of them."""
+def _merge_drop_caps(spans: list[Line]) -> list[Line]:
+    """Prepend each drop cap to the highest of the lines that stand beside it."""
     for cap in [each for each in spans if each.text.isupper() and len(each.text.strip(' "“')) == 1]:
         beside = [
             span
@@ -133,7 +135,7 @@ def _is_right_to_left(text: str) -> bool:
 
 
 def _in_logical_order(text: str, is_mirrored: bool) -> str:
-    """Hebrew and Arabic are drawn from the left, as are the numbers and Latin words among them."""
+    """Reverse Hebrew and Arabic from drawing order, but not the numbers and Latin words in them."""
     if not (_RTL_RUN.search(text) and (is_mirrored or _is_right_to_left(text))):
         return _RTL_RUN.sub(lambda found: found[0][::-1], text)
     text = _LTR_RUN.sub(lambda found: found[0][::-1], text)[::-1]

@@ -16,8 +16,8 @@ from ctrlsum_plugin.core.limits import EXPANSION_WINDOW, MAX_EXPANSION, too_comp
 
 BLOCK_BYTES = 1 << 20
 
-# xopen goes by the first three letters, with which a text may begin too.
-_ONLY_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](?:1AY&SY|\x17rE8P\x90))")
+# xopen knows bzip2 by its first three letters, but a text may begin with them too.
+_FALSE_BZIP2 = re.compile(rb"BZh(?![1-9](?:1AY&SY|\x17rE8P\x90))")
 
 
 def read_blocks(path: Path, content: bytes | None = None) -> Iterator[bytes]:
@@ -26,13 +26,13 @@ def read_blocks(path: Path, content: bytes | None = None) -> Iterator[bytes]:
     If the `content` is given, `path` only names it.
     """
     try:
-        with _opened(path) if content is None else io.BytesIO(content) as file:
+        with _open(path) if content is None else io.BytesIO(content) as file:
             stream = xopen(file, "rb", threads=0) if _may_be_compressed(file) else file
             if stream is file:
                 yield from iter(partial(file.read, BLOCK_BYTES), b"")
             else:
                 with stream:
-                    yield from _expanded(stream, file, path)
+                    yield from _decompressed_blocks(stream, file, path)
     except (InputError, MemoryError):
         raise
     # Each decompressor that xopen may choose has an exception class of its own.
@@ -44,7 +44,7 @@ def read_blocks(path: Path, content: bytes | None = None) -> Iterator[bytes]:
         ) from error
 
 
-def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
+def _open(path: Path) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
 
 
@@ -53,11 +53,11 @@ def _may_be_compressed(file: BinaryIO) -> bool:
         return False
     opening = file.read(10)
     file.seek(-len(opening), io.SEEK_CUR)
-    return not _ONLY_LIKE_BZIP2.match(opening)
+    return not _FALSE_BZIP2.match(opening)
 
 
-def _expanded(stream: BinaryIO, file: BinaryIO, path: Path) -> Iterator[bytes]:
-    """Each window is judged before any of it is passed on, so no work is spent on a bomb."""
+def _decompressed_blocks(stream: BinaryIO, file: BinaryIO, path: Path) -> Iterator[bytes]:
+    """Each window is checked before it is passed on, so a zip bomb costs no further work."""
     start = 0
     for window in _windows(stream):
         if len(window) == EXPANSION_WINDOW > MAX_EXPANSION * (file.tell() - start):
@@ -70,14 +70,14 @@ def _expanded(stream: BinaryIO, file: BinaryIO, path: Path) -> Iterator[bytes]:
 def _windows(stream: Any) -> Iterator[bytearray]:
     window = bytearray()
     try:
-        # Small reads, because the one that meets a cut returns nothing.
+        # The reads are small, because the one that meets the end of a truncated file is lost.
         while piece := stream.read1(min(1 << 13, EXPANSION_WINDOW - len(window))):
             window += piece
             if len(window) == EXPANSION_WINDOW:
                 yield window
                 window = bytearray()
     except EOFError:
-        # What came before the cut is sound.
+        # The data before the truncation is still good.
         yield window
         raise
     yield window

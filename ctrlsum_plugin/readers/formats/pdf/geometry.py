@@ -1,4 +1,4 @@
-"""What the steps of reading hand to each other. Lengths are in points from the page's top left."""
+"""Lines, rules and tables on a page. Lengths are in points from its top left corner."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ctrlsum_plugin.core.document import Kind
 
-GAP = 0.8
-"""In ems. A wider space may part two columns, or two cells."""
+WIDE_GAP = 0.8
+"""A space wider than this many ems may separate two columns or two cells."""
 UNKNOWN = "\ufffd"
 RTL = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 """The letters that are written from right to left."""
@@ -31,11 +31,11 @@ class Table(NamedTuple):
 
 @dataclass(slots=True)
 class Line:
-    """Or a part of one, or a whole table."""
+    """A line of text, a part of one (a span or a segment), or a whole table."""
 
     page: int
-    depth: float
-    """The share of the page that is above it."""
+    relative_y: float
+    """Its distance from the top, as a share of the height of the page."""
     text: str
     left: float
     right: float
@@ -46,15 +46,15 @@ class Line:
     is_mono: bool = False
     kind: Kind = "body"
     column: int = 0
-    wraps: bool = False
-    """Whether it seems to go on from the line above."""
-    middles: Sequence[float] = ()
-    """Of a span's characters."""
+    is_continuation: bool = False
+    """Whether it seems to continue the line above."""
+    centres: Sequence[float] = ()
+    """The horizontal centre of each of a span's characters."""
     table: Table | None = None
 
 
 Row = list[Line]
-"""The pieces at one height, from the left."""
+"""The segments at one height, from left to right."""
 
 
 def body_size(lines: Iterable[Line]) -> float:
@@ -65,10 +65,10 @@ def body_size(lines: Iterable[Line]) -> float:
     return max(sizes, key=sizes.__getitem__, default=0) or 1
 
 
-def joined(parts: Sequence[Line], **changes: Any) -> Line:
-    """One line in the place of several, in the type of the one that has most letters.
+def merge(parts: Sequence[Line], **changes: Any) -> Line:
+    """Merge lines into one, in the font of the one that has most text.
 
-    A lone part is changed in place.
+    A single part is changed in place.
     """
     if len(parts) == 1:
         for name, value in changes.items():
@@ -85,10 +85,10 @@ def joined(parts: Sequence[Line], **changes: Any) -> Line:
     return replace(max(wordy, key=lambda part: len(part.text) * part.size**2), **whole | changes)
 
 
-def in_rows(pieces: Iterable[Line]) -> list[Row]:
+def group_rows(segments: Iterable[Line]) -> list[Row]:
     rows: list[Row] = []
-    for piece in sorted(pieces, key=lambda piece: piece.baseline):
-        if not rows or piece.baseline - rows[-1][0].baseline > 0.4 * piece.size:
+    for segment in sorted(segments, key=lambda segment: segment.baseline):
+        if not rows or segment.baseline - rows[-1][0].baseline > 0.4 * segment.size:
             rows.append([])
-        rows[-1].append(piece)
-    return [sorted(row, key=lambda piece: piece.left) for row in rows]
+        rows[-1].append(segment)
+    return [sorted(row, key=lambda segment: segment.left) for row in rows]

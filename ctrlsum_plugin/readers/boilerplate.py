@@ -1,4 +1,4 @@
-"""Front and back matter: a notice of copyright, a licence and the references."""
+"""Front and back matter: copyright notices, licences and references."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ctrlsum_plugin.core.document import Kind, Marked, Section
 
 LINE = re.compile(r"\S(?:.*\S)?")
-# A notice names its owner, where a sentence about copyright goes on in small letters.
+# A notice names its owner, whereas a sentence about copyright goes on in lower case.
 _NOTICE = re.compile(
     r"((?i:copyright\W{0,3}(©|\(c\)))|©|(?i:copyrightc?)\W{1,3}\d{4}(?![:\d])(?! (?!by|the)[a-z]))"
     r"(?![^.]*(( [a-z]+){4}| (is|was|were|has|will|(?!reserv|limit|licens)[a-z]{2,}ed)\b))"
@@ -20,9 +20,12 @@ _REFERENCES = re.compile(r"(?i)[\dIVX. ]*(references|bibliography|works cited|li
 _CITATION = re.compile(r"\b(19|20)\d\d[a-z]?[).,;:]|https?://|\bdoi\b")
 
 
-def apparatus(text: str, sections: Sequence[Section]) -> Iterator[Marked[Kind]]:
-    """Those paragraphs. A licence's terms count only after the notice or as an appendix, since a
-    text may be about licences; and a programmer's "References" cite nothing."""
+def find_boilerplate(text: str, sections: Sequence[Section]) -> Iterator[Marked[Kind]]:
+    """Mark the paragraphs that are front or back matter.
+
+    A licence's terms count only after a notice or in an appendix, since a text may be about
+    licences. A paragraph under "References" counts only if it cites something.
+    """
     starting = {section.start: section for section in sections}
     in_notice, in_references, licence_level = False, False, 0
     for paragraph in LINE.finditer(text):

@@ -11,9 +11,9 @@ from pathlib import Path
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.limits import MAX_BLANK_LINES, check_length
 from ctrlsum_plugin.core.notices import warn_once
-from ctrlsum_plugin.readers.blocks import read_blocks
+from ctrlsum_plugin.readers.decompression import read_blocks
 
-# Unicode and the code pages of Windows. With more to choose from, short texts are misread.
+# Unicode and the code pages of Windows. With more candidates, chardet misreads short texts.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "cp949", "big5", "gb18030"),
     *(f"cp{number}" for number in range(1250, 1258)),
@@ -27,7 +27,7 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 class TextFile:
-    """A file that is read once, after a look at its opening. `-` is stdin."""
+    """A text file that can be streamed once, after a look at its opening. `-` is stdin."""
 
     def __init__(
         self, path: Path, blocks: Iterator[bytes] | None = None, encoding: str = ""
@@ -37,31 +37,32 @@ class TextFile:
         self.opening = next(rest, "")
         """The first megabyte or so."""
         self.chunks = chain([self.opening], rest)
-        """All the text in pieces, with `\\n` for every line ending, yet to pass `check_text`."""
+        """All the text in chunks, with `\\n` for every line ending. `check_text` has not seen it.
+        """
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number, from 1, and its text less the line ending."""
         for number, line in self.unchecked_lines():
             if _NOT_TEXT.search(line):
-                raise _not_text(f"{self.path}:{number}")
+                raise _not_text_error(f"{self.path}:{number}")
             yield number, line
 
     def unchecked_lines(self) -> Iterator[tuple[int, str]]:
-        """For a reader that checks each record, so that a bad byte costs only that one."""
-        number = last_filled = 0
+        """Like `lines`, for a reader that checks each record so that a bad byte costs only one."""
+        number = last_nonempty = 0
         unfinished = ""
         for chunk in self.chunks:
             lines = (unfinished + chunk).split("\n")
-            # Any other line is shorter than a chunk.
+            # Only the first line can be longer than a chunk.
             check_length(len(lines[0]), f"{self.path}:{number + 1}")
             unfinished = lines.pop()
             for line in lines:
                 number += 1
                 if line.strip(_EMPTY_ROW):
-                    last_filled = number
-                elif number - last_filled > MAX_BLANK_LINES:
+                    last_nonempty = number
+                elif number - last_nonempty > MAX_BLANK_LINES:
                     raise InputError(
-                        f"{self.path}:{last_filled + 1}: more than the limit of "
+                        f"{self.path}:{last_nonempty + 1}: more than the limit of "
                         f"{MAX_BLANK_LINES:,} empty lines in a row; remove them"
                     )
                 yield number, line
@@ -77,7 +78,7 @@ class TextFile:
         if found := _NOT_TEXT.search(text):
             number = 1 + text.count("\n", 0, found.start())
             if "\0" in text or any(islice(_NOT_TEXT.finditer(text), _MOST_STRAY_BYTES, None)):
-                raise _not_text(f"{self.path}:{number}")
+                raise _not_text_error(f"{self.path}:{number}")
             warn_once(f"{self.path}:{number}: a byte that is not text was read as U+FFFD")
             text = _NOT_TEXT.sub("\ufffd", text)
         return text.removesuffix("\n")
@@ -94,15 +95,15 @@ def read_text(path: Path) -> str:
 def check_text(text: str, place: str) -> None:
     """Refuse undecodable bytes, halves of surrogate pairs and NUL."""
     if _NOT_TEXT.search(text):
-        raise _not_text(place)
+        raise _not_text_error(place)
 
 
-def decoded(content: bytes, place: str, encoding: str = "", declared: str = "") -> str:
-    """Bytes in hand as text. One that does not fit the encoding becomes U+FFFD.
+def decode_text(content: bytes, place: str, encoding: str = "", declared: str = "") -> str:
+    """Decode bytes. One that does not fit the encoding becomes U+FFFD.
 
     `encoding` is the user's choice, and `declared` is the charset that a page or a mail states.
     """
-    encoding = encoding or _detected(content, place, declared)
+    encoding = encoding or _detect_encoding(content, place, declared)
     return content.decode(encoding, "replace").removeprefix("\ufeff")
 
 
@@ -122,7 +123,7 @@ def check_encoding(name: str) -> None:
     raise InputError(f"unknown encoding {name!r}; name one such as cp1251")
 
 
-def _not_text(place: str) -> InputError:
+def _not_text_error(place: str) -> InputError:
     return InputError(
         f"{place}: holds bytes that are not text; save the file as UTF-8, with no NUL "
         "characters, or name its encoding with --encoding"
@@ -131,7 +132,7 @@ def _not_text(place: str) -> InputError:
 
 def _chunks(path: Path, blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
     first = next(blocks, b"")
-    encoding = encoding or _detected(first, str(path))
+    encoding = encoding or _detect_encoding(first, str(path))
     pieces = codecs.iterdecode(chain([first], blocks), encoding, "surrogateescape")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     try:
@@ -142,8 +143,9 @@ def _chunks(path: Path, blocks: Iterator[bytes], encoding: str) -> Iterator[str]
     yield newlines.decode("", final=True)
 
 
-def _detected(content: bytes, place: str, declared: str = "") -> str:
-    # chardet rules UTF-8 out for one stray byte, and a page saved anew keeps its old charset.
+def _detect_encoding(content: bytes, place: str, declared: str = "") -> str:
+    # UTF-8 is tested first, because chardet rules it out for one stray byte, and because a page
+    # that was saved again as UTF-8 still declares its old charset.
     if is_unicode(content) and not (declared and content.isascii()):
         return "utf-16" if content.startswith(UTF16_MARKS) else "utf-8"
     if declared:
@@ -152,14 +154,14 @@ def _detected(content: bytes, place: str, declared: str = "") -> str:
         known = webencodings.lookup(declared)
         if known and known.name not in ("utf-8", "replacement", "x-user-defined"):
             return "gb18030" if known.name == "gbk" else str(known.codec_info.name)
-        return _detected(content, place)
+        return _detect_encoding(content, place)
 
     import chardet
 
     # chardet judges only the start of what it is given, and a stretch of ASCII tells it nothing.
     starts = range(0, len(content), 100)
-    telling = (at for at in starts if not content[max(at - 100, 0) : at + 200].isascii())
-    sample = b"".join(content[at : at + 100] for at in telling)
+    non_ascii = (at for at in starts if not content[max(at - 100, 0) : at + 200].isascii())
+    sample = b"".join(content[at : at + 100] for at in non_ascii)
     guess = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
     encoding = guess["encoding"] or "utf-8"
     if not encoding.lower().startswith("utf"):
