@@ -1,4 +1,4 @@
-"""Keep a run's best checkpoint, and its early stop, from predating its coverage phase."""
+"""Restart early stopping and the choice of the best checkpoint when the coverage phase begins."""
 
 import logging
 import math
@@ -27,7 +27,7 @@ class CoveragePhase:
         """Checkpoints hold it, so that a resumed run does not begin the phase again."""
 
     def before_update(self, start: float, is_in_phase: bool, clock: EpochClock) -> None:
-        """`start` is --coverage-start."""
+        """Call this before each update. `start` is the value of --coverage-start."""
         if self._is_first_update and start >= 0 and not is_in_phase:
             self._wait_for_phase(start, clock)
         self._is_first_update = False

@@ -1,4 +1,4 @@
-"""Alignments between the words that are printed, from attention between tokens."""
+"""Word alignments for --print-alignment, from the attention between tokens."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -18,7 +18,7 @@ _NO_WORD = -1
 def word_numbers(
     preprocessor: Preprocessor, name: str, ids: Sequence[int], unknown: Sequence[str]
 ) -> list[int]:
-    """For each token, the word of the decoded text that it is part of, if it adds any text."""
+    """For each token, the index of its word in the decoded text, or -1 if it adds no text."""
     texts = [
         joined(preprocessor.decode(name, ids[:end], unknown)).split() for end in range(len(ids) + 1)
     ]
@@ -28,7 +28,7 @@ def word_numbers(
 def attending_to_words(
     decoding: Decoding, sources: Sequence[Sequence[int]], device: torch.device
 ) -> Decoding:
-    """Hide the tokens that are no word, since attention comes to rest on <s> and </s>."""
+    """Mask the special tokens, because much of the attention falls on <s> and </s>."""
     numbers = [torch.tensor(source) for source in sources]
     hidden = torch.nn.utils.rnn.pad_sequence(numbers, True, _NO_WORD).to(device) == _NO_WORD
 

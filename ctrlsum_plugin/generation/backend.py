@@ -1,4 +1,4 @@
-"""What summarizing asks of a generator, whatever runs it. It needs no torch."""
+"""The interface to a generator at inference, which torch and ONNX Runtime both implement."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -15,21 +15,21 @@ class GenerationBackend(Protocol):
         """The most tokens of a text that it reads."""
 
     def count_tokens(self, text: str) -> int:
-        """As `limit` counts them."""
+        """The length of a text in the tokens that `limit` counts."""
 
     def generate(
         self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
     ) -> NBestLists:
-        """The outputs in `searches` for one batch of texts, none of them blank.
+        """Generate the outputs in `searches` for one batch of texts, none of them blank.
 
-        `wholes` are the documents that the texts were picked from, which tell more of a label.
+        `wholes` are the documents that the texts were picked from. A classifier may read them.
         """
 
     def generate_constrained(self, text: str, output: str, search: SearchConfig) -> list[Candidate]:
-        """One output again, with no token of a name or a number that the text lacks."""
+        """Generate one output with no token of a name or a number that the text lacks."""
 
     def with_cache(self) -> "GenerationBackend":
-        """One that gives the same results, and may encode a text once for several searches.
+        """A copy that gives the same results, and may encode a text once for several searches.
 
-        What it keeps of the texts goes when it is dropped. The original keeps nothing.
+        The original caches nothing, so no text stays in memory once the copy is dropped.
         """

@@ -21,11 +21,11 @@ class Split(Protocol):
     def example(self, index: int) -> Example: ...
 
     def references(self, index: int) -> Mapping[str, Passage | None]:
-        """None stands for one that can be learnt from, but is too damaged to score against."""
+        """A reference is None if it can be trained on, but is too damaged to score against."""
 
 
 def padded_ids(rows: Sequence[Sequence[int]]) -> Padded:
-    """The ids are at least one step wide."""
+    """Pad the rows into a tensor, which is at least one step wide even if all are empty."""
     lengths = [len(row) for row in rows]
     ids = np.full((len(rows), max(1, *lengths)), PAD, dtype=np.int64)
     for line, row in zip(ids, rows, strict=True):
@@ -39,7 +39,7 @@ class MultitaskExamples:
         self.sizes = split.sizes["text"]
 
     def order(self) -> np.ndarray:
-        """By the source's length, then the longest output's, then at random."""
+        """Sort by the source's length, then by the longest output's, then at random."""
         longest = self.split.sizes.get(self.outputs[-1], self.sizes)
         return np.lexsort((np.random.permutation(len(self.sizes)), longest, self.sizes))
 

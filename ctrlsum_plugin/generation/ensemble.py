@@ -1,4 +1,4 @@
-"""Several generators as one, and a temperature."""
+"""An ensemble of generators, with a softmax temperature."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -26,9 +26,9 @@ class Ensemble(NamedTuple):
         started = [member.start(source, lengths, searches, **more) for member in self.members]
         if len(started) == 1 and self.temperature == 1:
             return started[0]
-        return {name: self._joined([own[name] for own in started]) for name in searches}
+        return {name: self._averaged([own[name] for own in started]) for name in searches}
 
-    def _joined(self, parts: Sequence[Any]) -> Tensor | Decoding:
+    def _averaged(self, parts: Sequence[Any]) -> Tensor | Decoding:
         if isinstance(parts[0], Tensor):
             logs = torch.stack(list(parts)).float().div(self.temperature).log_softmax(dim=-1)
             # Logits need not be normalized, so the sum does for the mean.

@@ -1,4 +1,4 @@
-"""Write a generator's outputs as text."""
+"""Run the searches for a batch with a torch generator, and decode what they find."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,11 +23,11 @@ _NOTHING = [Hypothesis([], 0.0, [])]
 
 
 class DecodingConstraints(NamedTuple):
-    """What can be asked for beyond the search that a model folder stores."""
+    """The options of `fairseq-generate` that go beyond the search that a model folder stores."""
 
     strategy: Strategy = PLAIN
     prefix_size: int = 0
-    """Tokens of its reference that each output starts with."""
+    """How many tokens of its reference each output is forced to start with."""
     score_reference: bool = False
     banned: Sequence[int] = ()
     """Ids that are not to be written, beside those that the model never writes."""
@@ -46,7 +46,7 @@ def generate_outputs(
 ) -> dict[str, list[list[Candidate]]]:
     """For each output in `searches`, each document's candidates, best first."""
     if any(search.hierarchical for search in searches.values()) and TEXTS.keys() & searches:
-        return _write_hierarchically(network, preprocessor, examples, searches, constraints)
+        return _generate_hierarchically(network, preprocessor, examples, searches, constraints)
     if constraints.score_reference:
         bare: dict[str, Any] = {"beam": 1, "nbest": 1, "min_len": 0, "max_len_a": 0, "max_len_b": 0}
         searches = {name: replace(search, **bare) for name, search in searches.items()}
@@ -84,14 +84,14 @@ def generate_outputs(
     return outputs
 
 
-def _write_hierarchically(
+def _generate_hierarchically(
     network: Generator | Ensemble,
     preprocessor: Preprocessor,
     examples: Sequence[Example],
     searches: Mapping[str, SearchConfig],
     constraints: DecodingConstraints,
 ) -> dict[str, list[list[Candidate]]]:
-    """Each document's candidates are led by a set that agrees; see `hierarchy.py`."""
+    """Put first the candidates that agree with each other, as `hierarchy.py` describes."""
     whole = {}
     for name, search in searches.items():
         beam = len(preprocessor.classes[name]) if name in LABELS else search.beam
@@ -127,7 +127,7 @@ def _best_classes(
 
 
 def _scored(forced: Hypothesis, reference: Sequence[int]) -> list[Hypothesis]:
-    """As fairseq scores it: the mean over its tokens. One that was cut has no end to score."""
+    """Score a reference as fairseq does, by the mean over its tokens. A cut one has no EOS."""
     logs = forced.log_probabilities[: len(reference)]
     return (
         [forced._replace(score=sum(logs) / len(logs), log_probabilities=logs)] if logs else _NOTHING

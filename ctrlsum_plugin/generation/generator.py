@@ -1,6 +1,6 @@
-"""What training and writing ask of a generator. `pointer/` and `pretrained/` each hold one.
+"""The interface of a generator's torch network. `pointer/` and `pretrained/` each implement it.
 
-Plugins are given `Taught` and `Decoding` by the package itself, so this file imports no torch.
+The package exports `Taught` and `Decoding` for plugins, so this file must not import torch.
 """
 
 from __future__ import annotations
@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
 MASKED = -1e4
-"""The score of padding: nothing after a softmax, yet finite even in half precision."""
+"""The score of padding. It is zero after a softmax, yet finite even in half precision."""
 
 Padded = tuple["Tensor", "Tensor"]
 """Ids [B, T] and lengths [B]. A length of 0 marks a document that lacks the output."""
 
 
 class Taught(NamedTuple):
-    """What one task gives when it is shown its target."""
+    """The result of one task under teacher forcing."""
 
     nll: Tensor
     """[B]: the mean over the target's tokens; 0 for a document with no target."""
@@ -40,7 +40,7 @@ class LossWeights(NamedTuple):
 
 
 class Decoding(NamedTuple):
-    """A text about to be written. `memory` and `state` are tensors in any nesting of tuples, lists
+    """The start of decoding one output. `memory` and `state` are tensors nested in tuples, lists
     and dicts; the search reorders them, and drops the rows of finished documents."""
 
     step: Callable[[Any, Any, Tensor], tuple[Tensor, Tensor | None, Any]]
@@ -69,7 +69,7 @@ class Generator(Protocol):
         coverage: bool,
         smoothing: float = 0.0,
     ) -> dict[str, Taught]:
-        """Teach the tasks in `targets`, with their labels smoothed by `smoothing`."""
+        """Run the tasks in `targets` with teacher forcing, and label smoothing of `smoothing`."""
 
     def start(
         self,

@@ -22,15 +22,15 @@ from ctrlsum_plugin.text.words import words
 # candidate's score, the log-probability of a token.
 DIVERSITY = 2.0
 """The strength of the diverse beam search. A plain beam's candidates all tell one story."""
-_COST = 0.4
-"""Of a longer text that has none of a shorter one's source words."""
-_ENOUGH = 0.3
+_DISAGREEMENT_COST = 0.4
+"""The cost of a longer text that has none of a shorter one's source words."""
+_ENOUGH_SHARED = 0.3
 """With this share of them it costs nothing, so that a summary need not repeat its headline."""
-_OPENING = 0.2
+_FIRST_TOKEN_WEIGHT = 0.2
 """The extra weight of the longest text's first token. That token chooses what the text is about,
 and a mean over all tokens would hide how unlikely the choice was."""
 _TEXTS_WEIGHT = 3.0
-"""Of a class's log-probability for the chosen texts, where that for the source has 1."""
+"""The weight of a class's log-probability given the chosen texts. Given the source, it is 1."""
 
 
 def agreeing_texts(
@@ -48,28 +48,32 @@ def agreeing_texts(
         for name in names
     }
 
-    def worth(ranks: Sequence[int]) -> float:
+    def score(ranks: Sequence[int]) -> float:
         chosen = [candidates[name][rank] for name, rank in zip(names, ranks, strict=True)]
         own = (taken[name][rank] for name, rank in zip(names, ranks, strict=True))
         cost = sum(_disagreement(shorter, longer) for shorter, longer in combinations(own, 2))
         opening = sum(chosen[-1].positional_scores[:1])
-        return sum(one.score for one in chosen) + _OPENING * opening - _COST * cost
+        return (
+            sum(one.score for one in chosen)
+            + _FIRST_TOKEN_WEIGHT * opening
+            - _DISAGREEMENT_COST * cost
+        )
 
-    best = max(product(*(range(len(candidates[name])) for name in names)), key=worth)
+    best = max(product(*(range(len(candidates[name])) for name in names)), key=score)
     return {name: candidates[name][rank] for name, rank in zip(names, best, strict=True)}
 
 
 def _disagreement(shorter: Mapping[str, float], longer: Mapping[str, float]) -> float:
     """From 0 to 1. A text that takes no word from the source gets no credit for agreeing."""
     shared = sum(weight for word, weight in shorter.items() if word in longer)
-    return max(0.0, 1 - shared / (sum(shorter.values()) or 1) / _ENOUGH)
+    return max(0.0, 1 - shared / (sum(shorter.values()) or 1) / _ENOUGH_SHARED)
 
 
 def agreeing_classes(
     of_source: Sequence[Candidate], of_texts: Sequence[Candidate]
 ) -> list[Candidate]:
-    """Rank a label's classes by two readings: of the source, and of the texts
-    that were chosen. Each reading lists every class, with its log-probability."""
+    """Rank a label's classes by two predictions: from the source, and from the chosen texts.
+    Each lists every class, with its log-probability."""
     second = {joined(one.text): _TEXTS_WEIGHT * one.score for one in of_texts}
     logs = np.array([one.score + second.get(joined(one.text), 0.0) for one in of_source])
     scores = (logs - np.logaddexp.reduce(logs)).tolist()

@@ -40,8 +40,8 @@ def _centered(scores: Tensor, mask: Tensor) -> Tensor:
     return scores - (scores * mask).sum(dim=-1, keepdim=True) / mask.sum(dim=-1, keepdim=True)
 
 
-# How each form reads the scores e, and how it charges a gap. `absolute` and `normalized` are the
-# paper's ablations. Adding a constant to a decoder's scores changes none of the last three.
+# Each form's transform of the scores e, and its penalty on a gap. `absolute` and `normalized` are
+# the paper's ablations. Adding a constant to a decoder's scores changes none of the last three.
 CONSISTENCY_FORMS: dict[str, tuple[Callable[[Tensor, Tensor], Tensor], Callable[..., Tensor]]] = {
     "paper": (lambda scores, mask: scores, torch.relu),
     "absolute": (lambda scores, mask: scores, torch.abs),
@@ -58,19 +58,19 @@ def consistency_loss(tasks: Sequence[Taught], mask: Tensor, form: str = "paper")
     A pair counts only in documents that have both outputs.
     """
     total = torch.zeros(len(mask), device=mask.device)
-    for charges, _ in _charges(tasks, mask, form):
-        total = total + charges.sum(dim=1)
+    for penalties, _ in _penalties(tasks, mask, form):
+        total = total + penalties.sum(dim=1)
     return total / mask.sum(dim=1)
 
 
 @torch.no_grad()
-def charged_share(taught: Mapping[str, Taught], lengths: Tensor, form: str) -> float:
+def penalized_share(taught: Mapping[str, Taught], lengths: Tensor, form: str) -> float:
     """The share of source positions, over all pairs of outputs, at which the loss is not zero."""
-    charged = compared = 0
-    for charges, counted in _charges(*_shortest_first(taught, lengths), form):
-        charged += int(charges.count_nonzero())
+    penalized = compared = 0
+    for penalties, counted in _penalties(*_shortest_first(taught, lengths), form):
+        penalized += int(penalties.count_nonzero())
         compared += int(counted.sum())
-    return charged / max(compared, 1)
+    return penalized / max(compared, 1)
 
 
 def _shortest_first(taught: Mapping[str, Taught], lengths: Tensor) -> tuple[list[Taught], Tensor]:
@@ -78,13 +78,15 @@ def _shortest_first(taught: Mapping[str, Taught], lengths: Tensor) -> tuple[list
     return tasks, lengths_to_mask(lengths, tasks[0].scores.size(2))
 
 
-def _charges(tasks: Sequence[Taught], mask: Tensor, form: str) -> Iterator[tuple[Tensor, Tensor]]:
-    """For each pair of outputs: the charge at each position [B, S], and where it counts."""
-    read, charge = CONSISTENCY_FORMS[form]
+def _penalties(tasks: Sequence[Taught], mask: Tensor, form: str) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each pair of outputs: the penalty at each position [B, S], and where it counts."""
+    transform, penalty = CONSISTENCY_FORMS[form]
     peaks = [
-        read(task.scores, mask[:, None]).masked_fill(~task.steps[..., None], MASKED).amax(dim=1)
+        transform(task.scores, mask[:, None])
+        .masked_fill(~task.steps[..., None], MASKED)
+        .amax(dim=1)
         for task in tasks
     ]
     for shorter, longer in combinations(range(len(tasks)), 2):
         counted = mask & tasks[shorter].steps[:, :1] & tasks[longer].steps[:, :1]
-        yield charge(peaks[shorter] - peaks[longer]) * counted, counted
+        yield penalty(peaks[shorter] - peaks[longer]) * counted, counted

@@ -1,4 +1,4 @@
-"""Between a document's text and a generator's ids. Each generator's folder has its own kind."""
+"""Convert between a document's text and a generator's ids. Manifests store this as `codec`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from ctrlsum_plugin.text.sentences import split_sentences
 
 
 def default_limits() -> dict[str, int]:
-    """In tokens. The source's is See et al.'s."""
+    """The most tokens of the source and of each text. The source's limit is See et al.'s."""
     return {"text": 400} | {name: text.limit for name, text in TEXTS.items()}
 
 
@@ -33,20 +33,21 @@ def target_text(reference: Passage) -> str:
 @dataclass(frozen=True)
 class Example:
     source: Sequence[int]
-    """Ends with EOS, which is all that an empty text has: a position to attend to."""
+    """It ends with EOS, so that even an empty text has a position to attend to."""
     unknown: Sequence[str]
+    """The source's out-of-vocabulary words, which extend the vocabulary for copying."""
     targets: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """Only the outputs that the document has. A label is one number."""
     truncated: Sequence[str] = ()
     whole: Sequence[int] = ()
-    """The document that the source was picked from, if any: it tells more of a label."""
+    """The ids of the document that the source was picked from, for a classifier to read."""
 
 
 @dataclass(frozen=True)
 class Preprocessor(ABC):
     outputs: list[str]
     classes: dict[str, list[str]]
-    """Of each of `LABELS`."""
+    """The class names of each output in `LABELS`."""
     limits: dict[str, int]
 
     @classmethod
@@ -65,14 +66,14 @@ class Preprocessor(ABC):
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:
-        """What gives its ids their meaning, by the name that a message would call it."""
+        """What two preprocessors must share for their ids to agree, keyed as errors name it."""
 
     @abstractmethod
     def count_tokens(self, text: str) -> int:
-        """As `limits` counts them."""
+        """The length of a text in the tokens that `limits` counts."""
 
     def whole_ids(self, text: str) -> list[int]:
-        """For `Example.whole`; none if this kind of generator would not read them."""
+        """The ids for `Example.whole`. They are empty if this kind of generator ignores them."""
         return []
 
     def bad_token_ids(self, text: str) -> list[int]:
@@ -93,11 +94,11 @@ class Preprocessor(ABC):
 
     @abstractmethod
     def _source(self, text: str) -> Example:
-        """With no targets."""
+        """Encode a source, as an example with no targets."""
 
     @abstractmethod
     def _target(self, text: str, unknown: Sequence[str]) -> list[int]:
-        """Whole, and with its EOS."""
+        """Encode a target with its EOS, and without truncation."""
 
     @abstractmethod
     def _text(self, ids: Sequence[int], unknown: Sequence[str]) -> str: ...
@@ -118,7 +119,7 @@ class Preprocessor(ABC):
         return Example(read.source, read.unknown, targets, truncated)
 
     def decode(self, output: str, ids: Sequence[int], unknown: Sequence[str]) -> Passage:
-        """An output, or the source under the name `text`. No ids give an empty one."""
+        """Decode an output, or the source if `output` is "text". No ids give an empty result."""
         if output in LABELS:
             return self.classes[output][ids[0]] if ids else ""
         text = self._text(ids, unknown)

@@ -32,7 +32,7 @@ class ScheduleConfig:
 
 
 class EpochClock(NamedTuple):
-    """Tells the epochs of training, p, by the count of updates. Checkpoints hold it."""
+    """Converts a count of updates to epochs of training, p. Checkpoints store it."""
 
     updates_per_epoch: int
     offset: float = 0.0
@@ -41,7 +41,8 @@ class EpochClock(NamedTuple):
         return self.offset + update / self.updates_per_epoch
 
     def paced(self, update: int, updates_per_epoch: int) -> "EpochClock":
-        """One that shows the same at `update`, and goes on at another pace. Update 0 is a start."""
+        """A clock that agrees with this one at `update`, and goes on at a new rate. At update 0
+        it starts from zero."""
         ahead = update / self.updates_per_epoch - update / updates_per_epoch
         return EpochClock(updates_per_epoch, self.offset + ahead if update else 0.0)
 
@@ -53,13 +54,13 @@ class Schedule:
         if config.schedule_alpha <= 0:
             raise InputError("--schedule-alpha must be above 0; to have none, pass --no-schedule")
         self._config = config
-        self._is_alone = len(outputs) == 1
+        self._is_single_task = len(outputs) == 1
         self._decoders = [name for name in outputs if name in TEXTS]
         weights = parse_field_numbers(config.task_weights, "--task-weights")
         thresholds = parse_field_numbers(config.task_thresholds, "--task-thresholds")
         coverage = parse_field_numbers(config.coverage_weights, "--coverage-weights")
         self._weights = {
-            name: weights.get(name, 1.0 if self._is_alone else OUTPUTS[name].weight)
+            name: weights.get(name, 1.0 if self._is_single_task else OUTPUTS[name].weight)
             for name in outputs
         }
         if not (config.consistency_weight or config.coverage_start >= 0):
@@ -75,9 +76,9 @@ class Schedule:
     def training(self, update: int, clock: EpochClock) -> LossWeights:
         config, progress = self._config, clock.epochs(update)
         tasks = {
-            name: weight * self._rise(name, progress) for name, weight in self._weights.items()
+            name: weight * self._ramp(name, progress) for name, weight in self._weights.items()
         }
-        consistency = 0.0 if self._is_alone else config.consistency_weight
+        consistency = 0.0 if self._is_single_task else config.consistency_weight
         if not (self._decoders and 0 <= config.coverage_start <= progress):
             return LossWeights(tasks, {}, consistency)
         if config.joint_coverage or not config.paper_coverage:
@@ -87,15 +88,15 @@ class Schedule:
         return LossWeights(active, {decoder: self._coverage[decoder]})
 
     def validation(self, update: int, clock: EpochClock) -> LossWeights:
-        """Every task at full weight and nothing else, so that epochs can be compared."""
+        """Give every task its full weight and the other losses none, so that epochs compare."""
         has_coverage = self.training(max(update - 1, 0), clock).coverage
         return LossWeights(
             self._weights, dict.fromkeys(self._decoders if has_coverage else (), 0.0)
         )
 
-    def _rise(self, name: str, progress: float) -> float:
+    def _ramp(self, name: str, progress: float) -> float:
         """1 / (1 + exp((p_th - p) / alpha)), written so that it cannot overflow."""
-        if self._config.no_schedule or self._is_alone:
+        if self._config.no_schedule or self._is_single_task:
             return 1.0
         return (
             1 + math.tanh((progress - self._thresholds[name]) / self._config.schedule_alpha / 2)

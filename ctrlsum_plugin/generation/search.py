@@ -1,4 +1,4 @@
-"""How outputs are searched for, and what a search finds. It needs no torch."""
+"""The settings and the results of a search. This file needs no torch."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ctrlsum_plugin.core.errors import InputError
 
 @dataclass(frozen=True)
 class SearchConfig:
-    """Named, and with the same defaults and meaning, as fairseq's flags."""
+    """The fields are fairseq's flags, with their defaults, except for the last three."""
 
     beam: int = 5
     nbest: int = 1
@@ -20,11 +20,11 @@ class SearchConfig:
     max_len_b: int = 200
     no_repeat_ngram_size: int = 0
     words: int = 0
-    """Ours: the length to aim at, for a generator that has learnt to. 0 leaves it free."""
+    """The number of words to aim at, for a generator with a length embedding. 0 leaves it free."""
     hierarchical: bool = False
-    """Ours: take the set of outputs that tell one story, as `hierarchy.py` describes."""
+    """Whether to take the set of outputs that tell one story, as `hierarchy.py` describes."""
     shortlist: bool = False
-    """Ours: in int8, score only the source's tokens and the common ones, which is faster."""
+    """Whether, in int8, to score only the source's tokens and the common ones, which is faster."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam:
@@ -56,7 +56,7 @@ class Hypothesis(NamedTuple):
     """The log-probability over length ** lenpen, the closing EOS included in both."""
     log_probabilities: list[float]
     places: Sequence[int] = ()
-    """If asked for: the source token that each id attended to most."""
+    """The source position that each id attended to most, if alignments were asked for."""
 
 
 class Candidate(NamedTuple):
@@ -64,4 +64,4 @@ class Candidate(NamedTuple):
     score: float
     positional_scores: Sequence[float]
     alignment: Sequence[tuple[int, int]] = ()
-    """If asked for: pairs of a source word's number and a written word's."""
+    """Pairs of a source word's index and a generated word's, if alignments were asked for."""

@@ -28,7 +28,7 @@ class Model(BaseFairseqModel):
 
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        """Naming the task has a checkpoint of any other refused."""
+        """Pass the task's name, so that a checkpoint of another task is refused."""
         return super().from_pretrained(*args, **{"task": cls.task_name, **kwargs})
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:

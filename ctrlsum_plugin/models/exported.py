@@ -1,4 +1,4 @@
-"""Another plugin's architecture, built again for a model folder."""
+"""Build another plugin's architecture from the settings in a model folder."""
 
 import argparse
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""One view of our generators, which a `Model` wraps, and of another plugin's, which are models."""
+"""Treat alike our generators, which a `Model` wraps, and other plugins', which are the model."""
 
 from typing import Any
 

@@ -43,17 +43,19 @@ class PretrainedModel(Model):
         # Otherwise these are the settings of the run that made a checkpoint.
         if task.run.common.amp and (task.is_training or task.is_generating):
             _require_fp16(network)
-        # Fine-tuning keeps a model's bags, which have seen more, unless given data for them.
-        has_bags = task.start and any(".bag." in name for name in task.start.weights)
-        if cfg.bag_share and task.is_training and (cfg.bag_data or not has_bags):
-            _fill_bags(network, MultitaskFolder(Path(cfg.bag_data or task.cfg.data)), task)
+        # Fine-tuning keeps a model's tf-idf classifiers, unless --bag-data gives new data.
+        has_tfidf = task.start and any(".bag." in name for name in task.start.weights)
+        if cfg.bag_share and task.is_training and (cfg.bag_data or not has_tfidf):
+            _fit_tfidf_classifiers(
+                network, MultitaskFolder(Path(cfg.bag_data or task.cfg.data)), task
+            )
         device = pick_device(task.run.common.cpu)
         if task.cfg.autocast_bf16 and has_bf16(device):
             network.keep_frozen_in_bf16(device)
         return network
 
     def half(self) -> Any:
-        """Every command does this for --fp16."""
+        """fairseq's commands call this for --fp16, so it is where a T5 is refused."""
         _require_fp16(self.network)
         return super().half()
 
@@ -103,7 +105,7 @@ def _on_backbone(preprocessor: BackbonePreprocessor, name: str) -> BackbonePrepr
     return other
 
 
-def _fill_bags(network: Any, folder: MultitaskFolder, task: Any) -> None:
+def _fit_tfidf_classifiers(network: Any, folder: MultitaskFolder, task: Any) -> None:
     split = folder.split(task.run.dataset.train_subset)
     for name, head in network.heads.items():
         theirs, classes = folder.preprocessor, task.preprocessor.classes[name]

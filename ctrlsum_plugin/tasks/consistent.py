@@ -34,6 +34,6 @@ def consistent_nbest(
     for row, example in enumerate(examples):
         candidates = {name: found[row] for name, found in nbest.items()}
         source = _checker().source(preprocessor.decode("text", example.source, example.unknown))
-        chosen = choose(candidates, source, _checker(), classify).get(field)
+        chosen = choose(candidates, source, classify).get(field)
         ranked.append(sorted(candidates[field], key=lambda one: one is not chosen)[: search.nbest])
     return ranked

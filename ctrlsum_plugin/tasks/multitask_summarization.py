@@ -77,7 +77,7 @@ class MultitaskSummarizationTask(Task):
             self._keep_outputs(parse_fields(cfg.outputs, "--outputs"))
         self.updates, self._updates_per_epoch = 0, 1
         self._clock: EpochClock | None = None
-        self._first_in_path: Path | None = None
+        self._first_checkpoint: Path | None = None
         self._phase = CoveragePhase(self.run)
 
     # These three are public: other plugins build their models from them.
@@ -98,7 +98,7 @@ class MultitaskSummarizationTask(Task):
 
     @property
     def clock(self) -> EpochClock:
-        """A new run has none yet, and nor has a checkpoint of format 1."""
+        """The run's clock. A new run, or a checkpoint of format 1, gets one that starts at 0."""
         return self._clock or EpochClock(self._updates_per_epoch)
 
     def trained_on(self) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class MultitaskSummarizationTask(Task):
         theirs = load_preprocessor(checkpoint.trained_on)
         if isinstance(self.folder, PreprocessedFolder) and not self.cfg.max_text_tokens:
             self._limit_sources(theirs.limits["text"])
-        if self.is_generating and not self._first_in_path:
+        if self.is_generating and not self._first_checkpoint:
             self._keep_outputs(theirs.outputs)
         self._require_alike(theirs, checkpoint.path, "use the folder it was trained with")
         classes = f"set of {' or '.join(label.plural for label in LABELS.values())}"
@@ -120,20 +120,20 @@ class MultitaskSummarizationTask(Task):
                     "gives; use the folder and outputs it was trained with"
                 )
         if not self.is_training:
-            # Theirs names the backbone that was trained on, which need not be the folder's.
+            # The checkpoint names the backbone that was trained on, which may not be the folder's.
             theirs = replace(theirs, limits=self.preprocessor.limits)
-            if self._first_in_path and theirs != self.preprocessor:
+            if self._first_checkpoint and theirs != self.preprocessor:
                 raise InputError(
                     f"{checkpoint.path}: has another backbone than "
-                    f"{self._first_in_path}; an ensemble's members must share one"
+                    f"{self._first_checkpoint}; an ensemble's members must share one"
                 )
-            self.preprocessor, self._first_in_path = theirs, checkpoint.path
+            self.preprocessor, self._first_checkpoint = theirs, checkpoint.path
         if "clock" in checkpoint.trained_on:
             self._clock = EpochClock(**checkpoint.trained_on["clock"])
         self._phase.has_begun = checkpoint.trained_on.get("in_coverage_phase", False)
 
     def inherit(self, start: Checkpoint) -> Checkpoint:
-        """The outputs may differ from the model's, and so may a label's classes."""
+        """The weights to fine-tune from. The outputs and a label's classes may be new."""
         theirs, ours = model_preprocessor(start.trained_on, start.path), self.preprocessor
         self._require_alike(theirs, start.path, "prepare the corpus --like that model")
         self.preprocessor = replace(

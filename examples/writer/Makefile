@@ -1,4 +1,4 @@
-# Rebuilds the bundled writer's adapters. docs/writer.md describes the recipe.
+# Rebuilds the bundled writer's adapters. Their model cards describe the training.
 DATA = data
 WORK = runs/writer
 BACKBONE = facebook/bart-large-cnn

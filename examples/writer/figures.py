@@ -1,4 +1,4 @@
-"""Print the writer's figures, with 95% bootstrap intervals. docs/writer.md explains them.
+"""Print the writer's figures, with 95% bootstrap intervals. docs/results.md explains them.
 
 Each corpus is written once, and that run serves every table. WORK keeps the searches' candidates
 in `drafts.jsonl` and the results in `results.jsonl`: delete those that a change outdates.
@@ -101,7 +101,7 @@ def summary(run: Run) -> None:
 def backbone(run: Run) -> None:
     documents, cache = run.documents("cnndm-cased"), DiskCache(run.work / "baseline.jsonl")
     if texts := [joined(one.text) for one in documents if one.text not in cache]:
-        from outside import baseline_summaries
+        from baseline import baseline_summaries
 
         for number, written in baseline_summaries(texts):
             cache[texts[number]] = written

@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="keeps the candidates; empty it for a new model")
     parser.add_argument("model", type=Path, help="the folder to change")
     parser.add_argument("--outputs", nargs="+", default=list(CORPORA), choices=CORPORA)
-    parser.add_argument("--specialists", action="store_true", help="also set that in its style")
+    parser.add_argument("--specialists", action="store_true", help="also set that in its defaults")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     writer = load(args.model)

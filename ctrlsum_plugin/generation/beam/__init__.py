@@ -1,7 +1,7 @@
 """Beam search for one document's text, whatever runs the model. It needs no torch.
 
-A model's step scores each of `Search.beams`, and passes their `Options` to `Search.advance`.
-`torch_step.py` does so for any torch generator, and `light/step.py` for a backbone in int8.
+A model's step scores each of `Search.beams`, and passes their `TopTokens` to `Search.advance`.
+`torch_step.py` does so for any torch generator, and `onnx/step.py` for a backbone in int8.
 
 The beams stand in groups, which search side by side. Plain beam search has one group, diverse
 beam search several, and sampling a group for each beam.
@@ -31,7 +31,7 @@ class Strategy(NamedTuple):
 
 PLAIN = Strategy()
 EVERY_BEAM = 0
-"""As `Strategy.groups`: each beam is a group, however many there are."""
+"""The value of `Strategy.groups` that makes each beam a group, however many there are."""
 
 
 class Beam(NamedTuple):
@@ -44,8 +44,8 @@ class Beam(NamedTuple):
     places: tuple[int, ...] = ()
 
 
-class Options(NamedTuple):
-    """What a model says of one beam's next token."""
+class TopTokens(NamedTuple):
+    """The model's best choices for one beam's next token."""
 
     ids: Sequence[int]
     """The likeliest that are not blocked: `beam + 1` of them, or the one that was sampled."""
@@ -74,7 +74,7 @@ class Search:
         self._width = config.beam // groups
         self._ended: list[list[Beam]] = [[] for _ in range(groups)]
         self.beams = [Beam(group, group) for group in range(groups)]
-        """Those that go on, all of one length. The search is over when there are none."""
+        """The unfinished beams, all of one length. The search is over when there are none."""
 
     @property
     def forced_id(self) -> int:
@@ -96,14 +96,16 @@ class Search:
             ]
         return blocked
 
-    def advance(self, options: Sequence[Options]) -> None:
+    def advance(self, options: Sequence[TopTokens]) -> None:
         """Add a token to the beams, given the options of each."""
         width, diversity = self._width, self._strategy.diversity
         taken: list[int] = []
         ranked: list[list[tuple[float, int, int, float]]] = [[] for _ in self._ended]
         for row, (beam, own) in enumerate(zip(self.beams, options, strict=True)):
-            ranked[beam.group] += [(-beam.total - log, row, i, log) for i, log in self._open(own)]
-        going_on = []
+            ranked[beam.group] += [
+                (-beam.total - log, row, i, log) for i, log in self._allowed(own)
+            ]
+        unfinished = []
         for choices, ended in zip(ranked, self._ended, strict=True):
             if diversity:
                 choices.sort(key=lambda choice: choice[0] + diversity * taken.count(choice[2]))
@@ -111,14 +113,14 @@ class Search:
             else:
                 choices.sort(key=itemgetter(0))
             last = [choice for choice in choices[:width] if choice[2] == self.end]
-            ended += [self._grown(options, *choice) for choice in last[: width - len(ended)]]
+            ended += [self._extended(options, *choice) for choice in last[: width - len(ended)]]
             if len(ended) < width:
                 best = [choice for choice in choices[: 2 * width] if choice[2] != self.end]
-                going_on += [self._grown(options, *choice) for choice in best[:width]]
-        self.beams = going_on
+                unfinished += [self._extended(options, *choice) for choice in best[:width]]
+        self.beams = unfinished
 
     def best(self) -> list[Hypothesis]:
-        """Best first."""
+        """The n best finished hypotheses, best first."""
         found = [
             Hypothesis(
                 list(beam.ids[:-1]),
@@ -131,14 +133,16 @@ class Search:
         ]
         return sorted(found, key=lambda one: -one.score)[: self.config.nbest]
 
-    def _open(self, options: Options) -> list[tuple[int, float]]:
-        """A beam with no token left to write ends early, or its document might get nothing."""
+    def _allowed(self, options: TopTokens) -> list[tuple[int, float]]:
+        """The tokens that a beam may take. If all are blocked it ends, so that it is not lost."""
         pairs = zip(options.ids, options.log_probabilities, strict=True)
         is_free = len(self._prefix) <= len(self.beams[0].ids) < self.max_len
         free = [pair for pair in pairs if pair[1] > -math.inf] if is_free else []
         return free or [(self.forced_id, max(options.forced, _LEAST_LOG))]
 
-    def _grown(self, options: Sequence[Options], cost: float, row: int, i: int, log: float) -> Beam:
+    def _extended(
+        self, options: Sequence[TopTokens], cost: float, row: int, i: int, log: float
+    ) -> Beam:
         group, _, ids, logs, _, places = self.beams[row]
         places = (*places, options[row].place) if self._strategy.aligned else ()
         return Beam(group, row, (*ids, i), (*logs, log), -cost, places)

@@ -1,4 +1,4 @@
-"""Take a batch of searches to their end with a torch generator, on its device."""
+"""Run a batch of beam searches with a torch generator, on its device."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ctrlsum_plugin.generation.beam import PLAIN, Options, Search, Strategy
+from ctrlsum_plugin.generation.beam import PLAIN, Search, Strategy, TopTokens
 from ctrlsum_plugin.generation.generator import Decoding
 from ctrlsum_plugin.generation.search import Hypothesis, SearchConfig
 
@@ -55,8 +55,8 @@ def _options(
     attention: Tensor | None,
     banned: Tensor,
     strategy: Strategy,
-) -> list[list[Options]]:
-    """From probabilities [B, K, V]. Only each beam's few best leave the device."""
+) -> list[list[TopTokens]]:
+    """Each beam's best tokens, from probabilities [B, K, V]. Only those leave the device."""
     size, beams, vocabulary = probabilities.shape
     forced_ids = banned.new_tensor([search.forced_id for search in searches])
     forced = probabilities.gather(2, forced_ids[:, None, None].expand(size, beams, 1))
@@ -78,7 +78,7 @@ def _options(
         best, ids = probabilities.topk(min(beams + 1, vocabulary))
     places = ids[..., 0] if attention is None else attention.argmax(dim=2)
     parts = (part.tolist() for part in (ids, best.log(), forced[..., 0].log(), places))
-    return [list(map(Options, *document)) for document in zip(*parts, strict=True)]
+    return [list(map(TopTokens, *document)) for document in zip(*parts, strict=True)]
 
 
 def _select(nest: Any, index: Any) -> Any:

@@ -1,1 +1,1 @@
-"""A `multitask_pretrained` model on the light runtime: int8 and numpy, and no torch."""
+"""A `multitask_pretrained` model in int8, run by ONNX Runtime and numpy without torch."""

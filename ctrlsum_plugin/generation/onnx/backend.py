@@ -22,7 +22,7 @@ from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocess
 from ctrlsum_plugin.generation.pretrained.tfidf import tfidf_logits
 from ctrlsum_plugin.generation.search import Candidate, Hypothesis, SearchConfig
 
-# What is decoded at once. A step reads all weights however few beams it has, but for BART-large
+# These limit a batch. A step reads all weights however few beams it has, but for BART-large
 # each beam keeps some 5 MB of history, and each source token 25 kB.
 _BATCH_TOKENS, _BATCH_BEAMS = 8192, 64
 # The encoder's states of a text take up to 2 MB.
@@ -47,7 +47,7 @@ class OnnxBackend:
         self._backbone = open_backbone(preprocessor.backbone, preprocessor.revision)
         self._backbone.preload()
         self._encoded: Callable[[tuple[int, ...]], NDArray] = self._backbone.encode
-        self._adapters, self._countdowns, self._heads = {}, {}, {}
+        self._adapters, self._length_embeddings, self._heads = {}, {}, {}
         for name in preprocessor.outputs:
             if name in LABELS:
                 parts = ["attention.weight", "output.weight", "output.bias"]
@@ -58,7 +58,7 @@ class OnnxBackend:
             self._adapters[name] = self._backbone.adapters(pairs)
             if name in config.tuned(preprocessor.outputs):
                 rows, scale = (weights[f"countdowns.{name}.{part}"] for part in ("weight", "scale"))
-                self._countdowns[name] = rows * scale
+                self._length_embeddings[name] = rows * scale
 
     @property
     def limit(self) -> int:
@@ -71,13 +71,15 @@ class OnnxBackend:
         self, texts: Sequence[str], searches: Mapping[str, SearchConfig], wholes: Sequence[str] = ()
     ) -> NBestLists:
         sources = [self._preprocessor.encode(text, {}).source for text in texts]
-        bagged = list(map(self._preprocessor.whole_ids, wholes)) if self._config.bag_share else []
+        whole_ids = (
+            list(map(self._preprocessor.whole_ids, wholes)) if self._config.bag_share else []
+        )
         sizes = list(map(len, sources))
         beams = max((searches[name].beam for name in searches if name not in LABELS), default=1)
         order = sorted(range(len(texts)), key=lambda i: -sizes[i])
         nbest: NBestLists = {name: [[] for _ in texts] for name in searches}
         for batch in batches_of(order, sizes, _BATCH_TOKENS, max(1, _BATCH_BEAMS // beams)):
-            own = ([ids[i] for i in batch] for ids in (sources, bagged or sources))
+            own = ([ids[i] for i in batch] for ids in (sources, whole_ids or sources))
             for name, found in self._search(searches, *own).items():
                 for i, ranked in zip(batch, found, strict=True):
                     nbest[name][i] = self._candidates(name, ranked)
@@ -89,7 +91,7 @@ class OnnxBackend:
             self._preprocessor.bad_token_ids(text),
         )
         sources = CrossAttentionCache(self._backbone, [self._encoded(tuple(ids))])
-        return self._candidates(output, self._write(output, sources, [ids], search, banned)[0])
+        return self._candidates(output, self._decode(output, sources, [ids], search, banned)[0])
 
     def with_cache(self) -> "OnnxBackend":
         cached = copy(self)
@@ -113,22 +115,22 @@ class OnnxBackend:
                 found[name] = [self._classify(name, *each)[: search.nbest] for each in documents]
             else:
                 sources = sources or CrossAttentionCache(self._backbone, states)
-                found[name] = self._write(name, sources, ids, search)
+                found[name] = self._decode(name, sources, ids, search)
         return found
 
     def _classify(self, name: str, ids: Sequence[int], states: NDArray) -> list[Hypothesis]:
-        attention, weight, bias, *bag = self._heads[name]
+        attention, weight, bias, *tfidf = self._heads[name]
         states = states - states.mean(axis=1, keepdims=True)
         states /= np.sqrt(states.var(axis=1, keepdims=True) + 1e-5)
         # Not `@`, whose threads would go on spinning beside the decoder's.
         scores = np.einsum("sh,h->s", states, attention[0]) / states.shape[1] ** 0.5
         logits = weight @ np.einsum("s,sh->h", np.exp(_log_softmax(scores)), states) + bias
-        if bag:
-            logits += self._config.bag_share * (tfidf_logits(ids, *bag) - logits)
+        if tfidf:
+            logits += self._config.bag_share * (tfidf_logits(ids, *tfidf) - logits)
         ranked = sorted(enumerate(_log_softmax(logits).tolist()), key=lambda pair: -pair[1])
         return [Hypothesis([label], score, [score]) for label, score in ranked]
 
-    def _write(
+    def _decode(
         self,
         name: str,
         sources: CrossAttentionCache,
@@ -137,7 +139,7 @@ class OnnxBackend:
         banned: Sequence[int] = (),
     ) -> list[list[Hypothesis]]:
         preprocessor, backbone = self._preprocessor, self._backbone
-        jobs = [
+        documents = [
             SearchState(
                 Search(search, len(ids), preprocessor.end),
                 SourceLookup(ids),
@@ -145,13 +147,13 @@ class OnnxBackend:
             )
             for ids in texts
         ]
-        unwritten = np.array([*preprocessor.banned, *banned], int)
-        stepper = Stepper(backbone, preprocessor, unwritten, self._countdowns.get(name))
-        stepper.finish(Decoder(backbone, sources, self._adapters[name]), jobs)
-        return [job.search.best() for job in jobs]
+        never_written = np.array([*preprocessor.banned, *banned], int)
+        stepper = Stepper(backbone, preprocessor, never_written, self._length_embeddings.get(name))
+        stepper.finish(Decoder(backbone, sources, self._adapters[name]), documents)
+        return [document.search.best() for document in documents]
 
     def _shortlist(self, source: Sequence[int]) -> Shortlist:
-        """A word is cut into other tokens with a capital, without one, or with no space before."""
+        """The common tokens, and those of each source word in any case, with or without a space."""
         tokenizer = self._preprocessor.tokenizer
         words = set(tokenizer.decode(list(source)).split())
         words |= {bare for word in words for bare in re.findall(r"\w+", word)}
@@ -165,7 +167,7 @@ class OnnxBackend:
 def _adapter_pairs(
     weights: Mapping[str, NDArray], output: str, scale: float
 ) -> dict[str, tuple[NDArray, NDArray]]:
-    """An output's adapters, from peft's names to those of the layers."""
+    """An output's LoRA matrices A and B, keyed by the name of the layer that they add to."""
     pairs = {}
     for key in weights:
         if (layer := key.removesuffix(f".lora_A.{output}.weight")) != key:

@@ -1,1 +1,1 @@
-"""The paper's pointer-generator, which is trained from nothing."""
+"""The paper's pointer-generator, which is trained from scratch."""

@@ -20,8 +20,8 @@ class Attention(nn.Module):
 
     def forward(self, keys: Tensor, states: Tensor, mask: Tensor, *, coverage: bool) -> Tensor:
         """Scores [B, T, S] of every step, from keys [B, S, H] and decoder states [B, T, H]."""
-        teach = self._blocked if keys.is_cpu else self._at_once
-        return teach(keys, self.queries(states), mask, coverage)
+        score = self._blocked if keys.is_cpu else self._at_once
+        return score(keys, self.queries(states), mask, coverage)
 
     def step(self, keys: Tensor, states: Tensor, mask: Tensor, covered: Tensor) -> Tensor:
         """Scores [B, K, S] of one step of a search, from each beam's state and coverage."""
@@ -37,7 +37,7 @@ class Attention(nn.Module):
         return scores.masked_fill(~mask[:, None], MASKED)
 
     def _at_once(self, keys: Tensor, queries: Tensor, mask: Tensor, coverage: bool) -> Tensor:
-        """A GPU wants few, large operations."""
+        """Score all steps in a few large operations, which suits a GPU."""
         if not coverage:
             return self.scores(keys, queries, mask)
         covered = torch.zeros_like(mask, dtype=torch.float32)[:, None]

@@ -1,4 +1,4 @@
-"""The scores of `Attention` on a CPU, a cache's worth at a time.
+"""The scores of `Attention` on a CPU, in blocks that fit its cache.
 
 Autograd would keep the hidden layer [B, T, S, H], 650 MB at the paper's sizes, and stream it
 through memory a dozen times. Here one step of a few documents exists at once, and the backward

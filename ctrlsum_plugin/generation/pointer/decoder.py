@@ -26,7 +26,7 @@ class Encoded(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """What a decoder works out once for each source."""
+    """What a decoder computes once for each source, and reuses at every step."""
 
     source: Tensor
     mask: Tensor

@@ -51,7 +51,7 @@ class Classifier(nn.Module):
 
 
 class MultitaskPointerGenerator(nn.Module):
-    """A `Generator`."""
+    """The `Generator` of the paper. All outputs share its embedding and its encoder."""
 
     def __init__(self, config: MultitaskConfig, preprocessor: WordPreprocessor) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""A dictionary of the corpus's own words, which each source extends with those it lacks."""
+"""A vocabulary of the corpus's words, which each source extends with its own unknown words."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

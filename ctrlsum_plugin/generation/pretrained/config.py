@@ -17,7 +17,7 @@ class PretrainedConfig:
     bag_share: float = setting(0.0, "of a label's logits, what a bag of tokens gives; 0 to 1")
 
     def tuned(self, outputs: Sequence[str]) -> list[str]:
-        """The texts that have adapters and a countdown."""
+        """The texts that have adapters and a length embedding."""
         untuned = parse_fields(self.untuned, "--untuned") if self.untuned else []
         if labels := LABELS.keys() & untuned:
             raise InputError(f"--untuned: a backbone gives no {min(labels)}; name only texts")

@@ -13,12 +13,12 @@ from transformers import DynamicCache, EncoderDecoderCache
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.generation.generator import MASKED
 
-Pairs = list[tuple[Tensor, Tensor]]
+KeysAndValues = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values."""
 
 
-class _Family(NamedTuple):
-    """The attributes of a cross-attention module."""
+class _AttributeNames(NamedTuple):
+    """What one family of models calls the parts of a cross-attention module."""
 
     query: str
     key: str
@@ -28,8 +28,8 @@ class _Family(NamedTuple):
 
 # By the name that a layer gives its cross-attention: BART's, and T5's.
 _FAMILIES = {
-    "encoder_attn": _Family("q_proj", "k_proj", "v_proj", "head_dim"),
-    "EncDecAttention": _Family("q", "k", "v", "key_value_proj_dim"),
+    "encoder_attn": _AttributeNames("q_proj", "k_proj", "v_proj", "head_dim"),
+    "EncDecAttention": _AttributeNames("q", "k", "v", "key_value_proj_dim"),
 }
 
 
@@ -38,8 +38,8 @@ class Encoded(NamedTuple):
     """[B, S, H]"""
     mask: Tensor
     """[B, S]: false at padding."""
-    pairs: Pairs
-    """The cross-attention's, [B, S, heads * head size]. No adapter changes them."""
+    pairs: KeysAndValues
+    """The cross-attention's keys and values, [B, S, heads * head size]. No adapter changes them."""
 
 
 class Decoded(NamedTuple):
@@ -47,8 +47,8 @@ class Decoded(NamedTuple):
     """[wanted steps, V]"""
     scores: Tensor
     """[B, K * T, S]: the cross-attention before its softmax, averaged over layers and heads."""
-    past: Pairs
-    """The self-attention's, [B, K, heads, steps so far, head size]."""
+    past: KeysAndValues
+    """The self-attention's keys and values, [B, K, heads, steps so far, head size]."""
 
 
 class AdaptedDecoder:
@@ -78,7 +78,7 @@ class AdaptedDecoder:
             # Under autocast it would copy each input to fp32, only for it to be cast back.
             layer.cast_input_dtype_enabled = False
         self._active: str | None = None
-        # transformers is renaming it.
+        # The name of this argument depends on the version of transformers.
         takes = inspect.signature(model.forward).parameters
         self._cache_argument = "cache" if "cache" in takes else "past_key_values"
 
@@ -92,7 +92,7 @@ class AdaptedDecoder:
         output: str,
         encoded: Encoded,
         ids: Tensor,
-        past: Pairs,
+        past: KeysAndValues,
         added: Tensor | None,
         wanted: Tensor,
     ) -> Decoded:
@@ -166,8 +166,8 @@ class AdaptedDecoder:
         return joined.unflatten(2, (-1, self._head_size)).transpose(1, 2)  # type: ignore[no-any-return]
 
 
-def _cache(pairs: Pairs) -> Any:
-    """One that holds these very tensors, where its constructor would copy them."""
+def _cache(pairs: KeysAndValues) -> Any:
+    """A cache that holds these very tensors. Its constructor would copy them."""
     cache: Any = DynamicCache([(key[:, :, :0], value[:, :, :0]) for key, value in pairs])
     for layer, pair in zip(cache.layers, pairs, strict=True):
         layer.keys, layer.values = pair

@@ -1,4 +1,4 @@
-"""What is trained beside the adapters: a label's classifier, and a text's sense of its length."""
+"""What is trained beside the adapters: a label's classifiers, and a text's length embedding."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -52,7 +52,7 @@ class TfidfClassifier(nn.Module):
         self.register_buffer("bias", torch.zeros(classes))
 
     def fit(self, sources: Sequence[Sequence[int]], labels: Sequence[int]) -> None:
-        """A checkpoint that is loaded afterwards, to go on from, does not undo this."""
+        """Fit it now. A checkpoint that is loaded afterwards does not overwrite the result."""
         fitted = fit_tfidf(sources, labels, len(self.idf))
         self.load_state_dict({name: torch.from_numpy(part) for name, part in fitted.items()})
         self.register_load_state_dict_pre_hook(_keep_own)
@@ -82,8 +82,8 @@ class LengthEmbedding(nn.Module):
     def forward(self, words_left: Tensor) -> Tensor:
         return nn.functional.embedding(length_rows(words_left), self.weight) * self.scale
 
-    def taught(self, begun: Tensor, words: Tensor, is_whole: Tensor) -> Tensor:
-        """[B, T, H], from the words `begun` [B, T] of each target's `words` [B]."""
+    def for_training(self, begun: Tensor, words: Tensor, is_whole: Tensor) -> Tensor:
+        """Noisy embeddings [B, T, H], from the words `begun` [B, T] of each target's `words`."""
         withhold, err, sign = torch.rand(3, len(words), device=words.device)
         asked = words + (err < _OFF_BY_ONE) * torch.where(sign < 0.5, -1, 1)
         is_told = is_whole & (withhold >= _WITHHELD)

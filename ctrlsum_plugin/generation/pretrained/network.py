@@ -18,7 +18,7 @@ from ctrlsum_plugin.core.errors import InputError, one_line
 from ctrlsum_plugin.core.outputs import LABELS, TEXTS
 from ctrlsum_plugin.generation.generator import Decoding, LossWeights, Padded, Taught
 from ctrlsum_plugin.generation.pretrained.config import PretrainedConfig
-from ctrlsum_plugin.generation.pretrained.decoder import AdaptedDecoder, Encoded, Pairs
+from ctrlsum_plugin.generation.pretrained.decoder import AdaptedDecoder, Encoded, KeysAndValues
 from ctrlsum_plugin.generation.pretrained.heads import Classifier, LengthEmbedding, TfidfClassifier
 from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 from ctrlsum_plugin.generation.search import SearchConfig
@@ -26,10 +26,10 @@ from ctrlsum_plugin.generation.search import SearchConfig
 _OWNER = re.compile(r"(?:^heads|^countdowns|\.lora_[AB])\.(\w+)\.")
 
 
-class _Written(NamedTuple):
-    past: Pairs
+class _DecoderState(NamedTuple):
+    past: KeysAndValues
     words: Tensor
-    """[B, K]: how many were begun before the previous id; -1 while that is the prompt's."""
+    """[B, K]: how many words were begun before the previous id; -1 while that is the prompt's."""
 
 
 class MultitaskPretrained(nn.Module):
@@ -67,7 +67,7 @@ class MultitaskPretrained(nn.Module):
             f"backbone.{name}" for name in self.backbone.state_dict().keys() - trained
         }
         self.register_state_dict_post_hook(_leave_out_unstored)
-        self.register_load_state_dict_post_hook(_excuse_unstored)
+        self.register_load_state_dict_post_hook(_allow_missing_unstored)
 
     def train(self, mode: bool = True) -> "MultitaskPretrained":
         super().train(mode)
@@ -106,9 +106,9 @@ class MultitaskPretrained(nn.Module):
         for name, (ids, sizes) in targets.items():
             steps = lengths_to_mask(sizes, ids.size(1))
             if encoded and name in TEXTS:
-                logits, scores = self._teach(name, encoded, ids, steps)
+                logits, scores = self._teacher_force(name, encoded, ids, steps)
             else:
-                # Without the bag, which has learnt these documents by heart.
+                # The tf-idf classifier is left out, since it was fitted to these very documents.
                 logits, scores = self.heads[name](states, mask)
                 logits = logits[steps[:, 0]]
             losses = cross_entropy(logits, ids[steps], reduction="none", label_smoothing=smoothing)
@@ -116,7 +116,7 @@ class MultitaskPretrained(nn.Module):
             taught[name] = Taught(nll / sizes.clamp(min=1), scores, steps)
         return taught
 
-    def _teach(
+    def _teacher_force(
         self, name: str, encoded: Encoded, ids: Tensor, steps: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The logits [real steps, V] of a target `ids` [B, T], and its attention scores."""
@@ -127,8 +127,8 @@ class MultitaskPretrained(nn.Module):
             starts[:, 0] = True
             begun = pad(starts.cumsum(dim=1), (1, 0))
             is_whole = ((ids == self.preprocessor.end) & steps).any(dim=1)
-            countdown: Any = self.countdowns[name]
-            added = countdown.taught(begun[:, :-1], begun[:, -1], is_whole)
+            length_embedding: Any = self.countdowns[name]
+            added = length_embedding.for_training(begun[:, :-1], begun[:, -1], is_whole)
             added = pad(added, (0, 0, unwanted, 0))[:, None]
         read, wanted = torch.cat([prompt, ids[:, :-1]], dim=1), pad(steps, (unwanted, 0))
         logits, scores, _ = self.decoder(name, encoded, read[:, None], [], added, wanted[:, None])
@@ -161,25 +161,25 @@ class MultitaskPretrained(nn.Module):
     def _start_text(self, name: str, encoded: Encoded, search: SearchConfig) -> Decoding:
         *before, first = self.preprocessor.prompt
         words = torch.full((len(encoded.mask), search.beam), -1, device=encoded.mask.device)
-        past: Pairs = []
+        past: KeysAndValues = []
         if before:
             ids = words.new_tensor(before).expand(*words.shape, -1)
             past = self.decoder(name, encoded, ids, [], None, ids < 0).past
         step = partial(self._step, name, search.words if name in self.countdowns else 0)
-        state = _Written(past, words)
+        state = _DecoderState(past, words)
         return Decoding(
             step, encoded, state, first, self.preprocessor.end, self.preprocessor.banned
         )
 
     def _step(
-        self, name: str, asked: int, encoded: Encoded, written: _Written, previous: Tensor
-    ) -> tuple[Tensor, Tensor, _Written]:
+        self, name: str, asked: int, encoded: Encoded, written: _DecoderState, previous: Tensor
+    ) -> tuple[Tensor, Tensor, _DecoderState]:
         words = written.words + (self.starts_word[previous] | (written.words < 1))
         added = self.countdowns[name](asked - words)[:, :, None] if asked else None
         ids = previous[..., None]
         logits, scores, past = self.decoder(name, encoded, ids, written.past, added, ids >= 0)
         probabilities = logits.softmax(dim=1).unflatten(0, previous.shape)
-        return probabilities, scores.softmax(dim=2), _Written(past, words)
+        return probabilities, scores.softmax(dim=2), _DecoderState(past, words)
 
     def group_of(self, parameter: str, loss_weights: LossWeights) -> str | None:
         if owner := _OWNER.search(parameter):
@@ -217,6 +217,6 @@ def _leave_out_unstored(network: Any, state: dict[str, Tensor], prefix: str, _: 
         del state[prefix + name]
 
 
-def _excuse_unstored(network: Any, found: Any) -> None:
+def _allow_missing_unstored(network: Any, found: Any) -> None:
     unstored = tuple(network._unstored)
     found.missing_keys[:] = [name for name in found.missing_keys if not name.endswith(unstored)]

@@ -20,11 +20,11 @@ LENGTH_ROWS = 32
 _WHOLE_CHARACTERS = 20_000
 """More of a document would cost time, and hardly change its bag of tokens."""
 _SPACE_MARKS = ("Ġ", "▁")
-"""Of byte-level BPE and of SentencePiece."""
+"""How byte-level BPE and SentencePiece mark a token that follows a space."""
 
 
 def length_rows(words_left: Any) -> Any:
-    """The rows for an array or a tensor of words yet to be begun. Row 0: too many."""
+    """The length embedding's rows for an array or a tensor of words left. Row 0 is an overrun."""
     return (words_left + 1).clip(0, LENGTH_ROWS - 1)
 
 
@@ -34,11 +34,11 @@ class BackbonePreprocessor(Preprocessor):
     """A name on the Hub, or an absolute path."""
     revision: str
     digest: str
-    """Of its `tokenizer.json`."""
+    """The hash of its `tokenizer.json`."""
     opening: list[int]
-    """What stands before a source's tokens."""
+    """The ids before a source's tokens, such as <s> or T5's "summarize:"."""
     prompt: list[int]
-    """What a decoder reads before it writes: its start, and any first token that it is forced."""
+    """The decoder's start token, followed by the forced first token if it has one."""
     end: int
     banned: list[int]
     """Ids that are never written."""

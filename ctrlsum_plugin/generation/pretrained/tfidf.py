@@ -1,4 +1,4 @@
-"""A label from which tokens a source has, whatever their order. It needs no torch.
+"""A linear classifier on the tf-idf of a bag of tokens. It needs no torch.
 
 It learns from a corpus in seconds, so it can see far more documents than the encoder has time for.
 """
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 # A margin times this is about a calibrated logit; chosen on news, by the validation loss.
-_SHARPNESS = 4.0
+_LOGIT_SCALE = 4.0
 
 
 def tfidf_logits(
@@ -36,5 +36,5 @@ def fit_tfidf(
     svm = LinearSVC(random_state=0).fit(tfidf.fit_transform(counts), labels)
     # Of two classes, the SVM scores only the second.
     signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1
-    scale = _SHARPNESS * signs
+    scale = _LOGIT_SCALE * signs
     return {"idf": tfidf.idf_, "weight": svm.coef_.T * scale, "bias": svm.intercept_ * scale}

@@ -1,4 +1,4 @@
-"""The folder that `ctrlsum prepare multitask` writes; docs/formats.md describes it."""
+"""The folder that `ctrlsum prepare multitask` writes, with its splits."""
 
 import hashlib
 from pathlib import Path
@@ -13,7 +13,7 @@ from ctrlsum_plugin.storage.arrays import JsonRows
 from ctrlsum_plugin.storage.folders import manifest_errors, read_manifest, split_counts
 
 ABSENT = -1
-"""The one item of an output that a document lacks."""
+"""The single id that is stored for an output that a document lacks."""
 
 
 class MultitaskFolder:

@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.readers.text_file import read_lines
 
 _HEADER = struct.Struct("<18xQ")
-"""Of an index in fairseq's `mmap` form. It ends with the number of items, each of 12 bytes."""
+"""The header of an `mmap` index. It ends with the number of items, which take 12 bytes each."""
 
 
 def append_indexed(prefix: Path, items: Sequence[Sequence[int]]) -> None:
@@ -34,7 +34,7 @@ def write_indexes(folder: Path) -> None:
 
 
 def read_indexed(prefix: Path, items: int | None = None) -> Any:
-    """A dataset that must be whole, and of so many `items` if that is given."""
+    """Open a dataset, and refuse one that is cut short or has another number of `items`."""
     try:
         kind = indexed_dataset.infer_dataset_impl(str(prefix))
         if kind == "mmap":

@@ -13,7 +13,7 @@ def _write_indexes(folder: Path, splits: Mapping[str, Any]) -> None:
     write_indexes(folder)
 
 
-# The source's and each output's. A plugin's output can have any name.
+# The files of ids, for the source and for each output. A plugin's output can have any name.
 _IDS = r"[a-z][a-z0-9]*\.(bin|idx|sizes)"
 MULTITASK = PreparedKind(
     "multitask",

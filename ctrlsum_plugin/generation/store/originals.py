@@ -1,4 +1,4 @@
-"""The text file that `fairseq-preprocess` made a dataset from."""
+"""Find the text file that `fairseq-preprocess` made a dataset from."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from ctrlsum_plugin.checking.checker import Checker, Source
+from ctrlsum_plugin.checking.checker import Source
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.search import Candidate
@@ -109,9 +109,7 @@ def agreeing_label(
     return max(classes, key=lambda one: one.score + second.get(joined(one.text), least))
 
 
-def choose(
-    candidates: Candidates, source: Source, checker: Checker, classify: Classify
-) -> dict[str, Candidate]:
+def choose(candidates: Candidates, source: Source, classify: Classify) -> dict[str, Candidate]:
     """One candidate for each output that has any, with the default weights and no rewriting."""
     chosen = {
         name: least_faulty(ranked(found, RankingFeatures()), Verifier(source))

@@ -1,4 +1,4 @@
-"""fairseq's habits, through its commands, on both generators."""
+"""fairseq's usual options, through its commands, on both generators."""
 
 import json
 import math
