@@ -77,8 +77,8 @@ def attribution(documents: list[Document]) -> dict[str, str]:
                 if found := re.match(
                     rf"(?:{re.escape(name)}|{re.escape(first)}) (?=[a-z])", sentence
                 ):
-                    true.append(judge.misattributed(sentence))
-                    swapped.append(judge.misattributed(f"{other} {sentence[found.end() :]}"))
+                    true.append(bool(judge.fault(sentence)))
+                    swapped.append(bool(judge.fault(f"{other} {sentence[found.end() :]}")))
                     break
     flagged = {"True, flagged": true, "Swapped, flagged": swapped}
     return {name: f"{sum(own)} of {len(own)}" for name, own in flagged.items()}

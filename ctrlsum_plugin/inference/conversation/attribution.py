@@ -1,36 +1,36 @@
-"""Whether a sentence gives a statement or a promise to the person who made it.
+"""Check that a sentence reports a conversation truly: who said what, who agreed with whom, and
+whether an offer was taken up. The entailment model misses these, since all the words are there."""
 
-Each clause that opens with a speaker's name is looked up in what each person said. It is
-misattributed if another's words match it clearly better.
-"""
-
-import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ctrlsum_plugin.checking.facts.lexicon import lexicon
 from ctrlsum_plugin.core.document import Document
-from ctrlsum_plugin.inference.conversation.condensing import topic_terms
-from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
+from ctrlsum_plugin.inference.conversation.dialogue_acts import ACCEPTANCE, AGREEMENT, DISAGREEMENT
+from ctrlsum_plugin.inference.conversation.transcript import Transcript
+from ctrlsum_plugin.inference.conversation.utterances import utterances_of
 from ctrlsum_plugin.text.words import words
 
-_LONG_QUOTATION = 30
+MISATTRIBUTED = "gave words to the wrong speaker"
+UNSPOKEN_STANCE = "had someone agree or disagree who did not say so"
+REFUSED = "passed over the refusal of an offer"
+
 _MARGIN = 0.2
-"""Of a clause's weight. It was chosen on reference summaries, with and without swapped names."""
+"""Another speaker must match this much more of a clause's weight. It was tuned on reference
+summaries, with and without swapped names."""
 
 _REPORTS = re.compile(
     r"(?:sa(?:y|id)|t(?:ell|old)|ask|suggest|propos|recommend|advis|th(?:ink|ought)|believ|argu"
     r"|explain|mention|not(?:e|ing)|point|report|stat(?:e|ing)|add(?:s|ed)|claim|repl|respond"
-    r"|answer|announc|introduc|present|wonder|warn|complain|inform|remind|request|indicat)\w*"
+    r"|answer|announc|introduc|present|wonder|warn|complain|inform|remind|request|indicat"
+    r"|confirm)\w*"
 )
 _ASKS = re.compile(r"ask|wonder|request|suggest|propos")
 # Whoever responds need not repeat what they respond to.
 _RESPONDS = re.compile(
-    r"(?:(?:dis)?agree|accept|approv|confirm|thank|refus|declin|reject|object|oppos|support"
+    r"(?:(?:dis)?agree|accept|approv|thank|refus|declin|reject|object|oppos|support"
     r"|second|congratulat|apologi|like|welcom)\w*"
 )
 _OPENS_CLAUSE = re.compile(
@@ -46,150 +46,140 @@ _OF_OTHERS = re.compile(
     r"(?i)\b(?:(?:can|could|will|would|do|did|are|have) (?:you|u)|you to|please|pls|we|let['’]?s"
     r"|i (?:think|heard?|hope|know|guess|see|mean))\b"
 )
+_STANCE = re.compile(
+    r"(?:^| and| but|,)(?: also| then| \w+ly)*(?: do| does| did)?(?P<negated> not|n['’]t)? "
+    r"(?P<verb>(?:dis)?agree[sd]?|concur(?:s|red)?|side[sd])\b"
+)
+_AS_PROPOSAL = re.compile(
+    r"(?i)\b(?:offer|suggest|propos|ask|recommend|advis|want|wonder|th(?:ink|ought)|refus|declin"
+    r"|reject|turn(?:s|ed) (?:it )?down|could|should|might)"
+)
 
 
 class _Clause(NamedTuple):
     speakers: list[str]
     terms: set[str]
     is_report: bool
-    """It tells what they said, and not what they did or will do."""
+    """Whether it tells what they said, and not what they did or will do."""
     may_ask: bool
 
 
 class Attribution:
-    """Cheap to make: the conversation is indexed when a claim first needs it."""
+    """The conversation is indexed only when a claim first needs it."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
 
-    def misattributed(self, claim: str) -> bool:
-        """So is a claim that says "I", or copies a sentence: it gives the words to the writer."""
-        is_unreported = (
-            _OWN_VOICE.search(_QUOTATION.sub("", claim)) or tuple(words(claim)) in self._keys
-        )
-        return bool(self._speakers and is_unreported) or any(
-            self._shortfall(clause) >= _MARGIN for clause in self._clauses(claim)
-        )
+    @cached_property
+    def transcript(self) -> Transcript:
+        return Transcript(utterances_of(self._document))
+
+    def fault(self, claim: str) -> str:
+        """Return why the claim misreports the conversation, or ""."""
+        subjects = list(self._subjects(claim))
+        clauses = (clause for subject in subjects for clause in self._clauses(*subject))
+        if self._lacks_speaker(claim) or any(self._shortfall(one) >= _MARGIN for one in clauses):
+            return MISATTRIBUTED
+        if not all(self._stances_hold(*subject) for subject in subjects):
+            return UNSPOKEN_STANCE
+        is_refused = self._refused_offers(claim) and not _AS_PROPOSAL.search(claim)
+        return REFUSED if is_refused else ""
 
     def stand_in(self, claim: str) -> str:
-        """The sentence that covers most of the claim, quoted under its speaker; or nothing."""
-        terms = self._content(claim)
-        shared = self._shared(terms)
-        worth = {
-            number: self._weight(found) * _quotability(self._said[number].text)
-            for number, found in shared.items()
-            if len(found) > 1
-        }
-        if not worth:
-            return ""
-        best = max(worth, key=worth.__getitem__)
-        speaker, text, _ = self._said[best]
-        verb = "asked" if text.endswith("?") else "said"
-        return f"{speaker} {verb}: “{text.rstrip(' ,—')}”" if speaker else text
+        """Quote the utterance that covers most of the claim, or return "" if none bears on it."""
+        found = self.transcript.evidence(claim)
+        return self.transcript.quotation(found[0]) if found else ""
+
+    def _refused_offers(self, claim: str) -> list[int]:
+        return [at for at in self.transcript.evidence(claim) if at in self.transcript.refused]
+
+    def _lacks_speaker(self, claim: str) -> bool:
+        """Whether it says "I" or copies an utterance, and so gives someone's words to no one."""
+        is_bare = _OWN_VOICE.search(_QUOTATION.sub("", claim)) or tuple(words(claim)) in self._said
+        return bool(self.transcript.speakers and is_bare)
+
+    def _subjects(self, claim: str) -> Iterator[tuple[list[str], str]]:
+        """Yield the speakers that open each clause, with the text up to the next such clause."""
+        groups = re.finditer(rf"{self._names}(?!['’])", claim)
+        subjects = [one for one in groups if _OPENS_CLAUSE.search(claim, 0, one.start())]
+        for subject, following in pairwise([*subjects, None]):
+            assert subject
+            predicate = claim[subject.end() : following.start() if following else None]
+            yield self.transcript.named(subject[0]), predicate
+
+    def _clauses(self, speakers: list[str], predicate: str) -> Iterator[_Clause]:
+        verb, _, said = re.sub(r"^ (?:(?:also|then|\w+ly) )?", "", predicate).partition(" ")
+        if not _RESPONDS.fullmatch(verb):
+            is_report, may_ask = bool(_REPORTS.fullmatch(verb)) or verb == ",", _ASKS.match(verb)
+            # One true half must not carry the other: "says that it is wet and that it leaks".
+            for piece in _FURTHER_CLAUSE.split(said if is_report else predicate):
+                yield _Clause(speakers, self.transcript.content(piece), is_report, bool(may_ask))
 
     def _shortfall(self, clause: _Clause) -> float:
-        """How much better another's sentence matches it than any that bears on those it names."""
+        """Measure how much better another speaker's words match it than those of its subject."""
+        transcript = self.transcript
         own, other = dict.fromkeys(clause.speakers, 0.0), 0.0
-        for number, terms in self._shared(clause.terms).items():
-            weight, (speaker, text, _) = self._weight(terms), self._said[number]
+        for index, terms in transcript.matches(clause.terms).items():
+            weight, (speaker, text, _) = transcript.weight(terms), transcript.utterances[index]
             # What someone did or will do is plainly another's only if that other said "I".
             is_personal = _FIRST_PERSON.search(text) and not _OF_OTHERS.search(text)
             if text.endswith("?") and clause.is_report and not clause.may_ask:
                 # "Bo says that it is done" may report a bare "Yes".
-                people = self._speakers
+                people = transcript.speakers
             elif clause.is_report or is_personal:
                 people = {speaker}
                 other = other if speaker in own else max(other, weight)
             elif _SECOND_PERSON.search(text) and not _FIRST_PERSON.search(text):
-                people = self._speakers - {speaker}
+                people = transcript.speakers - {speaker}
             else:
-                people = {speaker, *self._named(text)}
+                people = {speaker, *transcript.named(text)}
             for person in people & own.keys():
                 own[person] = max(own[person], weight)
         # "Ann and Bo recommend it" needs both. "Ann and Bo will go" needs only one to have said so.
         named = min(own.values()) if clause.is_report else max(own.values())
         # One more term in the divisor, so that a single shared word decides little.
-        return (other - named) / (self._weight([*clause.terms, ""]) or 1)
+        return (other - named) / (transcript.weight([*clause.terms, ""]) or 1)
 
-    def _clauses(self, claim: str) -> Iterator[_Clause]:
-        name = self._mention.pattern
-        groups = re.finditer(rf"{name}(?:(?:, {name})*,? and {name})?(?!['’])", claim)
-        subjects = [one for one in groups if _OPENS_CLAUSE.search(claim, 0, one.start())]
-        for subject, following in pairwise([*subjects, None]):
-            assert subject
-            rest = claim[subject.end() : following.start() if following else None]
-            verb, _, said = re.sub(r"^ (?:(?:also|then|\w+ly) )?", "", rest).partition(" ")
-            if not _RESPONDS.fullmatch(verb):
-                is_report = bool(_REPORTS.fullmatch(verb)) or verb == ","
-                speakers, may_ask = self._named(subject[0]), bool(_ASKS.match(verb))
-                # One true half must not carry the other: "says that it is wet and that it leaks".
-                for piece in _FURTHER_CLAUSE.split(said if is_report else rest):
-                    yield _Clause(speakers, self._content(piece), is_report, may_ask)
+    def _stances_hold(self, speakers: list[str], predicate: str) -> bool:
+        """Whether the speakers expressed each agreement or disagreement that it gives them."""
+        for stance in _STANCE.finditer(_QUOTATION.sub("", predicate)):
+            agrees = stance["verb"].startswith("dis") == bool(stance["negated"])
+            rest = stance.string[stance.end() :]
+            if others := re.match(rf" with (?:both |the )?({self._names})", rest):
+                pairs = ((a, b) for a in speakers for b in self.transcript.named(others[1]))
+                holds = all(self._responds(*pair, agrees) for pair in pairs)
+            else:
+                said = (one.text for one in self.transcript.utterances if one.speaker in speakers)
+                holds = any(
+                    _has_stance(text, agrees) or (agrees and ACCEPTANCE.search(text))
+                    for text in said
+                )
+            if not holds:
+                return False
+        return True
 
-    def _named(self, text: str) -> list[str]:
-        return [self._aliases[name.lower()] for name in self._mention.findall(text)]
-
-    def _content(self, text: str) -> set[str]:
-        return topic_terms(self._mention.sub("", text))
-
-    def _shared(self, terms: set[str]) -> dict[int, set[str]]:
-        """For each sentence that has any of the terms, which."""
-        shared = defaultdict(set)
-        for term in sorted(terms):
-            for number in self._postings.get(term, ()):
-                shared[number].add(term)
-        return shared
-
-    def _weight(self, terms: Iterable[str]) -> float:
-        """Rare terms weigh more. One that nobody said is the writer's wording, and counts half."""
-        counts = (len(self._postings.get(term, ())) for term in terms)
-        return math.fsum(math.log1p(len(self._said) / (n or 1)) / (1 if n else 2) for n in counts)
+    def _responds(self, speaker: str, other: str, agrees: bool) -> bool:
+        """Whether the speaker takes that stance while naming the other, or in reply to them."""
+        utterances = self.transcript.utterances
+        for before, turn in pairwise(self.transcript.turns):
+            for index in turn if utterances[turn[0]].speaker == speaker else ():
+                text = utterances[index].text
+                replied_to = [utterances[before[0]].speaker] if index == turn[0] else []
+                if _has_stance(text, agrees) and other in (self.transcript.named(text) or replied_to):
+                    return True
+        return False
 
     @cached_property
-    def _said(self) -> list[Utterance]:
-        return utterances_of(self._document)
+    def _names(self) -> str:
+        """A pattern for one or more speakers: "Ann, Bo and Cy"."""
+        name = self.transcript.mention.pattern
+        return rf"{name}(?:(?:, {name})*,? and {name})?"
 
     @cached_property
-    def _speakers(self) -> set[str]:
-        return {one.speaker for one in self._said} - {""}
-
-    @cached_property
-    def _keys(self) -> set[tuple[str, ...]]:
-        return {tuple(words(one.text)) for one in self._said if one.speaker}
-
-    @cached_property
-    def _postings(self) -> dict[str, list[int]]:
-        postings = defaultdict(list)
-        for number, one in enumerate(self._said):
-            for term in topic_terms(one.text):
-                postings[term].append(number)
-        return postings
-
-    @cached_property
-    def _aliases(self) -> dict[str, str]:
-        """Each speaker by their whole name, and by any part of it that is theirs alone."""
-        known = lexicon()
-        parts = [
-            (part, speaker)
-            for speaker in self._speakers
-            for part in set(re.findall(r"[^\W\d_]{2,}", speaker.lower()))
-            if part in known.names or part not in known.common
-        ]
-        uses = Counter(part for part, _ in parts)
-        whole = {speaker.lower(): speaker for speaker in sorted(self._speakers)}
-        return {part: speaker for part, speaker in parts if uses[part] == 1} | whole
-
-    @cached_property
-    def _mention(self) -> re.Pattern[str]:
-        """A name has a capital, unless its label has none: "Will" is someone, and "will" is not."""
-        spellings = {*self._speakers}
-        for alias in self._aliases:
-            spellings |= {alias.title(), alias.capitalize(), alias.upper()}
-        known = sorted((one for one in spellings if one.lower() in self._aliases), key=len)
-        return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, known[::-1])) or '(?!)'})(?!\w)")
+    def _said(self) -> set[tuple[str, ...]]:
+        return {tuple(words(one.text)) for one in self.transcript.utterances if one.speaker}
 
 
-def _quotability(text: str) -> float:
-    """Less for a sentence that is broken off or long."""
-    is_whole = not text[0].islower() and text[-1] != "," and not re.search("[—…]", text)
-    return (1 if is_whole else 0.6) * min(_LONG_QUOTATION / len(text.split()), 1)
+def _has_stance(text: str, agrees: bool) -> bool:
+    disagrees = bool(DISAGREEMENT.search(text))
+    return not disagrees and bool(AGREEMENT.search(text)) if agrees else disagrees

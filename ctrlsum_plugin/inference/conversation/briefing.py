@@ -10,6 +10,7 @@ from itertools import accumulate, groupby
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.inference.conversation.condensing import as_text, most_salient
+from ctrlsum_plugin.inference.conversation.dialogue_acts import turns_of
 from ctrlsum_plugin.inference.conversation.utterances import Utterance, utterances_of
 from ctrlsum_plugin.text.words import count_words
 
@@ -17,8 +18,13 @@ _SUMMARY_WORDS_PER_BRIEF = 25
 _SHORT = 1.25
 """A conversation of up to this many times the length of a brief is read whole."""
 _DEFAULT_BRIEFS, _MAX_BRIEFS, _WORDS_PER_EXTRA_BRIEF = 3, 6, 2000
-# A thread has a few long turns.
-_MAX_MESSAGES, _MIN_MESSAGE_WORDS, _REPLIES_PER_BRIEF = 30, 20, 3
+MAX_MESSAGES, _MIN_MESSAGE_WORDS, _REPLIES_PER_BRIEF = 30, 20, 3
+
+
+def is_thread(said: Sequence[Utterance]) -> bool:
+    """Whether it has a few long turns, as a thread of e-mail does."""
+    size = sum(count_words(one.text) for one in said)
+    return _DEFAULT_BRIEFS <= len(turns_of(said)) <= min(MAX_MESSAGES, size / _MIN_MESSAGE_WORDS)
 
 
 def conversation_briefs(
@@ -29,8 +35,7 @@ def conversation_briefs(
     size = sum(count_words(one.text) for one in said)
     turns = [list(turn) for _, turn in groupby(said, lambda one: one.speaker)]
     asked = math.ceil(words / _SUMMARY_WORDS_PER_BRIEF) if words else None
-    is_thread = _DEFAULT_BRIEFS <= len(turns) <= min(_MAX_MESSAGES, size / _MIN_MESSAGE_WORDS)
-    if is_thread and not about and size > brief_words and (asked or _MAX_BRIEFS) >= _DEFAULT_BRIEFS:
+    if is_thread(said) and not about and size > brief_words and (asked or _MAX_BRIEFS) >= _DEFAULT_BRIEFS:
         runs = _thread_runs(turns, asked or _MAX_BRIEFS)
         return [as_text(most_salient(run, brief_words)) for run in runs]
     if size <= _SHORT * brief_words:

@@ -9,6 +9,7 @@ from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.backend import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
+from ctrlsum_plugin.inference.conversation.ending import missing_ending
 from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Chunk, Claim, Job
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
@@ -69,6 +70,7 @@ class SummaryWriter:
         rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
         in_parallel(lambda job: job.verifier and _verify(job, job.verifier, rewritten), jobs)
         for job in jobs:
+                _add_ending(job, job.verifier)
             _trim(job)
 
     def align(self, jobs: Sequence[Job]) -> None:
@@ -200,6 +202,18 @@ def _without_repeats(sentences: Sequence[Claim], verifier: Verifier) -> list[Cla
         if shared_share(claim.text, earlier, verifier.source.language) < _REPEATED:
             kept.append(claim)
     return kept
+
+
+def _add_ending(job: Job, verifier: Verifier) -> None:
+    """A conversation's summary must say how it ended, unless it answers a question."""
+    if not verifier.attribution or job.brief.gist():
+        return
+    length, kept = job.brief.length, job.sentences
+    if length and length.in_sentences:
+        kept = kept[: length.amount]
+    if ending := missing_ending(verifier.attribution.transcript, [one.text for one in kept]):
+        is_full = length and length.in_sentences and len(kept) == length.amount > 1
+        job.sentences = [*(kept[:-1] if is_full else kept), Claim(ending, True)]
 
 
 def _to_rewrite(job: Job) -> list[str]:

@@ -22,7 +22,6 @@ from ctrlsum_plugin.text.words import count_words
 WEAK = "had little support in the text"
 LACKING = "had a number, a name or a quotation that the text lacks"
 GARBLED = "had a word that is neither English nor the text's"
-MISATTRIBUTED = "gave words to the wrong speaker"
 PART_OF_LIST = "gave only a part of a list"
 _DROPPED = "left out {}"
 
@@ -59,8 +58,8 @@ class Verifier:
         """Like `fault`, but with the rules alone, so that the entailment model does not run."""
         if self.source.missing(claim) or self._invents_quotation(claim):
             return LACKING
-        if self.attribution and self.attribution.misattributed(claim):
-            return MISATTRIBUTED
+        if self.attribution and (fault := self.attribution.fault(claim)):
+            return fault
         if self.source.language == "en":
             if self.brief and self._novel_share(claim) >= _MOST_NOVEL:
                 return WEAK

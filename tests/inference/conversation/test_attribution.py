@@ -36,7 +36,7 @@ def attribution(text=THREAD):
     ],
 )
 def test_a_true_report_passes(claim):
-    assert not attribution().misattributed(claim)
+    assert not attribution().fault(claim)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_true_report_passes(claim):
     ],
 )
 def test_words_under_the_wrong_name_are_caught(claim):
-    assert attribution().misattributed(claim)
+    assert attribution().fault(claim)
 
 
 def test_the_stand_in_quotes_the_one_who_spoke():
@@ -76,8 +76,8 @@ def test_a_promise_belongs_to_its_maker_whatever_the_labels(seed):
     found = attribution("\n\n".join(lines))
     for name in names:
         for maker, task in promised:
-            assert found.misattributed(f"{name} will {task}.") == (name != maker)
+            assert bool(found.fault(f"{name} will {task}.")) == (name != maker)
 
 
 def test_text_with_no_speakers_has_nothing_to_misattribute():
-    assert not attribution("The build fails.").misattributed("Ann says that the build fails.")
+    assert not attribution("The build fails.").fault("Ann says that the build fails.")
