@@ -58,7 +58,7 @@ _AS_PROPOSAL = re.compile(
 
 class _Clause(NamedTuple):
     speakers: list[str]
-    terms: set[str]
+    text: str
     is_report: bool
     """Whether it tells what they said, and not what they did or will do."""
     may_ask: bool
@@ -76,27 +76,35 @@ class Attribution:
 
     def fault(self, claim: str) -> str:
         """Return why the claim misreports the conversation, or ""."""
-        subjects = list(self._subjects(claim))
-        clauses = (clause for subject in subjects for clause in self._clauses(*subject))
-        if self._lacks_speaker(claim) or any(self._shortfall(one) >= _MARGIN for one in clauses):
+        if self._lacks_speaker(claim) or self._misattributed(claim):
             return MISATTRIBUTED
-        if not all(self._stances_hold(*subject) for subject in subjects):
+        if not all(self._stances_hold(*subject) for subject in self._subjects(claim)):
             return UNSPOKEN_STANCE
-        is_refused = self._refused_offers(claim) and not _AS_PROPOSAL.search(claim)
-        return REFUSED if is_refused else ""
+        is_refused = self.transcript.refused.keys() & self.transcript.evidence(claim)
+        return REFUSED if is_refused and not _AS_PROPOSAL.search(claim) else ""
 
     def stand_in(self, claim: str) -> str:
-        """Quote the utterance that covers most of the claim, or return "" if none bears on it."""
-        found = self.transcript.evidence(claim)
+        """Quote the utterance behind the claim's misattributed clause, or else behind most of the
+        claim. Return "" if none bears on it."""
+        texts = [*self._misattributed(claim), claim]
+        found = [index for text in texts for index in self.transcript.evidence(text)]
         return self.transcript.quotation(found[0]) if found else ""
 
-    def _refused_offers(self, claim: str) -> list[int]:
-        return [at for at in self.transcript.evidence(claim) if at in self.transcript.refused]
+    def _misattributed(self, claim: str) -> list[str]:
+        clauses = (one for subject in self._subjects(claim) for one in self._clauses(*subject))
+        return [clause.text for clause in clauses if self._is_anothers(clause)]
 
     def _lacks_speaker(self, claim: str) -> bool:
-        """Whether it says "I" or copies an utterance, and so gives someone's words to no one."""
-        is_bare = _OWN_VOICE.search(_QUOTATION.sub("", claim)) or tuple(words(claim)) in self._said
-        return bool(self.transcript.speakers and is_bare)
+        """Whether it gives someone's words to no one: it says "I", copies an utterance, or has a
+        bare "they" for someone's "I"."""
+        transcript = self.transcript
+        if _OWN_VOICE.search(_QUOTATION.sub("", claim)) or tuple(words(claim)) in self._said:
+            return bool(transcript.speakers)
+        if transcript.named(claim) or not re.search(r"(?i)\bthey\b", claim):
+            return False
+        return any(
+            _is_personal(transcript.utterances[at].text) for at in transcript.evidence(claim)
+        )
 
     def _subjects(self, claim: str) -> Iterator[tuple[list[str], str]]:
         """Yield the speakers that open each clause, with the text up to the next such clause."""
@@ -113,22 +121,24 @@ class Attribution:
             is_report, may_ask = bool(_REPORTS.fullmatch(verb)) or verb == ",", _ASKS.match(verb)
             # One true half must not carry the other: "says that it is wet and that it leaks".
             for piece in _FURTHER_CLAUSE.split(said if is_report else predicate):
-                yield _Clause(speakers, self.transcript.content(piece), is_report, bool(may_ask))
+                yield _Clause(speakers, piece, is_report, bool(may_ask))
 
-    def _shortfall(self, clause: _Clause) -> float:
-        """Measure how much better another speaker's words match it than those of its subject."""
-        transcript = self.transcript
-        own, other = dict.fromkeys(clause.speakers, 0.0), 0.0
-        for index, terms in transcript.matches(clause.terms).items():
-            weight, (speaker, text, _) = transcript.weight(terms), transcript.utterances[index]
-            # What someone did or will do is plainly another's only if that other said "I".
-            is_personal = _FIRST_PERSON.search(text) and not _OF_OTHERS.search(text)
+    def _is_anothers(self, clause: _Clause) -> bool:
+        """Whether another speaker's words match the clause clearly better than its subject's."""
+        transcript, terms = self.transcript, self.transcript.content(clause.text)
+        own, other, opponent = dict.fromkeys(clause.speakers, 0.0), 0.0, 0.0
+        for index, shared in transcript.matches(terms).items():
+            weight, (speaker, text, _) = transcript.weight(shared), transcript.utterances[index]
             if text.endswith("?") and clause.is_report and not clause.may_ask:
                 # "Bo says that it is done" may report a bare "Yes".
                 people = transcript.speakers
-            elif clause.is_report or is_personal:
+            # What someone did or will do is plainly another's only if that other said "I".
+            elif clause.is_report or _is_personal(text):
                 people = {speaker}
-                other = other if speaker in own else max(other, weight)
+                if speaker not in own:
+                    other = max(other, weight)
+                    is_opposed = len(shared) > 1 and transcript.rebutted.get(index) in own
+                    opponent = max(opponent, weight * is_opposed)
             elif _SECOND_PERSON.search(text) and not _FIRST_PERSON.search(text):
                 people = transcript.speakers - {speaker}
             else:
@@ -137,8 +147,11 @@ class Attribution:
                 own[person] = max(own[person], weight)
         # "Ann and Bo recommend it" needs both. "Ann and Bo will go" needs only one to have said so.
         named = min(own.values()) if clause.is_report else max(own.values())
-        # One more term in the divisor, so that a single shared word decides little.
-        return (other - named) / (transcript.weight([*clause.terms, ""]) or 1)
+        # The two sides of a dispute share most of their words, so there no margin is allowed.
+        if opponent and opponent >= named:
+            return True
+        # Elsewhere it counts one more term, so that a single shared word decides little.
+        return other - named >= _MARGIN * (transcript.weight([*terms, ""]) or 1)
 
     def _stances_hold(self, speakers: list[str], predicate: str) -> bool:
         """Whether the speakers expressed each agreement or disagreement that it gives them."""
@@ -165,7 +178,9 @@ class Attribution:
             for index in turn if utterances[turn[0]].speaker == speaker else ():
                 text = utterances[index].text
                 replied_to = [utterances[before[0]].speaker] if index == turn[0] else []
-                if _has_stance(text, agrees) and other in (self.transcript.named(text) or replied_to):
+                if _has_stance(text, agrees) and other in (
+                    self.transcript.named(text) or replied_to
+                ):
                     return True
         return False
 
@@ -183,3 +198,7 @@ class Attribution:
 def _has_stance(text: str, agrees: bool) -> bool:
     disagrees = bool(DISAGREEMENT.search(text))
     return not disagrees and bool(AGREEMENT.search(text)) if agrees else disagrees
+
+
+def _is_personal(text: str) -> bool:
+    return bool(_FIRST_PERSON.search(text)) and not _OF_OTHERS.search(text)

@@ -35,8 +35,9 @@ def conversation_briefs(
     size = sum(count_words(one.text) for one in said)
     turns = [list(turn) for _, turn in groupby(said, lambda one: one.speaker)]
     asked = math.ceil(words / _SUMMARY_WORDS_PER_BRIEF) if words else None
-    if is_thread(said) and not about and size > brief_words and (asked or _MAX_BRIEFS) >= _DEFAULT_BRIEFS:
-        runs = _thread_runs(turns, asked or _MAX_BRIEFS)
+    most = asked or _MAX_BRIEFS
+    if is_thread(said) and not about and size > brief_words and most >= _DEFAULT_BRIEFS:
+        runs = _thread_runs(turns, most)
         return [as_text(most_salient(run, brief_words)) for run in runs]
     if size <= _SHORT * brief_words:
         return [as_text(said, about)] if said else []

@@ -9,8 +9,6 @@ from ctrlsum_plugin.core.support import Support
 from ctrlsum_plugin.inference.summarizer import Summarizer
 from ctrlsum_plugin.text.sentences import Span
 
-_MAX_SENTENCES = 3
-
 
 class Description(NamedTuple):
     heading: str
@@ -20,10 +18,11 @@ class Description(NamedTuple):
     """One record for each sentence, with offsets into the whole document's text."""
 
 
-def describe(document: Document, topics: Sequence[Span], writer: Summarizer) -> list[Description]:
+def describe(
+    document: Document, topics: Sequence[Span], words: int | None, writer: Summarizer
+) -> list[Description]:
     """Each topic is a span of the text, and is written from and checked against that span alone."""
-    excerpts = [_excerpt(document, *topic) for topic in topics]
-    results = writer.summarize(excerpts, sentences=_MAX_SENTENCES)
+    results = writer.summarize([_excerpt(document, *topic) for topic in topics], words=words)
     described = []
     for (start, _), result in zip(topics, results, strict=True):
         support = (result.support or {}).get("summary", [])

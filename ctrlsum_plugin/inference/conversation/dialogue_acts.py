@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 
 DISAGREEMENT = re.compile(
-    r"(?i)^(?:(?:oh|well|sorry|thanks|hmm),? )?(?:but )?(?:no|nope|nah)(?:[,.!]|$| thank| way| need)"
+    r"(?i)^(?:(?:oh|well|sorry|thanks|hmm),? )?(?:but )?(?:no|nope|nah)"
+    r"(?:[,.!]|$| thank| way| need)"
     r"|\b(?:disagree|(?:would|['’]d) (?:rather|prefer)|i['’]m against|i object|(?:is|are) wrong"
     r"|(?:do|would|will|does)(?: not|n['’]t) (?:want|agree|accept|work for|suit)|won['’]t work"
     r"|(?:that|it)(?:['’]s| is| would be) (?:far |much |still )?(?:too|no good|no use|unacceptable)"

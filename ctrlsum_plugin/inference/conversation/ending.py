@@ -14,27 +14,32 @@ _MIN_TERMS = 4
 
 
 def missing_ending(transcript: Transcript, summary: Sequence[str]) -> str:
-    """Quote the main statement of the turn that holds the outcome, unless the summary reports it."""
-    statements = [
-        at
-        for at in _outcome_turn(transcript)
-        if len(transcript.terms[at]) >= _MIN_TERMS and transcript.utterances[at].text[-1] != "?"
-    ]
+    """Quote the conversation's outcome, unless it has none or the summary reports it."""
+    if (outcome := outcome_of(transcript)) is None:
+        return ""
+    terms = transcript.terms[outcome]
+    for sentence in summary:
+        is_named = transcript.utterances[outcome].speaker in transcript.named(sentence)
+        has_most = 2 * len(transcript.content(sentence) & terms) > len(terms)
+        if outcome in transcript.evidence(sentence) or (is_named and has_most):
+            return ""
+    return transcript.quotation(outcome)
+
+
+def outcome_of(transcript: Transcript) -> int | None:
+    """Return the index of the main statement of the turn that settles the matter, if any does."""
 
     def salience(at: int) -> float:
         """Count the uses of its terms in the whole conversation."""
         uses = sum(map(len, transcript.matches(transcript.terms[at]).values()))
         return uses * transcript.quotability(at)
 
-    if not statements:
-        return ""
-    main = max(statements, key=salience)
-    for sentence in summary:
-        is_named = transcript.utterances[main].speaker in transcript.named(sentence)
-        shared = transcript.content(sentence) & transcript.terms[main]
-        if main in transcript.evidence(sentence) or (is_named and len(shared) > 1):
-            return ""
-    return transcript.quotation(main)
+    statements = (
+        at
+        for at in _outcome_turn(transcript)
+        if len(transcript.terms[at]) >= _MIN_TERMS and transcript.utterances[at].text[-1] != "?"
+    )
+    return max(statements, key=salience, default=None)
 
 
 def _outcome_turn(transcript: Transcript) -> list[int]:

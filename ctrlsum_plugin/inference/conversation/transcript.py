@@ -4,10 +4,15 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from ctrlsum_plugin.checking.facts.lexicon import lexicon
 from ctrlsum_plugin.inference.conversation.condensing import topic_terms
-from ctrlsum_plugin.inference.conversation.dialogue_acts import refused_offers, turns_of
+from ctrlsum_plugin.inference.conversation.dialogue_acts import (
+    DISAGREEMENT,
+    refused_offers,
+    turns_of,
+)
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 
 _LONG_QUOTATION = 30
@@ -18,6 +23,13 @@ class Transcript:
         self.utterances, self.turns = utterances, turns_of(utterances)
         self.speakers = {one.speaker for one in utterances} - {""}
         self.refused = refused_offers(utterances)
+        self.rebutted = {
+            at: utterances[before[0]].speaker
+            for before, turn in pairwise(self.turns)
+            if DISAGREEMENT.search(utterances[turn[0]].text)
+            for at in turn
+        }
+        """For each utterance of a turn that opens by disagreeing, the speaker whom it answers."""
         self.terms = [topic_terms(one.text) for one in utterances]
         self._postings = defaultdict(list)
         for index, terms in enumerate(self.terms):

@@ -12,19 +12,22 @@ import numpy as np
 from ctrlsum_plugin.checking.facts.tokens import FUNCTION_WORDS
 from ctrlsum_plugin.core.support import Support, is_weak
 from ctrlsum_plugin.inference.conversation.describing import Description
+from ctrlsum_plugin.inference.conversation.ending import outcome_of
+from ctrlsum_plugin.inference.conversation.transcript import Transcript
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 from ctrlsum_plugin.text.sentences import Span
 from ctrlsum_plugin.text.words import words
 
 _MIN_SENTENCES, _MAX_SENTENCES, _KEYWORDS = 2, 3, 3
-_STRETCH_WORDS = 450
-"""A topic gets one passage for each this many words, or the writer would cover only its opening."""
+_STRETCH_WORDS, _STRETCH_SUMMARY_WORDS = 450, 25
+"""A long topic is cut into stretches of at least 450 words. Each gives one sentence, for which one
+brief is enough."""
 _MIN_TERMS, _USUAL_TERMS = 4, 15
 """A sentence needs the first number of terms. The second damps the length normalization."""
 _OPENS_WITH_PRONOUN = re.compile(r"(He|She|His|Her|It|This|That)\b")
 
 Utterances = Sequence[Utterance]
-Describe = Callable[[Sequence[Span]], list[Description]]
+Describe = Callable[[Sequence[Span], int | None], list[Description]]
 
 
 class Line(NamedTuple):
@@ -32,10 +35,10 @@ class Line(NamedTuple):
     support: Support
 
 
-def quotation(said: Utterances) -> str:
+def quotation(said: Utterances, verb: str = "") -> str:
     runs = groupby(said, lambda one: one.speaker)
     turns = ((speaker, " ".join(one.text for one in run)) for speaker, run in runs)
-    return " ".join(f"{speaker}: “{text}”" if speaker else text for speaker, text in turns)
+    return " ".join(f"{speaker}{verb}: “{text}”" if speaker else text for speaker, text in turns)
 
 
 def span_of(talk: Utterances) -> Span:
@@ -59,13 +62,17 @@ def summarize_topics(
             term: log(1 + count) * log((len(topics) + 0.5) / spread[term]) * min(len(term), 7)
             for term, count in own.items()
         }
-        start, end = span_of(topic)
-        inside = (said for said in outcomes if start <= said[-1].span[0] < end)
-        outcome = [_quoted(said) for said in inside if not said[-1].text.endswith("?")][:1]
-        room = _MAX_SENTENCES - len(outcome)
+        transcript = Transcript(list(topic))
+        refused = {topic[at] for at in transcript.refused}
+        outcome = _outcome(transcript, [said for said in outcomes if refused.isdisjoint(said)])
+        room = _MAX_SENTENCES - bool(outcome)
         heading, lines = _written(topic, room, weights, describe) if describe else ("", [])
-        lines += [quote for quote in outcome if not _is_covered(quote, lines)]
-        lines = _topped_up(lines, topic, weights)
+        # A written sentence that reports the outcome reads better than its quotation.
+        reports = [line for line in lines if outcome and _is_covered(outcome, line)][:1]
+        kept = _best([line for line in lines if line not in reports], room, weights) + reports
+        lines = [line for line in lines if line in kept]
+        lines += [outcome] if outcome and not reports else []
+        lines = _topped_up(lines, [one for one in topic if one not in refused], weights)
         keywords = sorted(weights, key=weights.__getitem__, reverse=True)[:_KEYWORDS]
         heading = heading or ", ".join(keywords).capitalize() or topic[0].text[:40]
         results.append((heading, lines))
@@ -84,15 +91,32 @@ def _salience(text: str, weights: dict[str, float]) -> float:
 
 def _quoted(said: Utterances) -> Line:
     offsets = [list(one.span) for one in said]
-    return Line(quotation(said), Support(score=1.0, offsets=offsets, missing=[], stand_in=True))
+    support = Support(score=1.0, offsets=offsets, missing=[], stand_in=True)
+    return Line(quotation(said, " said"), support)
 
 
-def _is_covered(quote: Line, lines: Sequence[Line]) -> bool:
-    """Whether a line has the quotation's words and cites it. The words alone are not enough, since
-    a proposal has much the same words as the decision."""
+def _outcome(transcript: Transcript, outcomes: Sequence[Utterances]) -> Line | None:
+    """Quote how the topic ended if that is plain, or else the best of `outcomes` that it holds."""
+    if (at := outcome_of(transcript)) is not None:
+        return _quoted([transcript.utterances[at]])
+    start, end = span_of(transcript.utterances)
+    inside = (said for said in outcomes if start <= said[-1].span[0] < end)
+    return next((_quoted(said) for said in inside if not said[-1].text.endswith("?")), None)
+
+
+def _is_covered(quote: Line, line: Line) -> bool:
+    """Whether the line has the quotation's words and cites it. The words alone are not enough,
+    since a proposal has much the same words as the decision."""
     terms = set(_terms(quote.text))
-    citing = (line for line in lines if quote.support["offsets"][-1] in line.support["offsets"])
-    return any(2 * len(terms & set(_terms(line.text))) > len(terms) for line in citing)
+    is_cited = quote.support["offsets"][-1] in line.support["offsets"]
+    return is_cited and 2 * len(terms & set(_terms(line.text))) > len(terms)
+
+
+def _best(lines: list[Line], count: int, weights: dict[str, float]) -> list[Line]:
+    """Keep the first line, which introduces the topic, and those that add most to it."""
+    left = weights | {term: 0 for line in lines[:1] for term in _terms(line.text)}
+    others = sorted(lines[1:], key=lambda line: -_salience(line.text, left))
+    return [*lines[:1], *others][:count]
 
 
 def _written(
@@ -103,21 +127,21 @@ def _written(
     count = min(room, places[-1] // _STRETCH_WORDS)
     cuts = np.unique(np.searchsorted(places, np.linspace(0, places[-1], count + 1)))
     stretches = [topic[start:end] for start, end in pairwise(cuts)] if count > 1 else [topic]
-    parts = describe([span_of(talk) for talk in stretches])
-
-    def usable(described: Description) -> list[Line]:
-        lines = map(Line, described.summary, described.support)
-        telling = (one for one in lines if len(_terms(one.text)) >= _MIN_TERMS)
-        return [one for one in telling if not is_weak(one.support)]
-
+    length = _STRETCH_SUMMARY_WORDS if len(stretches) > 1 else None
+    parts = describe([span_of(talk) for talk in stretches], length)
+    # "She explains" would seem to speak of someone else once the sentence before it is left out.
+    groups = [
+        [
+            line
+            for line in map(Line, part.summary, part.support)
+            if len(_terms(line.text)) >= _MIN_TERMS
+            and not (is_weak(line.support) or _OPENS_WITH_PRONOUN.match(line.text))
+        ]
+        for part in parts
+    ]
     if len(parts) == 1:
-        return parts[0].heading, usable(parts[0])[:room]
-    # Taken alone, "She explains" would seem to speak of someone in another stretch.
-    alone = (
-        [one for one in usable(part) if not _OPENS_WITH_PRONOUN.match(one.text)] for part in parts
-    )
-    groups = filter(None, alone)
-    best = [max(lines, key=lambda line: _salience(line.text, weights)) for lines in groups]
+        return parts[0].heading, groups[0]
+    best = [max(own, key=lambda line: _salience(line.text, weights)) for own in groups if own]
     return parts[0].heading, best
 
 

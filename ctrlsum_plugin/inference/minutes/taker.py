@@ -27,6 +27,8 @@ from ctrlsum_plugin.text.sentences import Span
 
 MAX_CHARACTERS, MAX_UTTERANCES = 1_000_000, 30_000
 """An hour of talk has about 55,000 characters, in 1,100 utterances."""
+_QUOTED_ABOVE = 0.4
+"""A decision needs less certainty to be quoted than to be listed, as a quotation claims nothing."""
 NOT_ENGLISH = "the text is not in English, so the minutes give only its topics, in its own words"
 NO_SPEAKERS = "the text names no speakers, so the minutes give only its topics"
 NO_ITEMS = (
@@ -92,11 +94,15 @@ class MinuteTaker(Summarizer):
         return replace(summary, decisions=decisions, actions=actions, notes=list(document.notes))
 
     def _findings(self, utterances: Sequence[Utterance], features: Features) -> list[Finding]:
-        probabilities = self._tagger.probabilities(utterances, features)
-        return findings_of(utterances, probabilities, self._tagger.config)
+        config = self._tagger.config
+        if not config.list_items:
+            config = replace(config, decision_above=min(config.decision_above, _QUOTED_ABOVE))
+        return findings_of(utterances, self._tagger.probabilities(utterances, features), config)
 
-    def _describe(self, document: Document, spans: Sequence[Span]) -> list[describing.Description]:
-        return describing.describe(document, spans, self._writer)
+    def _describe(
+        self, document: Document, spans: Sequence[Span], words: int | None
+    ) -> list[describing.Description]:
+        return describing.describe(document, spans, words, self._writer)
 
 
 def _topic(document: Document, span: Span, heading: str, lines: Sequence[Line]) -> Topic:

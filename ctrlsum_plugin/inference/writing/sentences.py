@@ -213,7 +213,7 @@ def _add_ending(job: Job, verifier: Verifier) -> None:
         kept = kept[: length.amount]
     if ending := missing_ending(verifier.attribution.transcript, [one.text for one in kept]):
         is_full = length and length.in_sentences and len(kept) == length.amount > 1
-        job.sentences = [*(kept[:-1] if is_full else kept), Claim(ending, True)]
+        job.sentences = [*(kept[:-1] if is_full else kept), Claim(ending, True, True)]
 
 
 def _to_rewrite(job: Job) -> list[str]:

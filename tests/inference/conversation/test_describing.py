@@ -22,7 +22,7 @@ def test_a_topic_keeps_to_its_own_turns_and_its_offsets_are_the_documents():
     style = replace(DEFAULTS, conversation=True, headline_words=0)
     writer = writer_of(style, summary=[sentences], headline=["The summer party"])
     document = document_from({"text": TEXT}, "", 0)
-    roof, party = describe(document, [(0, SECOND), (SECOND, len(TEXT))], writer)
+    roof, party = describe(document, [(0, SECOND), (SECOND, len(TEXT))], None, writer)
     assert (roof.summary, party.summary) == (sentences[:1], sentences[1:])
     assert (roof.heading, party.heading) == ("", "The summer party")
     evidence = [TEXT[start:end] for start, end in party.support[0]["offsets"]]

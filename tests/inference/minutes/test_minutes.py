@@ -93,7 +93,7 @@ def model(tagger, monkeypatch):
     """Its writer gives each topic a heading and no sentence, so the source's own stand in."""
     monkeypatch.setattr(MinuteTaker, "_writer", None)
     unwritten = describing.Description("A <heading>", [], [])
-    monkeypatch.setattr(describing, "describe", lambda _, spans, __: [unwritten] * len(spans))
+    monkeypatch.setattr(describing, "describe", lambda _, spans, *__: [unwritten] * len(spans))
     return ctrlsum_plugin.load(tagger)
 
 
@@ -137,7 +137,7 @@ def test_the_bundled_model_quotes_an_outcome_and_claims_no_decisions_or_actions(
     support = [{"score": score, "offsets": [[0, 20]], "missing": []} for score in (0.9, 0.1)]
     written = describing.Description("Open day", sentences, support)
     monkeypatch.setattr(MinuteTaker, "_writer", None)
-    monkeypatch.setattr(describing, "describe", lambda _, spans, __: [written] * len(spans))
+    monkeypatch.setattr(describing, "describe", lambda _, spans, *__: [written] * len(spans))
     document = next(ctrlsum_plugin.read(ROOT / "examples/sample/meeting.vtt"))
     last = utterances_of(document)[-1]
 
@@ -148,7 +148,7 @@ def test_the_bundled_model_quotes_an_outcome_and_claims_no_decisions_or_actions(
     monkeypatch.setattr(MinuteTaker, "_findings", findings)
     summary = ctrlsum_plugin.load().summarize(document, minutes=True)
     assert [topic["turns"] for topic in summary.topics] == [[0, 6], [7, 11]]
-    assert summary.topics[1]["summary"] == [sentences[0], f"{last.speaker}: “{last.text}”"]
+    assert summary.topics[1]["summary"] == [sentences[0], f"{last.speaker} said: “{last.text}”"]
     assert (summary.decisions, summary.actions) == (None, None)
     assert summary.notes[0].startswith("decisions and actions are not listed")
     assert f"- {sentences[0]} (0:00:02)\n" in markdown(summary)
@@ -162,7 +162,7 @@ def test_another_language_gets_its_own_words_and_no_claim_about_decisions(tmp_pa
     ]
     as_vtt(tmp_path / "sitzung.vtt", said)
     result = run(f"ctrlsum summarize {tmp_path}/sitzung.vtt --minutes --language de")
-    assert all(f"{speaker}: “{words}”" in result.out for speaker, words, _ in said)
+    assert all(f"{speaker} said: “{words}”" in result.out for speaker, words, _ in said)
     assert "Decisions" not in result.out
     assert "not in English" in result.err
 
