@@ -1,4 +1,4 @@
-# Rebuilds the bundled checker, and measures it. docs/checking.md describes both.
+# Rebuilds the bundled checker, and prints its figures for docs/results.md.
 DATA = data
 WORK = runs/checker
 MODEL = ctrlsum_plugin/bundled/checker

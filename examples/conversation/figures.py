@@ -1,4 +1,4 @@
-"""Print the figures of docs/conversations.md, for what `--model writer` prints by default.
+"""Measure what `--model writer` prints for conversations, for docs/results.md.
 
 The summaries are kept in WORK, so that a run goes on from where it stopped. Empty that folder
 when the writer changes.

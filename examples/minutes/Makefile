@@ -1,4 +1,5 @@
-# Rebuilds the bundled tagger of minutes, and measures it. docs/minutes.md describes both.
+# Rebuilds the bundled tagger of minutes, and measures it. Its model card describes both:
+# ctrlsum_plugin/bundled/minutes/README.md
 DATA = data
 WORK = runs/minutes
 MODEL = ctrlsum_plugin/bundled/minutes
