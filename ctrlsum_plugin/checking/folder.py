@@ -7,30 +7,20 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
 from ctrlsum_plugin.backends.pretrained import fetch, is_whole
 from ctrlsum_plugin.checking.features import ClaimFeatures
 from ctrlsum_plugin.checking.head import ARCHITECTURE, CheckerConfig
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.storage.checksums import checksum_error, verify_checksums
-from ctrlsum_plugin.storage.folders import (
-    MANIFEST,
-    FolderKind,
-    manifest_errors,
-    read_manifest,
-)
+from ctrlsum_plugin.storage.folders import MANIFEST, manifest_errors
+from ctrlsum_plugin.storage.model_folder import BUNDLED, WEIGHTS, ModelFolder, model_path
 
 if TYPE_CHECKING:
     from ctrlsum_plugin.backends.int8.entailment.runtime import EntailmentModel
 
-BUNDLED = Path(__file__).parents[1] / "bundled/checker"
 BACKBONE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _VARIABLE = "CTRLSUM_CHECKER"
-_MODEL = FolderKind("model", "ctrlsum export", files="")
-_WEIGHTS = "model.safetensors"
 _open: WeakValueDictionary[Path, "EntailmentModel"] = WeakValueDictionary()
 
 
@@ -38,9 +28,7 @@ def checker_folder(name: str | None) -> Path:
     """Return the named folder, or else that of `CTRLSUM_CHECKER`, or else the bundled one."""
     if name is None and (given := os.environ.get(_VARIABLE)) and Path(given, MANIFEST).is_file():
         return Path(given)
-    return (
-        BUNDLED if name is None or (name == "checker" and not Path(name).is_dir()) else Path(name)
-    )
+    return BUNDLED / "checker" if name is None else model_path(name)
 
 
 def open_backbone(name: str) -> "EntailmentModel":
@@ -49,6 +37,17 @@ def open_backbone(name: str) -> "EntailmentModel":
 
     folder = backbone_folder(name).resolve()
     backbone = _open[folder] = _open.get(folder) or open_entailment(folder, name)
+    return backbone
+
+
+def trained_backbone(folder: Path, name: str, fingerprint: str) -> "EntailmentModel":
+    """Open the backbone of a model folder, and refuse other weights than it was trained on."""
+    backbone = open_backbone(name)
+    if backbone.fingerprint != fingerprint:
+        raise InputError(
+            f"{folder}: was trained on other weights than those now found for {name}; "
+            "put those back, or train it again"
+        )
     return backbone
 
 
@@ -69,7 +68,8 @@ def backbone_folder(name: str) -> Path:
 
 class CheckerFolder:
     def __init__(self, path: Path) -> None:
-        self.path, manifest = path, read_manifest(path, _MODEL)
+        folder = ModelFolder(path)
+        self.path, manifest = path, folder.manifest
         with manifest_errors(path):
             if manifest["architecture"] != ARCHITECTURE:
                 raise InputError(f"{path}: is a {manifest['architecture']}; name a checker")
@@ -77,28 +77,18 @@ class CheckerFolder:
                 raise InputError(
                     f"{path}: reads other features than this version's; train it again"
                 )
-            verify_checksums(path, manifest["sha256"])
             self.config = config_from(CheckerConfig, manifest["config"])
             self.backbone_name, self._fingerprint = manifest["backbone"], manifest["fingerprint"]
             tuned_layers: int = manifest["tuned_layers"]
-            self.signature = f"{Path(self.backbone_name).name},{manifest['sha256'][_WEIGHTS][:8]}"
-        try:
-            weights = load_file(path / _WEIGHTS)
-        except (OSError, SafetensorError) as error:
-            raise checksum_error(path / _WEIGHTS) from error
+            self.signature = f"{Path(self.backbone_name).name},{manifest['sha256'][WEIGHTS][:8]}"
+        weights = folder.weights()
         self.head = _under(weights, "head.")
         self.adapters = [_under(weights, f"layers.{at}.") for at in range(tuned_layers)]
 
     @cached_property
     def backbone(self) -> "EntailmentModel":
         """The backbone is downloaded on first use."""
-        backbone = open_backbone(self.backbone_name)
-        if backbone.fingerprint != self._fingerprint:
-            raise InputError(
-                f"{self.path}: was trained on other weights than those now found for "
-                f"{self.backbone_name}; put those back, or train it again"
-            )
-        return backbone
+        return trained_backbone(self.path, self.backbone_name, self._fingerprint)
 
 
 def _under(weights: dict[str, NDArray], prefix: str) -> dict[str, NDArray]:

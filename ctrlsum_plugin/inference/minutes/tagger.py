@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.checking.folder import open_backbone
+from ctrlsum_plugin.checking.folder import trained_backbone
 from ctrlsum_plugin.core.config import config_from
-from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 from ctrlsum_plugin.inference.minutes.features import Features
 from ctrlsum_plugin.inference.minutes.head import (
@@ -47,13 +46,7 @@ class Tagger:
 
     @cached_property
     def _backbone(self) -> "EntailmentModel":
-        backbone = open_backbone(self._backbone_name)
-        if backbone.fingerprint != self._fingerprint:
-            raise InputError(
-                f"{self._folder}: was trained on other weights than those now found for "
-                f"{self._backbone_name}; put those back, or train it again"
-            )
-        return backbone
+        return trained_backbone(self._folder, self._backbone_name, self._fingerprint)
 
     def boundaries(self, features: Features) -> list[int]:
         """Return the index of the utterance that opens each topic."""

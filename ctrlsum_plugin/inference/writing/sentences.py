@@ -70,7 +70,7 @@ class SummaryWriter:
         rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
         in_parallel(lambda job: job.verifier and _verify(job, job.verifier, rewritten), jobs)
         for job in jobs:
-                _add_ending(job, job.verifier)
+            _add_ending(job)
             _trim(job)
 
     def align(self, jobs: Sequence[Job]) -> None:
@@ -204,14 +204,15 @@ def _without_repeats(sentences: Sequence[Claim], verifier: Verifier) -> list[Cla
     return kept
 
 
-def _add_ending(job: Job, verifier: Verifier) -> None:
+def _add_ending(job: Job) -> None:
     """A conversation's summary must say how it ended, unless it answers a question."""
-    if not verifier.attribution or job.brief.gist():
+    attribution = job.verifier.attribution if job.verifier else None
+    if not attribution or job.brief.guide():
         return
     length, kept = job.brief.length, job.sentences
     if length and length.in_sentences:
         kept = kept[: length.amount]
-    if ending := missing_ending(verifier.attribution.transcript, [one.text for one in kept]):
+    if ending := missing_ending(attribution.transcript, [one.text for one in kept]):
         is_full = length and length.in_sentences and len(kept) == length.amount > 1
         job.sentences = [*(kept[:-1] if is_full else kept), Claim(ending, True, True)]
 
