@@ -30,12 +30,11 @@ def find_boilerplate(text: str, sections: Sequence[Section]) -> Iterator[Marked[
     in_notice, in_references, licence_level = False, False, 0
     for paragraph in LINE.finditer(text):
         if section := starting.get(paragraph.start()):
-            in_notice, in_references = False, bool(_REFERENCES.fullmatch(section.heading))
+            heading = section.heading
+            in_notice, in_references = False, bool(_REFERENCES.fullmatch(heading))
             if not 0 < licence_level < section.level:
-                is_appended = paragraph.start() > len(text) / 2 and _LICENCE.fullmatch(
-                    section.heading
-                )
-                licence_level = section.level if is_appended else 0
+                is_late = paragraph.start() > len(text) / 2
+                licence_level = section.level if is_late and _LICENCE.fullmatch(heading) else 0
         in_notice = bool(_NOTICE.match(paragraph[0]) or (in_notice and _TERMS.search(paragraph[0])))
         if in_notice or licence_level or (in_references and _CITATION.search(paragraph[0])):
             yield Marked(*paragraph.span(), "boilerplate")

@@ -34,7 +34,7 @@ class DocumentBuilder:
         self._pieces: list[str] = []
         self._length = 0
         self._sections: list[Section] = []
-        self._pending_headings: list[tuple[str, int]] = []
+        self._pending: list[tuple[str, int]] = []
         self._marks: dict[str, list[Marked[Any]]] = {}
 
     def __len__(self) -> int:
@@ -48,7 +48,7 @@ class DocumentBuilder:
         if len(text := normalize_spaces(text)) > _LONGEST_HEADING:
             self.paragraph(text, **marks)
         elif text:
-            self._pending_headings.append((text, level))
+            self._pending.append((text, level))
             if guessed:
                 self.paragraph(text, "heading", **marks)
 
@@ -76,10 +76,8 @@ class DocumentBuilder:
         self._length = start + len(text)
         check_length(self._length, self.place)
         self._pieces += (separator, text)
-        self._sections += (
-            Section(heading, start, level) for heading, level in self._pending_headings
-        )
-        self._pending_headings.clear()
+        self._sections += (Section(heading, start, level) for heading, level in self._pending)
+        self._pending.clear()
         for name, value in (marks if kind == "body" else marks | {"kinds": kind}).items():
             if value is None:
                 continue
@@ -93,7 +91,7 @@ class DocumentBuilder:
     def document(self) -> Document:
         """Build the document. A first heading that outranks all others becomes its title."""
         title = normalize_spaces(self.title)
-        sections = self._sections + [Section(h, self._length, n) for h, n in self._pending_headings]
+        sections = self._sections + [Section(h, self._length, n) for h, n in self._pending]
         text = "".join(self._pieces)
         if sections and not text[: sections[0].start].strip():
             first, *others = sections

@@ -39,7 +39,7 @@ def parse_columns(text: str | None) -> Columns:
     return columns
 
 
-def rename_columns(record: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
+def map_columns(record: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
     """The record with our names as keys. A mapped column loses its own name."""
     taken = {*columns, *columns.values()}
     mapped = {field: record[name] for field, name in columns.items() if name in record}

@@ -14,7 +14,7 @@ from ctrlsum_plugin.core.limits import check_length, check_sentences
 from ctrlsum_plugin.core.notices import warn_once
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.readers.builder import DocumentBuilder
-from ctrlsum_plugin.readers.columns import Columns, main_fields, rename_columns
+from ctrlsum_plugin.readers.columns import Columns, main_fields, map_columns
 from ctrlsum_plugin.readers.inputs import Part, open_source, parts_of, raise_if_error
 from ctrlsum_plugin.readers.records import MissingColumn, Record, format_names
 from ctrlsum_plugin.readers.source import Source
@@ -144,7 +144,7 @@ def _document_records(
             yield each
         else:
             values = as_record(each.document()) | {"folder": Path(each.place).parent.name}
-            yield Record(values | rename_columns(values, columns), each.place)
+            yield Record(values | map_columns(values, columns), each.place)
 
 
 def _file_records(
@@ -173,9 +173,7 @@ def _file_records(
         else:
             last = record
             missing.difference_update(record.values)
-            yield (
-                Record(rename_columns(record.values, columns), record.place) if columns else record
-            )
+            yield (Record(map_columns(record.values, columns), record.place) if columns else record)
     if is_empty:
         raise InputError(f"{path}: holds no documents; give it a line or a row for each")
     # This is no error, since the flag serves several files and a test set may have no summaries.

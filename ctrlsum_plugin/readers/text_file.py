@@ -116,9 +116,8 @@ def is_unicode(content: bytes) -> bool:
 def check_encoding(name: str) -> None:
     """Refuse an unknown name, and Python's codecs that are not for text, such as hex and idna."""
     with suppress(LookupError, ValueError, TypeError):
-        if not name or (
-            b"\xff".decode(name, "replace") and "escape" not in codecs.lookup(name).name
-        ):
+        is_text_codec = name and b"\xff".decode(name, "replace")
+        if not name or (is_text_codec and "escape" not in codecs.lookup(name).name):
             return
     raise InputError(f"unknown encoding {name!r}; name one such as cp1251")
 

@@ -18,7 +18,7 @@ from ctrlsum_plugin.readers.source import Source
 from ctrlsum_plugin.readers.turns import find_turns
 from ctrlsum_plugin.text.wrapping import unwrapped
 
-_HORIZONTAL_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
+_RULE = re.compile(r"^[ \t]*[-=~*_#^+]{3,}[ \t]*$", re.MULTILINE)
 # A mail quotes several lines. Alone, or before a number, the sign may mean "more than".
 _QUOTED = re.compile(r"^>(?! ?[\d$£€]).*(\n>.*)+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^>[> ]*(?= |$)", re.MULTILINE)
@@ -33,12 +33,8 @@ _APPENDIX = re.compile(
 def read(source: Source) -> DocumentBuilder:
     text = INVISIBLE_CHARACTER.sub(_blank_hidden, source.file.text())
     check_sentences(text, source.name)
-    underlined = {
-        line.strip() for line, under in pairwise(text.split("\n")) if _HORIZONTAL_RULE.match(under)
-    }
-    text = _QUOTED.sub(
-        lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _HORIZONTAL_RULE.sub(_blank, text)
-    )
+    underlined = {line.strip() for line, under in pairwise(text.split("\n")) if _RULE.match(under)}
+    text = _QUOTED.sub(lambda lines: _QUOTE_MARK.sub(_blank, lines[0]), _RULE.sub(_blank, text))
     builder = DocumentBuilder(source.name)
     if turns := find_turns(text):
         builder.add(_unwrapped_turns(text, [turn.label for turn in turns]), "")

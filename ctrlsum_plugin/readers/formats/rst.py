@@ -66,7 +66,7 @@ def read(source: Source) -> DocumentBuilder:
     builder, writer = DocumentBuilder(place), _HtmlWriter(place)
     try:
         tree = writer.parse(_FALSE_LIST_ITEM.sub(r"\1\\", strip_comments(text)))
-        markup = f"<link rel=stylesheet>{_THEME}{writer.children_html(tree, 0)}"
+        markup = f"<link rel=stylesheet>{_THEME}{writer.render(tree, 0)}"
     except RecursionError as error:
         raise too_deep(place) from error
     builder.title = tree.get("title", "")
@@ -96,7 +96,7 @@ class _HtmlWriter:
         self._substitutions |= tree.substitution_defs
         return tree
 
-    def children_html(self, parent: Any, depth: int) -> str:
+    def render(self, parent: Any, depth: int) -> str:
         if depth > MAX_NESTING:
             raise RecursionError
         parts, classes = list[str](), ""
@@ -127,12 +127,12 @@ class _HtmlWriter:
             meaning = self._substitutions.get(node["refname"], node)
             is_plain = not meaning.next_node(nodes.substitution_reference)
             node = meaning if is_plain and len(meaning.astext()) < _SUBSTITUTE_CHARACTERS else node
-            return self.children_html(node, depth + 1)
+            return self.render(node, depth + 1)
         if isinstance(node, nodes.field):
-            name, value = (self.children_html(part, depth + 1) for part in node.children)
+            name, value = (self.render(part, depth + 1) for part in node.children)
             row = f"<table><tr><td>{name}<td>{value}</table>"
             return _element(_HEADING, name) + value if ends_sentence(node[1].astext()) else row
-        html = self.children_html(node, depth + 1)
+        html = self.render(node, depth + 1)
         html = f"[{html}]" if isinstance(node, nodes.citation_reference) else html
         return _element(_tag_of(node, depth), html, " ".join(node["classes"]))
 
@@ -160,9 +160,7 @@ class _HtmlWriter:
                 head, body = "", f"{head}\n\n{body}"
             elif re.fullmatch("only|figure|image|rst-class|highlight|currentmodule", name):
                 head = ""
-            html = _element(_HEADING, escape(head)) + self.children_html(
-                self.parse(body), depth + 1
-            )
+            html = _element(_HEADING, escape(head)) + self.render(self.parse(body), depth + 1)
             return _element("figcaption" if name == "figure" else "div", html, classes)
         return ""
 

@@ -178,9 +178,8 @@ def _assign_labelled_speakers(lines: list[_Line]) -> Iterator[_Line]:
     text = "\n".join(line.text for line in lines)
     found = find_turns(text, share=0.1, speakers=1)
     # A lone speaker is named in every cue. "Myth:" opens only some cues.
-    is_topic_label = len({turn.speaker for turn in found}) < 2 and len(found) < max(
-        3, 0.8 * len(lines)
-    )
+    is_alone = len({turn.speaker for turn in found}) < 2
+    is_topic_label = is_alone and len(found) < max(3, 0.8 * len(lines))
     turns = {} if is_topic_label else {turn.label: turn for turn in found}
     offset, speaker = 0, ""
     for line in lines:

@@ -55,7 +55,7 @@ def superscript(text: str, before: str, after: str = "") -> str:
             return text.translate(_RAISED)
         # Without its mark, a full stop between two numbers would become a decimal point.
         return space or " " * after[:1].isalnum()
-    return f"^{parenthesize(mark)}{space or ' ' * after[:1].isalnum()}"
+    return f"^{enclose(mark)}{space or ' ' * after[:1].isalnum()}"
 
 
 def subscript(text: str, before: str, after: str = "") -> str:
@@ -65,25 +65,21 @@ def subscript(text: str, before: str, after: str = "") -> str:
     text += " " * (text[-1:].isdigit() and after[:1].isdigit())
     if not mark or not (last.isalnum() or last == ")") or (mark.isdigit() and not last.isdigit()):
         return text
-    return f"_{parenthesize(mark)}{text[len(text.rstrip()) :]}"
+    return f"_{enclose(mark)}{text[len(text.rstrip()) :]}"
 
 
 def fraction(numerator: str, denominator: str, before: str = "") -> str:
     """`3/4` or `(a+b)/2`. A space parts it from a whole number before it."""
-    return f"{' ' * before[-1:].isalnum()}{parenthesize(numerator)}/{parenthesize(denominator)}"
+    return f"{' ' * before[-1:].isalnum()}{enclose(numerator)}/{enclose(denominator)}"
 
 
 def root(radicand: str, degree: str = "") -> str:
     """`√2`, `∛(x+1)` or `x^(1/5)`."""
     sign = {"": "√", "2": "√", "3": "∛", "4": "∜"}.get(degree.strip())
-    return (
-        sign + parenthesize(radicand)
-        if sign
-        else f" {parenthesize(radicand)}^(1/{parenthesize(degree)})"
-    )
+    return sign + enclose(radicand) if sign else f" {enclose(radicand)}^(1/{enclose(degree)})"
 
 
-def parenthesize(text: str) -> str:
+def enclose(text: str) -> str:
     """Put the text in brackets, unless it is one number or one word."""
     text = text.strip()
     return text if _SIMPLE.fullmatch(text) else f"({text})"

@@ -23,7 +23,7 @@ _FONTS = {name: dict(zip(*pair, strict=True)) for name, pair in _DINGBATS.items(
 _FONTS["symbol"] = dict(enumerate(_SYMBOL, 0x20))
 
 
-def map_symbol_font(text: str, font: str = "") -> str:
+def decode_font(text: str, font: str = "") -> str:
     """The characters that a text shows in a font. Word and PDF may add 0xF000 to their codes."""
     name = re.sub(r"^\w{6}\+|(?<=symbol)\d|mt$|-?regular$|[\s'\"]", "", font.lower())
     signs = _FONTS.get(name, _FONTS["symbol"])

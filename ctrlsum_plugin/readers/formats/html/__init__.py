@@ -47,7 +47,7 @@ _COMMENTS = {
     "<%--": "--%>",
 }
 _CODE = r"(```.*?```|`[^`\n]*`|<(pre|code|script|style)\b(?:(?!<\2).)*?</\2>)"
-_FOOTNOTE_REFERENCE = re.compile(r"\s*(\[[\w:]{1,6}\]|[¶†‡§#*]|\d{1,3}|↩\W?)\s*")
+_FOOTNOTE_MARK = re.compile(r"\s*(\[[\w:]{1,6}\]|[¶†‡§#*]|\d{1,3}|↩\W?)\s*")
 _CODE_CLASS = re.compile(r"(?<![a-z])(code|highlight|literal|listing|example|screen)|listing")
 _CODE_SIGN = re.compile(r"[{}<>=_$#|\\/;*\[\]]|\w\(|\S {3,}\S")
 # Terminal colour codes, and the characters that lxml parses but refuses to store again.
@@ -65,7 +65,7 @@ class Block:
     kind: Kind = "body"
     is_item: bool = False
     text: str = ""
-    unlinked_text: str = ""
+    unlinked: str = ""
     """The part of the text that is in no link."""
     is_bold: bool = True
     text_start: tuple[Any, str] | None = None
@@ -199,8 +199,8 @@ class _BlockCollector:
         """End the current block, and start one with the same element and kind as `like`."""
         runs = [(text.replace(_LINE_BREAK, " "), is_link) for text, is_link in self._runs]
         if text := normalize_spaces("".join(text for text, _ in runs)):
-            unlinked_text = normalize_spaces("".join(text for text, is_link in runs if not is_link))
-            self.blocks.append(replace(self._block, text=text, unlinked_text=unlinked_text))
+            unlinked = normalize_spaces("".join(text for text, is_link in runs if not is_link))
+            self.blocks.append(replace(self._block, text=text, unlinked=unlinked))
         self._block, self._runs = Block(like.element, like.kind, like.is_item), []
 
     def _table(self, table: Any) -> None:
@@ -224,7 +224,7 @@ class _BlockCollector:
             self._block.headers = [*is_head, False].index(False)
         # A table's text serves only to judge whether it is a menu.
         self._block.text = " ".join(block.text for block in blocks)
-        self._block.unlinked_text = " ".join(block.unlinked_text for block in blocks)
+        self._block.unlinked = " ".join(block.unlinked for block in blocks)
         self.blocks.append(self._block)
 
 
@@ -248,13 +248,8 @@ def _kind_of(element: Any, around: Kind) -> Kind:
     names = f"{element.tag} {element.get('role', '')} {element.get('class', '')} ".lower()
     kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, names)), around)
     # A whole article may stand in a box with such a name, or in a menu that is never closed.
-    max_paragraphs = {"caption": 1, "boilerplate": 9}.get(kind)
-    if (
-        max_paragraphs
-        and kind != around
-        and len(element.findall(".//p")) > max_paragraphs
-        and "doc-" not in names
-    ):
+    limit = {"caption": 1, "boilerplate": 9}.get(kind)
+    if limit and kind != around and len(element.findall(".//p")) > limit and "doc-" not in names:
         return "caption" if element.tag == "figcaption" else around
     is_inline = element.tag not in _BLOCKS and (kind != "caption" or (element.tail or "").strip())
     return around if is_inline or around == "boilerplate" else kind
@@ -266,11 +261,7 @@ def _inline_text(element: Any, before: str, place: str) -> str | None:
     if tag in ("math", "mml:math", "m:math"):
         text = formula(element)
         return " " * (before[-1:].isdigit() and text[:1].isdigit()) + text
-    if (
-        tag == "a"
-        and "#" in element.get("href", "")
-        and _FOOTNOTE_REFERENCE.fullmatch(_words(element))
-    ):
+    if tag == "a" and "#" in element.get("href", "") and _FOOTNOTE_MARK.fullmatch(_words(element)):
         is_raised = element.xpath("parent::sup | sup") or _words(element)[:1] in "¶#↩"
         names = element.get("class", "") + element.get("role", "")
         return "" if is_raised or re.search("footnote|noteref", names) else None

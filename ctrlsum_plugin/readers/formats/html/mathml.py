@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ctrlsum_plugin.readers.notation import fraction, parenthesize, root, subscript
+from ctrlsum_plugin.readers.notation import enclose, fraction, root, subscript
 
 _HIDDEN = ("annotation", "annotation-xml", "mphantom")
 _SEPARATORS = {"mtable": "; ", "mtr": " ", "mfenced": ","}
@@ -23,13 +23,11 @@ def formula(element: Any) -> str:
         case "mroot", [radicand, degree]:
             return root(radicand, degree)
         case "msup" | "mover", [base, above]:
-            return _superscript(parenthesize(base) if "/" in base else base, above)
+            return _superscript(enclose(base) if "/" in base else base, above)
         case "msub" | "munder", [base, below]:
-            return base + (
-                subscript(below, base) if base[-1:].isalnum() else f"_{parenthesize(below)}"
-            )
+            return base + (subscript(below, base) if base[-1:].isalnum() else f"_{enclose(below)}")
         case "msubsup" | "munderover", [base, below, above]:
-            return _superscript(f"{base}_{parenthesize(below)}", above)
+            return _superscript(f"{base}_{enclose(below)}", above)
     text = re.sub("[\u2061-\u2064]", " ", (element.text or "").strip())
     for part in filter(None, parts):
         # Side by side, 2 and 3/4 must not become 23/4, nor x^2 and y become x^2y.
@@ -43,4 +41,4 @@ def formula(element: Any) -> str:
 
 def _superscript(base: str, above: str) -> str:
     """A prime, a degree or an accent needs no caret."""
-    return f"{base}^{parenthesize(above)}" if re.search(r"[\w∞+−-]", above) else base + above
+    return f"{base}^{enclose(above)}" if re.search(r"[\w∞+−-]", above) else base + above

@@ -14,7 +14,7 @@ from tinycss2.color4 import parse_color
 
 from ctrlsum_plugin.core.limits import check_marks
 from ctrlsum_plugin.readers.builder import ends_sentence
-from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import decode_font
 
 # A browser's default styles, with three changes. Closed tabs are shown, since a click opens them. A
 # formula's MathML is shown instead of its drawn pieces. A long `<noscript>` is shown, since some
@@ -59,11 +59,11 @@ _SUP_OR_SUB = {
     )
 }
 _INHERITED = ("visibility", "font-size", "font-family", "color", "background")
-_NO_BACKGROUND = re.compile(r"(transparent|none|inherit|initial|unset|0|rgba\(.*, ?0\)| )*")
+_NO_FILL = re.compile(r"(transparent|none|inherit|initial|unset|0|rgba\(.*, ?0\)| )*")
 _WIDTH = re.compile(r"(?:(min|max)-(?:device-)?width:|width *([<>])=?) *(\d+)[.\d]*(r?em)?")
 _OTHER_MEDIA = re.compile("print|speech|dark|portrait|forced|max-height|hover: *none|coarse")
 _RELATIVE = re.compile(r"\d(%|em)|inherit")
-_PSEUDO_ELEMENTS = ("before", "after")
+_PSEUDO = ("before", "after")
 _VARIABLE = re.compile(r"var\( *(--[\w-]+) *(?:, *((?:[^()]|\([^()]*\))*))?\)")
 _MAX_DEPTH = 9
 _SCREEN_PIXELS = 1280
@@ -119,20 +119,16 @@ def _declared(element: Any, matches: list[Any], variables: ChainMap[str, str]) -
         for _ in range(_MAX_DEPTH if "var(" in value else 0):
             value = _VARIABLE.sub(lambda v: variables.get(v[1], v[2] or "unknown"), value[:500], 1)
         own[name] = value
-    return {
-        k: v for k, v in own.items() if not (k.startswith("backg") and _NO_BACKGROUND.fullmatch(v))
-    }
+    return {k: v for k, v in own.items() if not (k.startswith("backg") and _NO_FILL.fullmatch(v))}
 
 
-def _computed(element: Any, own: Style, matches: list[Any], inherited: Style) -> Style:
+def _computed(element: Any, own: Style, matches: list[Any], parent: Style) -> Style:
     """The element's own properties, together with those that it inherits."""
     # A picture, an overlay or a dark theme may lie behind the text.
-    of_pseudo_elements = (
-        name for *_, pseudo, each in matches if pseudo in _PSEUDO_ELEMENTS for _, name, _ in each
-    )
+    drawn = (name for *_, pseudo, each in matches if pseudo in _PSEUDO for _, name, _ in each)
     if (
         "background-image" in own
-        or any(name.startswith("background") for name in of_pseudo_elements)
+        or any(name.startswith("background") for name in drawn)
         or "dark" in own.get("color-scheme", "")
         or (own.get("position") in ("absolute", "fixed") and "background" not in own)
         or (
@@ -144,12 +140,10 @@ def _computed(element: Any, own: Style, matches: list[Any], inherited: Style) ->
     # A page that starts hidden is shown later by a script.
     if "-ctrlsum-show" in own or element.tag in ("html", "body"):
         own = {name: own[name] for name in ("color", "background") if name in own}
-    if _TINY.fullmatch(inherited.get("font-size", "")) and _RELATIVE.search(
-        own.get("font-size", "")
-    ):
+    if _TINY.fullmatch(parent.get("font-size", "")) and _RELATIVE.search(own.get("font-size", "")):
         del own["font-size"]
-    strikes = {name: value for name, value in inherited.items() if "line-through" in value}
-    return {name: inherited[name] for name in _INHERITED if name in inherited} | own | strikes
+    strikes = {name: value for name, value in parent.items() if "line-through" in value}
+    return {name: parent[name] for name in _INHERITED if name in parent} | own | strikes
 
 
 def _rules(rules: Iterable[Any], parent: str = "", depth: int = 0) -> Iterator[tuple[Any, Any]]:
@@ -162,9 +156,7 @@ def _rules(rules: Iterable[Any], parent: str = "", depth: int = 0) -> Iterator[t
             runs = groupby(rule.prelude, lambda token: token == ",")
             selectors = [_nested(list(run), parent) for is_comma, run in runs if not is_comma]
         elif rule.type == "at-rule" and rule.content and _applies(rule):
-            selectors = (
-                [_nested(tinycss2.parse_component_value_list("&"), parent)] if parent else []
-            )
+            selectors = [_nested([], parent)] if parent else []
         else:
             continue
         yield from ((tokens, rule.content) for tokens in selectors)
@@ -184,12 +176,10 @@ def _nested(tokens: list[Any], parent: str) -> list[Any]:
 
 def _applies(rule: Any) -> bool:
     is_group = rule.lower_at_keyword in ("media", "layer", "supports")
-    return is_group and any(
-        map(_media_query_holds, tinycss2.serialize(rule.prelude).lower().split(","))
-    )
+    return is_group and any(map(_query_holds, tinycss2.serialize(rule.prelude).lower().split(",")))
 
 
-def _media_query_holds(query: str) -> bool:
+def _query_holds(query: str) -> bool:
     fits = all(
         (bound == "min" or sign == ">") == (int(size[:9]) * (16 if em else 1) <= _SCREEN_PIXELS)
         for bound, sign, size, em in _WIDTH.findall(query)
@@ -221,34 +211,24 @@ def _apply(element: Any, style: Style) -> int:
     is_hidden = lacks_contrast or _UNREADABLE.search(css)
     for node, part in [(element, "text"), *((child, "tail") for child in element)]:
         if (text := getattr(node, part)) and (is_hidden or font):
-            setattr(
-                node, part, " " * text[-1].isspace() if is_hidden else map_symbol_font(text, font)
-            )
+            setattr(node, part, " " * text[-1].isspace() if is_hidden else decode_font(text, font))
     # Flex and grid items must not run together, as 10 and 20 would into 1020.
     if re.match("(inline-)?(flex|grid)", style.get("display", "")):
         for child in element:
             child.tail = f" {child.tail or ''}"
     if element.tag == "span" and style.get("display") in ("block", "list-item", "table-cell"):
         element.tag = "div"
-    if (
-        element.tag in ("span", "small", "font", "i", "em", "b", "strong")
-        and len(element.text or "") < 20
-    ):
-        element.tag = next(
-            (tag for tag in _SUP_OR_SUB if _SUP_OR_SUB[tag].search(css)), element.tag
-        )
+    is_inline = element.tag in ("span", "small", "font", "i", "em", "b", "strong")
+    if is_inline and len(element.text or "") < 20:
+        element.tag = next((t for t, rule in _SUP_OR_SUB.items() if rule.search(css)), element.tag)
     return words
 
 
 def _lacks_contrast(style: Style) -> bool:
     """Whether the text is transparent, or so like its background that no eye tells them apart."""
-    foreground, background = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
-    is_alike = (
-        foreground
-        and background
-        and all(abs(a - b) < 0.025 for a, b in zip(foreground, background, strict=True))
-    )
-    return bool(is_alike or (foreground and foreground[3] < 0.05))
+    fg, bg = _rgba(style.get("color", "")), _rgba(style.get("background", ""))
+    is_alike = fg and bg and all(abs(a - b) < 0.025 for a, b in zip(fg, bg, strict=True))
+    return bool(is_alike or (fg and fg[3] < 0.05))
 
 
 @lru_cache(1024)

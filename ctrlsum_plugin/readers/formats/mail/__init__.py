@@ -94,10 +94,8 @@ class _ThreadWriter:
         is_dated = re.search(r"[\d@][^\n]{0,99}:\s*\n>", message.text)
         if not (forwards or is_reply or is_dated or any(fragment.is_copy for fragment in earlier)):
             # A first message may quote a report or a law.
-            earlier, own = (
-                [],
-                Fragment(message.sender, re.sub(r"(?m)^> (?![\d$£€])", "", message.text)),
-            )
+            unquoted = re.sub(r"(?m)^> (?![\d$£€])", "", message.text)
+            earlier, own = [], Fragment(message.sender, unquoted)
         answers, mixed = list[str](), list[Fragment]()
         # A sender who answers inside the quoted text says so, or signs each answer.
         tag = _answer_tag(message.sender)
@@ -108,11 +106,8 @@ class _ThreadWriter:
             new = [each for each in sentences if _letters(each) not in self._seen_letters]
             is_known = any(len(each) > 20 for each in set(sentences).difference(new))
             is_last = fragment.sender == earlier[-1].sender
-            if (
-                is_known
-                and is_last
-                and (points_below or (fragment.is_copy and fragment is earlier[-1]))
-            ):
+            is_last_copy = fragment.is_copy and fragment is earlier[-1]
+            if is_known and is_last and (points_below or is_last_copy):
                 answers += new
             elif new and (forwards or (fragment.is_copy and not is_reply)):
                 self._write_fragment(fragment, message)

@@ -102,9 +102,8 @@ def paragraphs_of(fragment: Fragment) -> Iterator[tuple[str, Kind]]:
     text, marks = re.subn(r"(?m)^-- $", "\n--\n", fragment.text)
     lines = [line.strip() for line in _WRAP.sub(" ", unwrapped(text)).split("\n")]
     lines = [line for line in lines if line and not _DIVIDER.fullmatch(line)]
-    names = {fragment.sender.casefold(), *re.split(r"[ ,.@]+", fragment.sender.casefold())[:2]} - {
-        ""
-    }
+    sender = fragment.sender.casefold()
+    names = {sender, *re.split(r"[ ,.@]+", sender)[:2]} - {""}
     is_after_closing = is_signature = False
     for at, line in enumerate(lines):
         closing, _, name = line.rstrip(",.!").partition(", ")

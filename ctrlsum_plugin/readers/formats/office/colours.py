@@ -10,9 +10,9 @@ _LEAST_CONTRAST = 10
 """The least difference in red, green or blue, out of 255, at which text is legible."""
 
 
-def is_illegible(foreground: str, background: str, points: float = 10) -> bool:
+def is_illegible(fg: str, bg: str, points: float = 10) -> bool:
     """Whether text is tiny or has the colour of its background. In doubt it is legible."""
-    first, second = (_HEX.match(_NAMES.get(each, each)) for each in (foreground, background))
+    first, second = (_HEX.match(_NAMES.get(each, each)) for each in (fg, bg))
     if points <= 1 or not (first and second):
         return points <= 1
     shades = zip(bytes.fromhex(first[1]), bytes.fromhex(second[1]), strict=True)

@@ -14,9 +14,9 @@ from ctrlsum_plugin.readers.formats.office.flow import (
     build_blocks,
 )
 from ctrlsum_plugin.readers.formats.office.package import Package
-from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import decode_font
 
-TRUE_VALUES = ("1", "true", "on")
+TRUE = ("1", "true", "on")
 _NUMBER_FORMATS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _LABELS = {"ParenBoth": "({})", "ParenR": "{})"}
 
@@ -26,11 +26,12 @@ class DrawingContext(NamedTuple):
 
     package: Package
     palette: dict[str, str]
-    background: str = colours.UNKNOWN
+    bg: str = colours.UNKNOWN
     styles: Sequence[Any] = ()
 
 
 def read_drawing(element: Any, context: DrawingContext) -> Iterator[Content]:
+    unstyled = DrawingContext(context.package, {})
     match element.tag:
         case "txBody" | "rich" | "t":
             yield from _text(element, context)
@@ -38,18 +39,12 @@ def read_drawing(element: Any, context: DrawingContext) -> Iterator[Content]:
             yield from _table(element, context)
         case "chart" if element.get("id"):
             chart = context.package.xml(element.get("id"))
-            titles = (
-                content
-                for each in chart.iter("rich")
-                for content in _text(each, DrawingContext(context.package, {}))
-            )
+            titles = (content for each in chart.iter("rich") for content in _text(each, unstyled))
             yield from build_blocks(titles, "caption")
             names = chart.xpath("//strCache[not(ancestor::extLst)]/pt/v/text()")
             yield Block(", ".join(dict.fromkeys(names)), "caption", unread="the values of charts")
         case "relIds":
-            yield from read_drawing(
-                context.package.xml(element.get("dm")), DrawingContext(context.package, {})
-            )
+            yield from read_drawing(context.package.xml(element.get("dm")), unstyled)
         case "oleObj":
             yield from (*flow.OBJECT, ParagraphEnd())
         case "pic":
@@ -91,28 +86,27 @@ def _text(body: Any, context: DrawingContext) -> Iterator[Content]:
 def _run(run: Any, inherited: list[Any], context: DrawingContext) -> Content:
     if run.tag == "m":
         return Run(equation(run, lambda each: flow.plain([_run(each, inherited, context)])))
-    formatting: dict[str, Any] = {}
-    foreground, background = colours.UNKNOWN, context.background
+    props: dict[str, Any] = {}
+    fg, bg = colours.UNKNOWN, context.bg
     for each in inherited + run.findall("rPr"):
-        formatting |= {**each.attrib, **{child.tag: child.get("typeface", "") for child in each}}
-        foreground = colours.fill([each], context.palette) or foreground
-        foreground = colours.colour(each, context.palette) if each.tag == "fontRef" else foreground
+        props |= {**each.attrib, **{child.tag: child.get("typeface", "") for child in each}}
+        fg = colours.fill([each], context.palette) or fg
+        fg = colours.colour(each, context.palette) if each.tag == "fontRef" else fg
         for marker in each.iterfind("highlight"):
-            background = colours.colour(marker, context.palette)
+            bg = colours.colour(marker, context.palette)
         # A link has a colour of its own, and an outline or a shadow shows any letter.
         if each.xpath("hlinkClick or ln[not(noFill)] or effectLst/*"):
-            foreground = colours.UNKNOWN
-    if formatting.get("strike", "noStrike") != "noStrike":
+            fg = colours.UNKNOWN
+    if props.get("strike", "noStrike") != "noStrike":
         return Run("")
     letters = "\n" if run.tag == "br" else run.findtext("t", "")
-    if foreground == colours.TRANSPARENT or colours.is_illegible(
-        foreground, background, float(formatting.get("sz", 1000)) / 100
-    ):
+    points = float(props.get("sz", 1000)) / 100
+    if fg == colours.TRANSPARENT or colours.is_illegible(fg, bg, points):
         return flow.illegible(letters)
     text = "".join(
-        map_symbol_font(c, formatting.get("sym" if c >= "\uf000" else "latin", "")) for c in letters
+        decode_font(c, props.get("sym" if c >= "\uf000" else "latin", "")) for c in letters
     )
-    return Run(text, flow.shift(float(formatting.get("baseline", "0").rstrip("%"))))
+    return Run(text, flow.shift(float(props.get("baseline", "0").rstrip("%"))))
 
 
 def _table(table: Any, context: DrawingContext) -> list[Block]:
@@ -120,16 +114,9 @@ def _table(table: Any, context: DrawingContext) -> list[Block]:
     for row in table.iterfind("tr"):
         cells: list[Cell] = []
         for cell in row.iterfind("tc"):
-            inside = DrawingContext(
-                context.package,
-                context.palette,
-                colours.fill(cell.findall("tcPr"), context.palette),
-            )
-            own = (
-                None
-                if cell.get("vMerge") in TRUE_VALUES
-                else build_blocks(read_drawing(cell, inside))
-            )
-            cells.append(cells[-1] if cells and cell.get("hMerge") in TRUE_VALUES else own)
+            fill = colours.fill(cell.findall("tcPr"), context.palette)
+            inside = context._replace(bg=fill, styles=())
+            own = None if cell.get("vMerge") in TRUE else build_blocks(read_drawing(cell, inside))
+            cells.append(cells[-1] if cells and cell.get("hMerge") in TRUE else own)
         rows.append(cells)
-    return flow.table(rows, 1 if table.xpath("string(tblPr/@firstRow)") in TRUE_VALUES else None)
+    return flow.table(rows, 1 if table.xpath("string(tblPr/@firstRow)") in TRUE else None)

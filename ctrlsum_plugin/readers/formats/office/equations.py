@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ctrlsum_plugin.readers.formats.office.flow import SOFT_SPACE, resolve_soft_spaces
-from ctrlsum_plugin.readers.notation import fraction, parenthesize, root
+from ctrlsum_plugin.readers.notation import enclose, fraction, root
 
 
 def equation(element: Any, text_of: Callable[[Any], str]) -> str:
@@ -18,7 +18,7 @@ def equation(element: Any, text_of: Callable[[Any], str]) -> str:
 
     def script(sign: str, name: str) -> str:
         text = part(name).replace("∘", "°")
-        return text if text in ("", "°", "′", "″", "'") else sign + parenthesize(text) + SOFT_SPACE
+        return text if text in ("", "°", "′", "″", "'") else sign + enclose(text) + SOFT_SPACE
 
     def setting(name: str, default: str = "") -> str:
         found = element.find(f"{element.tag}Pr/{name}")
@@ -30,15 +30,12 @@ def equation(element: Any, text_of: Callable[[Any], str]) -> str:
         case "f" if setting("type") == "noBar":
             return f"{part('num')} choose {part('den')}"
         case "f":
-            return (
-                SOFT_SPACE + fraction(*sides) + SOFT_SPACE
-                if any(sides := (part("num"), part("den")))
-                else ""
-            )
+            sides = part("num"), part("den")
+            return SOFT_SPACE + fraction(*sides) + SOFT_SPACE if any(sides) else ""
         case "rad":
             return root(part("e"), part("deg")) + SOFT_SPACE
         case "sSup" | "sSub" | "sSubSup":
-            base = parenthesize(part("e")) if element.find("e/f") is not None else part("e")
+            base = enclose(part("e")) if element.find("e/f") is not None else part("e")
             return base + script("_", "sub") + script("^", "sup")
         case "sPre":
             return " " + script("_", "sub") + script("^", "sup") + part("e")

@@ -18,7 +18,7 @@ from ctrlsum_plugin.readers.builder import (
     unmarked_headings,
 )
 from ctrlsum_plugin.readers.notation import subscript, superscript
-from ctrlsum_plugin.readers.notation.symbols import FORM_PROMPT, map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import FORM_PROMPT, decode_font
 
 SOFT_SPACE = "\0"
 """A space that is written only between two words or numbers, as in `2 3/4`."""
@@ -123,7 +123,7 @@ def running_head(contents: Iterable[Content]) -> list[Block]:
 def field(instruction: str) -> Sequence[Content]:
     """What one of Word's fields shows without storing it: a symbol, or an old equation."""
     if found := re.match(r"""\s*SYMBOL (\d{2,3})\b.*?\\f "([^"]*)""", instruction):
-        return [Run(map_symbol_font(chr(int(found[1])), found[2]))]
+        return [Run(decode_font(chr(int(found[1])), found[2]))]
     return OBJECT if re.match(r"\s*EQ\b", instruction) else ()
 
 

@@ -16,9 +16,9 @@ from ctrlsum_plugin.readers.formats.office.flow import (
     build_blocks,
 )
 from ctrlsum_plugin.readers.formats.office.package import Package, discard, resolve_part
-from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import decode_font
 
-Formatting = dict[str, str]
+Properties = dict[str, str]
 _HIDDEN = (
     "//*[self::tracked-changes or self::annotation or self::placeholder or self::note-citation]",
     "//*[self::ruby-text or self::number or self::desc or self::script]",
@@ -49,12 +49,10 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
     for part in (root, common):
         discard(part, *_HIDDEN)
     has_backdrop = root.xpath(_BACKDROP) or common.xpath(_BACKDROP)
-    page = {"background": colours.UNKNOWN if has_backdrop else colours.WHITE}
+    page = {"bg": colours.UNKNOWN if has_backdrop else colours.WHITE}
     blocks = build_blocks(_OdtReader(package, common, root).contents(body, page))
-    margins, used = (
-        _OdtReader(package, common, common),
-        {"Standard", *root.xpath("//@master-page-name")},
-    )
+    margins = _OdtReader(package, common, common)
+    used = {"Standard", *root.xpath("//@master-page-name")}
     for head in common.xpath(_RUNNING_HEADS):
         if head.getparent().get("name") in used:
             blocks += flow.running_head(margins.contents(head, page))
@@ -72,35 +70,30 @@ class _OdtReader:
         self._counts: dict[Any, dict[int, int]] = {}
         self._style = cache(self._resolve_style)
 
-    def contents(self, element: Any, inherited: Formatting) -> Iterator[Content]:
+    def contents(self, element: Any, inherited: Properties) -> Iterator[Content]:
         """What an element shows, in order. `inherited` is the formatting around it."""
-        names, formatting = self._formatting(element, inherited)
-        if element.tag not in ("p", "h", "span", "a") and _is_hidden(formatting):
+        names, props = self._properties(element, inherited)
+        if element.tag not in ("p", "h", "span", "a") and _is_hidden(props):
             return
         match element.tag:
             case "p" | "h":
-                yield from self._children(element, formatting)
+                yield from self._children(element, props)
                 level = int(element.get("outline-level", 1)) if element.tag == "h" else 0
-                label = "" if _is_hidden(formatting) else self._label(element, level)
+                label = "" if _is_hidden(props) else self._label(element, level)
                 yield ParagraphEnd(names, level, label, len(list(element.iterancestors("list"))))
             case "table":
-                yield from self._table(element, formatting)
+                yield from self._table(element, props)
             case "note":
                 yield Run(flow.SOFT_SPACE)
-                yield from build_blocks(
-                    self._children(element, {"background": formatting["background"]}), "footnote"
-                )
+                yield from build_blocks(self._children(element, {"bg": props["bg"]}), "footnote")
             case tag if tag in _SHAPES:
-                yield from build_blocks(self._children(element, formatting), "sidebar")
+                yield from build_blocks(self._children(element, props), "sidebar")
             case tag if tag in _CHARACTERS:
                 yield Run(_CHARACTERS[tag])
             case "image":
                 yield flow.PICTURE
             case "connector":
-                yield from (
-                    flow.ARROW,
-                    *build_blocks(self._children(element, formatting), "sidebar"),
-                )
+                yield from (flow.ARROW, *build_blocks(self._children(element, props), "sidebar"))
             case "object" | "object-ole":
                 yield from self._object(element)
             case "control" if (control := self._controls.get(element.get("control"))) is not None:
@@ -108,39 +101,33 @@ class _OdtReader:
             case "fieldmark":
                 yield Run(_choice(element))
             case tag if tag != "forms":
-                yield from self._children(element, formatting)
+                yield from self._children(element, props)
 
-    def _formatting(self, element: Any, inherited: Formatting) -> tuple[list[str], Formatting]:
+    def _properties(self, element: Any, inherited: Properties) -> tuple[list[str], Properties]:
         family = _FAMILIES.get(element.tag, element.tag)
         names, style = self._style(family, element.get("style-name"))
         # A box takes no formatting from its anchor, and may stand on another drawing.
         is_box = family == "graphic" and element.tag != "text-box" and not _is_hidden(inherited)
-        return names, ({"background": colours.UNKNOWN} if is_box else inherited) | style
+        return names, ({"bg": colours.UNKNOWN} if is_box else inherited) | style
 
-    def _children(self, element: Any, formatting: Formatting) -> Iterator[Content]:
-        font = self._fonts.get(formatting.get("font-name")) or formatting.get("font-family", "")
-        position = formatting.get("text-position", "0").split()[0].rstrip("%")
+    def _children(self, element: Any, props: Properties) -> Iterator[Content]:
+        font = self._fonts.get(props.get("font-name")) or props.get("font-family", "")
+        position = props.get("text-position", "0").split()[0].rstrip("%")
         shift = {"super": 1, "sub": -1}.get(position) or flow.shift(float(position), 10)
-        is_automatic = "true" in (
-            formatting.get("use-window-font-color"),
-            formatting.get("text-outline"),
-        )
-        foreground, size = (
-            "" if is_automatic else formatting.get("color", ""),
-            formatting.get("font-size", ""),
-        )
+        is_automatic = "true" in (props.get("use-window-font-color"), props.get("text-outline"))
+        fg, size = ("" if is_automatic else props.get("color", ""), props.get("font-size", ""))
         is_illegible = colours.is_illegible(
-            foreground, formatting["background"], float(size[:-2]) if "pt" in size else 10
+            fg, props["bg"], float(size[:-2]) if "pt" in size else 10
         )
         for child in element.xpath("node()", smart_strings=False):
             if not isinstance(child, str):
-                yield from self.contents(child, formatting)
-            elif not _is_hidden(formatting):
-                text = map_symbol_font(child.replace("\n", " "), font)
-                is_bold = formatting.get("font-weight") == "bold"
+                yield from self.contents(child, props)
+            elif not _is_hidden(props):
+                text = decode_font(child.replace("\n", " "), font)
+                is_bold = props.get("font-weight") == "bold"
                 yield flow.illegible(text) if is_illegible else Run(text, shift, is_bold)
 
-    def _table(self, table: Any, formatting: Formatting) -> list[Block]:
+    def _table(self, table: Any, props: Properties) -> list[Block]:
         rows: list[list[Cell]] = []
         for row in table.xpath("table-row | */table-row"):
             cells: list[Cell] = []
@@ -148,7 +135,7 @@ class _OdtReader:
             for cell in row:
                 own: Cell = cells[-1] if len(cells) < reach else None
                 if cell.tag == "table-cell":
-                    own = build_blocks(self.contents(cell, self._formatting(row, formatting)[1]))
+                    own = build_blocks(self.contents(cell, self._properties(row, props)[1]))
                     reach = len(cells) + int(cell.get("number-columns-spanned", 1))
                 cells += [own] * self._package.count_tags(
                     int(cell.get("number-columns-repeated", 1))
@@ -194,10 +181,10 @@ class _OdtReader:
         number = ".".join(numbers[-int(own.get("display-levels", 1)) :])
         return own.get("num-prefix", "") + number + own.get("num-suffix", "")
 
-    def _resolve_style(self, family: str, key: str | None) -> tuple[list[str], Formatting]:
+    def _resolve_style(self, family: str, key: str | None) -> tuple[list[str], Properties]:
         """The names of a style and of its ancestors, and the formatting that they give together."""
         names: list[str] = []
-        formatting: Formatting = {}
+        props: Properties = {}
         for _ in self._styles:
             if not key or (style := self._styles.get((family, key))) is None:
                 break
@@ -207,19 +194,16 @@ class _OdtReader:
             for colour in style.xpath(
                 "*/@background-color[. != 'transparent'] | *[@fill = 'solid']/@fill-color"
             ):
-                own["background"] = colour
+                own["bg"] = colour
             if style.xpath("*/background-image/@href or */@fill[. != 'solid' and . != 'none']"):
-                own["background"] = colours.UNKNOWN
-            formatting = own | formatting
+                own["bg"] = colours.UNKNOWN
+            props = own | props
             key = style.get("parent-style-name")
-        return names, formatting
+        return names, props
 
 
-def _is_hidden(formatting: Formatting) -> bool:
-    return (
-        formatting.get("display") == "none"
-        or formatting.get("text-line-through-style", "none") != "none"
-    )
+def _is_hidden(props: Properties) -> bool:
+    return props.get("display") == "none" or props.get("text-line-through-style", "none") != "none"
 
 
 def _answer(control: Any) -> str:

@@ -22,10 +22,10 @@ from ctrlsum_plugin.readers.formats.office.flow import (
     build_blocks,
 )
 from ctrlsum_plugin.readers.formats.office.rtf_syntax import Group, parse
-from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import decode_font
 from ctrlsum_plugin.readers.source import Source
 
-Formatting = dict[str, int]
+Properties = dict[str, int]
 _HIDDEN = {"fonttbl", "stylesheet", "colortbl", "info", "annotation", "shprslt", "nonshppict"}
 _HIDDEN |= {"xe", "tc", "txe", "pn", "sn", "listtable", "listoverridetable", "mmathPict"}
 _STARRED = {"shpinst", "shppict", "do", "footnote", "fldinst", "moMath", "moMathPara"}
@@ -38,7 +38,7 @@ _CODE_PAGES = {2: 42, 77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 12
 _CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
 """The code page for each value of a font's `fcharset`."""
 _HIDING = ("v", "deleted", "mvf", "strike", "striked")
-_SHADING = ("highlight", "cb", "chcbpat", "cbpat", "background")
+_SHADING = ("highlight", "cb", "chcbpat", "cbpat", "bg")
 """The colours behind a letter, from front to back. 0 is none, and -1 is unknown."""
 _RESETS = {
     "plain": (*_HIDING, *_SHADING[:3], "cs", "cf", "f", "fs", "b", "super", "sub", "up", "dn"),
@@ -65,7 +65,7 @@ def read(source: Source) -> DocumentBuilder:
     root = parse(content, source.name)
     # A coloured page, or a shape other than a watermark, may lie behind any text.
     shapes = content.count(b"\\shpfblwtxt1") - content.count(b"WaterMarkObject")
-    page = {"background": -(shapes > 0 or b"\\background" in content)}
+    page = {"bg": -(shapes > 0 or b"\\background" in content)}
     try:
         flow.write_document(_RtfReader(root, source.encoding).blocks(root, page, "body"), builder)
     except LookupError as error:
@@ -97,71 +97,65 @@ class _RtfReader:
             for kind in {"s", "cs"}.intersection(style.words)
         }
 
-    def blocks(self, group: Group, formatting: Formatting, kind: Kind) -> list[Block]:
-        return build_blocks(_group_tables(self._children(group, formatting)), kind)
+    def blocks(self, group: Group, props: Properties, kind: Kind) -> list[Block]:
+        return build_blocks(_group_tables(self._children(group, props)), kind)
 
-    def _contents(self, group: Group, formatting: Formatting) -> Iterable[Content | _TableMark]:
-        """What a group shows. `formatting` is the formatting around it."""
+    def _contents(self, group: Group, props: Properties) -> Iterable[Content | _TableMark]:
+        """What a group shows. `props` is the formatting around it."""
         name = group.name
         if name in _HIDDEN or (group.items[:1] == [("*", 1)] and name not in _STARRED):
             return ()
-        if name in _ANCHORED and any(map(formatting.get, _HIDING)):
+        if name in _ANCHORED and any(map(props.get, _HIDING)):
             return ()
         match name:
             case "footnote":
-                return Run(flow.SOFT_SPACE), *self.blocks(
-                    group, {"background": formatting["background"]}, "footnote"
-                )
+                return Run(flow.SOFT_SPACE), *self.blocks(group, {"bg": props["bg"]}, "footnote")
             case "shptxt" | "dptxbxtext":
-                return self.blocks(group, {"background": -1}, "sidebar")
+                return self.blocks(group, {"bg": -1}, "sidebar")
             case "shpinst" if _is_hidden(group):
                 return ()
             case "pict" | "sv":
                 return [flow.PICTURE] * (name == "pict" or any(group.groups("pict")))
             case "listtext" | "pntext":
-                label = flow.plain(self._children(group, formatting))
+                label = flow.plain(self._children(group, props))
                 return [Run(label if re.search(r"\d|\w[.)]", label) else "• ")]
             case "object":
                 return flow.OBJECT
-            case _ if name.startswith("m" if "equation" in formatting else "moMath"):
-                return [self._equation(group, formatting)]
+            case _ if name.startswith("m" if "equation" in props else "moMath"):
+                return [self._equation(group, props)]
             case "fldinst":
-                return self._field(group, formatting)
+                return self._field(group, props)
             case _ if re.fullmatch("(head|foot)er[rlf]?", name):
                 is_shown = {"f": "titlepg", "l": "facingp"}.get(name[6:], "rtf") in self._words
-                contents = self._children(group, {"background": formatting["background"]})
+                contents = self._children(group, {"bg": props["bg"]})
                 return flow.running_head(_group_tables(contents)) * is_shown
-        return self._children(group, formatting)
+        return self._children(group, props)
 
-    def _children(self, group: Group, inherited: Formatting) -> Iterator[Content | _TableMark]:
-        formatting, skipped = dict(inherited), 0
+    def _children(self, group: Group, inherited: Properties) -> Iterator[Content | _TableMark]:
+        props, skipped = dict(inherited), 0
         for item in group.items:
             if isinstance(item, Group):
-                yield from self._contents(item, formatting)
+                yield from self._contents(item, props)
             elif isinstance(item, bytes):
-                yield self._run(item[skipped:], formatting)
+                yield self._run(item[skipped:], props)
             elif item[0] == "u":
-                yield self._run(chr(item[1] % 0x10000), formatting)
+                yield self._run(chr(item[1] % 0x10000), props)
             elif item[0] in _CHARACTERS:
-                yield self._run(_CHARACTERS[item[0]], formatting)
+                yield self._run(_CHARACTERS[item[0]], props)
             elif item[0] in ("par", "sect", "\n", "\r"):
-                if not (
-                    formatting.get("dropcapli") or formatting.get("deleted") or formatting.get("v")
-                ):
-                    name = self._styles.get(("s", formatting.get("s", 0)), ("", {}))[0]
-                    yield ParagraphEnd([name], (formatting.get("outlinelevel", 9) + 1) % 10)
-                    yield _TableMark("par", formatting.get("intbl", 0))
+                if not (props.get("dropcapli") or props.get("deleted") or props.get("v")):
+                    name = self._styles.get(("s", props.get("s", 0)), ("", {}))[0]
+                    yield ParagraphEnd([name], (props.get("outlinelevel", 9) + 1) % 10)
+                    yield _TableMark("par", props.get("intbl", 0))
             elif item[0] in _TABLE:
                 self._shade(*item)
                 yield _TableMark(*item)
             elif item[0] in _KEPT or item[0] in _RESETS:
-                formatting = {
-                    k: v for k, v in formatting.items() if k not in _RESETS.get(item[0], ())
-                }
+                props = {k: v for k, v in props.items() if k not in _RESETS.get(item[0], ())}
                 words = self._styles.get(item, ("", {}))[1] | dict([item])
-                formatting |= {word: words[word] for word in _KEPT.intersection(words)}
+                props |= {word: words[word] for word in _KEPT.intersection(words)}
             # A Unicode character is followed by a stand-in for older programs.
-            skipped = formatting.get("uc", 1) if isinstance(item, tuple) and item[0] == "u" else 0
+            skipped = props.get("uc", 1) if isinstance(item, tuple) and item[0] == "u" else 0
 
     def _shade(self, word: str, number: int) -> None:
         if word == "trowd":
@@ -173,37 +167,34 @@ class _RtfReader:
         elif word in ("clcbpat", "clshdng") and number:
             self._fills[-1] = number if word == "clcbpat" and not self._fills[-1] else -1
 
-    def _is_illegible(self, formatting: Formatting) -> bool:
-        fills = [formatting.get(word, 0) for word in _SHADING]
-        if formatting.get("intbl"):
-            is_known = self._column + 1 < len(self._fills) and formatting.get("itap", 1) < 2
+    def _is_illegible(self, props: Properties) -> bool:
+        fills = [props.get(word, 0) for word in _SHADING]
+        if props.get("intbl"):
+            is_known = self._column + 1 < len(self._fills) and props.get("itap", 1) < 2
             fills.insert(-1, self._fills[self._column] if is_known else -1)
-        background = next((self._colours.get(n, "") for n in fills if n), colours.WHITE)
+        bg = next((self._colours.get(n, "") for n in fills if n), colours.WHITE)
         # The automatic colour turns white on dark shading, but not on a highlight.
-        foreground = self._colours.get(formatting.get("cf", 0)) or colours.BLACK * bool(fills[0])
-        return colours.is_illegible(foreground, background, (formatting.get("fs") or 20) / 2)
+        fg = self._colours.get(props.get("cf", 0)) or colours.BLACK * bool(fills[0])
+        return colours.is_illegible(fg, bg, (props.get("fs") or 20) / 2)
 
-    def _run(self, text: str | bytes, formatting: Formatting) -> Content:
-        font, words = self._fonts.get(formatting.get("f", self._words.get("deff", 0)), ("", {}))
+    def _run(self, text: str | bytes, props: Properties) -> Content:
+        font, words = self._fonts.get(props.get("f", self._words.get("deff", 0)), ("", {}))
         if isinstance(text, bytes):
             page = words.get("cpg") or _CODE_PAGES.get(words.get("fcharset", 0))
-            text = map_symbol_font(
+            text = decode_font(
                 text.decode(_codec(page) if page else self._encoding, "replace"), font
             )
         elif "\uf000" <= text < "\uf100":
-            text = map_symbol_font(text, font)
-        text = "" if any(map(formatting.get, _HIDING)) else text
-        shift = formatting.get("super", 0) - formatting.get("sub", 0)
-        shift = shift or flow.shift(formatting.get("up", 0) - formatting.get("dn", 0))
-        return (
-            flow.illegible(text)
-            if self._is_illegible(formatting)
-            else Run(text, shift, bool(formatting.get("b")))
-        )
+            text = decode_font(text, font)
+        text = "" if any(map(props.get, _HIDING)) else text
+        shift = props.get("super", 0) - props.get("sub", 0)
+        shift = shift or flow.shift(props.get("up", 0) - props.get("dn", 0))
+        run = Run(text, shift, bool(props.get("b")))
+        return flow.illegible(text) if self._is_illegible(props) else run
 
-    def _field(self, group: Group, formatting: Formatting) -> Iterator[Content]:
+    def _field(self, group: Group, props: Properties) -> Iterator[Content]:
         """A field whose result is not stored: a symbol, a tick box or a drop-down list."""
-        yield from flow.field(flow.plain(self._children(group, formatting)))
+        yield from flow.field(flow.plain(self._children(group, props)))
         for form in (each for each in group.descendants() if "fftype" in each.words):
             # The value 25 means that there is no answer, so the default shows.
             answer = form.words.get("ffres", 25)
@@ -211,17 +202,15 @@ class _RtfReader:
             if form.words["fftype"] == 1:
                 yield Run("☒" if answer else "☐")
             for entry in list(form.groups("ffl"))[answer : answer + 1]:
-                yield Run(flow.plain(self._children(entry, formatting)))
+                yield Run(flow.plain(self._children(entry, props)))
 
-    def _equation(self, group: Group, formatting: Formatting) -> Any:
+    def _equation(self, group: Group, props: Properties) -> Any:
         """Rebuild an equation as Word stores it, where the group `mnum` is the element `num`."""
         element = etree.Element(group.name[1:])
-        inside = list(self._children(group, formatting | {"equation": 1}))
+        inside = list(self._children(group, props | {"equation": 1}))
         element.extend(filter(etree.iselement, inside))
         element.set("val", re.sub(r"[\0-\x1f\ufffe\uffff]", " ", flow.plain(inside)))
-        return (
-            element if "equation" in formatting else Run(equation(element, lambda r: r.get("val")))
-        )
+        return element if "equation" in props else Run(equation(element, lambda r: r.get("val")))
 
 
 def _codec(page: int) -> str:

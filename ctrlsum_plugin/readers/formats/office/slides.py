@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.office import colours
 from ctrlsum_plugin.readers.formats.office.colours import TRANSPARENT, UNKNOWN
-from ctrlsum_plugin.readers.formats.office.drawing import TRUE_VALUES, DrawingContext, read_drawing
+from ctrlsum_plugin.readers.formats.office.drawing import TRUE, DrawingContext, read_drawing
 from ctrlsum_plugin.readers.formats.office.flow import ILLEGIBLE, Block, build_blocks, write
 from ctrlsum_plugin.readers.formats.office.package import Package, discard
 
@@ -17,7 +17,7 @@ _PLAIN_BACKGROUND = "cSld/bg/bgPr/solidFill | cSld/bg/bgRef[@idx = 1001]"
 
 
 class _Shape(NamedTuple):
-    inheritance: list[Any]
+    chain: list[Any]
     """The placeholders of the master and the layout that the shape inherits from, then the shape.
     """
     box: list[tuple[float, float]]
@@ -31,7 +31,7 @@ class _Shape(NamedTuple):
         spans = zip(self.box, other.box, strict=False)
         is_over = self.box and other.box and all(a <= c and d <= b for (a, b), (c, d) in spans)
         is_opaque = self.fill not in (TRANSPARENT, UNKNOWN)
-        return bool(is_over and is_opaque and self.inheritance[-1].xpath("spPr/*/@prst = 'rect'"))
+        return bool(is_over and is_opaque and self.chain[-1].xpath("spPr/*/@prst = 'rect'"))
 
 
 def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
@@ -39,7 +39,7 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
     repeated: set[str] = set()
     for page, entry in enumerate(root.iterfind("sldIdLst/sldId"), 1):
         slide = package.xml(entry.get("id"))
-        if slide.get("show", "1") not in TRUE_VALUES:
+        if slide.get("show", "1") not in TRUE:
             continue
         blocks = list(_blocks(package, root, slide))
         for notes in package.related(slide, "notesSlide").xpath(
@@ -72,38 +72,30 @@ def _blocks(package: Package, root: Any, slide: Any) -> Iterator[Block]:
         discard(layer, *_HIDDEN)
         # The layout and the master are parsed once, but walked for each slide.
         package.count_tags(int(layer.xpath("count(//*)")) // 10)
-        shapes *= layer.get("showMasterSp", "1") in TRUE_VALUES
+        shapes *= layer.get("showMasterSp", "1") in TRUE
         for shape in layer.iter("sp", "pic", "graphicFrame", "cxnSp"):
             if layer is slide or not _role(shape):
-                inheritance = _inheritance(shape, layout, master)
-                shapes.append(
-                    _Shape(inheritance, _box(inheritance), colours.shape_fill(inheritance, palette))
-                )
+                chain = _inheritance(shape, layout, master)
+                shapes.append(_Shape(chain, _box(chain), colours.shape_fill(chain, palette)))
     frame = [(0.0, float(side)) for side in root.xpath("sldSz/@cx") + root.xpath("sldSz/@cy")]
     # An animation may take a cover away.
     is_static = slide.find("timing//spTgt") is None
     for n, shape in enumerate(shapes):
-        element, background = shape.inheritance[-1], shape.fill
+        element, bg = shape.chain[-1], shape.fill
         if element.find(".//t") is not None:
             package.count_tags(len(shapes) // 100)
             if is_static and any(each.covers(shape) for each in shapes[n + 1 :]):
                 yield ILLEGIBLE
                 continue
-            if background == TRANSPARENT:
-                under = {e.fill for e in shapes[:n] if e.meets(shape.box)} - {
-                    TRANSPARENT,
-                    slide_fill,
-                }
-                background = UNKNOWN if under else slide_fill
+            if bg == TRANSPARENT:
+                under = {each.fill for each in shapes[:n] if each.meets(shape.box)}
+                bg = slide_fill if under <= {TRANSPARENT, slide_fill} else UNKNOWN
         role = _role(element)
         if shape.meets(frame) and role != "sldNum":
-            context = DrawingContext(
-                package, palette, background, _styles(shape.inheritance, master, root)
-            )
+            context = DrawingContext(package, palette, bg, _styles(shape.chain, master, root))
             is_running = role in _RUNNING or element.getroottree().getroot() is not slide
-            for block in build_blocks(
-                read_drawing(element, context), "boilerplate" if is_running else "body"
-            ):
+            contents = read_drawing(element, context)
+            for block in build_blocks(contents, "boilerplate" if is_running else "body"):
                 yield block._replace(level=int(role == "title" and bool(block.text)))
 
 
@@ -120,18 +112,18 @@ def _inheritance(shape: Any, layout: Any, master: Any) -> list[Any]:
     return [*masters[:1], *layouts[:1], shape] if role else [shape]
 
 
-def _styles(inheritance: list[Any], master: Any, root: Any) -> list[Any]:
+def _styles(chain: list[Any], master: Any, root: Any) -> list[Any]:
     """The formatting that a shape's text inherits, the weakest first."""
-    role = _role(inheritance[-1])
+    role = _role(chain[-1])
     first = master.findall(f"txStyles/{role}Style") if role else root.findall("defaultTextStyle")
     paths = ("style/fontRef[*]", "txBody/lstStyle")
-    return first + [each for shape in inheritance for path in paths for each in shape.xpath(path)]
+    return first + [each for shape in chain for path in paths for each in shape.xpath(path)]
 
 
-def _box(inheritance: list[Any]) -> list[tuple[float, float]]:
+def _box(chain: list[Any]) -> list[tuple[float, float]]:
     """A shape's box, moved and scaled by its groups. That of a rotated shape is unknown."""
-    own = [each for shape in inheritance for each in shape.xpath("(xfrm | spPr/xfrm)[off and ext]")]
-    groups = inheritance[-1].xpath("ancestor::grpSp/grpSpPr/xfrm[off and ext and chOff and chExt]")
+    own = [each for shape in chain for each in shape.xpath("(xfrm | spPr/xfrm)[off and ext]")]
+    groups = chain[-1].xpath("ancestor::grpSp/grpSpPr/xfrm[off and ext and chOff and chExt]")
     is_turned = any(
         each.xpath("@rot != 0 or (chOff and (@flipH or @flipV))") for each in own[-1:] + groups
     )

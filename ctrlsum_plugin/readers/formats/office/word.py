@@ -9,7 +9,7 @@ from lxml import etree
 
 from ctrlsum_plugin.readers.builder import DocumentBuilder
 from ctrlsum_plugin.readers.formats.office import colours, flow
-from ctrlsum_plugin.readers.formats.office.drawing import TRUE_VALUES, DrawingContext, read_drawing
+from ctrlsum_plugin.readers.formats.office.drawing import TRUE, DrawingContext, read_drawing
 from ctrlsum_plugin.readers.formats.office.equations import equation
 from ctrlsum_plugin.readers.formats.office.flow import (
     Block,
@@ -20,9 +20,9 @@ from ctrlsum_plugin.readers.formats.office.flow import (
     build_blocks,
 )
 from ctrlsum_plugin.readers.formats.office.package import Package, discard
-from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import decode_font
 
-Formatting = dict[str, str]
+Properties = dict[str, str]
 _HIDDEN = (
     "//*[self::del or self::moveFrom][*]",
     "//tr[trPr/del]",
@@ -41,8 +41,8 @@ _FLOATING = (
     "or //pict/*[contains(@style, 'z-index:-')][not(contains(@id, 'WaterMark'))]"
 )
 """Tests whether a drawing may lie behind any text, so that its background is unknown."""
-_BACKGROUNDS = ("highlight", "rPr", "pPr", "background")
-"""The keys of a `Formatting` that hold the colours behind a letter, from front to back."""
+_BACKGROUNDS = ("highlight", "rPr", "pPr", "bg")
+"""The keys of a `Properties` that hold the colours behind a letter, from front to back."""
 _OUTLINES = {"textOutline", "outline", "shadow", "emboss", "imprint", "glow"}
 _PALE = re.compile("(?i)([c-f].){3}|")
 _AREAS = dict.fromkeys(("", "wholeTable", "band1Horz", "band2Horz", "band1Vert", "band2Vert"), ".")
@@ -62,11 +62,9 @@ def read(package: Package, root: Any, builder: DocumentBuilder) -> None:
         _remove_hidden(package.xml(name)) for name in dict.fromkeys(root.xpath(_RUNNING_HEADS))
     ]
     has_backdrop = any(part.xpath(_FLOATING, is_head=part is not root) for part in (root, *heads))
-    background = root.xpath("string(background/@color)") or colours.WHITE
-    word, page = (
-        _WordReader(package, _remove_hidden(root)),
-        {"background": colours.UNKNOWN if has_backdrop else background},
-    )
+    bg = root.xpath("string(background/@color)") or colours.WHITE
+    word = _WordReader(package, _remove_hidden(root))
+    page = {"bg": colours.UNKNOWN if has_backdrop else bg}
     blocks = build_blocks(word.contents(root, page))
     for head in heads:
         blocks += flow.running_head(word.contents(head, page))
@@ -89,31 +87,29 @@ class _WordReader:
         }
         self._style, self._levels = cache(self._resolve_style), cache(self._resolve_levels)
 
-    def contents(self, parent: Any, formatting: Formatting) -> Iterator[Content]:
-        """What an element shows, in order. `formatting` is the formatting that it inherits."""
+    def contents(self, parent: Any, props: Properties) -> Iterator[Content]:
+        """What an element shows, in order. `props` is the formatting that it inherits."""
         for element in parent:
             match element.tag:
                 case "pPr" | "rPr":
                     pass
                 case "p":
-                    yield from self._paragraph(element, formatting)
+                    yield from self._paragraph(element, props)
                 case "r":
-                    yield from self._run(element, formatting)
+                    yield from self._run(element, props)
                 case "tbl":
-                    yield from self._table(element, formatting)
+                    yield from self._table(element, props)
                 case "oMath" | "oMathPara":
-                    text = equation(element, lambda run: flow.plain(self._run(run, formatting)))
+                    text = equation(element, lambda run: flow.plain(self._run(run, props)))
                     yield Run(f" {text} " if element.tag == "oMathPara" else text)
                 case "txbxContent":
                     yield from build_blocks(
-                        self.contents(element, self._box(element, formatting)), "sidebar"
+                        self.contents(element, self._box(element, props)), "sidebar"
                     )
                 case "footnoteReference" | "endnoteReference":
                     note = self._notes.pop((element.tag, element.get("id")), ())
                     yield Run(flow.SOFT_SPACE)
-                    yield from build_blocks(
-                        self.contents(note, {"background": formatting["background"]}), "footnote"
-                    )
+                    yield from build_blocks(self.contents(note, {"bg": props["bg"]}), "footnote")
                 case "chart" | "relIds" | "pic" | "lockedCanvas" | "headEnd" | "tailEnd":
                     yield from build_blocks(
                         read_drawing(element, DrawingContext(self._package, {})), "sidebar"
@@ -126,17 +122,17 @@ class _WordReader:
                     yield Block(unread="an embedded document, which Word merges when it saves")
                 case "checkBox":
                     state = _values(element).get("checked", _values(element).get("default"))
-                    yield Run("☒" if state in TRUE_VALUES else "☐")
+                    yield Run("☒" if state in TRUE else "☐")
                 case "ddList":
                     chosen = int(_values(element).get("result", _values(element).get("default", 0)))
                     yield from map(Run, element.xpath(f"listEntry[{chosen + 1}]/@val"))
                 case "instrText" | "fldSimple":
                     yield from flow.field(element.get("instr", element.text or ""))
-                    yield from self.contents(element, formatting)
+                    yield from self.contents(element, props)
                 case _:
-                    yield from self.contents(element, formatting)
+                    yield from self.contents(element, props)
 
-    def _box(self, box: Any, around: Formatting) -> Formatting:
+    def _box(self, box: Any, around: Properties) -> Properties:
         """The formatting inside a text box. One with no fill may stand on another drawing."""
         shape = box.xpath("../..")[0]
         fill = colours.shape_fill([shape], _THEME)
@@ -144,59 +140,47 @@ class _WordReader:
             fill = colours.UNKNOWN if shape.xpath("fill") else shape.get("fillcolor", "white")
         if fill == colours.TRANSPARENT:
             fill = colours.UNKNOWN if self._is_layered else _background(around)
-        return {"background": fill}
+        return {"bg": fill}
 
-    def _paragraph(self, paragraph: Any, inherited: Formatting) -> Iterator[Content]:
-        own = _formatting(paragraph)
+    def _paragraph(self, paragraph: Any, inherited: Properties) -> Iterator[Content]:
+        own = _properties(paragraph)
         names, style = self._style(own.get("pStyle", self._normal))
-        formatting = inherited | style | own
-        yield from self.contents(paragraph, formatting)
+        props = inherited | style | own
+        yield from self.contents(paragraph, props)
         # A drop cap is a paragraph of its own. A deleted or hidden end joins two paragraphs.
-        mark = formatting | _values(paragraph.find("pPr/rPr"))
-        is_joined = any(mark.get(name) in TRUE_VALUES for name in ("del", "moveFrom", "vanish"))
-        if not is_joined and formatting.get("dropCap", "none") == "none":
-            level = (int(formatting.get("outlineLvl", 9)) + 1) % 10
-            yield ParagraphEnd(
-                names, level, self._label(formatting), int(formatting.get("ilvl", 0)) + 1
-            )
+        mark = props | _values(paragraph.find("pPr/rPr"))
+        is_joined = any(mark.get(name) in TRUE for name in ("del", "moveFrom", "vanish"))
+        if not is_joined and props.get("dropCap", "none") == "none":
+            level = (int(props.get("outlineLvl", 9)) + 1) % 10
+            yield ParagraphEnd(names, level, self._label(props), int(props.get("ilvl", 0)) + 1)
 
-    def _run(self, run: Any, inherited: Formatting) -> Iterator[Content]:
-        own = _formatting(run)
-        formatting = inherited | self._style(own.get("rStyle"))[1] | own
-        if any(formatting.get(name) in TRUE_VALUES for name in ("vanish", "strike", "dstrike")):
+    def _run(self, run: Any, inherited: Properties) -> Iterator[Content]:
+        own = _properties(run)
+        props = inherited | self._style(own.get("rStyle"))[1] | own
+        if any(props.get(name) in TRUE for name in ("vanish", "strike", "dstrike")):
             return
-        foreground = (
-            colours.UNKNOWN
-            if _OUTLINES.intersection(formatting)
-            else formatting.get("color", "auto")
-        )
+        fg = colours.UNKNOWN if _OUTLINES.intersection(props) else props.get("color", "auto")
         # The automatic colour turns white on dark shading, but not on a highlight.
-        foreground = (
-            colours.BLACK
-            if foreground == "auto" and formatting.get("highlight") == "black"
-            else foreground
-        )
+        fg = colours.BLACK if fg == "auto" and props.get("highlight") == "black" else fg
         is_illegible = colours.is_illegible(
-            foreground, _background(formatting), _half_points(formatting.get("sz", "20")) / 2
+            fg, _background(props), _half_points(props.get("sz", "20")) / 2
         )
-        shift = {"superscript": 1, "subscript": -1}.get(formatting.get("vertAlign", ""), 0)
-        shift = shift or flow.shift(_half_points(formatting.get("position", "0")))
+        shift = {"superscript": 1, "subscript": -1}.get(props.get("vertAlign", ""), 0)
+        shift = shift or flow.shift(_half_points(props.get("position", "0")))
         # A footnote's own mark is text in the run of its reference.
         is_mark = run.find("*[@customMarkFollows]") is not None
         for child in run:
             if child.tag == "t" and not is_mark:
-                text = map_symbol_font(child.text or "", formatting.get("ascii", ""))
+                text = decode_font(child.text or "", props.get("ascii", ""))
             elif child.tag == "sym":
-                text = map_symbol_font(chr(int(child.get("char"), 16)), child.get("font", ""))
+                text = decode_font(chr(int(child.get("char"), 16)), child.get("font", ""))
             elif not (text := _CHARACTERS.get(child.tag, "")):
-                yield from self.contents([child], formatting)
+                yield from self.contents([child], props)
             yield (
-                flow.illegible(text)
-                if is_illegible
-                else Run(text, shift, formatting.get("b") in TRUE_VALUES)
+                flow.illegible(text) if is_illegible else Run(text, shift, props.get("b") in TRUE)
             )
 
-    def _table(self, table: Any, around: Formatting) -> list[Block]:
+    def _table(self, table: Any, around: Properties) -> list[Block]:
         style = self._style(_values(table.find("tblPr")).get("tblStyle"))[1]
         rows: list[list[Cell]] = []
         count_tags = self._package.count_tags
@@ -211,29 +195,22 @@ class _WordReader:
                 is_dark = any(
                     f"dark {key}" in style and cell.xpath(at) for key, at in _AREAS.items()
                 )
-                backgrounds = [
-                    colours.UNKNOWN if is_dark else _background(around),
-                    *filter(None, shades),
-                ]
-                formatting = style | {"color": "auto", "background": backgrounds[-1]}
-                own = None if is_covered else build_blocks(self.contents(cell, formatting))
+                bgs = [colours.UNKNOWN if is_dark else _background(around), *filter(None, shades)]
+                props = style | {"color": "auto", "bg": bgs[-1]}
+                own = None if is_covered else build_blocks(self.contents(cell, props))
                 own = cells[-1] if cells and merged.get("hMerge", "restart") != "restart" else own
                 cells += [own] * max(1, count_tags(int(merged.get("gridSpan", 1))))
             rows.append(cells)
         repeated = [
-            _values(row.find("trPr")).get("tblHeader") in TRUE_VALUES
-            for row in table.iterfind("tr")
+            _values(row.find("trPr")).get("tblHeader") in TRUE for row in table.iterfind("tr")
         ]
         return flow.table(rows, [*repeated, False].index(False) or None)
 
-    def _label(self, formatting: Formatting) -> str:
+    def _label(self, props: Properties) -> str:
         """A list item's number. Lists of one scheme count on, unless one sets a new start."""
-        if (instance := self._lists.get(formatting.get("numId"))) is None:
+        if (instance := self._lists.get(props.get("numId"))) is None:
             return ""
-        key, depth = (
-            _values(instance).get("abstractNumId", ""),
-            min(int(formatting.get("ilvl", 0)), 8),
-        )
+        key, depth = (_values(instance).get("abstractNumId", ""), min(int(props.get("ilvl", 0)), 8))
         counts, levels = self._counts.setdefault(key, {}), self._levels(instance)
         for start in instance.findall(f"lvlOverride[@ilvl='{depth}']/startOverride"):
             counts[depth] = int(start.get("val")) - 1
@@ -249,7 +226,7 @@ class _WordReader:
             return "•" * (own["numFmt"] == "bullet")
         return re.sub(r"%(\d)", lambda n: numbers.get(int(n[1]), ""), own.get("lvlText", ""))
 
-    def _resolve_levels(self, instance: Any) -> dict[int, Formatting]:
+    def _resolve_levels(self, instance: Any) -> dict[int, Properties]:
         """The format of each level of a list. Its own levels override those of its scheme.
 
         A list that uses a list style has its levels in that style's scheme.
@@ -262,19 +239,19 @@ class _WordReader:
         found = (level for each in (*schemes, instance) for level in each.iter("lvl"))
         return {int(level.get("ilvl")): _values(level) for level in found}
 
-    def _resolve_style(self, key: str | None) -> tuple[list[str], Formatting]:
+    def _resolve_style(self, key: str | None) -> tuple[list[str], Properties]:
         """The names of a style and of its ancestors, and the formatting that they give together."""
         names: list[str] = []
-        formatting: Formatting = {}
+        props: Properties = {}
         while key in self._styles and len(names) < len(self._styles):
             style = self._styles[key]
             names.append(_values(style).get("name", ""))
             # A table's style may shade only some cells. White does not show on a pale shade.
             for each in style.iter("shd"):
                 if not _PALE.fullmatch(_shade(each)):
-                    formatting["dark " + each.xpath("string(ancestor::tblStylePr/@type)")] = "on"
-            formatting, key = _formatting(style) | formatting, _values(style).get("basedOn")
-        return names, formatting
+                    props["dark " + each.xpath("string(ancestor::tblStylePr/@type)")] = "on"
+            props, key = _properties(style) | props, _values(style).get("basedOn")
+        return names, props
 
 
 def _remove_hidden(root: Any) -> Any:
@@ -298,18 +275,18 @@ def _half_points(length: str) -> float:
     return float(length[:-2]) * _UNITS[length[-2:]] if length[-2:] in _UNITS else float(length)
 
 
-def _values(parent: Any) -> Formatting:
+def _values(parent: Any) -> Properties:
     """The value of each setting in an element. A setting with no value is on."""
     return {} if parent is None else {child.tag: child.get("val", "on") for child in parent}
 
 
-def _formatting(element: Any) -> Formatting:
+def _properties(element: Any) -> Properties:
     settings = _PROPERTIES(element)
-    formatting = _values(settings)
+    props = _values(settings)
     for each in settings:
-        formatting |= {name: each.get(name) for name in ("ascii", "dropCap") if each.get(name)}
-        formatting |= {each.getparent().tag: _shade(each)} if each.tag == "shd" else {}
-    return formatting
+        props |= {name: each.get(name) for name in ("ascii", "dropCap") if each.get(name)}
+        props |= {each.getparent().tag: _shade(each)} if each.tag == "shd" else {}
+    return props
 
 
 def _shade(shading: Any) -> str:
@@ -319,7 +296,5 @@ def _shade(shading: Any) -> str:
     return "" if (key, colour) == ("fill", "auto") else colour
 
 
-def _background(formatting: Formatting) -> str:
-    return next(
-        filter(None, (formatting.get(key, "").replace("none", "") for key in _BACKGROUNDS)), ""
-    )
+def _background(props: Properties) -> str:
+    return next(filter(None, (props.get(key, "").replace("none", "") for key in _BACKGROUNDS)), "")

@@ -46,7 +46,7 @@ class Line:
     is_mono: bool = False
     kind: Kind = "body"
     column: int = 0
-    is_continuation: bool = False
+    is_wrapped: bool = False
     """Whether it seems to continue the line above."""
     centres: Sequence[float] = ()
     """The horizontal centre of each of a span's characters."""

@@ -41,7 +41,7 @@ class Side:
         self.segments = [segment for row in rows for segment in row]
         self.nearest = [row[inner] for row in rows if row]
         self.size, self.box = body_size(self.segments), merge(self.segments)
-        self.starts = sum(not segment.is_continuation for segment in self.nearest)
+        self.starts = sum(not segment.is_wrapped for segment in self.nearest)
         self.is_prose = self.starts <= 0.6 * len(self.nearest)
         self.is_narrow = self.box.right - self.box.left < (COLUMN_EMS + 2) * self.size
 
@@ -60,11 +60,7 @@ class Gutter:
         self._pairs = [(a[-1], b[0]) for a, b in zip(lefts, rights, strict=True) if a and b]
         # In a table, the two sides start their texts on the same lines.
         self._starts = sum(
-            not (
-                a.is_continuation
-                or b.is_continuation
-                or (ITEM.match(a.text) and ITEM.match(b.text))
-            )
+            not (a.is_wrapped or b.is_wrapped or (ITEM.match(a.text) and ITEM.match(b.text)))
             for a, b in self._pairs
         )
         fewest = min((left, right), key=lambda side: (side.is_prose, side.starts))
@@ -102,9 +98,7 @@ class Gutter:
         ends = [band for band in (bands[0], bands[-1]) if len(band) > 3 and not self.is_boxed(band)]
         if len(bands) > 2 and max(map(len, bands)) <= _RULED_LINES and not ends:
             return True
-        if bands[1:] and any(
-            median(p.is_continuation for row in band for p in row) for band in ends
-        ):
+        if bands[1:] and any(median(p.is_wrapped for row in band for p in row) for band in ends):
             return False
         step = median(below[0].baseline - above[0].baseline for above, below in pairwise(self.rows))
         is_close = step < 4 * self.left.size

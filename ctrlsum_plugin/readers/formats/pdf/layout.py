@@ -11,25 +11,15 @@ from ctrlsum_plugin.readers.formats.pdf.tables import as_table, is_header
 
 def in_reading_order(segments: list[Line], rules: list[Rule]) -> Iterator[Line]:
     body = [segment for segment in segments if segment.kind == "body"]
-    narrow = (
-        segment
-        for segment in body
-        if COLUMN_EMS < (segment.right - segment.left) / segment.size < 30
-    )
+    narrow = (each for each in body if COLUMN_EMS < (each.right - each.left) / each.size < 30)
     column_edges = {(round(p.left / 2), round(p.right / 2) + n) for p in narrow for n in (-1, 0, 1)}
     rows = [list(_merge_justified(row, column_edges)) for row in group_rows(body)]
     for index, row in enumerate(rows):
-        higher = [segment for earlier in rows[max(index - 4, 0) : index] for segment in earlier][
-            ::-1
-        ]
+        higher = [each for earlier in rows[max(index - 4, 0) : index] for each in earlier][::-1]
         for segment in row:
-            over = (
-                each for each in higher if each.left < segment.right and segment.left < each.right
-            )
-            segment.is_continuation = _is_continuation(next(over, None), segment)
-    others = group_rows(
-        [segment for segment in segments if segment.kind != "body" and segment.text]
-    )
+            over = (s for s in higher if s.left < segment.right and segment.left < s.right)
+            segment.is_wrapped = _is_wrapped(next(over, None), segment)
+    others = group_rows([each for each in segments if each.kind != "body" and each.text])
     yield from _order_rows(rows, rules, 0)
     yield from map(merge, others)
 
@@ -50,12 +40,9 @@ def _merge_justified(row: Row, column_edges: set[tuple[int, int]]) -> Iterator[L
         row = row[count:]
 
 
-def _is_continuation(above: Line | None, segment: Line) -> bool:
-    if (
-        not above
-        or segment.baseline - above.baseline > 2.1 * segment.size
-        or ITEM.match(segment.text)
-    ):
+def _is_wrapped(above: Line | None, segment: Line) -> bool:
+    is_far = above and segment.baseline - above.baseline > 2.1 * segment.size
+    if not above or is_far or ITEM.match(segment.text):
         return False
     is_centred = abs(segment.left + segment.right - above.left - above.right) < segment.size
     if segment.left > above.left + 4 * segment.size and not is_centred:
@@ -126,7 +113,7 @@ def _order_table(rows: list[Row], edge: float, rules: list[Rule], column: int) -
     )
     end = max(n for n in full if n < stop) + 1
     for (above, *_), (segment, *_) in pairwise(rows[end - 1 : stop]):
-        is_cell = segment.is_continuation or segment.left >= edge or segment.text[0].islower()
+        is_cell = segment.is_wrapped or segment.left >= edge or segment.text[0].islower()
         if not is_cell or segment.baseline - above.baseline > 1.7 * segment.size:
             break
         end += 1

@@ -13,9 +13,9 @@ import numpy as np
 from pypdfium2 import raw
 
 from ctrlsum_plugin.readers.formats.pdf.geometry import UNKNOWN, Line
-from ctrlsum_plugin.readers.formats.pdf.runs import find_runs, struck_characters
+from ctrlsum_plugin.readers.formats.pdf.runs import find_runs, find_struck
 from ctrlsum_plugin.readers.formats.pdf.visibility import RenderedPage
-from ctrlsum_plugin.readers.notation.symbols import map_symbol_font
+from ctrlsum_plugin.readers.notation.symbols import decode_font
 
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi|[a-z]bx|cmb\d|T[BZ]\b")
 _MONO = re.compile(r"(?i)mono|courier|consol|typewriter|monl|menlo|(cm|sf|ec|tx|t1x)(sl|i)?tt")
@@ -26,7 +26,7 @@ _CODES = re.compile(r"[ -~\uf020-\uf0ff]+")
 
 @cache
 def _is_symbolic(font: str) -> bool:
-    return map_symbol_font("a", font) != "a"
+    return decode_font("a", font) != "a"
 
 
 def _close_gaps(spans: list[Line]) -> None:
@@ -92,10 +92,8 @@ class Page:
             is_tick = field in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
             if is_shown and is_tick:
                 raw.FPDFAnnot_GetRect(mark, box := raw.FS_RECTF())
-                yield (
-                    (box.left, box.bottom, box.right, box.top),
-                    raw.FPDFAnnot_IsChecked(form, mark),
-                )
+                edges = box.left, box.bottom, box.right, box.top
+                yield edges, raw.FPDFAnnot_IsChecked(form, mark)
             # What a field with no value shows is a placeholder.
             is_empty = field > 0 and raw.FPDFAnnot_GetFormFieldValue(form, mark, None, 0) <= 2
             if is_tick or not is_shown or (is_empty and field != raw.FPDF_FORMFIELD_SIGNATURE):
@@ -130,7 +128,7 @@ class Page:
         for index in runs.order[~visible[runs.order]].tolist():
             # A combining mark has no width of its own.
             visible[index] = (widths[index] < 1 and visible[index - 1]) or self._lacks_glyph(index)
-        visible &= ~struck_characters(
+        visible &= ~find_struck(
             boxes, runs, spans, [*self.rendering.rules, *self.rendering.strokes(spans)]
         )
         for index in runs.order[~visible[runs.order]].tolist():
@@ -191,7 +189,7 @@ class Page:
             text = re.sub(r"\s", " ", self._original[run.min() : run.max() + 2])
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if _is_symbolic(span.font) or not text.isascii():
-            text = _CODES.sub(lambda found: map_symbol_font(found[0], span.font), text)
+            text = _CODES.sub(lambda found: decode_font(found[0], span.font), text)
         return _UNPRINTABLE.sub(UNKNOWN, text)
 
     def _lacks_glyph(self, index: int) -> bool:

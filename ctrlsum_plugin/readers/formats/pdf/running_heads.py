@@ -86,9 +86,8 @@ def _outer_rows(page: list[Line], body: float) -> Iterator[list[Line]]:
             size = max(line.size for line in row)
             is_prose = size > 0.95 * body and any(ends_sentence(line.text) for line in row)
             is_number = inward is not rows and not row[1:] and row[0].text.isdecimal()
-            if relative_y > _MARGIN * (
-                1 / 3 if is_prose or size > 1.15 * body else 1 + is_number / 2
-            ):
+            scale = 1 / 3 if is_prose or size > 1.15 * body else 1 + is_number / 2
+            if relative_y > _MARGIN * scale:
                 break
             waiting.append(row)
             if gap > 1.4 * max(usual, body):

@@ -71,7 +71,7 @@ def find_runs(letters: list[str], boxes: Any, objects: Any) -> Runs:
     return Runs(order, np.flatnonzero(np.append(True, is_cut)), boxes)
 
 
-def struck_characters(boxes: Any, runs: Runs, spans: list[Line], rules: list[Rule]) -> Any:
+def find_struck(boxes: Any, runs: Runs, spans: list[Line], rules: list[Rule]) -> Any:
     """Which characters a rule strikes out. A line of a table or a chart runs far past its words."""
     is_struck = np.zeros(len(boxes), bool)
     baselines, sizes = np.array([(span.baseline, span.size) for span in spans]).reshape(-1, 2).T

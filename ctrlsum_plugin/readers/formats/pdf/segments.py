@@ -35,11 +35,7 @@ def build_segments(spans: list[Line], rules: list[Rule], width: float) -> list[L
         spans = merge_formula(spans, rule)
     chains = _chain_spans(_merge_drop_caps(spans))
     small = 0.95 * body_size(spans)
-    marks = {
-        first.text.split()[0]
-        for first, *_ in chains
-        if first.size < small and first.relative_y > 0.5
-    }
+    marks = {s.text.split()[0] for s, *_ in chains if s.size < small and s.relative_y > 0.5}
     segments = [merge(chain, text=inline_text(chain)) for chain in chains]
     # Short vertical texts that start at one height are the headers of narrow columns.
     levels = Counter(round(span.baseline) for span in rotated if 2 < len(span.text) < 40)
@@ -78,10 +74,8 @@ def _chain_spans(spans: list[Line]) -> list[list[Line]]:
         near, is_copy, height = [], False, int(span.baseline // _BAND)
         for n in by_height[height - 1] | by_height[height] | by_height[height + 1]:
             base, last = bases[n], chains[n][-1]
-            shift, (small, large) = (
-                abs(span.baseline - base.baseline),
-                sorted((span.size, base.size)),
-            )
+            shift = abs(span.baseline - base.baseline)
+            small, large = sorted((span.size, base.size))
             if shift < min(small, 0.6 * large):
                 # A shadow, or a second drawing of a text, repeats its letters in their places.
                 is_over = shift < 1.5 and span.left + 2 < last.right > span.right - 1.5
@@ -89,9 +83,8 @@ def _chain_spans(spans: list[Line]) -> list[list[Line]]:
                 # Where several lines start, a narrow gap is enough to part a note from them.
                 is_edge = starts[round(span.left)] > 2
                 is_item = not chains[n][1:] and ITEM.fullmatch(last.text) and span.text[0].isalpha()
-                if span.left - max(last.right, base.right) < small * (
-                    3 if is_item else 0.4 if is_edge else WIDE_GAP
-                ):
+                widest_gap = small * (3 if is_item else 0.4 if is_edge else WIDE_GAP)
+                if span.left - max(last.right, base.right) < widest_gap:
                     near.append((shift, n))
         if not near:
             chains.append([])

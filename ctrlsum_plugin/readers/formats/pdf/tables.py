@@ -27,9 +27,7 @@ def as_table(rows: list[Row], rules: list[Rule]) -> Line:
     cells: list[list[str]] = []
     has_merged = False
     for n, row in enumerate(rows):
-        found = [
-            [segment.text for segment in row if _is_in(segment, *column)] for column in columns
-        ]
+        found = [[each.text for each in row if _is_in(each, *column)] for column in columns]
         texts = list(map(" ".join, found))
         step = (row[0].baseline - rows[n - 1][0].baseline) / row[0].size
         has_merged |= n >= max(head, 1) and (sum(map(len, found)) > len(row) or step < 0.9)
@@ -99,7 +97,5 @@ def _continues(cells: list[str], texts: list[str], row: Row, is_in_one_box: bool
     both = [(cell, text) for cell, text in zip(cells, texts, strict=True) if cell and text]
     if any(cell[-1].isdigit() and text[0].isdigit() for cell, text in both):
         return False
-    runs_on = any(segment.is_continuation for segment in row) or all(
-        text[0].islower() for _, text in both
-    )
+    runs_on = any(each.is_wrapped for each in row) or all(text[0].islower() for _, text in both)
     return is_in_one_box or (runs_on and bool(both) and not all(texts))

@@ -35,7 +35,7 @@ class RenderedPage:
         self._pictures: list[tuple[Any, Any, int]] = []
         self._paths: list[tuple[Any, PdfMatrix]] = []
         self._collect(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, PdfMatrix())
-        self._background = np.broadcast_to(np.uint8(255), (*self._shape, 1))
+        self._bg = np.broadcast_to(np.uint8(255), (*self._shape, 1))
         self.rules: list[Rule] = []
         self.is_picture = self.has_picture = False
 
@@ -70,25 +70,23 @@ class RenderedPage:
         is_ocr, backdrops = self._classify_pictures(boxes, objects)
         # Rules are sought with no picture drawn, or its grain would strike out letters.
         if self._paths or self._pictures:
-            self._background = self._render([], 1)
-            self.rules = list(self._rules(self._background[..., 0]))
+            self._bg = self._render([], 1)
+            self.rules = list(self._rules(self._bg[..., 0]))
         # Letters may be drawn as outlines.
         is_drawn = len(self._paths) > 50 + len(boxes)
         self.is_picture |= is_drawn and len(boxes) < 10 * len(self.rules) + 99
         for item in backdrops:
             raw.FPDFPageObj_SetIsActive(item, True)
-        background = self._render([], 1) if backdrops else self._background
-        visible = is_ocr | self._has_ink(background, boxes, objects, runs)
+        bg = self._render([], 1) if backdrops else self._bg
+        visible = is_ocr | self._has_ink(bg, boxes, objects, runs)
         # Two colours may be the same shade of grey, which is quicker to draw.
         if (self._paths or backdrops) and not visible[runs.order].all():
             visible |= self._has_ink(self._render([], 3), boxes, objects, runs)
         if is_ocr.any():
-            self._check_ocr(visible, is_ocr, background, boxes, runs.order)
+            self._check_ocr(visible, is_ocr, bg, boxes, runs.order)
         return visible
 
-    def _check_ocr(
-        self, visible: Any, is_ocr: Any, background: Any, boxes: Any, order: Any
-    ) -> None:
+    def _check_ocr(self, visible: Any, is_ocr: Any, bg: Any, boxes: Any, order: Any) -> None:
         """Hide each OCR word where the scan is of one shade, and so blacked out or blank."""
         words = np.split(order, np.flatnonzero(np.diff(order) != 1) + 1)
         words = [word for word in words if len(word) > 1 and is_ocr[word].all()]
@@ -96,7 +94,7 @@ class RenderedPage:
         for word in words:
             (left, top), (right, bottom) = boxes[word, :2].min(0), boxes[word, 2:].max(0)
             x, y = (right - left) / 10, (bottom - top) / 3
-            core = self._part(background, left + x, top + y, right - x, bottom - y)
+            core = self._part(bg, left + x, top + y, right - x, bottom - y)
             if core.size and np.ptp(core) <= 2 * _INK:
                 blank.append((word, core.max() > 64))
         # A layer may have slipped off its words. It is trusted if the page has little else.
@@ -120,37 +118,30 @@ class RenderedPage:
             is_along = (rise > 0.15) & (rise < 0.5) & (bottom - top < 2 * sizes)
             for n in np.flatnonzero(is_along & (lefts < right) & (left < rights))[:1]:
                 top, bottom = baselines[n] - sizes[n] * np.array([0.65, 0.05])
-                middle = self._part(self._background, left, top, right, bottom)
+                middle = self._part(self._bg, left, top, right, bottom)
                 crossed = np.flatnonzero(np.ptp(middle, 0) > _RULE_INK if middle.size else [])
                 if len(crossed) > 0.6 * max(middle.shape[1], sizes[n] * self._scale):
                     yield Rule(baselines[n] - 0.3 * sizes[n], left, right)
 
-    def _part(self, background: Any, *box: float) -> Any:
+    def _part(self, bg: Any, *box: float) -> Any:
         left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)
-        return background[top:bottom, left:right, 0]
+        return bg[top:bottom, left:right, 0]
 
-    def _has_ink(self, background: Any, boxes: Any, objects: Any, runs: Runs) -> Any:
+    def _has_ink(self, bg: Any, boxes: Any, objects: Any, runs: Runs) -> Any:
         limits = self._shape[::-1] * 2
         pixels, bands = (
             (b * self._scale).round().clip(0, limits).astype(int) for b in (boxes, runs.boxes)
         )
-        layers, columns = (
-            _layers(bands, background.shape),
-            np.zeros((len(bands), limits[0] + 1), bool),
-        )
+        layers, columns = (_layers(bands, bg.shape), np.zeros((len(bands), limits[0] + 1), bool))
         for layer in set(layers.tolist()):
             is_in = layers[runs.numbers] == layer
-            others = (
-                set()
-                if is_in.all()
-                else set(objects[runs.order[~is_in]].tolist())
-                - set(objects[runs.order[is_in]].tolist())
-            )
+            own = set(objects[runs.order[is_in]].tolist())
+            others = set(objects[runs.order[~is_in]].tolist()) - own
             texts = (item for item in self._texts if _address(item) not in others)
-            drawn = self._render(texts, background.shape[2])
+            drawn = self._render(texts, bg.shape[2])
             for n in np.flatnonzero(layers == layer).tolist():
                 left, top, right, bottom = bands[n].tolist()
-                after, before = drawn[top:bottom, left:right], background[top:bottom, left:right]
+                after, before = drawn[top:bottom, left:right], bg[top:bottom, left:right]
                 ink = np.maximum(after, before) - np.minimum(after, before) > _INK
                 columns[n, left + 1 : right + 1] = ink.any((0, 2))
         # The edges of a character's box may hold its neighbour's ink.
@@ -200,18 +191,18 @@ class RenderedPage:
         raw.FPDFBitmap_Destroy(bitmap)
         return shades
 
-    def _rules(self, background: Any) -> Iterator[Rule]:
+    def _rules(self, bg: Any) -> Iterator[Rule]:
         """Thin level lines: a table's borders, a fraction's bar, a stroke through a word."""
-        above, middle, below = background[:-6], background[3:-3], background[6:]
+        above, middle, below = bg[:-6], bg[3:-3], bg[6:]
         darker, lighter = np.minimum(above, below), np.maximum(above, below)
         thin = darker - np.minimum(darker, middle) > _RULE_INK
         thin |= np.maximum(lighter, middle) - lighter > _RULE_INK
         points = np.flatnonzero(thin[1:] & ~thin[:-1])
         # An upright border that crosses a rule does not end it.
-        cuts = np.flatnonzero(np.diff(points, prepend=-9, append=background.size + 9) > 4)
+        cuts = np.flatnonzero(np.diff(points, prepend=-9, append=bg.size + 9) > 4)
         starts, lengths = points[cuts[:-1]], points[cuts[1:] - 1] - points[cuts[:-1]] + 1
         for start, length in zip(starts[lengths > 4], lengths[lengths > 4], strict=True):
-            y, x = divmod(int(start), background.shape[1])
+            y, x = divmod(int(start), bg.shape[1])
             yield Rule(*(each / self._scale for each in (y + 4.7, x, x + int(length))))
 
 
