@@ -8,17 +8,26 @@ from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.layers import log_sigmoid, sigmoid
 from ctrlsum_plugin.extraction.codes import ASPECTS, Code, control_number
-from ctrlsum_plugin.extraction.picking.scorer import FEATURES, SetScorer, long_document_weight
-from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.picking.scorer import (
+    FEATURES,
+    SetScorer,
+    long_document_weight,
+    weights_of,
+)
+from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.asides import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.openers import anaphora
+from ctrlsum_plugin.extraction.terms.openers import anaphora, names_again
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
 # In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
 _SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
+# Chosen on validation news, where the learnt weights alone skipped an article's lead too often: a
+# further cost of a late first pick in a summary of one or two sentences, and how surely a sentence
+# such as "The train was…" refers back.
+_LATE_OPENING_IF_SHORT, _NAMES_AGAIN = -2.0, 0.25
 _SINGLE_CODES = [Code.of([name]).number for name in ASPECTS]
 
 
@@ -49,14 +58,24 @@ def scorer_of(
     prose, terms = log_sigmoid(-predicted.asides), sigmoid(predicted.terms)
     brevity, filler = (10 - document.sizes).clip(min=0), filler_shares(index, terms[:, 0])
     sure = _SURE_DESPITE_A_STOP if layout.paragraphs else _SURE
+    context = contexts(document, request)
+    _, by_words, is_long, is_conversation = context
+    weights = list(FEATURES.values()) + context @ predicted.set_weights
+    is_article = (1 - is_long) * (1 - is_conversation)
+    if request.sentences < DEFAULT_SENTENCES and not by_words:
+        weights += weights_of(late_opening=_LATE_OPENING_IF_SHORT * is_article)
+    refers_back = np.maximum(
+        anaphora(predicted.openers),
+        _NAMES_AGAIN * is_article * names_again(document.sentences, index),
+    )
     return SetScorer(
         scores=own + prose + FEATURES["filler"] * filler,
         redundancy="coverage",
-        weights=list(FEATURES.values()) + contexts(document, request) @ predicted.set_weights,
+        weights=weights,
         sentence_features=np.column_stack([own, 10 * np.exp(own), prose, brevity, filler]),
         coverage=ExpectedRouge(index, terms, sigmoid(predicted.pairs)),
         # Most spoken sentences open with "so" or "and", and stand alone all the same.
-        anaphora=None if layout.speakers else anaphora(predicted.openers),
+        anaphora=None if layout.speakers else refers_back,
         asides=unfinished(document.sentences, layout) | (predicted.asides > sure),
         favoured=logits[:, _SINGLE_CODES] - logits[:, [Code().number]] > _FAVOURED,
     )

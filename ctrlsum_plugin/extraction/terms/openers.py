@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.terms.facts import hashes
+from ctrlsum_plugin.extraction.terms.index import TermIndex
 
 CLUE_SCALES = np.array([4, 2, 2], np.float32)
 """Of a sentence's first token, first two and last two. Pairs are rare, so they count for less."""
@@ -31,6 +32,17 @@ def anaphora(logits: NDArray) -> NDArray:
     """From 0, where openers look like this half as often as other sentences do, to 1 where they do
     a ninth as often."""
     return ((-logits - 0.7) / 1.5).clip(0, 1)
+
+
+def names_again(sentences: Sequence[str], index: TermIndex) -> NDArray[np.bool_]:
+    """[N]: whether a sentence opens with "The" and a word that an earlier sentence introduced. The
+    network cannot see this, since it judges an opener by the sentence alone."""
+    found = np.array([text[:4].lower() == "the " for text in sentences], bool)
+    found &= (index.sizes > 1) & (index.starts > 0)
+    starts = index.starts[found]
+    # Terms are numbered in the order of their first use.
+    found[found] = index.term_of[starts + 1] <= np.maximum.accumulate(index.term_of)[starts - 1]
+    return found
 
 
 def _tokens(text: str) -> list[str]:
