@@ -2,7 +2,10 @@
 
 sentencex knows each language's punctuation and abbreviations, but never cuts between two quotes or
 brackets, however far apart they are. So it is given the text without them, and the rules here
-then check the boundaries that it proposes. docs/results.md compares this with other splitters.
+then check the boundaries that it proposes.
+
+With Daily Mail articles each joined into one paragraph, this misses 3 of the 6,091 boundaries that
+had ended a paragraph. nupunkt misses 133, yasbd 264, sentencex alone 379 and sakurs 1,988.
 """
 
 import re
