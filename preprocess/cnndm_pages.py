@@ -47,7 +47,7 @@ class Site:
     host: str
     paragraphs: str
     highlights: str
-    furniture: str
+    boilerplate: str
     """What stands among the paragraphs and highlights but is no part of the article."""
     category: Callable[[html.HtmlElement, str], str]
     published: Published
@@ -92,7 +92,7 @@ SITES = {
             "//*[@id='cnnHeaderRightCol']//li"
             f" | {_of_class('cnnStryHghLght', 'el__storyhighlights__list')}//li"
         ),
-        furniture=_of_class(
+        boilerplate=_of_class(
             "cnnHiliteHeader", "cnnNextStory", "cnnTopics", "cnnWsnr", "cnnStoryElementBox"
         ),
         category=_category_in_meta,
@@ -107,7 +107,7 @@ SITES = {
         host="dailymail.co.uk",
         paragraphs=f"{_of_class('article-text')}//p",
         highlights=f"{_of_class('article-text')}/ul[preceding-sibling::h1]//li",
-        furniture=(
+        boilerplate=(
             "//*[@id='articleIconLinksContainer'] | "
             + _of_class(
                 "article-reader-comments",
@@ -138,7 +138,7 @@ def parse_page(path: Path) -> html.HtmlElement | None:
 
 
 def read_article(page: html.HtmlElement, url: str, site: Site) -> Record:
-    for element in page.xpath(f"{site.furniture} | //script | //style"):
+    for element in page.xpath(f"{site.boilerplate} | //script | //style"):
         element.drop_tree()
     for line_break in page.iter("br"):
         line_break.text = " "
