@@ -1,6 +1,5 @@
 """torch's layers in numpy, for networks too small to be worth importing torch for."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,18 +15,11 @@ class Layers:
     def linear(self, name: str, inputs: NDArray) -> NDArray:
         return inputs @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
 
-    def layer_norm(self, name: str, inputs: NDArray) -> NDArray:
-        centred = inputs - inputs.mean(axis=-1, keepdims=True)
-        standard = centred / np.sqrt(centred.var(axis=-1, keepdims=True) + 1e-5)
-        return standard * self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"]
-
-    def bilstm(self, name: str, inputs: NDArray, layers: int = 1) -> NDArray:
-        """[N, D] -> [N, 2H], as `BiLstm`."""
-        for layer in range(layers):
-            ahead = self._lstm(f"{name}.forwards.{layer}", inputs)
-            back = self._lstm(f"{name}.backwards.{layer}", inputs[::-1])
-            inputs = joined(ahead, back[::-1])
-        return inputs
+    def bilstm(self, name: str, inputs: NDArray) -> NDArray:
+        """[N, D] -> [N, 2H], as a `BiLstm` of one layer."""
+        ahead = self._lstm(f"{name}.forwards.0", inputs)
+        back = self._lstm(f"{name}.backwards.0", inputs[::-1])
+        return joined(ahead, back[::-1])
 
     def _lstm(self, name: str, inputs: NDArray) -> NDArray:
         of_input, of_state, *biases = (
@@ -47,11 +39,6 @@ class Layers:
 def joined(*parts: NDArray) -> NDArray[np.float32]:
     """Side by side, in float32."""
     return np.concatenate(parts, axis=-1, dtype=np.float32)
-
-
-def gelu(inputs: NDArray) -> NDArray:
-    erf = np.fromiter(map(math.erf, (inputs * 0.5**0.5).ravel().tolist()), np.float32)
-    return inputs * (1 + erf.reshape(inputs.shape)) / 2
 
 
 def sigmoid(inputs: NDArray) -> NDArray:

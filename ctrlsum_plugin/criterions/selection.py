@@ -101,16 +101,16 @@ class TermBce(Criterion):
     def loss(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
         predicted, lengths = model(**sample["net_input"]), sample["net_input"]["lengths"]
         totals = soft_selection_bce(predicted.sentences, sample["soft_labels"], lengths).sum(dim=0)
-        pairs, asides = sample["pair_labels"], sample["aside_labels"]
-        is_present = lengths_to_mask(lengths, asides.size(1))
+        pairs, captions = sample["pair_labels"], sample["caption_labels"]
+        is_present = lengths_to_mask(lengths, captions.size(1))
         is_known = sample["net_input"]["is_known"][:, None]
-        is_marked = (asides >= 0) & is_present & is_known
+        is_marked = (captions >= 0) & is_present & is_known
         openings = model.network.added.opener_logits(sample["opening_hashes"])
         parts = {
             "code": totals[:-1].sum(),
             "term": term_bce(predicted.terms, sample["term_labels"]),
             "pair": known_bce(predicted.pairs, pairs > 0, pairs >= 0),
-            "aside": known_bce(predicted.asides, asides > 0, is_marked),
+            "aside": known_bce(predicted.captions, captions > 0, is_marked),
             "opener": balanced_bce(openings, predicted.openers, is_present & is_known),
             "set": set_loss(predicted, sample, self.cfg.searched, self.cfg.coherence_weight),
         }

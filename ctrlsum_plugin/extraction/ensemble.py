@@ -12,8 +12,8 @@ from ctrlsum_plugin.backends.layers import log_sigmoid
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.judging import TermScorer
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
+from ctrlsum_plugin.extraction.terms.scorer import TermScorer
 
 
 @dataclass(frozen=True)

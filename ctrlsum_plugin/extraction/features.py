@@ -1,4 +1,4 @@
-"""Facts about each sentence that a BiLSTM does not work out from its vector."""
+"""Features of each sentence that a BiLSTM does not work out from its vector."""
 
 import math
 from collections import Counter
@@ -40,7 +40,8 @@ def _place_and_length(sentences: Sequence[Sequence[str]]) -> NDArray:
     sizes = np.array([len(words) for words in sentences])
     columns = [
         1 / (1 + index),
-        # Capped at what news holds, so that a far longer document does not look alien.
+        # This is capped at the length of a news article, so that a far longer document stays in
+        # range.
         np.log1p(np.minimum(index, 100)) / 2,
         index / count,
         np.full(count, math.log(min(count, 100)) / 2),

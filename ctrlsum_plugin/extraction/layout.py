@@ -15,18 +15,18 @@ class Layout:
     """The first six lists have an entry a sentence, or are empty where the document has none."""
 
     paragraphs: list[int] = field(default_factory=list)
-    """From 0. A text that came as a list of sentences has none."""
+    """Each sentence's paragraph, from 0. A text that came as a list of sentences has none."""
     sections: list[int] = field(default_factory=list)
-    """Into `headings`, or -1 before the first."""
+    """Each sentence's index into `headings`, or -1 before the first heading."""
     speakers: list[str] = field(default_factory=list)
     captions: list[bool] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)
-    """Of `core.document.Kind`."""
+    """Each sentence's `core.document.Kind`."""
     list_depths: list[int] = field(default_factory=list)
     """From 1 for an item that the reader found in a list, and 0 for any other sentence."""
     headings: list[str] = field(default_factory=list)
     levels: list[int] = field(default_factory=list)
-    """Of each heading."""
+    """Each heading's level."""
     title: str = ""
     about: str = ""
 

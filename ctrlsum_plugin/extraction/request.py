@@ -24,7 +24,7 @@ class Request:
     per_section: bool = False
     """Whether each section gets a summary of that length."""
     about: str = ""
-    """The topic, for a document that has none of its own."""
+    """The topic or question. If it is blank, each document's own serves."""
 
     def __post_init__(self) -> None:
         for flag, number in (("sentences", self.sentences), ("words", self.words)):

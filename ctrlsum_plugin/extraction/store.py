@@ -17,7 +17,7 @@ from ctrlsum_plugin.extraction.codes import CONTROLS, Code, code_of
 from ctrlsum_plugin.extraction.control.membership import membership, noisy_draws
 from ctrlsum_plugin.extraction.control.sub_aspects import MembershipRule
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
-from ctrlsum_plugin.extraction.kinds import EXTRACTIVE, RELABELLED
+from ctrlsum_plugin.extraction.folder_kinds import EXTRACTIVE, RELABELLED
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.storage.arrays import JsonRows, map_rows
 from ctrlsum_plugin.storage.folders import manifest_errors, read_manifest, split_counts
@@ -43,7 +43,7 @@ class EncodedDocument:
 
     vectors: NDArray[np.float16]
     rows: np.ndarray
-    """Of dtype `SENTENCE_ROW`."""
+    """An array of dtype `SENTENCE_ROW`."""
     sentences: Sequence[str] = ()
     layout: Layout = field(default_factory=Layout)
     added: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
@@ -61,7 +61,8 @@ class EncodedDocument:
 
     @cached_property
     def draws(self) -> tuple[NDArray, NDArray[np.bool_]]:
-        """[draws, N] twice: centrality and the hull as they are, then under rounding errors."""
+        """Centrality [draws, N] and hull membership [draws, N]. The first draw is exact, and the
+        others have simulated rounding errors."""
         drawn = noisy_draws(self.vectors) if self.is_quantized else []
         centralities, hulls = zip(
             (self.rows["centrality"], self.rows["on_hull"]), *drawn, strict=True
@@ -160,7 +161,8 @@ class ExtractiveSplit:
         return EncodedDocument(self.vectors[span], self.rows[span], is_quantized=is_quantized)
 
     def with_text(self, index: int) -> tuple[EncodedDocument, Passage]:
-        """A document with the sentences and layout that indexing leaves out; its reference."""
+        """A document with its sentences and layout, which indexing leaves out, and its
+        reference."""
         record = self._texts[index]
         layout = Layout(**record.get("layout", {}))
         document = replace(self[index], sentences=record["text"], layout=layout)

@@ -12,7 +12,6 @@ from typing import Any
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document, Marked, joined, marks_over
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.extraction.choosing import Extract, extract
 from ctrlsum_plugin.extraction.layout import kinds_of, list_depths_of
 from ctrlsum_plugin.extraction.preparation.encoding import (
     SplitDocument,
@@ -21,9 +20,10 @@ from ctrlsum_plugin.extraction.preparation.encoding import (
 )
 from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
-from ctrlsum_plugin.extraction.ranking import worth_reading
 from ctrlsum_plugin.extraction.request import Request
-from ctrlsum_plugin.extraction.terms.judging import TermScorer
+from ctrlsum_plugin.extraction.selection import Extract, extract
+from ctrlsum_plugin.extraction.terms.scorer import TermScorer
+from ctrlsum_plugin.extraction.text_kinds import sentences_to_encode
 from ctrlsum_plugin.inference.digest.joining import sources_of
 from ctrlsum_plugin.inference.page import Extracted, selector_page
 from ctrlsum_plugin.inference.summarizer import Summarizer
@@ -114,7 +114,9 @@ def _split_for(request: Request, document: Document) -> SplitDocument:
     item = split_whole(document)
     if not (kinds := kinds_of(document, item.spans)):
         return item
-    kept = worth_reading(kinds, item.sentences, request, request.about.strip() or document.about)
+    kept = sentences_to_encode(
+        kinds, item.sentences, request, request.about.strip() or document.about
+    )
     if depths := list_depths_of(document, item.spans):
         # A label right above a list, such as the title of a warning box, is its lead-in.
         labels = (n - 1 for n in kept if n and depths[n] and kinds[n - 1] == "heading")

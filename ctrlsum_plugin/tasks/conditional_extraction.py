@@ -16,7 +16,6 @@ from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.evaluation.metrics.rouge import Rouge, rouge
 from ctrlsum_plugin.extraction.batches import SelectorExamples
-from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import parse_control
 from ctrlsum_plugin.extraction.control.adherence import adherence
 from ctrlsum_plugin.extraction.control.sub_aspects import ASPECTS, rules_of
@@ -26,6 +25,7 @@ from ctrlsum_plugin.extraction.networks.scoring import PlainSelector
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
+from ctrlsum_plugin.extraction.selection import extract
 from ctrlsum_plugin.extraction.store import RELABELLED, ExtractiveFolder, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.batches import TermExamples
 from ctrlsum_plugin.extraction.terms.prediction import ADDED_LAYERS

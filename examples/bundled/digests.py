@@ -1,6 +1,6 @@
 """Fit the weights of `--together`, or measure it, on corpora whose records have `documents`.
 
-docs/summarizing.md has the figures.
+docs/results.md has the figures.
 """
 
 import argparse
@@ -13,12 +13,12 @@ from statistics import fmean, median
 from typing import Any
 
 import numpy as np
+from baselines import with_interval
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from yardsticks import with_interval
 
 import ctrlsum_plugin
-from ctrlsum_plugin.extraction.query.fitted import WEIGHTS, tables
+from ctrlsum_plugin.extraction.query.weights import WEIGHTS, tables
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
 from ctrlsum_plugin.inference.digest.agreement import term_features
@@ -44,7 +44,7 @@ def examples_in(path: Path) -> Iterator[tuple[TermIndex, dict[str, Any], list[st
         sources = np.arange(len(split)).repeat(list(map(len, split)))
         places = np.concatenate([np.arange(len(own)) for own in split])
         index = TermIndex([sentence for own in split for sentence in own])
-        # These sources are so short that every sentence is a voice.
+        # These sources are so short that every sentence counts as a top sentence.
         features = term_features(index, sources, places, np.ones(len(places), bool))
         yield index, dict(features), group["references"]
 

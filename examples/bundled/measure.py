@@ -14,18 +14,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from yardsticks import Ranking, lead, lexrank, picks_by, with_interval
+from baselines import Ranking, lead, lexrank, picks_by, with_interval
 
 import ctrlsum_plugin
 from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
-from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
 from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
 from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import extract
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.judging import TermScorer
+from ctrlsum_plugin.extraction.terms.scorer import TermScorer
 from ctrlsum_plugin.readers.corpus import read_corpus
 from ctrlsum_plugin.text.words import count_words, words
 

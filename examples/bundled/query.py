@@ -1,4 +1,4 @@
-"""Fit the weights of `--about`, or measure it. docs/summarizing.md has the figures.
+"""Fit the weights of `--about`, or measure it. docs/results.md has the figures.
 
 DATA has a folder for each corpus, with {valid,test}.jsonl. `fit` learns from the valid split of
 QMSum and from questions/valid.txt; `report` adds NEWTS, whose licence allows only measuring. Many
@@ -17,19 +17,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from baselines import with_interval
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
-from yardsticks import with_interval
 
 import ctrlsum_plugin
 from ctrlsum_plugin.evaluation.metrics.rouge import rouge
-from ctrlsum_plugin.extraction.choosing import Extract, choose, scorers_of
 from ctrlsum_plugin.extraction.preparation.encoding import encode_documents
-from ctrlsum_plugin.extraction.query.answering import Search, search
-from ctrlsum_plugin.extraction.query.fitted import WEIGHTS, tables
 from ctrlsum_plugin.extraction.query.focusing import UNSURE, focus_of, term_features
+from ctrlsum_plugin.extraction.query.relevance import QueryRelevance, score_relevance
+from ctrlsum_plugin.extraction.query.weights import WEIGHTS, tables
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import Extract, scorers_of, select_sentences
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
@@ -46,13 +46,14 @@ RANKINGS = {
     "retrieval, prose": ["meaning", "meaning around", "words", "length"],
     "reranking, prose": ["meaning", "length", "reranked", "reranked passage"],
 }
-JUDGES = {
+ANSWERABILITY = {
     "reranker": ["reranked", "meaning", "words", "talk", "bias"],
     "vectors": ["meaning", "words in passage", "talk", "multilingual", "bias"],
     "words": ["words in passage", "talk", "bias"],
 }
-# In log-odds, and chosen on valid: to miss an answer is worse than to offer a doubtful one.
-LENIENCE = 0.6
+# This is added to the log-odds of an answer, since missing one is worse than offering a doubtful
+# one. It was chosen on valid.
+ANSWER_BIAS = 0.6
 # Terms rarer than this in the passage are never in a pick, and would drown the others.
 LEAST_SHARE = 2e-4
 
@@ -115,19 +116,21 @@ def store(name: str, features: Iterable[str], weights: np.ndarray) -> None:
     WEIGHTS.write_text(json.dumps(tables(), indent=1) + "\n", encoding="utf-8")
 
 
-def fit_ranking(name: str, questions: Sequence[Asked], searches: Sequence[Search]) -> None:
+def fit_ranking(name: str, questions: Sequence[Asked], searches: Sequence[QueryRelevance]) -> None:
     """In talk, every word of the marked turns is as right as another. In prose, one of the marked
     sentences is enough."""
     rows = [np.array([found.features[f] for f in RANKINGS[name]], float) for found in searches]
-    scales, is_talk = np.hstack(rows).std(axis=1)[:, None], name.endswith("talk")
+    scales, is_transcript = np.hstack(rows).std(axis=1)[:, None], name.endswith("talk")
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = weights @ weights, 2 * weights
         for features, asked, found in zip(rows, questions, searches, strict=True):
             sizes = found.text.sizes
-            scores = weights / scales[:, 0] @ features + is_talk * np.log(sizes)
-            wanted = softmax(np.where(asked.marked, np.log(sizes) if is_talk else scores, -np.inf))
-            right = wanted @ scores if is_talk else logsumexp(scores[asked.marked])
+            scores = weights / scales[:, 0] @ features + is_transcript * np.log(sizes)
+            wanted = softmax(
+                np.where(asked.marked, np.log(sizes) if is_transcript else scores, -np.inf)
+            )
+            right = wanted @ scores if is_transcript else logsumexp(scores[asked.marked])
             value += logsumexp(scores) - right
             gradient += features / scales @ (softmax(scores) - wanted)
         return value, gradient
@@ -136,21 +139,27 @@ def fit_ranking(name: str, questions: Sequence[Asked], searches: Sequence[Search
     store(name, RANKINGS[name], fitted.x / scales[:, 0])
 
 
-def fit_judge(method: str, groups: Sequence[tuple[Sequence[Search], bool, float]]) -> None:
+def fit_answerability(
+    method: str, groups: Sequence[tuple[Sequence[QueryRelevance], bool, float]]
+) -> None:
     """A group is its searches, whether they have answers, and its weight as a whole."""
     rows = [
-        ([found.evidence()[name] for name in JUDGES[method]], is_answered, weight / len(searches))
+        (
+            [found.evidence()[name] for name in ANSWERABILITY[method]],
+            is_answered,
+            weight / len(searches),
+        )
         for searches, is_answered, weight in groups
         for found in searches
     ]
     features, labels, weights = (np.array(column, float) for column in zip(*rows, strict=True))
     model = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky")
     fitted = model.fit(features, labels, weights).coef_[0]
-    fitted[-1] += LENIENCE
-    store(f"answered, by {method}", JUDGES[method], fitted)
+    fitted[-1] += ANSWER_BIAS
+    store(f"answered, by {method}", ANSWERABILITY[method], fitted)
 
 
-def fit_terms(questions: Sequence[Asked], searches: Sequence[Search]) -> None:
+def fit_terms(questions: Sequence[Asked], searches: Sequence[QueryRelevance]) -> None:
     rows, used, uses = [], [], np.arange(MOST_USES)
     indices = {each.text: each.document.sentences for each in questions}
     indices = {text: TermIndex(sentences) for text, sentences in indices.items()}
@@ -168,8 +177,10 @@ def fit_terms(questions: Sequence[Asked], searches: Sequence[Search]) -> None:
 def fit(data: Path, encoder: Any) -> None:
     """The shortlists come from the weights that are there, so a second run settles them."""
 
-    def searched(questions: Iterable[Asked], multilingual: bool = False) -> list[Search]:
-        return [search(each.document, each.about, encoder, multilingual) for each in questions]
+    def searched(questions: Iterable[Asked], multilingual: bool = False) -> list[QueryRelevance]:
+        return [
+            score_relevance(each.document, each.about, encoder, multilingual) for each in questions
+        ]
 
     talk = list(from_corpus(records_in(data / "qmsum/valid.jsonl"), encoder))
     written = list(from_questions(data, "valid", "valid", encoder))
@@ -180,15 +191,15 @@ def fit(data: Path, encoder: Any) -> None:
         fit_ranking(name, talk if kind == "talk" else prose, own[kind])
     fit_terms(talk, [replace(found) for found in own["talk"]])
     silent = [each for each in written if not each.marked.any()]
-    strangers = swapped(prose, prose)[::2]
+    foreign = swapped(prose, prose)[::2]
     groups = [(own["talk"], True, 90), (searched(swapped(talk, written)[::4]), False, 50)]
     groups += [(own["prose"], True, 80), (searched(silent), False, 25)]
-    groups += [(searched(strangers), False, 45)]
-    fit_judge("reranker", groups)
-    fit_judge("words", groups)
-    for questions, is_answered, weight in ((prose, 1, 80), (silent, 0, 25), (strangers, 0, 45)):
+    groups += [(searched(foreign), False, 45)]
+    fit_answerability("reranker", groups)
+    fit_answerability("words", groups)
+    for questions, is_answered, weight in ((prose, 1, 80), (silent, 0, 25), (foreign, 0, 45)):
         groups.append((searched(questions, multilingual=True), bool(is_answered), weight))
-    fit_judge("vectors", groups)
+    fit_answerability("vectors", groups)
 
 
 def answers(model: Any, questions: Iterable[Asked], request: Request) -> list[Extract]:
@@ -197,8 +208,10 @@ def answers(model: Any, questions: Iterable[Asked], request: Request) -> list[Ex
     for _, run in groupby(questions, attrgetter("text")):
         own = list(run)
         (scorer,) = scorers_of(model._network, [document := own[0].document], request)
-        searches = (search(document, asked.about, model._encoder) for asked in own)
-        extracts += [choose(document, scorer, request, focus_of(s, request)) for s in searches]
+        searches = (score_relevance(document, asked.about, model._encoder) for asked in own)
+        extracts += [
+            select_sentences(document, scorer, request, focus_of(s, request)) for s in searches
+        ]
     return extracts
 
 

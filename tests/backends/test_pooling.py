@@ -209,7 +209,7 @@ class Alike(TorchEncoder):
 
 @pytest.mark.parametrize(("chance", "matches"), [(0.4, [0, 1]), (0.8, [0])])
 def test_a_weak_match_is_dropped_however_high_the_cosines(encoder, monkeypatch, chance, matches):
-    monkeypatch.setattr("ctrlsum_plugin.extraction.chance._UNRELATED", toys.WORDS[:8])
+    monkeypatch.setattr("ctrlsum_plugin.extraction.labels.semantic._UNRELATED", toys.WORDS[:8])
     model = Alike(str(encoder), cpu=True)
     model.chance = chance
     # Half of the first reference's words are found, and a fifth of the second's. At 0.4 those

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ctrlsum_plugin.cli.main import main
-from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+from ctrlsum_plugin.extraction.folder_kinds import EXTRACTIVE
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.store import write_split
 from ctrlsum_plugin.generation.store.kind import MULTITASK

@@ -16,12 +16,12 @@ from hypothesis import strategies as st
 import toys
 from commands import ROOT, command_of, refusal, run
 from ctrlsum_plugin import InputError, register_sub_aspect
-from ctrlsum_plugin.extraction.choosing import choose
 from ctrlsum_plugin.extraction.codes import ASPECTS, Code, parse_control
 from ctrlsum_plugin.extraction.control import sub_aspects
 from ctrlsum_plugin.extraction.picking.scorer import SetScorer
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import select_sentences
 from sharing import made_once, prepared_once
 
 RECIPE = ROOT / "examples/extraction/bilstm_selector.sh"
@@ -176,7 +176,7 @@ def test_an_enforced_code_with_added_bits_is_met_whenever_it_can_be(seed, size, 
     document, code = replace(document_of(seed, size), added=added), Code.from_number(number, "ab")
     members = document.membership(3)[:, list(code)]
     request = Request(code, enforce=True)
-    picks = choose(document, SetScorer(-generator.random(size)), request).indices
+    picks = select_sentences(document, SetScorer(-generator.random(size)), request).indices
     is_possible = any(
         (members[list(s)].sum(axis=0) >= 2).all() for s in combinations(range(size), 3)
     )

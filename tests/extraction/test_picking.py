@@ -8,20 +8,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctrlsum_plugin.extraction.choosing import NO_HEADINGS, choose
 from ctrlsum_plugin.extraction.codes import ALL_CODES, Code, code_of
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.picking.focus import Focus
 from ctrlsum_plugin.extraction.picking.scorer import SetScorer, weights_of
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import REDUNDANCY, Request
+from ctrlsum_plugin.extraction.selection import NO_HEADINGS, select_sentences
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
 
 TEXTS = ["The dam broke at noon.", "Later the dam broke again.", "Fields flooded.", "All fled."]
 SEEDS = st.integers(0, 9999)
 
 
-def manner(redundancy="overlap", **weights):
+def scoring_by(redundancy="overlap", **weights):
     """A scorer to which a sentence that starts with "He" or "She" refers back."""
 
     def scorer(scores, texts):
@@ -32,7 +32,7 @@ def manner(redundancy="overlap", **weights):
     return scorer
 
 
-PLAIN, CAREFUL = manner(), manner(anaphora=-2)
+PLAIN, CAREFUL = scoring_by(), scoring_by(anaphora=-2)
 
 
 def document_of(texts, rng=None, vectors=None, **layout):
@@ -45,7 +45,9 @@ def document_of(texts, rng=None, vectors=None, **layout):
 
 def pick(scores, texts, scorer=PLAIN, **request):
     document = texts if isinstance(texts, EncodedDocument) else document_of(texts)
-    return choose(document, scorer(scores, document.sentences), Request(**request)).indices
+    return select_sentences(
+        document, scorer(scores, document.sentences), Request(**request)
+    ).indices
 
 
 def unrelated(sizes, leaning=()):
@@ -67,9 +69,9 @@ def every_set(count):
 
 def test_trigram_blocking_passes_over_a_sentence_unless_it_is_needed():
     scores, texts = [-0.2, -0.1, -0.3, -0.4], [*TEXTS[:2], "Yes, the dam broke."]
-    assert pick(scores, TEXTS, manner("none"), sentences=2) == [0, 1]
-    assert pick(scores, TEXTS, manner("trigram"), sentences=2) == [1, 2]
-    assert pick(scores[:3], texts, manner("trigram"), sentences=2) == [0, 1]
+    assert pick(scores, TEXTS, scoring_by("none"), sentences=2) == [0, 1]
+    assert pick(scores, TEXTS, scoring_by("trigram"), sentences=2) == [1, 2]
+    assert pick(scores[:3], texts, scoring_by("trigram"), sentences=2) == [0, 1]
 
 
 @pytest.mark.parametrize(("third", "picked"), [(-0.9, [1, 2]), (-1.1, [0, 1])])
@@ -80,7 +82,7 @@ def test_overlap_costs_by_hand(third, picked):
 
 @pytest.mark.parametrize("redundancy", ["trigram", "overlap"])
 def test_repeats_and_blanks_are_not_picked(redundancy):
-    assert pick([-2, -1, 0, -3], ["Go.", "Go.", " ", "Go."], manner(redundancy)) == [1]
+    assert pick([-2, -1, 0, -3], ["Go.", "Go.", " ", "Go."], scoring_by(redundancy)) == [1]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +140,7 @@ def test_a_summary_does_not_open_with_what_refers_back(size, first, picked):
     texts = ["Ann Lee sang.", "She then bowed.", "Fans threw roses.", "Critics left early."]
     scores = [first, 0, -1.2, -2]
     assert pick(scores, texts, **size) == [1, 2]
-    assert pick(scores, texts, manner(poor_opening=-9), **size) == picked
+    assert pick(scores, texts, scoring_by(poor_opening=-9), **size) == picked
 
 
 @pytest.mark.parametrize(
@@ -158,8 +160,10 @@ def test_a_list_item_comes_with_its_lead_in_or_not_at_all(size, picked):
         "Rent is due each month.",
     ]
     document = document_of(texts, paragraphs=[0, 1, 2, 3])
-    scorer = replace(PLAIN([-1, -1, 0, -3], texts), asides=np.array([True, False, False, False]))
-    assert choose(document, scorer, Request(**size)).indices == picked
+    scorer = replace(
+        PLAIN([-1, -1, 0, -3], texts), is_fragment=np.array([True, False, False, False])
+    )
+    assert select_sentences(document, scorer, Request(**size)).indices == picked
 
 
 @pytest.mark.parametrize(("is_quantized", "picked"), [(False, [1, 2, 5]), (True, [0, 1, 2])])
@@ -179,7 +183,7 @@ def test_int8_vectors_call_for_members_beyond_doubt(is_quantized, picked):
     st.integers(1, 12),
     st.integers(1, 7),
     st.sampled_from(ALL_CODES),
-    st.sampled_from([*map(manner, REDUNDANCY), CAREFUL]),
+    st.sampled_from([*map(scoring_by, REDUNDANCY), CAREFUL]),
 )
 def test_a_code_is_met_whenever_any_summary_meets_it(seed, count, k, code, scorer):
     rng = np.random.default_rng(seed)
@@ -228,7 +232,7 @@ def test_a_long_summary_is_filled_though_the_central_sentences_are_all_one(copie
     document = document_of(["Okay."] * copies + unrelated([10] * 60))
     document.rows["centrality"] = -np.arange(len(document))
     request = Request(Code(importance=True), words=200, enforce=True)
-    found = choose(document, SetScorer(np.arange(len(document)) / 99), request)
+    found = select_sentences(document, SetScorer(np.arange(len(document)) / 99), request)
     assert length(document.sentences, found.indices) >= 170
     assert meets(document, found.indices, request.control) == is_met != bool(found.notes)
 
@@ -237,7 +241,7 @@ def test_a_long_summary_is_filled_though_the_central_sentences_are_all_one(copie
 def test_picks_that_pay_for_crowding_spread_out(size):
     scores, texts = -np.arange(12) / 100, unrelated([20] * 12)
     assert pick(scores, texts, **size) == [0, 1, 2, 3]
-    assert pick(scores, texts, manner(crowding=-2), **size)[-1] > 6
+    assert pick(scores, texts, scoring_by(crowding=-2), **size)[-1] > 6
 
 
 @pytest.mark.parametrize("code", [None, Code(), Code(True, True, True)])
@@ -268,24 +272,24 @@ def test_each_section_gets_the_length_and_the_code():
     assert pick(scores, document, per_section=True, ratio=1 / 3) == [0, 5, 6, 11, 12]
     opening = {"control": Code(position=True), "enforce": True}
     assert pick(scores, document, per_section=True, sentences=1, **opening) == [0, 4, 10]
-    found = choose(document_of(TEXTS), SetScorer(np.zeros(4)), Request(per_section=True))
+    found = select_sentences(document_of(TEXTS), SetScorer(np.zeros(4)), Request(per_section=True))
     assert found.notes == [NO_HEADINGS] and len(found.indices) == 3
 
 
 def test_a_focus_draws_a_long_summary_to_its_own_passage():
     document, scorer = document_of(unrelated([10] * 2000)), SetScorer(-np.arange(2000) / 999)
     focus = Focus(9.0 * (abs(np.arange(2000) - 1150) < 150), notes=("A note.",))
-    found = choose(document, scorer, Request(ratio=0.05), focus)
+    found = select_sentences(document, scorer, Request(ratio=0.05), focus)
     assert 85 <= len(found.indices) <= 100 and all(1000 < i < 1300 for i in found.indices)
     assert found.log_probabilities == scorer.scores[found.indices].tolist()
     assert found.notes == ["A note."]
-    assert not choose(document, scorer, Request(), Focus(np.full(2000, -np.inf))).indices
+    assert not select_sentences(document, scorer, Request(), Focus(np.full(2000, -np.inf))).indices
 
 
 @pytest.mark.parametrize(("first", "picked"), [(-1.9, [0, 1]), (-2.1, [1, 2])])
 def test_a_late_opening_pays_its_weight(first, picked):
     texts = ["Rain fell hard.", "Roads were shut.", "Trains ran late."]
-    assert pick([first, 0, -1], texts, manner(late_opening=-1), sentences=2) == picked
+    assert pick([first, 0, -1], texts, scoring_by(late_opening=-1), sentences=2) == picked
 
 
 def test_definitions_come_last_unless_the_text_is_a_glossary():

@@ -105,7 +105,7 @@ def test_it_learns_what_opens_a_text_and_how_to_weigh_sets(folders, model):
     opening, other = "chiefly " + " ".join(toys.WORDS[:5]) + ".", folders[1][0]["text"]
     other = [text for text in other if not text.startswith("chiefly")]
     document = replace(annotate(texts := [opening, *other], np.zeros((8, 1))), sentences=texts)
-    scorer = model._network.judge(document, Request())
+    scorer = model._network.set_scorer(document, Request())
     assert scorer.anaphora[0] == 0 and scorer.anaphora[1:].mean() > 0.5
     assert abs(scorer.weights - list(FEATURES.values())).max() > 0.1
 

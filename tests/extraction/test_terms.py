@@ -1,7 +1,6 @@
 """`term_selector`: its inputs, its loss and the expected ROUGE of its predictions."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 from itertools import combinations, pairwise
 
@@ -10,27 +9,29 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
 
 import toys
 from ctrlsum_plugin import InputError
-from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import Code, parse_control
 from ctrlsum_plugin.extraction.ensemble import ensemble
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.networks.losses import term_bce
 from ctrlsum_plugin.extraction.networks.term_selector import TermSelector, TermSelectorConfig
-from ctrlsum_plugin.extraction.numpy_models.term_selector import TermTwin
 from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import extract
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.batches import term_network_input
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.fragments import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.inputs import network_inputs
-from ctrlsum_plugin.extraction.terms.judging import TermScorer
+from ctrlsum_plugin.extraction.terms.numpy_network import NumpyTermSelector
+from ctrlsum_plugin.extraction.terms.openers import has_definite_opening
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES, Prediction
+from ctrlsum_plugin.extraction.terms.scorer import TermScorer
 
 SENTENCE = st.lists(st.sampled_from(["bark", "cliff", "dusk", "fern", "gulf"]), max_size=6).map(
     " ".join
@@ -78,32 +79,27 @@ def knowing(index, reference):
     return ExpectedRouge(index, (terms[:, None] > np.arange(MOST_USES)) * 1.0, pairs * 1.0)
 
 
-def matches(sentences, reference):
-    """ROUGE-1's matches, and a quarter of the distinct bigrams that match."""
-    rows, wanted = [text.split() for text in sentences], reference.split()
-    bigrams = {pair for row in rows for pair in pairwise(row)} & set(pairwise(wanted))
-    return (Counter(" ".join(sentences).split()) & Counter(wanted)).total() + len(bigrams) / 4
-
-
-@given(TEXT, SENTENCE)
-def test_sure_predictions_give_each_set_its_true_matches(sentences, reference):
-    sets = list(combinations(range(len(sentences)), 2))
-    texts = [[sentences[i] for i in chosen] for chosen in sets]
-    wanted = 1 + 0.9 * sum(word in " ".join(sentences) for word in reference.split())
-    scores = [
-        2 * matches(text, reference) / (len(" ".join(text).split()) + wanted) for text in texts
-    ]
-    found = knowing(TermIndex(sentences), reference).among(np.arange(len(sentences)))(
-        np.eye(len(sentences))[np.array(sets)].sum(axis=1)
+@given(TEXT, SENTENCE.filter(bool))
+def test_sure_predictions_give_each_set_its_true_rouge(sentences, reference):
+    sets, wanted = list(combinations(range(len(sentences)), 2)), reference.split()
+    expected = knowing(TermIndex(sentences), reference).among(
+        np.arange(len(sentences)), len(wanted)
     )
-    np.testing.assert_allclose(found @ [1, 0.25, 0], scores, atol=1e-5)
+    found = expected(np.eye(len(sentences))[np.array(sets)].sum(axis=1))
+    for chosen, (unigrams, bigrams, length) in zip(sets, found, strict=True):
+        rows = [sentences[i].split() for i in chosen]
+        text = " ".join(rows[0] + rows[1])
+        shared = {pair for row in rows for pair in pairwise(row)} & set(pairwise(wanted))
+        rouge_1 = RougeScorer(["rouge1"]).score(reference, text)["rouge1"].fmeasure
+        assert (unigrams, length) == pytest.approx((rouge_1, len(text.split())), abs=1e-5)
+        assert bigrams == pytest.approx(2 * len(shared) / (length + len(wanted)), abs=1e-5)
 
 
-def test_a_gain_is_the_new_matches_over_the_length_of_a_summary_of_such_sentences():
-    index = TermIndex(["roof leak", "roof roof slate", "leak dust"])
-    terms, pairs = index.counts_in("roof roof leak slate")
-    coverage = ExpectedRouge(index, terms[:, None] > np.arange(MOST_USES), pairs)
-    assert coverage.gains([0], np.array([1, 2]), 2) == pytest.approx([2 * 2 / (2 * 3 + 4.6), 0])
+def test_a_sentence_gains_only_by_the_matches_that_the_picks_lack():
+    index = TermIndex(["roof leak", "roof roof slate", "leak dust", "slate dust dust"])
+    gains = knowing(index, "roof roof leak slate").gains([0], np.array([1, 2, 3]), 2)
+    # The first adds a second "roof" and "slate". The last is as long, and adds only "slate".
+    assert gains[0] > 0 and gains == pytest.approx([gains[0], 0, gains[0] / 2])
 
 
 def test_each_use_of_a_term_is_a_label_and_an_unknown_count_is_none():
@@ -126,14 +122,14 @@ def test_a_batch_gives_each_document_what_it_gets_alone(texts):
 
 
 @given(TEXT, st.booleans(), st.sampled_from(["", "xx"]))
-def test_the_twin_predicts_as_torch_does(sentences, spoken, languages):
+def test_numpy_predicts_as_torch_does(sentences, spoken, languages):
     network, index = random_network(languages), TermIndex(sentences)
-    twin = TermTwin(
+    in_numpy = NumpyTermSelector(
         {"known_languages": languages},
         {name: value.numpy() for name, value in network.state_dict().items()},
     )
     document = document_of(sentences, speakers=[text[:4] for text in sentences] * spoken)
-    found, wanted = (vars(model.predict(document, index, 2)) for model in (twin, network))
+    found, wanted = (vars(model.predict(document, index, 2)) for model in (in_numpy, network))
     for name in wanted:
         np.testing.assert_allclose(found[name], wanted[name], atol=1e-4)
 
@@ -256,3 +252,8 @@ def test_with_no_code_the_picks_are_the_same_whatever_the_vectors():
         documents = [replace(annotate(texts, v.astype(np.float16)), sentences=texts) for v in both]
         encoded, blank = extract(Drawn(seed), documents, Request())
         assert encoded.indices == blank.indices
+
+
+def test_an_opening_refers_back_if_it_names_something_again():
+    texts = ["A night train will run again.", "The night train was cut.", "The fare is low.", "The"]
+    assert has_definite_opening(texts, TermIndex(texts)).tolist() == [False, True, False, False]

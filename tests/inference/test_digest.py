@@ -12,7 +12,7 @@ from ctrlsum_plugin.core.document import Document, joined
 from ctrlsum_plugin.core.summary import Summary
 from ctrlsum_plugin.inference.digest import joining
 from ctrlsum_plugin.inference.digest.citing import with_sources
-from ctrlsum_plugin.inference.digest.comparing import Comparison, Statement
+from ctrlsum_plugin.inference.digest.comparing import SourceComparison, Statement
 from ctrlsum_plugin.inference.digest.labels import by_source
 from ctrlsum_plugin.inference.output import plain_text
 
@@ -98,8 +98,8 @@ def test_position_is_the_opening_of_any_source(model):
 )  # fmt: skip
 def test_how_two_sentences_relate(model, one, other, relation):
     statements = [Statement(text, (0, 0), Document("", text, {}, "")) for text in (one, other)]
-    echoes = Comparison(statements, model._encoder).echoes(0)
-    assert " ".join(name for name, found in echoes._asdict().items() if found) == relation
+    matches = SourceComparison(statements, model._encoder).matches(0)
+    assert " ".join(name for name, found in matches._asdict().items() if found) == relation
 
 
 @pytest.mark.parametrize(

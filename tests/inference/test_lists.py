@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import ctrlsum_plugin
-from ctrlsum_plugin.extraction.choosing import WITH_LEAD_IN
+from ctrlsum_plugin.extraction.selection import WITH_LEAD_IN
 from ctrlsum_plugin.inference.output import plain_text
 
 OPENING = "This folding ladder is made of aluminium and carries one adult."

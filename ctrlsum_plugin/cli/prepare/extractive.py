@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     from ctrlsum_plugin.backends.encoder import SentenceEncoder
     from ctrlsum_plugin.backends.engines import open_encoder
     from ctrlsum_plugin.backends.process import reuse_freed_memory, switch_threads_promptly
-    from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+    from ctrlsum_plugin.extraction.folder_kinds import EXTRACTIVE
     from ctrlsum_plugin.extraction.preparation.folder import prepare_extractive
     from ctrlsum_plugin.extraction.preparation.unencoded import NoEncoder
     from ctrlsum_plugin.extraction.store import NO_ENCODER

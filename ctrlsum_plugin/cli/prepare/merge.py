@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+    from ctrlsum_plugin.extraction.folder_kinds import EXTRACTIVE
     from ctrlsum_plugin.generation.store.kind import MULTITASK
     from ctrlsum_plugin.storage.merging import merge
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.errors import InputError
-from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+from ctrlsum_plugin.extraction.folder_kinds import EXTRACTIVE
 from ctrlsum_plugin.generation.store.kind import MULTITASK
 from ctrlsum_plugin.readers.corpus import CorpusFile, read_corpus
 from ctrlsum_plugin.storage.folders import read_manifest

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ctrlsum_plugin.extraction.choosing import extract
 from ctrlsum_plugin.extraction.codes import ASPECTS, Code, code_of
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import extract
 from ctrlsum_plugin.extraction.store import EncodedDocument
 
 

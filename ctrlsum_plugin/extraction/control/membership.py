@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 LEAD_SENTENCES = 4
 # A direction with less than this share of the main one's variance is rounding noise.
 _FLAT = 1e-6
-# So is a turn whose sine is less than this.
+# A turn of the hull whose sine is less than this is rounding noise too.
 _STRAIGHT = 1e-9
-# As a share of a vector's length. It moves sentences about 1.5 times as far as MiniLM in int8 does.
+# The noise is a share of a vector's length. It moves sentences about 1.5 times as far as running
+# MiniLM in int8 does.
 _DRAWS, _NOISE = 16, 0.2
 
 _Point = tuple[complex, int]
@@ -62,7 +63,8 @@ def noisy_draws(vectors: NDArray) -> list[tuple[NDArray, NDArray[np.bool_]]]:
 
 
 def _lower_hull(points: list[_Point]) -> list[_Point]:
-    """Andrew's monotone chain. scipy has a hull, but takes longer to import than a summary."""
+    """Andrew's monotone chain. A test holds the hull equal to scipy's, whose import would add 0.35
+    CPU-seconds to a command of 0.9."""
     chain: list[_Point] = []
     for point, i in points:
         while len(chain) > 1:

@@ -24,5 +24,5 @@ def aspect_ranks(document: EncodedDocument, span: slice, places: NDArray | None)
 
 
 def ranks_from(members: NDArray[np.bool_]) -> NDArray:
-    """For a sub-aspect whose members are the same in summaries of any length."""
+    """The ranks for a sub-aspect whose members are the same in summaries of any length."""
     return np.where(members, -np.inf, np.inf)

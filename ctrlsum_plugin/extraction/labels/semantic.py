@@ -7,9 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.backends.encoder import Encoding, SentenceEncoder
-from ctrlsum_plugin.extraction.chance import HIGH_CHANCE, unrelated
 
 MIN_RECALL = 0.5
+HIGH_CHANCE = 0.45
+"""If unrelated sentences have this recall, a fixed threshold tells nothing. By chance alone,
+BERT-base recalls 0.42, MiniLM 0.12 and e5 over 0.6."""
+_UNRELATED = (
+    "The council voted on Tuesday, after a long debate, to close the old bridge to lorries.",
+    "Whisk the eggs with a little sugar until they are pale, then fold in the flour.",
+    "She scored twice in the second half, and her team went top of the league.",
+    "Shares in the bank fell 4% when it warned that profits would be lower this year.",
+    "Astronomers have found a planet that circles its star once in nine hours.",
+    "Police are looking for a man who left a stolen van outside a school last night.",
+    "His first novel, written at 23, is about two brothers who inherit a farm.",
+    "Patients who took the drug slept better, but some of them complained of headaches.",
+)
 # Where chance is high, a match must instead rise by this share of the way from chance to 1.
 _RISE = 0.25
 # Reference tokens compared at a time, so that memory grows with the text alone.
@@ -25,9 +37,13 @@ def semantic_oracle(
 
 
 def least_recall(encoder: SentenceEncoder) -> float:
-    """Below this a match is weak, for this encoder."""
-    if not (encoding := unrelated(encoder)):
+    """The recall below which a match is weak. It depends on how similar the encoder finds
+    sentences that have nothing in common."""
+    ids = encoder.pieces(_UNRELATED).ids
+    # An encoder that does not know these words would find them all equal.
+    if not len(ids) or np.mean(ids == encoder.unknown_id) > 0.1:
         return MIN_RECALL
+    encoding = encoder.encode(_UNRELATED, keep_states=True)
     every = slice(0, len(encoding.vectors))
     table = np.array(list(recalls(encoding, every, every)))
     chance = float(table[~np.eye(len(table), dtype=bool)].mean())

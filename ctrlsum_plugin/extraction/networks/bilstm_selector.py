@@ -10,7 +10,6 @@ from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import bit_values
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
-from ctrlsum_plugin.extraction.numpy_models.bilstm_selector import BiLstmTwin
 
 
 @dataclass
@@ -32,8 +31,8 @@ class BiLstmSelector(nn.Module):
     quickly as an on bit.
     """
 
-    redundancy = BiLstmTwin.redundancy
-    no_preference_share = BiLstmTwin.no_preference_share
+    redundancy = "trigram"
+    no_preference_share = 0.0
     bit_values: Tensor
 
     def __init__(

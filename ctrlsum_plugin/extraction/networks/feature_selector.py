@@ -9,7 +9,6 @@ from ctrlsum_plugin.backends.bilstm import BiLstm
 from ctrlsum_plugin.core.config import setting
 from ctrlsum_plugin.extraction.codes import ASPECTS, CONTROLS, control_number
 from ctrlsum_plugin.extraction.features import FEATURE_COUNT
-from ctrlsum_plugin.extraction.numpy_models.feature_selector import FeatureTwin
 
 
 @dataclass
@@ -22,9 +21,11 @@ class FeatureSelectorConfig:
 class FeatureSelector(nn.Module):
     """A BiLSTM over vectors, features and membership, with an output for each control."""
 
-    needs_code = FeatureTwin.needs_code
-    redundancy = FeatureTwin.redundancy
-    no_preference_share = FeatureTwin.no_preference_share
+    needs_code = False
+    redundancy = "overlap"
+    # A code's own scores fill a summary with its sub-aspect, where two sentences of three would
+    # do. Mixing in this share of the no-preference scores lets the best other sentence in.
+    no_preference_share = 0.4
 
     def __init__(self, config: FeatureSelectorConfig, dimension: int) -> None:
         super().__init__()
@@ -51,8 +52,8 @@ class FeatureSelector(nn.Module):
     ) -> Tensor:
         """Logits [B, N] for each document's control [B]; with none, [B, N, controls]."""
         dtype = next(self.parameters()).dtype
-        facts = torch.cat([features.to(dtype), members.to(dtype)], dim=-1)
-        inputs = torch.cat([self.meaning(vectors.to(dtype)), self.facts(facts)], dim=-1)
+        combined = torch.cat([features.to(dtype), members.to(dtype)], dim=-1)
+        inputs = torch.cat([self.meaning(vectors.to(dtype)), self.facts(combined)], dim=-1)
         states = self.lstm(inputs.to(dtype), lengths)
         logits = self.output(torch.cat([states, inputs], dim=-1))
         if control is None:

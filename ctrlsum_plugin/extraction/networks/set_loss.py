@@ -1,4 +1,5 @@
-"""How the scorer of sets learns: from the sets that its search ends with, and their true worth."""
+"""The set scorer's loss: a regression of its scores on the true ROUGE of the sets that its search
+finds."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,16 +11,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ctrlsum_plugin.core.document import joined
-from ctrlsum_plugin.extraction.choosing import pool_of
 from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES, rouge_scale, weights_of
-from ctrlsum_plugin.extraction.picking.search import Search
+from ctrlsum_plugin.extraction.picking.search import BeamSearch
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import pool_of
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
-from ctrlsum_plugin.extraction.terms.judging import contexts, scorer_of
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES, Prediction
+from ctrlsum_plugin.extraction.terms.scorer import contexts, scorer_of
 from ctrlsum_plugin.text.words import count_words
 
-_RIVALS, _MOST_WORDS, _MOST_SENTENCES = 48, 120, 4
+_SETS, _MOST_WORDS, _MOST_SENTENCES = 48, 120, 4
 _ROUGE = np.array([FEATURES["unigrams"], FEATURES["bigrams"], 0])
 # ROUGE cannot tell whether a summary reads well, so the reward counts these as well. A meeting
 # opens with greetings, so there any start will do.
@@ -36,7 +37,7 @@ def set_loss(
     """
     learnt = predicted.set_weights
     loss = 0 * learnt.sum()
-    for context, features, rouge in islice(_rival_sets(predicted, sample), count):
+    for context, features, rouge in islice(_best_sets(predicted, sample), count):
         is_prose = not context[CONTEXTS.index("conversation")]
         rewards = rouge + coherence_weight * features @ (_COHERENCE + is_prose * _OPENING)
         errors = learnt.new_tensor(features @ list(FEATURES.values()) - rewards)
@@ -45,7 +46,7 @@ def set_loss(
     return loss
 
 
-def _rival_sets(
+def _best_sets(
     predicted: Prediction[Tensor], sample: dict[str, Any]
 ) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
     """For each document in a random order: its contexts, and its best sets' features [B, F] and
@@ -67,17 +68,20 @@ def _rival_sets(
             None, sentences, words if torch.rand(1) < 0.5 else None, redundancy="none"
         )
         own = Prediction(
-            *(rows[at, : len(document)] for rows in (whole.sentences, whole.asides, whole.openers)),
+            *(
+                rows[at, : len(document)]
+                for rows in (whole.sentences, whole.captions, whole.openers)
+            ),
             whole.terms[term_starts[at] : term_starts[at + 1]],
             whole.pairs[pair_starts[at] : pair_starts[at + 1]],
             whole.set_weights,
         )
         pool = pool_of(document, scorer_of(own, document, index, request), request)
-        search = Search(
+        search = BeamSearch(
             pool, pool.eligible, request.words or request.sentences, bool(request.words)
         )
         if search.has_room:
-            sets = search.best_sets()[:_RIVALS]
+            sets = search.best_sets()[:_SETS]
             uses, pairs = index.counts_in(reference)
             truth = ExpectedRouge(index, uses[:, None] > np.arange(MOST_USES), pairs)
             rouge = truth.among(search.candidates, length)(sets.astype(np.float32)) * rouge_scale(

@@ -14,19 +14,24 @@ from ctrlsum_plugin.extraction.codes import ALL_CODES
 from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.batches import term_network_input
-from ctrlsum_plugin.extraction.terms.facts import OWN_FACTS, SENTENCE_FACTS, TERM_FACTS, TOKEN_FACTS
+from ctrlsum_plugin.extraction.terms.features import (
+    LOCAL_FEATURES,
+    SENTENCE_FEATURES,
+    TERM_FEATURES,
+    TOKEN_FEATURES,
+)
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.inputs import ASPECT_FACTS, PLAIN_FEATURES
-from ctrlsum_plugin.extraction.terms.judging import TermScorer
-from ctrlsum_plugin.extraction.terms.openers import CLUE_SCALES
+from ctrlsum_plugin.extraction.terms.inputs import ASPECT_FEATURES, PLAIN_FEATURES
+from ctrlsum_plugin.extraction.terms.openers import OPENER_SCALES
 from ctrlsum_plugin.extraction.terms.prediction import (
     EMBEDDING_SCALE,
     MOST_USES,
-    NEVER,
+    NOT_A_CAPTION,
     SET_WEIGHT_SCALE,
     TINY,
     Prediction,
 )
+from ctrlsum_plugin.extraction.terms.scorer import TermScorer
 from ctrlsum_plugin.extraction.terms.structure import SENTENCE_STRUCTURE, TERM_STRUCTURE
 
 _EMBEDDING, _RATES = 16, 4
@@ -49,7 +54,7 @@ class TermSelector(nn.Module, TermScorer):
     """Words feed their sentence, a BiLSTM reads the sentences, and they feed back to the words.
 
     Each use of a term adds to its rate, from which comes the chance that a summary has it.
-    Sentence vectors reach only the outputs for control codes, by way of `aspect_facts`.
+    Sentence vectors reach only the outputs for control codes, by way of `aspect_features`.
     """
 
     def __init__(self, config: TermSelectorConfig, dimension: int) -> None:
@@ -57,25 +62,25 @@ class TermSelector(nn.Module, TermScorer):
         size, small = config.hidden_size, config.token_size
         self.embedding = nn.Embedding(config.buckets, _EMBEDDING)
         self.word_dropout = nn.Dropout1d(config.word_dropout)
-        self.term = nn.Linear(_EMBEDDING + TERM_FACTS, small)
-        self.token = nn.Linear(3 * small + TOKEN_FACTS, small)
-        facts = PLAIN_FEATURES + SENTENCE_FACTS + _EMBEDDING + 2 * small
-        self.facts = nn.Linear(facts, size)
+        self.term = nn.Linear(_EMBEDDING + TERM_FEATURES, small)
+        self.token = nn.Linear(3 * small + TOKEN_FEATURES, small)
+        combined = PLAIN_FEATURES + SENTENCE_FEATURES + _EMBEDDING + 2 * small
+        self.facts = nn.Linear(combined, size)
         self.dropout = nn.Dropout(config.dropout)
         self.lstm = BiLstm(size, size)
         self.state = nn.Linear(3 * size, size)
         self.output = nn.Linear(size, 1)
-        self.aspect_state = nn.Linear(1 + ASPECT_FACTS, small)
+        self.aspect_state = nn.Linear(1 + ASPECT_FEATURES, small)
         self.codes = nn.Linear(small, len(ALL_CODES))
         self.context = nn.Linear(size, small)
         self.rates = nn.Linear(small, _RATES + 1)
         self.term_state = nn.Linear(small + _RATES, small)
         self.uses = nn.Linear(small, MOST_USES)
-        self.asides = AsideDetector(config.buckets)
+        self.asides = CaptionDetector(config.buckets)
         self.added = AddedLayers(config)
         self.languages, self.document_dropout = config.known_languages, config.document_dropout
         with torch.no_grad():
-            # A word that training never saw then says nothing, and most words start out unlikely.
+            # With these starting values, an unseen word has no effect, and most words are unlikely.
             self.embedding.weight.zero_()
             self.output.bias.fill_(-2)
             self.rates.bias.fill_(-2)
@@ -84,9 +89,9 @@ class TermSelector(nn.Module, TermScorer):
     def forward(
         self,
         features: Tensor,
-        aspect_facts: Tensor,
+        aspect_features: Tensor,
         lengths: Tensor,
-        sentence_facts: Tensor,
+        sentence_features: Tensor,
         sentence_structure: Tensor,
         label_hashes: Tensor,
         opener_hashes: Tensor,
@@ -94,10 +99,10 @@ class TermSelector(nn.Module, TermScorer):
         term_counts: Tensor,
         token_counts: Tensor,
         term_hashes: Tensor,
-        term_facts: Tensor,
+        term_features: Tensor,
         term_structure: Tensor,
-        token_facts: Tensor,
-        clue_hashes: Tensor,
+        token_features: Tensor,
+        ngram_hashes: Tensor,
         term_of: Tensor,
         pair_of: Tensor,
         sentence_of: Tensor,
@@ -112,12 +117,12 @@ class TermSelector(nn.Module, TermScorer):
         ]
         hidden_sentences = is_hidden[:, None, None].expand(*token_counts.shape, 1)
         embedded = self.word_dropout(self._embed(term_hashes)) * ~hidden_terms
-        terms = self.term(self._joined(embedded, term_facts))
+        terms = self.term(self._joined(embedded, term_features))
         terms = relu(terms + self.added.term(self._joined(term_structure, hidden_terms)))
         own = terms.index_select(0, term_of)
-        has_before, has_after = token_facts[:, :1], token_facts[:, 1:2]
+        has_before, has_after = token_features[:, :1], token_features[:, 1:2]
         window = own.roll(1, 0) * has_before, own, own.roll(-1, 0) * has_after
-        tokens = relu(self.token(self._joined(*window, token_facts)))
+        tokens = relu(self.token(self._joined(*window, token_features)))
 
         means, firsts = (
             _sums(rows, sentence_of, token_counts.numel()).unflatten(0, token_counts.shape)
@@ -125,12 +130,14 @@ class TermSelector(nn.Module, TermScorer):
         )
         means = means / token_counts.clamp(min=1)[..., None]
         labels = self._embed(label_hashes) * ~hidden_sentences
-        facts = self.facts(self._joined(features, sentence_facts, labels, means, firsts))
-        facts = facts + self.added.sentence(self._joined(sentence_structure, hidden_sentences))
-        inputs = self.dropout(relu(self._joined(facts)))
+        combined = self.facts(self._joined(features, sentence_features, labels, means, firsts))
+        combined = combined + self.added.sentence(
+            self._joined(sentence_structure, hidden_sentences)
+        )
+        inputs = self.dropout(relu(self._joined(combined)))
         states = relu(self.state(self._joined(self.lstm(inputs, lengths), inputs)))
         free = self.output(states)
-        shifts = self.codes(relu(self.aspect_state(self._joined(free, aspect_facts))))
+        shifts = self.codes(relu(self.aspect_state(self._joined(free, aspect_features))))
         logits = self._joined(free + shifts, free).float()
 
         context = self.context(states).flatten(0, 1).index_select(0, sentence_of)
@@ -138,10 +145,10 @@ class TermSelector(nn.Module, TermScorer):
         term_rates = (_sums(rates[:, 1:], term_of, len(terms)) + TINY).log()
         pair_rates = (_sums(rates[:, 0], pair_of, len(pair_firsts)) + TINY).log()
         uses = self.uses(relu(self.term_state(self._joined(terms, term_rates))))
-        asides = self.asides(clue_hashes, sentence_of, sentence_facts, token_counts)
+        captions = self.asides(ngram_hashes, sentence_of, sentence_features, token_counts)
         return Prediction(
             logits,
-            asides.masked_fill(~is_known[:, None], NEVER),
+            captions.masked_fill(~is_known[:, None], NOT_A_CAPTION),
             self.added.opener_logits(opener_hashes) * is_known[:, None],
             uses + term_rates[:, :1],
             pair_rates,
@@ -164,9 +171,10 @@ class TermSelector(nn.Module, TermScorer):
 
 
 class AddedLayers(nn.Module):
-    """The layers that read a document's structure, tell openers and weigh sets.
+    """The layers that read a document's structure, detect openers and score sets.
 
-    As zeros they change nothing, so a stored network that lacks them is loaded with zeros.
+    With zero weights they change nothing, so an older checkpoint that lacks them is loaded with
+    zeros.
     """
 
     def __init__(self, config: TermSelectorConfig) -> None:
@@ -180,7 +188,7 @@ class AddedLayers(nn.Module):
 
     def opener_logits(self, hashes: Tensor) -> Tensor:
         weights = self.openers(hashes % self.openers.num_embeddings)[..., 0].float()
-        return (weights * weights.new_tensor(CLUE_SCALES)).sum(dim=-1)
+        return (weights * weights.new_tensor(OPENER_SCALES)).sum(dim=-1)
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
         if not any(name.startswith(prefix) for name in state_dict):
@@ -188,24 +196,25 @@ class AddedLayers(nn.Module):
         super()._load_from_state_dict(state_dict, prefix, *args)
 
 
-class AsideDetector(nn.Module):
+class CaptionDetector(nn.Module):
     """Logistic regression on a sentence's own words, pairs and punctuation.
 
-    It is kept from the document: captions repeat the lead, which would then look like one.
+    It does not see the rest of the document. Captions repeat the lead, so with that context the
+    lead would look like a caption. Stored weights know it as `asides`.
     """
 
     def __init__(self, buckets: int) -> None:
         super().__init__()
-        self.clues, self.facts = nn.Embedding(2 * buckets, 1), nn.Linear(OWN_FACTS, 1)
+        self.clues, self.facts = nn.Embedding(2 * buckets, 1), nn.Linear(LOCAL_FEATURES, 1)
         nn.init.zeros_(self.clues.weight)
 
     def forward(
-        self, clue_hashes: Tensor, sentence_of: Tensor, sentence_facts: Tensor, counts: Tensor
+        self, ngram_hashes: Tensor, sentence_of: Tensor, sentence_features: Tensor, counts: Tensor
     ) -> Tensor:
-        weights = self.clues(clue_hashes % self.clues.num_embeddings).sum(dim=(1, 2))
+        weights = self.clues(ngram_hashes % self.clues.num_embeddings).sum(dim=(1, 2))
         totals = _sums(weights, sentence_of, counts.numel()).view_as(counts)
-        facts = self.facts(sentence_facts[..., :OWN_FACTS].to(weights.dtype))[..., 0]
-        return EMBEDDING_SCALE * (totals / counts.clamp(min=1).sqrt() + facts)
+        combined = self.facts(sentence_features[..., :LOCAL_FEATURES].to(weights.dtype))[..., 0]
+        return EMBEDDING_SCALE * (totals / counts.clamp(min=1).sqrt() + combined)
 
 
 def _sums(rows: Tensor, groups: Tensor, count: int) -> Tensor:

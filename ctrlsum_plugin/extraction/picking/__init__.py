@@ -1,1 +1,1 @@
-"""From a network's scores to a summary's sentences. Every value and cost is a log-probability."""
+"""Search for the best set of sentences. Every score and penalty is a log-probability."""

@@ -10,14 +10,14 @@ from ctrlsum_plugin.extraction.terms.index import TermIndex
 
 @dataclass(frozen=True)
 class Focus:
-    sentences: NDArray
-    """[N]: added to each sentence's value. Minus infinity is never picked."""
-    own: float = 1.0
-    """Multiplies what the network makes of each sentence."""
+    bonuses: NDArray
+    """[N]: a bonus that is added to each sentence's score. Minus infinity rules a sentence out."""
+    network_weight: float = 1.0
+    """The weight of the network's own sentence scores."""
     terms: Callable[[TermIndex], NDArray] | None = None
-    """[V, MOST_USES]: the chances that replace the network's in expected ROUGE."""
-    worth: float = 1.0
-    """Multiplies expected ROUGE."""
+    """Gives the term probabilities [V, MOST_USES] that replace the network's in expected ROUGE."""
+    rouge_weight: float = 1.0
+    """The weight of expected ROUGE."""
     subject: str = ""
     places: NDArray | None = None
     """[N]: each sentence's number within its own source, for the sub-aspect `position`."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.layout import Layout
-from ctrlsum_plugin.extraction.terms.asides import COLONS, ITEM, has_stop
+from ctrlsum_plugin.extraction.terms.fragments import COLONS, ITEM, has_stop
 
 NO_LEAD_IN, HEADING = -1, -2
 """For a sentence outside any list, and for an item of a list that stands right under a heading."""

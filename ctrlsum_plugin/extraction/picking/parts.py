@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from ctrlsum_plugin.extraction.picking.pool import Pool
+from ctrlsum_plugin.extraction.picking.pool import CandidatePool
 from ctrlsum_plugin.extraction.picking.scorer import Indices
 
 _PICKS_A_PART = 12
 
 
-def parts_of(pool: Pool, room: int, by_words: bool) -> list[tuple[Indices, int]]:
-    """Stretches of sentences, each with how much of `room` may be used by its end.
+def parts_of(pool: CandidatePool, room: int, by_words: bool) -> list[tuple[Indices, int]]:
+    """Split the pool into runs of sentences, each with how much of `room` may be used by its end.
 
-    A stretch's share follows its size. Under a topic, and for a network that only ranks
-    sentences, it follows the size of the best sentences in it.
+    A run's share is proportional to its length. Under a topic, and for a network that only ranks
+    sentences, it is proportional to the length of the top-ranked sentences in it.
     """
     ranked, eligible = pool.ranked, pool.eligible
     sizes = pool.sizes if by_words else np.ones_like(pool.sizes)
     best = ranked[: np.searchsorted(sizes[ranked].cumsum(), room) + 1]
     follows_scores = pool.is_focused or not (by_words or pool.scorer.coverage)
-    wanted = np.union1d(best, [] if follows_scores else ranked[pool.flaws[ranked] == 0])
+    wanted = np.union1d(best, [] if follows_scores else ranked[pool.violations[ranked] == 0])
     count = len(best) // _PICKS_A_PART
     if count < 2:
         return [(eligible, room)]

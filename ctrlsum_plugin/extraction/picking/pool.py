@@ -1,4 +1,4 @@
-"""The sentences that may be picked, and the few among them that are worth searching."""
+"""The sentences that may be picked, and the shortlist of them that the beam search considers."""
 
 import math
 from collections.abc import Sequence
@@ -12,26 +12,27 @@ from ctrlsum_plugin.extraction.codes import Code, shortfall
 from ctrlsum_plugin.extraction.picking.scorer import FEATURES, Indices, SetScorer, rouge_scale
 from ctrlsum_plugin.extraction.subsets import best_of_each_kind
 
-ASIDE, REPEAT = 1, 3
-"""How many flaws each counts for."""
+FRAGMENT, REPEAT = 1, 3
+"""How many violations a fragment and a near-duplicate each count as."""
 _BEST, _BEST_A_ROUND = 8, 2
 _UNIGRAMS = list(FEATURES).index("unigrams")
 
 
 @dataclass(frozen=True)
-class Pool:
+class CandidatePool:
     """A document, or one section of it. Arrays have a row for each sentence of the document."""
 
     sentences: Sequence[str]
     scorer: SetScorer
     eligible: Indices
-    """In order."""
+    """The indices of the sentences that may be picked, in ascending order."""
     sizes: NDArray
-    """In words."""
+    """Each sentence's length in words."""
     bonuses: NDArray
-    """What a topic adds to each sentence's value."""
-    flaws: NDArray
-    """A summary has as few as it can, whatever their sentences are worth."""
+    """What a question or a digest adds to each sentence's score."""
+    violations: NDArray
+    """Each sentence's violations of soft constraints. The search minimizes their sum before it
+    looks at scores."""
     lead_ins: Indices
     """From `lists.lead_ins`: the sentence that each list item needs, or a negative number."""
     is_focused: bool = False
@@ -44,15 +45,15 @@ class Pool:
     @cached_property
     def ranked(self) -> Indices:
         values = self.scorer.values_of(self.eligible) + self.bonuses[self.eligible]
-        return self.eligible[np.lexsort((-values, self.flaws[self.eligible]))]
+        return self.eligible[np.lexsort((-values, self.violations[self.eligible]))]
 
     @cached_property
     def first(self) -> int:
-        """The sentence that opens the prose."""
-        return int(self.eligible[self.flaws[self.eligible].argmin()])
+        """The index of the first sentence of the prose."""
+        return int(self.eligible[self.violations[self.eligible].argmin()])
 
     def members(self, among: Indices, k: float) -> NDArray[np.bool_]:
-        """[draws, among, sub-aspects], for a summary of `k` sentences."""
+        """Membership [draws, among, sub-aspects], in a summary of `k` sentences."""
         assert self.aspect_ranks is not None
         return self.aspect_ranks[:, among - self.start] < k
 
@@ -64,13 +65,14 @@ class Pool:
         return int(shortfall(held, self.code, len(picked)))
 
     def candidates(self, part: Indices, k: float, total_k: float, by_words: bool) -> Indices:
-        """In order: enough of `part` to choose `k` sentences from, of a summary of `total_k`."""
+        """A shortlist of `part`, in document order, from which to pick `k` of a summary's `total_k`
+        sentences."""
         values = self.scorer.values_of(part) + self.bonuses[part]
-        # This outweighs any value.
-        values -= self.flaws[part] * (np.ptp(values) + 1e3)
+        # One violation outweighs any difference in score.
+        values -= self.violations[part] * (np.ptp(values) + 1e3)
         found = np.zeros(len(part), bool)
         found[np.argsort(-values, kind="stable")[: math.ceil(k) + 2]] = True
-        # Each round looks for what the best of the earlier rounds leave unsaid.
+        # Each round adds the sentences that best cover what the earlier rounds left unsaid.
         covering: list[int] = []
         overall = gains = values + self._gains(covering, part, k)
         for count in [_BEST, *[_BEST_A_ROUND] * math.ceil(k)]:
@@ -111,12 +113,13 @@ class Pool:
         return self.scorer.weights[_UNIGRAMS] * rouge_scale(k)[0] * coverage.gains(picked, part, k)
 
     def _kinds(self, part: Indices, k: float) -> NDArray[np.bool_]:
-        """[part, facts]: whether a sentence belongs to each sub-aspect that the code is about,
-        and whether beyond doubt, even in a summary of fewer or more sentences."""
+        """[part, columns]: whether a sentence belongs to each sub-aspect that the code names,
+        whether it does under every draw of noise, and whether it does in a summary of another
+        length."""
         assert self.code is not None
         members = self.members(part, k)
         if self.code == Code():
             return np.column_stack([members[0], self.members(part, 2 * k).any(axis=(0, 2))])
         named = list(self.code)
         sure = members.all(axis=0), self.members(part, 2)[0]
-        return np.hstack([facts[:, named] for facts in (members[0], *sure)])
+        return np.hstack([members_of[:, named] for members_of in (members[0], *sure)])

@@ -1,4 +1,4 @@
-"""Which sentences say again what another says."""
+"""Find duplicate and near-duplicate sentences."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,22 +35,23 @@ _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 
 
 class Repeats(NamedTuple):
-    """Sentences by how they differ from an earlier one."""
+    """The indices of the sentences that repeat an earlier one."""
 
     same: list[int]
-    """In punctuation or letter case alone."""
+    """These differ from it in punctuation or letter case alone."""
     similar: list[int]
-    """In one word, which may be all that matters, as "safe" and "lethal" are."""
+    """These differ in one word. That word may be all that matters, as with "safe" and "lethal"."""
 
 
 def may_repeat(index: TermIndex) -> NDArray[np.bool_]:
-    """[N]: a quick test that rules out most sentences."""
+    """[N]: whether a sentence could be a repeat. This quick test rules out most sentences."""
     is_own = (np.bincount(index.pair_of) == 1)[index.pair_of]
     return np.bincount(index.sentence_of, is_own, len(index.sizes)) <= _MOST_OWN_PAIRS
 
 
 def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> Repeats:
-    """Earlier is by `order`. A sentence that differs in a number or a negation is no repeat."""
+    """Find the sentences that repeat one that comes earlier in `order`. A sentence that differs in
+    a number or a negation is no repeat."""
     found = Repeats([], [])
     seen: dict[int, list[str]] = {}
     for index in order:
@@ -71,8 +72,8 @@ def find_repeats(sentences: Sequence[str], order: Iterable[int]) -> Repeats:
 
 
 def _keys(text: str, tokens: Sequence[str]) -> Iterator[int]:
-    """Hashes of a sentence whole, and less each word that may differ. Repeats share one, so they
-    are found in linear time."""
+    """Hashes of the whole sentence, and of the sentence without each word that may differ. Repeats
+    share a hash, so they are found in linear time."""
     numbers = hash(tuple(_NUMBER.findall(text)))
     whole = numbers + sum(map(hash, tokens))
     yield from (whole, numbers + hash("".join(tokens)))

@@ -13,30 +13,34 @@ from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
 from ctrlsum_plugin.text.words import ngrams, words
 
 FEATURES = {
-    # Of each sentence: the network's log-probability and probability of picking it, its
-    # log-probability of being prose, how many words it has under ten, and its share of filler.
+    # Summed over the sentences: the network's log-probability and probability of picking one, its
+    # log-probability of being prose, how many words it is short of ten, and its share of filler.
     "log_probability": 1.0,
     "probability": 0.0,
     "prose": 1.0,
     "brevity": -2.0,
     "filler": -15.0,
-    # Of the set: expected ROUGE-1 and ROUGE-2, where 2 is a point, and its length.
+    # For the whole set: expected ROUGE-1 and ROUGE-2, scaled so that a point of ROUGE is 2, and the
+    # length in words.
     "unigrams": 1.0,
     "bigrams": 0.25,
     "length": 0.0,
-    # Picks that refer back to a sentence which is left out, and a first pick that does so.
+    # The number of picks that refer back to a sentence that is left out, and whether the first
+    # does.
     "anaphora": -8.0,
     "poor_opening": -24.0,
-    # A first pick that is not the text's first sentence, and picks that lie close together.
+    # Whether the summary skips the text's first sentence, and how close together the picks lie.
     "late_opening": -2.0,
     "crowding": 0.0,
 }
 """Each feature, and its weight before training. A folder stores the differences from these."""
-OF_SENTENCES = 5
+SENTENCE_FEATURE_COUNT = 5
 _BREVITY = list(FEATURES).index("brevity")
 CONTEXTS = ("always", "word_budget", "long_document", "conversation")
-"""Each adds a row of differences, as far as it holds."""
-# What a pair of picks pays under `--redundancy overlap` for sharing all of the shorter's bigrams.
+"""Each context has a learnt row of differences, which is added in proportion to how far the context
+applies."""
+# Under `--redundancy overlap`, the penalty for two picks that share all of the shorter one's
+# bigrams.
 _OVERLAP_COST = 2.0
 
 Indices = NDArray[np.intp]
@@ -45,7 +49,7 @@ Sets = NDArray[np.bool_]
 
 
 def weights_of(**named: float) -> NDArray:
-    """[F], with zero for each feature that is not named."""
+    """A vector of weights [F], with zero for each feature that is not named."""
     return np.array([named.get(name, 0.0) for name in FEATURES])
 
 
@@ -56,35 +60,38 @@ def long_document_weight(word_count: int) -> float:
 
 @dataclass(frozen=True)
 class SetScorer:
-    """For one document. By default a set is worth the sum of its sentences' scores."""
+    """Scores sets of one document's sentences. By default, a set's score is the sum of its
+    sentences' scores."""
 
     scores: NDArray
     """[N]: each sentence's log-probability of being picked."""
     redundancy: str = "trigram"
     weights: NDArray = field(default_factory=lambda: weights_of(log_probability=1))
     sentence_features: NDArray | None = None
-    """[N, OF_SENTENCES], if there is more to say than the scores."""
+    """[N, SENTENCE_FEATURE_COUNT]: the first of `FEATURES`. A network that gives only scores has
+    none."""
     coverage: ExpectedRouge | None = None
     anaphora: NDArray | None = None
     """[N], from 0 to 1: how surely each sentence refers back to the one before."""
-    asides: NDArray[np.bool_] | None = None
-    """[N]: captions and fragments, which are picked only where prose cannot do."""
+    is_fragment: NDArray[np.bool_] | None = None
+    """[N]: which sentences are captions or fragments. They are picked only if the prose is too
+    short."""
     favoured: NDArray[np.bool_] | None = None
-    """[N, 3]: the members of each sub-aspect as the network sees them."""
+    """[N, 3]: the network's estimate of which sentences belong to each sub-aspect."""
 
     def features_of(self, among: Indices) -> NDArray:
-        """[among, OF_SENTENCES]"""
+        """[among, SENTENCE_FEATURE_COUNT]"""
         if self.sentence_features is None:
-            return np.pad(self.scores[among, None], ((0, 0), (0, OF_SENTENCES - 1)))
+            return np.pad(self.scores[among, None], ((0, 0), (0, SENTENCE_FEATURE_COUNT - 1)))
         return self.sentence_features[among]
 
     def values_of(self, among: Indices) -> NDArray:
-        """What each sentence is worth alone."""
-        return self.features_of(among) @ self.weights[:OF_SENTENCES]
+        """The score of each of these sentences by itself."""
+        return self.features_of(among) @ self.weights[:SENTENCE_FEATURE_COUNT]
 
 
 class SetFeatures:
-    """A scorer's tables for a few candidates, from which many sets of them are scored at once."""
+    """Computes the features of many sets of the same few candidates at once."""
 
     def __init__(
         self,
@@ -96,9 +103,10 @@ class SetFeatures:
         k: float,
         budget: int,
     ) -> None:
-        """A candidate counts by its share [C] of the summary's length, and lies at a place [C]
-        from 0 to 1. `first` opens the text, and a summary has about `k` sentences. A `budget`
-        of words is taken for the length of the reference that its asker has in mind."""
+        """`shares` [C] is how much of the summary's length each candidate takes, and `places` [C]
+        is where it lies in the text, from 0 to 1. `first` is the text's first sentence, and `k` is
+        roughly how many sentences a summary has. A `budget` of words is taken as the reference's
+        length."""
         self._shares, self._k = shares.astype(np.float32), k
         self._own = scorer.features_of(candidates)
         self._weighted = self._own * shares[:, None]
@@ -113,10 +121,11 @@ class SetFeatures:
         self._nearness = np.triu(nearness.clip(min=0), 1).astype(np.float32)
 
     def __call__(self, sets: Sets) -> NDArray:
-        """[B, F]. All grow with `k`, so that one set of weights serves any length."""
+        """The sets' features [B, F]. They all grow with `k`, so that one set of weights serves any
+        length."""
         members = sets.astype(np.float32)
         own = self._k * (members @ self._weighted) / (members @ self._shares).clip(min=1)[:, None]
-        # A scrap is as bad however small its share.
+        # A very short sentence is penalized in full, however little of the length it takes.
         own[:, _BREVITY] = members @ self._own[:, _BREVITY]
         rouge = self._coverage(members) if self._coverage else np.zeros((len(sets), 3))
         is_orphan = sets.copy()
@@ -135,7 +144,7 @@ class SetFeatures:
 
 
 def rouge_scale(k: float) -> NDArray:
-    """For ROUGE-1, ROUGE-2 and the length in words, in a summary of `k` sentences."""
+    """The scales of ROUGE-1, ROUGE-2 and the length in words, in a summary of `k` sentences."""
     return np.array([200 * max(k / 3, 1), 200 * max(k / 3, 1), 0.1])
 
 
@@ -145,8 +154,8 @@ def pair_sums(members: NDArray, table: NDArray) -> NDArray:
 
 
 def repetition(sentences: list[str], redundancy: str) -> tuple[NDArray, NDArray]:
-    """[C, C] twice, above the diagonal: whether two sentences block each other, and what they
-    cost together. Expected ROUGE needs neither, since a repeat earns nothing."""
+    """Two upper-triangular tables [C, C]: whether two sentences block each other, and the penalty
+    for picking both. Expected ROUGE needs neither, since repeated words earn nothing."""
     nothing = np.zeros((len(sentences), len(sentences)), np.float32)
     if redundancy not in ("trigram", "overlap"):
         return nothing, nothing

@@ -7,7 +7,7 @@ from pathlib import Path
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document, as_record, as_sentences, joined
 from ctrlsum_plugin.extraction.codes import ALL_CODES
-from ctrlsum_plugin.extraction.kinds import EXTRACTIVE
+from ctrlsum_plugin.extraction.folder_kinds import EXTRACTIVE
 from ctrlsum_plugin.extraction.preparation.encoding import EncodedChunk, encode_chunks
 from ctrlsum_plugin.extraction.preparation.workers import annotator
 from ctrlsum_plugin.extraction.store import write_split

@@ -1,4 +1,4 @@
-"""What tells that a sentence, or the passage around it, bears on a question.
+"""Features of how relevant a sentence, or the passage around it, is to a question.
 
 Shapes: N sentences, P passages.
 """
@@ -16,17 +16,17 @@ from ctrlsum_plugin.text.disfluency import fluent
 from ctrlsum_plugin.text.words import words
 
 _PASSAGE_WORDS = 120
-# Of a long question's words, the most telling so many are looked for.
+# At most this many of a question's stems are looked up, the longest first.
 _MOST_STEMS = 32
-# What the reranker reads of each document, which bounds its cost.
+# How many passages and sentences of a document are reranked, which bounds the cost.
 _PASSAGES_READ, _SENTENCES_READ = 12, 24
 # The reranker's log-odds for a text that has nothing to do with the question.
-_UNREAD = -11.5
-# A passage's weight in those up to eight before and after it.
+_NOT_RERANKED = -11.5
+# Kernels that spread a passage's score over the eight passages before and after it.
 _AROUND = np.exp(-abs(np.arange(-8, 9)) / 1.7)
 _BEFORE = np.exp(-abs(np.arange(-8, 9)) / 3) * (np.arange(-8, 9) >= 0)
-# In words. A shorter transcript is read as prose is.
-_LONG_TALK = 1500
+# A transcript of fewer words than this is treated as prose.
+_LONG_TRANSCRIPT = 1500
 
 Rerank = Callable[[str, Sequence[str]], NDArray]
 
@@ -48,7 +48,7 @@ class SearchedText:
         self.firsts, self.passage_of = np.flatnonzero(opens), opens.cumsum() - 1
         self.middles = starts + self.sizes / 2
         spoken = self.sizes @ np.array([bool(name) for name in layout.speakers] or 0 * starts)
-        self.is_talk = spoken >= max(_LONG_TALK, self.sizes.sum() / 2)
+        self.is_transcript = spoken >= max(_LONG_TRANSCRIPT, self.sizes.sum() / 2)
         """Whether it is a long transcript, where a sentence seldom says what it is about."""
         self.vectors = unit(np.zeros((len(sentences), 1)) if vectors is None else vectors)
 
@@ -84,7 +84,8 @@ def unit(vectors: NDArray) -> NDArray[np.float32]:
 def retrieval_features(
     text: SearchedText, question: Question, vector: NDArray
 ) -> dict[str, NDArray]:
-    """Each [N], and cheap enough for every sentence. `vector` is that of the question's subject."""
+    """The features [N] that are cheap enough for every sentence. `vector` embeds the question's
+    subject."""
     sizes, vector = text.sizes, unit(vector)
     # What all of a meeting is about does not tell one passage from another.
     mean = np.average(text.vectors, axis=0, weights=sizes).astype(np.float32)
@@ -110,35 +111,40 @@ def retrieval_features(
 def reranker_features(
     text: SearchedText, question: Question, retrieved: NDArray, rerank: Rerank
 ) -> dict[str, NDArray]:
-    """Each [N]. The reranker reads the passages and sentences that `retrieved` [N] puts first."""
-    passages, sentences = np.full(len(text.firsts), _UNREAD), np.full(len(retrieved), _UNREAD)
+    """The features [N] from the reranker, which reads only the passages and sentences with the
+    highest `retrieved` [N] scores."""
+    passages, sentences = (
+        np.full(len(text.firsts), _NOT_RERANKED),
+        np.full(len(retrieved), _NOT_RERANKED),
+    )
     read = np.argsort(-text.peaks(retrieved), kind="stable")[:_PASSAGES_READ]
     ends = [*text.firsts[1:], len(retrieved)]
     quotes = [text.quoted(range(text.firsts[p], ends[p])) for p in read]
     passages[read] = rerank(question.text, quotes)
-    if not text.is_talk:
-        promise = retrieved + passages[text.passage_of] / 2
-        read = np.argsort(-promise, kind="stable")[:_SENTENCES_READ]
+    if not text.is_transcript:
+        priority = retrieved + passages[text.passage_of] / 2
+        read = np.argsort(-priority, kind="stable")[:_SENTENCES_READ]
         sentences[read] = rerank(question.text, [text.quoted([n]) for n in read.tolist()])
     odds = np.exp((passages - passages.max()) / 2)
     return {
         "reranked": sentences,
         "reranked passage": passages[text.passage_of],
         "reranked around": text.by_sentence(np.log(_spread(odds, _AROUND) + 0.01)),
-        # A subject is named when it is raised, and then talked of.
+        # A subject is named when it is raised, and the discussion of it follows.
         "reranked before": text.by_sentence(np.log(_spread(odds, _BEFORE) + 0.05)),
     }
 
 
 def _word_features(text: SearchedText, question: Question) -> dict[str, NDArray]:
-    """As BM25: rare words count for more, and a word's repeats for less and less."""
+    """Word overlap in the manner of BM25: rare words count for more, and each repeat of a word for
+    less."""
     stems = sorted(set(stems_in(question.subject, text.language)), key=lambda s: (-weight_of(s), s))
     headings = [set(stems_in(heading, text.language)) for heading in text.layout.headings]
     own, nearby, around, before = np.zeros((4, len(text.sizes)))
     total = 1e-9
     for stem in stems[:_MOST_STEMS]:
         holds = np.zeros(len(own))
-        holds[text.index.holders(stem)] = 1
+        holds[text.index.postings(stem)] = 1
         if text.layout.sections:
             # A heading speaks for each sentence under it, though not as well as its own words.
             is_titled = np.array([*(stem in heading for heading in headings), False])

@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 
 
 def encoder_for(is_english: bool, own: SentenceEncoder) -> SentenceEncoder | None:
-    """`own` if that is the one, so that a document's vectors serve again."""
+    """The encoder for a language. This is `own` if it is the same model, so that a document's
+    vectors are reused."""
     if is_english and own.fingerprint == _ENGLISH_FINGERPRINT:
         return own
     return _encoder(ENGLISH_ENCODER if is_english else MULTILINGUAL_ENCODER)
@@ -44,7 +45,7 @@ def _encoder(name: str) -> SentenceEncoder | None:
 
 
 def _if_available(open_model: Callable[[], Model]) -> Model | None:
-    """A machine with no network can still match words. The caller notes that it did no more."""
+    """The model, or None with a warning. A machine with no network can still match words."""
     try:
         return open_model()
     except InputError as error:

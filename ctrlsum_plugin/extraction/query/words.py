@@ -12,7 +12,8 @@ from ctrlsum_plugin.text.stemming import snowball_stem
 from ctrlsum_plugin.text.words import UNSPACED, words
 
 _IS_UNSPACED = regex.compile(f"[{UNSPACED}]").match
-# Short words are the small change of every language.
+# In every language, short words are mostly function words. From this length on, a word has full
+# weight.
 _FULL_WORD = 6
 
 
@@ -43,9 +44,9 @@ class WordIndex:
         self._ends = self._counts.cumsum()
         self.size = len(rows)
 
-    def holders(self, stem: str) -> NDArray[np.intp]:
+    def postings(self, stem: str) -> NDArray[np.intp]:
         """The sentences that have a stem."""
-        return self._holders(self.stems[stem]) if stem in self.stems else self._postings[:0]
+        return self._postings_of(self.stems[stem]) if stem in self.stems else self._postings[:0]
 
     def cosines(self, sentence: int) -> NDArray:
         """[N]: between one sentence and each."""
@@ -53,10 +54,10 @@ class WordIndex:
         start, end = np.searchsorted(self._sentence_of, [sentence, sentence + 1])
         products = np.zeros(self.size)
         for stem in self._stem_of[start:end].tolist():
-            products[self._holders(stem)] += squares[stem]
+            products[self._postings_of(stem)] += squares[stem]
         return products / (norms * norms[sentence]).clip(min=1e-9)
 
-    def _holders(self, stem: int) -> NDArray[np.intp]:
+    def _postings_of(self, stem: int) -> NDArray[np.intp]:
         return self._postings[self._ends[stem] - self._counts[stem] : self._ends[stem]]
 
     @cached_property

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_mutual_info_score as mutual_information
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.codes import ALL_CODES, ASPECTS, code_of
-from ctrlsum_plugin.extraction.kinds import RELABELLED
+from ctrlsum_plugin.extraction.folder_kinds import RELABELLED
 from ctrlsum_plugin.extraction.relabelling.autoencoder import (
     AdversarialAutoencoder,
     AutoencoderConfig,

@@ -15,7 +15,7 @@ from ctrlsum_plugin.core.document import Passage, joined
 from ctrlsum_plugin.extraction.batches import padded
 from ctrlsum_plugin.extraction.store import EncodedDocument, ExtractiveSplit
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.inputs import knows_words, network_inputs
+from ctrlsum_plugin.extraction.terms.inputs import is_known_language, network_inputs
 from ctrlsum_plugin.extraction.terms.openers import opener_hashes
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import words
@@ -40,7 +40,9 @@ def term_network_input(
     return batch | {
         "lengths": torch.tensor(list(map(len, documents))),
         "term_counts": torch.tensor(counts["term_of"]),
-        "is_known": torch.tensor([knows_words(document, languages) for document in documents]),
+        "is_known": torch.tensor(
+            [is_known_language(document, languages) for document in documents]
+        ),
     }
 
 
@@ -72,7 +74,7 @@ class TermExamples:
             "soft_labels": padded([document.rows["soft_labels"] for document in documents]),
             "term_labels": _end_to_end(terms),
             "pair_labels": _end_to_end(pairs),
-            "aside_labels": padded(list(map(_aside_labels, documents))),
+            "caption_labels": padded(list(map(_caption_labels, documents))),
             "opening_hashes": torch.from_numpy(opener_hashes(list(_openings(known)))),
             "indexes": indexes,
             "documents": documents,
@@ -96,8 +98,9 @@ def _word_labels(index: TermIndex, reference: Passage) -> tuple[NDArray, NDArray
     return np.full(len(index.terms), UNKNOWN), np.full(len(index.pair_firsts), UNKNOWN)
 
 
-def _aside_labels(document: EncodedDocument) -> NDArray[np.int64]:
-    """A document that came with its structure has no captions but those that are marked."""
+def _caption_labels(document: EncodedDocument) -> NDArray[np.int64]:
+    """1 for a caption, 0 for prose, or `UNKNOWN`. In a document that came with its structure, every
+    sentence that is not marked as a caption is prose."""
     layout = document.layout
     if not layout.captions:
         return np.full(len(document), 0 if layout.sections or layout.speakers else UNKNOWN)

@@ -1,4 +1,5 @@
-"""The ROUGE that sentences can be expected to have together, from predictions of each word."""
+"""The expected ROUGE of a set of sentences, given the probability that the reference has each
+word."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,7 +15,8 @@ _REFERENCE_LENGTH = 0.9
 
 class ExpectedRouge:
     def __init__(self, index: TermIndex, terms: NDArray, pairs: NDArray) -> None:
-        """From the chances of each use of a term [V, MOST_USES], and of each pair [P]."""
+        """`terms` [V, MOST_USES] is the probability of each use of a term, and `pairs` [P] is that
+        of each pair."""
         self.index, self.chances, self._pairs = index, terms, pairs
         self._totals = np.zeros((len(terms), MOST_USES + 1), np.float32)
         np.cumsum(terms, axis=1, out=self._totals[:, 1:])
@@ -62,7 +64,7 @@ class ExpectedRouge:
 
 
 def _table(owners: NDArray, kinds: NDArray, rows: int) -> tuple[NDArray, NDArray]:
-    """The kinds that occur, and each owner's count of each."""
+    """The distinct n-grams, and a table of how often each sentence has each."""
     found, columns = np.unique(kinds, return_inverse=True)
     counts = np.bincount(owners * len(found) + columns, minlength=rows * len(found))
     return found, counts.reshape(rows, len(found))

@@ -1,4 +1,4 @@
-"""What `term_selector` says of a document."""
+"""The outputs of `term_selector`, and the constants that its torch and numpy forms share."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -8,29 +8,32 @@ Array = TypeVar("Array")
 MOST_USES = 8
 """A summary's uses of one term are predicted up to this many."""
 EMBEDDING_SCALE = 4
-"""A word is seen seldom, and must learn faster than the layers."""
+"""Each word is seen seldom, so its embedding is scaled up to learn faster than the layers do."""
 SET_WEIGHT_SCALE = 5
-"""The scorer's weights have further to go than a layer's."""
+"""The set scorer's weights must move further than a layer's, so they are scaled up too."""
 TINY = 1e-6
-NEVER = -9.0
-"""The logit of a caption in a language whose captions the network cannot know."""
+NOT_A_CAPTION = -9.0
+"""The caption logit in a language that the caption detector was not trained on."""
 ADDED_LAYERS = "added."
-"""The weights that a folder or a checkpoint may lack begin so. They start as zeros."""
+"""The prefix of the weights that older folders and checkpoints lack. They are then taken as
+zeros."""
 
 
 @dataclass(frozen=True)
 class Prediction(Generic[Array]):
-    """Logits, but for the last. In a batch, sentences are padded and words laid end to end."""
+    """All but the last field are logits. In a batch, sentences are padded, and terms and pairs are
+    concatenated."""
 
     sentences: Array
-    """[N, controls]: that a sentence belongs in the summary."""
-    asides: Array
-    """[N]: that it is a caption or the like."""
+    """[N, controls]: whether a sentence belongs in the summary."""
+    captions: Array
+    """[N]: whether it is a caption, a byline or the like."""
     openers: Array
-    """[N]: that it could open a text, at even odds."""
+    """[N]: whether it could open a text, under an even prior."""
     terms: Array
-    """[V, MOST_USES]: that the summary uses a term at least once, twice and so on."""
+    """[V, MOST_USES]: whether the summary uses a term at least once, twice and so on."""
     pairs: Array
-    """[P]: that it has a pair."""
+    """[P]: whether the summary has a pair."""
     set_weights: Array
-    """[contexts, features]: what the scorer of sets has learnt, the same for every document."""
+    """[contexts, features]: the set scorer's learnt weights, which are the same for every
+    document."""

@@ -1,11 +1,12 @@
-"""What a document's structure and statistics say of its terms and sentences, in any language."""
+"""Features of terms and sentences that come from a document's structure and word counts, and so
+serve any language."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import has_stop, unfinished
-from ctrlsum_plugin.extraction.terms.facts import columns
+from ctrlsum_plugin.extraction.terms.features import columns
+from ctrlsum_plugin.extraction.terms.fragments import has_stop, unfinished
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 
 TERM_STRUCTURE, SENTENCE_STRUCTURE = 12, 20
@@ -13,10 +14,11 @@ TERM_STRUCTURE, SENTENCE_STRUCTURE = 12, 20
 _PREFIX = 5
 
 
-def structure_facts(
+def structure_features(
     document: EncodedDocument, index: TermIndex, sections: list[int]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """[V, TERM_STRUCTURE] and [N, SENTENCE_STRUCTURE]. Each is of order 1."""
+    """The features of terms [V, TERM_STRUCTURE] and of sentences [N, SENTENCE_STRUCTURE], each
+    scaled to about 1."""
     layout, count, size = document.layout, len(document), len(index.terms)
     term_of, sentence_of, places = index.term_of, index.sentence_of, np.arange(count)
     paragraph, section = (_Runs(numbers, count) for numbers in (layout.paragraphs, sections))
@@ -37,7 +39,7 @@ def structure_facts(
     family = np.array([prefixes.setdefault(t[:_PREFIX], len(prefixes)) for t in index.terms], int)
     in_title = np.isin(family, [prefixes[prefix] for prefix in titled if prefix in prefixes])
     family_uses = np.bincount(family, uses)[family]
-    # A function word follows many different words, where a subject's name keeps its company.
+    # A function word follows many different words, while a word of a name follows the same few.
     predecessors = np.bincount(term_of[index.pair_firsts], minlength=size)
     of_terms = columns(
         in_title,

@@ -17,16 +17,22 @@ from ctrlsum_plugin.extraction.picking.repeats import DECISIVE
 from ctrlsum_plugin.extraction.query.features import unit
 from ctrlsum_plugin.extraction.query.models import encoder_for
 from ctrlsum_plugin.extraction.query.words import WordIndex
-from ctrlsum_plugin.inference.digest.figures import Figure, distance, figures_in, is_altered, rivals
+from ctrlsum_plugin.inference.digest.figures import (
+    Figure,
+    competing_figures,
+    distance,
+    figures_in,
+    is_altered,
+)
 from ctrlsum_plugin.text.disfluency import shown
 from ctrlsum_plugin.text.language import language_of
 
-# Cosines, chosen by reading pairs of sentences from reports of one event. Below the first, two
-# sentences are on different matters. From the second they make one statement.
-_RELATED, _ALIKE = 0.5, 0.76
-# How much more alike two figures' words must be if one figure is three times the other.
+# Thresholds on cosines, chosen by reading pairs of sentences from reports of one event. Below the
+# first, two sentences are on different matters. Above the second, they are paraphrases.
+_RELATED, _PARAPHRASE = 0.5, 0.76
+# How much more similar the words around two figures must be if one figure is three times the other.
 _FAR_APART = 0.35
-# Of figures. Two rows of a table would make thousands.
+# At most this many pairs of figures are compared. Two rows of a table would make thousands.
 _MOST_PAIRS = 36
 # The encoder reads English. Elsewhere words are compared, whose cosines run about this much lower.
 _BY_WORDS = 0.2
@@ -41,14 +47,14 @@ _ATTRIBUTION = re.compile(r", (?:\w+ ){1,3}(?:said|says?|reported)(?: on \w+day)
 class Statement(NamedTuple):
     text: str
     span: tuple[int, int]
-    """In the joined text."""
+    """Its offsets in the joined text."""
     source: Document
     lead_in: str = ""
     """What introduces it, if it is a list item. Under another lead-in it may say the opposite."""
 
 
-class Echoes(NamedTuple):
-    """Sentences of other sources, by what they are to one sentence. The likest come first."""
+class Matches(NamedTuple):
+    """The sentences of other sources that match one sentence, the most similar first."""
 
     repeats: list[int]
     """They seem to say it in other words, though one of those may be an opposite."""
@@ -58,7 +64,7 @@ class Echoes(NamedTuple):
     """They give another figure. There is one for each such figure."""
 
 
-class Comparison:
+class SourceComparison:
     def __init__(
         self, statements: Sequence[Statement], own: SentenceEncoder, vectors: NDArray | None = None
     ) -> None:
@@ -82,35 +88,35 @@ class Comparison:
         self._parsed = cache(lambda number: Sentence(texts[number], languages[number]))
         self._figures = cache(lambda number: figures_in(self._parsed(number)))
         self._wording = cache(lambda number: _wording(self._parsed(number)))
-        self.echoes = cache(self._echoes)
+        self.matches = cache(self._find_matches)
 
     def attributed(self, summary: Summary, numbers: Sequence[int]) -> Summary:
         """The summary, whose sentences are these statements, with their sources."""
-        all_, echoes = self._statements, list(map(self.echoes, numbers))
+        all_, matches = self._statements, list(map(self.matches, numbers))
         return replace(
             summary,
             sources=[all_[number].source.id for number in numbers],
             dates=[all_[number].source.date or None for number in numbers],
             also_in=[
                 list(dict.fromkeys(all_[other].source.id for other in sorted(each.confirmations)))
-                for each in echoes
+                for each in matches
             ],
             conflicts=[
-                [_conflict(all_[other]) for other in sorted(each.conflicts)] for each in echoes
+                [_conflict(all_[other]) for other in sorted(each.conflicts)] for each in matches
             ],
         )
 
-    def _echoes(self, number: int) -> Echoes:
-        found, ours = Echoes([], [], []), self._figures(number)
+    def _find_matches(self, number: int) -> Matches:
+        found, ours = Matches([], [], []), self._figures(number)
         seen: set[float | str] = set()
         lead_in = self._statements[number].lead_in
-        for other, likeness in self._related(number):
+        for other, similarity in self._related(number):
             theirs, sentences = self._figures(other), (self._parsed(number), self._parsed(other))
-            if pairs := list(rivals(ours, theirs)):
-                differing = self._differing(number, other, likeness, pairs)
+            if pairs := list(competing_figures(ours, theirs)):
+                differing = self._differing(number, other, similarity, pairs)
                 found.conflicts.extend([other] if differing - seen else [])
                 seen |= differing
-            elif likeness < _ALIKE or self._statements[other].lead_in != lead_in:
+            elif similarity < _PARAPHRASE or self._statements[other].lead_in != lead_in:
                 continue
             elif is_altered(*sentences):
                 found.conflicts.extend([] if sentences[1].text in seen else [other])
@@ -122,9 +128,10 @@ class Comparison:
         return found
 
     def _differing(
-        self, number: int, other: int, likeness: float, pairs: Sequence[tuple[Figure, Figure]]
+        self, number: int, other: int, similarity: float, pairs: Sequence[tuple[Figure, Figure]]
     ) -> set[float]:
-        """The other's values that seem to count what one of the sentence's own does."""
+        """The other sentence's figures that seem to count the same thing as one of this
+        sentence's."""
 
         def closeness(*phrases: str) -> float:
             if self._has_vector[number] and self._has_vector[other]:
@@ -136,18 +143,18 @@ class Comparison:
             theirs.value
             for ours, theirs in pairs[:_MOST_PAIRS]
             if ours.phrase and theirs.phrase
-            if (likeness + closeness(ours.phrase, theirs.phrase)) / 2
+            if (similarity + closeness(ours.phrase, theirs.phrase)) / 2
             >= _RELATED + _FAR_APART * distance(ours, theirs)
         }
 
     def _related(self, number: int) -> Iterator[tuple[int, float]]:
-        likeness = self._index.cosines(number) + _BY_WORDS
+        similarity = self._index.cosines(number) + _BY_WORDS
         if self._has_vector[number]:
-            likeness = np.where(self._has_vector, self.vectors @ self.vectors[number], likeness)
-        least = _RELATED if self._figures(number) else _ALIKE
-        near = np.flatnonzero((likeness >= least) & (self._sources != self._sources[number]))
-        for other in near[np.argsort(-likeness[near], kind="stable")].tolist():
-            yield other, float(likeness[other])
+            similarity = np.where(self._has_vector, self.vectors @ self.vectors[number], similarity)
+        least = _RELATED if self._figures(number) else _PARAPHRASE
+        near = np.flatnonzero((similarity >= least) & (self._sources != self._sources[number]))
+        for other in near[np.argsort(-similarity[near], kind="stable")].tolist():
+            yield other, float(similarity[other])
 
 
 def _conflict(statement: Statement) -> Conflict:
@@ -158,8 +165,9 @@ def _conflict(statement: Statement) -> Conflict:
 
 
 def _may_differ(one: Sentence, other: Sentence) -> bool:
-    """Vectors hardly tell "rose" from "fell", or Ann from Bob. So a negation counts, and so do two
-    words that turn a statement round, two names, and the only word in which the two differ."""
+    """Whether two paraphrases may disagree. Vectors hardly tell "rose" from "fell", or Ann from
+    Bob. So this looks for a negation, for opposite words, for swapped names, and for a single
+    swapped word."""
     if (NOT in one.terms) != (NOT in other.terms):
         return True
     sides = [(a, set(a.content).difference(b.terms)) for a, b in ((one, other), (other, one))]

@@ -13,12 +13,12 @@ from ctrlsum_plugin.text.words import words
 
 _YEARS = range(1800, 2101)
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
-# In tokens: the words that tell what a number counts.
+# How many tokens before and after a number tell what it counts.
 _BEFORE, _AFTER = 10, 4
 _BETWEEN_DATES = 0.7
 _CLOCK = re.compile(r"\b\d\d?:\d\d\b")
 _CLAUSE_END = re.compile(r"[,;:] |[—–()，；。、]")
-# As in "COVID-19", "9/11" and "4:30".
+# These find digits that are part of something else, as in "COVID-19", "9/11" and "4:30".
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"(?:[A-Za-z]-?|\d[/:])$"), re.compile(r"[/:]\d")
 
 
@@ -39,7 +39,9 @@ def figures_in(sentence: Sentence) -> list[Figure]:
     ]
 
 
-def rivals(ours: Sequence[Figure], theirs: Sequence[Figure]) -> Iterator[tuple[Figure, Figure]]:
+def competing_figures(
+    ours: Sequence[Figure], theirs: Sequence[Figure]
+) -> Iterator[tuple[Figure, Figure]]:
     """Pairs of one kind, of which neither is in the other's sentence."""
     ours, theirs = _unmatched(ours, theirs), _unmatched(theirs, ours)
     return ((one, other) for one in ours for other in theirs if one.kind == other.kind)
@@ -65,7 +67,8 @@ def is_altered(one: Sentence, other: Sentence) -> bool:
 
 
 def distance(one: Figure, other: Figure) -> float:
-    """From 0 to 1. Two counts of one thing are seldom far apart, but any two dates are near."""
+    """How far apart two figures are, from 0 to 1. Two counts of one thing are seldom far apart. Any
+    two dates are near, so they get a fixed distance."""
     if one.kind in ("year", "day"):
         return _BETWEEN_DATES
     low, high = sorted((abs(one.value), abs(other.value)))

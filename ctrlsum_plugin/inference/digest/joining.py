@@ -69,7 +69,8 @@ def join(documents: Iterable[Document]) -> Document:
 
 
 def sources_of(digest: Document) -> Iterator[Document]:
-    """Its parts, less what the writer has blanked in the joined text, and under its topic."""
+    """The sources of a digest, each with the digest's topic, and without the text that the writer
+    has blanked out."""
     text = joined(digest.text)
     for part in digest.parts:
         own = text[part.start : part.end] if isinstance(part.value.text, str) else part.value.text

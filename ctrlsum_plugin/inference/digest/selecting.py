@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.core.document import Document
 from ctrlsum_plugin.core.summary import NO_TEXT, Summary
-from ctrlsum_plugin.extraction.choosing import Extract, as_known_to, choose, scorers_of
 from ctrlsum_plugin.extraction.control.membership import centrality, hull_vertices
 from ctrlsum_plugin.extraction.layout import layout_of
 from ctrlsum_plugin.extraction.picking.focus import Focus
@@ -21,19 +20,26 @@ from ctrlsum_plugin.extraction.picking.scorer import SetScorer, long_document_we
 from ctrlsum_plugin.extraction.preparation.encoding import SplitDocument
 from ctrlsum_plugin.extraction.query.focusing import focuses_of
 from ctrlsum_plugin.extraction.request import Request
+from ctrlsum_plugin.extraction.selection import (
+    Extract,
+    scorers_of,
+    select_sentences,
+    with_added_aspects,
+)
 from ctrlsum_plugin.extraction.store import SENTENCE_ROW, EncodedDocument
-from ctrlsum_plugin.inference.digest.agreement import consensus, term_chances, voices_of
-from ctrlsum_plugin.inference.digest.comparing import Comparison, Statement
+from ctrlsum_plugin.inference.digest.agreement import consensus, term_chances, top_sentences
+from ctrlsum_plugin.inference.digest.comparing import SourceComparison, Statement
 from ctrlsum_plugin.text.disfluency import shown
 
-# Chosen on validation data: what a sentence's score in its own source and its consensus count
-# for, beside expected ROUGE.
+# The weights, beside expected ROUGE, of a sentence's score in its own source and of its agreement
+# with the other sources. They were chosen on validation data.
 _OWN, _CONSENSUS = 0.3, 8.0
 # Long sources share many words that say nothing, so there the selector counts for more.
 _OWN_IN_A_LONG_SOURCE = 4.0
-# Among strangers a sentence must stand alone, as a source's first one does.
+# A bonus for a source's first sentence, which is clear even among sentences from other sources.
 _OPENING = 2.0
-# With no limit of words, expected ROUGE would take scraps, to keep to a reference's length.
+# A bonus for length. With no limit of words, expected ROUGE would pick fragments to keep to a
+# reference's length.
 _LENGTH, _LONG_ENOUGH = 6.0, 25
 _REPEAT = 1000.0
 
@@ -44,7 +50,7 @@ class Digest:
 
     document: Document
     sources: Sequence[tuple[SplitDocument, EncodedDocument]]
-    """One for each of its parts."""
+    """There is one for each of the document's parts."""
     encoder: SentenceEncoder
 
     def __post_init__(self) -> None:
@@ -83,26 +89,27 @@ class Digest:
         )
 
     @cached_property
-    def comparison(self) -> Comparison:
-        return Comparison(self.statements, self.encoder, self.encoded.vectors)
+    def comparison(self) -> SourceComparison:
+        return SourceComparison(self.statements, self.encoder, self.encoded.vectors)
 
     def select(self, network: Any, request: Request) -> Extract:
-        """Where two picks make one statement, the lesser is barred and the picking done again. A
-        paraphrase only comes last, since it may be a contradiction."""
+        """Select the digest's sentences. Where two picks say the same, the lower-scored one is
+        ruled out and the selection is repeated. A paraphrase is only ranked last, since it may be a
+        contradiction."""
         if not self.statements:
             return Extract([], [], [])
         scorers = list(self._scorers(network, request))
         scorer, focus = _joined(scorers), self._focus(scorers, request)
-        (document,), request = as_known_to(network, [self.encoded], request)
-        values, lowered = focus.sentences.copy(), set[int]()
+        (document,), request = with_added_aspects(network, [self.encoded], request)
+        values, lowered = focus.bonuses.copy(), set[int]()
         while True:
-            found = choose(document, scorer, request, replace(focus, sentences=values))
+            found = select_sentences(document, scorer, request, replace(focus, bonuses=values))
             kept, same, alike = set[int](), set[int](), set[int]()
             for pick in sorted(found.indices, key=lambda pick: -values[pick]):
                 if pick not in same and pick not in alike:
                     kept.add(pick)
-                    same.update(self.comparison.echoes(pick).confirmations)
-                    alike.update(self.comparison.echoes(pick).repeats)
+                    same.update(self.comparison.matches(pick).confirmations)
+                    alike.update(self.comparison.matches(pick).repeats)
             # A barred sentence is still picked as the lead-in of a list item.
             same = {other for other in same - kept if np.isfinite(values[other])}
             alike = alike - kept - lowered
@@ -138,28 +145,31 @@ class Digest:
     def _focus(self, scorers: Sequence[SetScorer], request: Request) -> Focus:
         # No source gains by being short: the best sentence of each scores 0.
         scores = [scorer.scores - scorer.scores.max() for scorer in scorers]
-        voices = voices_of(scores)
-        agreed = _CONSENSUS * consensus(self.comparison.vectors, self.source_of, voices)
+        is_top = top_sentences(scores)
+        agreed = _CONSENSUS * consensus(self.comparison.vectors, self.source_of, is_top)
         if asked := focuses_of([self.encoded], [request], self.encoder)[0][0]:
-            return replace(asked, sentences=asked.sentences + agreed, own=0, places=self.places)
+            return replace(
+                asked, bonuses=asked.bonuses + agreed, network_weight=0, places=self.places
+            )
         long = np.array([long_document_weight(each.sizes.sum()) for _, each in self.sources])
         own = _OWN + _OWN_IN_A_LONG_SOURCE * long[self.source_of]
         values = own * np.concatenate(scores) + agreed + _OPENING * (self.places == 0)
         if request.words is None and request.ratio is None:
             values += _LENGTH * np.log(self.encoded.sizes.clip(1, _LONG_ENOUGH))
-        terms = partial(term_chances, self.source_of, self.places, voices)
+        terms = partial(term_chances, self.source_of, self.places, is_top)
         return Focus(values, 0, terms, places=self.places)
 
     def _scorers(self, network: Any, request: Request) -> Iterator[SetScorer]:
         """The network reads each source alone, so that none gains by coming first."""
         for _, document in self.sources:
             if len(document):
-                (scorer,) = scorers_of(network, *as_known_to(network, [document], request))
+                (scorer,) = scorers_of(network, *with_added_aspects(network, [document], request))
                 yield replace(scorer, coverage=None)
 
 
 def _joined(scorers: Sequence[SetScorer]) -> SetScorer:
-    """What a source's scorer lacks, as a transcript's lacks anaphora, is zero."""
+    """One scorer for all the sources. An array that one of them lacks, as a transcript's lacks
+    `anaphora`, is filled with zeros."""
 
     def rows(name: str) -> NDArray | None:
         pairs = [(getattr(scorer, name), len(scorer.scores)) for scorer in scorers]
@@ -168,7 +178,7 @@ def _joined(scorers: Sequence[SetScorer]) -> SetScorer:
         filled = [np.zeros((n, *like.shape[1:]), like.dtype) if x is None else x for x, n in pairs]
         return np.concatenate(filled)
 
-    names = ("scores", "sentence_features", "anaphora", "asides", "favoured")
+    names = ("scores", "sentence_features", "anaphora", "is_fragment", "favoured")
     columns: dict[str, Any] = {name: rows(name) for name in names}
     return replace(scorers[0], weights=np.mean([s.weights for s in scorers], axis=0), **columns)
 

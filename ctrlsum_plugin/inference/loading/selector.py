@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -14,10 +13,10 @@ from ctrlsum_plugin.backends.encoder import SentenceEncoder
 from ctrlsum_plugin.backends.engines import open_encoder, precision_for
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
-from ctrlsum_plugin.extraction.numpy_models.term_selector import TermTwin
 from ctrlsum_plugin.extraction.preparation.annotation import annotate
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
+from ctrlsum_plugin.extraction.terms.numpy_network import NumpyTermSelector
 from ctrlsum_plugin.inference.architectures import SELECTOR_TASK, task_of, torch_network
 from ctrlsum_plugin.inference.extractor import Extractor
 from ctrlsum_plugin.inference.loading.options import LoadOptions
@@ -44,7 +43,7 @@ def load_selector(
         # One that the caller names is checked at once.
         if options.encoder or options.precision not in ("auto", "int8"):
             encoder()
-        return Extractor(_numpy_term_selector(folder, dimension, added), encoder, load_minutes)
+        return Extractor(_numpy_term_selector(folder, dimension), encoder, load_minutes)
 
     device = encoder().device
     with manifest_errors(folder.path):
@@ -75,15 +74,15 @@ def load_encoder(folder: ModelFolder, options: LoadOptions) -> SentenceEncoder:
     return encoder
 
 
-def _numpy_term_selector(folder: ModelFolder, dimension: int, added: list[str]) -> Any:
+def _numpy_term_selector(folder: ModelFolder, dimension: int) -> NumpyTermSelector:
     """The bundled architecture runs in numpy, because importing torch takes longer than a run."""
     with manifest_errors(folder.path):
-        config = {**folder.manifest["config"], "added_aspects": added}
+        config = dict(folder.manifest["config"])
     with folder.weight_errors(LookupError, ValueError):
-        network = TermTwin(config, folder.weights())
+        network = NumpyTermSelector(config, folder.weights())
         # Scoring one sentence finds a weight that is missing or has the wrong shape.
         trial = annotate(["A trial."], np.ones((1, dimension), np.float16))
-        trial = replace(trial, sentences=["A trial."], added=dict.fromkeys(added, np.ones(1, bool)))
+        trial = replace(trial, sentences=["A trial."])
         log_probabilities(network, [trial], Request())
     return network
 

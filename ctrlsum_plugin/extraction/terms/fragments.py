@@ -1,4 +1,4 @@
-"""Captions, bylines, fragments, filler and list items: what cannot stand alone in a summary."""
+"""Rules that find what cannot stand alone in a summary: fragments, definitions and filler."""
 
 import re
 from collections.abc import Sequence
@@ -27,8 +27,10 @@ def has_stop(text: str) -> bool:
 
 
 def unfinished(sentences: Sequence[str], layout: Layout) -> NDArray[np.bool_]:
-    """[N]: in a paragraph that ends with no stop, as captions do, or broken off in speech."""
-    # What a colon announces would be missing from a summary, but the sentences before are whole.
+    """[N]: whether a sentence is in a paragraph with no final stop, as captions are, or is speech
+    that breaks off."""
+    # A sentence that ends in a colon is unfinished, but the earlier ones of its paragraph are
+    # whole.
     announces = np.array([text.endswith(COLONS) for text in sentences], bool)
     if layout.speakers:
         is_whole = np.array([has_stop(text) and not text[0].islower() for text in sentences])

@@ -1,4 +1,4 @@
-"""The summaries that need no model, and intervals."""
+"""The baselines, lead and LexRank, and bootstrap intervals."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""What is known of each term, token and sentence before the network runs. Each is of order 1."""
+"""Features of each term, token and sentence, for `term_selector`. Each is scaled to about 1."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.extraction.terms.asides import ITEM
+from ctrlsum_plugin.extraction.terms.fragments import ITEM
 from ctrlsum_plugin.extraction.terms.index import TermIndex, stems
 
-TERM_FACTS, TOKEN_FACTS, SENTENCE_FACTS = 12, 8, 19
-OWN_FACTS = 8
-"""The first so many of a sentence's facts come from it alone."""
-# Counts are capped near the longest meetings, so that a book does not look alien.
+TERM_FEATURES, TOKEN_FEATURES, SENTENCE_FEATURES = 12, 8, 19
+LOCAL_FEATURES = 8
+"""This many of a sentence's features, the first ones, depend on that sentence alone."""
+# Counts are capped near those of the longest training documents, so that a book stays in range.
 _MOST_SENTENCES, _MOST_USES = 2000, 300
 _QUOTES = tuple("\"'“‘`")
 
@@ -23,15 +23,15 @@ def hashes(terms: Sequence[str]) -> NDArray[np.int64]:
     return np.fromiter(map(crc32, map(str.encode, terms)), np.int64, len(terms))
 
 
-def clue_hashes(index: TermIndex, term_hashes: NDArray[np.int64]) -> NDArray[np.int64]:
+def ngram_hashes(index: TermIndex, term_hashes: NDArray[np.int64]) -> NDArray[np.int64]:
     """[T, 2]: each token's term, and the pair that it ends."""
     own = term_hashes[index.term_of]
     before = np.roll(own, 1) * (index.place > 0)
     return np.stack([own, own + 31 * before + 1], axis=1)
 
 
-def term_facts(index: TermIndex, headings: Sequence[str]) -> NDArray[np.float32]:
-    """[V, TERM_FACTS]: how often and where the document uses each term."""
+def term_features(index: TermIndex, headings: Sequence[str]) -> NDArray[np.float32]:
+    """[V, TERM_FEATURES]: how often and where the document uses each term."""
     size, count = len(index.terms), len(index.sizes)
     uses = np.bincount(index.term_of, minlength=size)
     first, last = np.full(size, count), np.zeros(size, np.int64)
@@ -54,8 +54,8 @@ def term_facts(index: TermIndex, headings: Sequence[str]) -> NDArray[np.float32]
     )
 
 
-def token_facts(index: TermIndex) -> NDArray[np.float32]:
-    """[T, TOKEN_FACTS]: the first two say whether its sentence has a word before and after it."""
+def token_features(index: TermIndex) -> NDArray[np.float32]:
+    """[T, TOKEN_FEATURES]: the first two say whether a word stands before and after it."""
     sizes = index.sizes[index.sentence_of]
     has_before, has_after = index.place > 0, index.place < sizes - 1
     pair_uses = np.log(np.minimum(np.bincount(index.pair_of), _MOST_USES))[index.pair_of]
@@ -73,10 +73,10 @@ def token_facts(index: TermIndex) -> NDArray[np.float32]:
     )
 
 
-def sentence_facts(
+def sentence_features(
     index: TermIndex, sentences: Sequence[str], sections: Sequence[int], speakers: Sequence[str]
 ) -> NDArray[np.float32]:
-    """[N, SENTENCE_FACTS]: punctuation, repetition, section and speaker."""
+    """[N, SENTENCE_FEATURES]: punctuation, repetition, section and speaker."""
     count = len(sentences)
     marks = [
         (

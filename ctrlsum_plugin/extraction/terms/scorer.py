@@ -16,31 +16,32 @@ from ctrlsum_plugin.extraction.picking.scorer import (
 )
 from ctrlsum_plugin.extraction.request import DEFAULT_SENTENCES, Request
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.fragments import filler_shares, unfinished
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.openers import anaphora, names_again
+from ctrlsum_plugin.extraction.terms.openers import anaphora, has_definite_opening
 from ctrlsum_plugin.extraction.terms.prediction import Prediction
 
-# In log-odds: past these a sentence is taken for a caption, and a sub-aspect favours it.
+# Thresholds in log-odds: for taking a sentence as a caption, in a text without and with paragraphs,
+# and for taking it as a member of a sub-aspect.
 _SURE, _SURE_DESPITE_A_STOP, _FAVOURED = 1.0, 1.5, 0.55
 # Chosen on validation news, where the learnt weights alone skipped an article's lead too often: a
 # further cost of a late first pick in a summary of one or two sentences, and how surely a sentence
 # such as "The train was…" refers back.
-_LATE_OPENING_IF_SHORT, _NAMES_AGAIN = -2.0, 0.25
+_LATE_OPENING_IF_SHORT, _DEFINITE_OPENING = -2.0, 0.25
 _SINGLE_CODES = [Code.of([name]).number for name in ASPECTS]
 
 
 class TermScorer(ABC):
-    """What the torch network and its twin in numpy share."""
+    """The base of the torch network, its numpy form and their ensembles."""
 
     needs_code = False
 
     @abstractmethod
     def predict(self, document: EncodedDocument, index: TermIndex, k: int) -> Prediction[NDArray]:
-        """For one document that has sentences, and a summary of `k`."""
+        """Run the network on a document that has sentences, for a summary of `k` of them."""
 
-    def judge(self, document: EncodedDocument, request: Request) -> SetScorer:
+    def set_scorer(self, document: EncodedDocument, request: Request) -> SetScorer:
         if not len(document):
             return SetScorer(np.zeros(0))
         index = TermIndex(document.sentences)
@@ -55,7 +56,7 @@ def scorer_of(
 ) -> SetScorer:
     logits, layout = predicted.sentences, document.layout
     own = log_sigmoid(logits[:, control_number(request.control)])
-    prose, terms = log_sigmoid(-predicted.asides), sigmoid(predicted.terms)
+    prose, terms = log_sigmoid(-predicted.captions), sigmoid(predicted.terms)
     brevity, filler = (10 - document.sizes).clip(min=0), filler_shares(index, terms[:, 0])
     sure = _SURE_DESPITE_A_STOP if layout.paragraphs else _SURE
     context = contexts(document, request)
@@ -66,7 +67,7 @@ def scorer_of(
         weights += weights_of(late_opening=_LATE_OPENING_IF_SHORT * is_article)
     refers_back = np.maximum(
         anaphora(predicted.openers),
-        _NAMES_AGAIN * is_article * names_again(document.sentences, index),
+        _DEFINITE_OPENING * is_article * has_definite_opening(document.sentences, index),
     )
     return SetScorer(
         scores=own + prose + FEATURES["filler"] * filler,
@@ -76,7 +77,7 @@ def scorer_of(
         coverage=ExpectedRouge(index, terms, sigmoid(predicted.pairs)),
         # Most spoken sentences open with "so" or "and", and stand alone all the same.
         anaphora=None if layout.speakers else refers_back,
-        asides=unfinished(document.sentences, layout) | (predicted.asides > sure),
+        is_fragment=unfinished(document.sentences, layout) | (predicted.captions > sure),
         favoured=logits[:, _SINGLE_CODES] - logits[:, [Code().number]] > _FAVOURED,
     )
 

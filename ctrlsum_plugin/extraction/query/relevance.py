@@ -1,4 +1,5 @@
-"""Retrieve, rerank, and judge whether anything answers at all."""
+"""Score each sentence's relevance to a question, by retrieval and reranking, and judge whether any
+sentence answers it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,32 +15,33 @@ from ctrlsum_plugin.extraction.query.features import (
     reranker_features,
     retrieval_features,
 )
-from ctrlsum_plugin.extraction.query.fitted import Features, weighed
 from ctrlsum_plugin.extraction.query.question import Question, parse_question
+from ctrlsum_plugin.extraction.query.weights import Features, linear_score
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.text.language import language_of
 
 SURE = 1.5
-"""In log-odds. Below 0 nothing answers, and below this the best sentences may not."""
+"""A confidence, in log-odds, below which an answer gets a note of doubt. Below 0 there is no
+answer."""
 
-# In log-odds: in a thread or a chat, for a sentence by the person whom the question names.
+# In a thread or a chat, the bonus in log-odds for a sentence by the person whom the question names.
 _NAMED_SPEAKER = 3.0
 _TABLES = {"reranker": "reranking", "vectors": "retrieval", "words": "words"}
 _SAMPLED_SENTENCES, _SAMPLED_CHARACTERS = 20, 200
 # The language of fewer plain words than this cannot be told.
-_TELLING_WORDS = 4
+_FEWEST_WORDS_FOR_LANGUAGE = 4
 
 
 @dataclass(frozen=True)
-class Search:
-    """One question put to one document."""
+class QueryRelevance:
+    """The relevance of one document's sentences to one question."""
 
     text: SearchedText
     question: Question
     features: dict[str, NDArray]
-    """Each [N]."""
+    """Each feature has a value for each sentence."""
     method: str
-    """The best that could be had: `reranker`, `vectors` or `words`."""
+    """The best method that was available: `reranker`, `vectors` or `words`."""
     is_english: bool
 
     @cached_property
@@ -49,12 +51,12 @@ class Search:
         return scores - scores.max()
 
     def evidence(self) -> Features:
-        """What tells whether the document has an answer."""
+        """The features from which `confidence` is computed."""
         peaks = {name: values.max() for name, values in self.features.items()}
         read = [peaks[name] for name in ("reranked", "reranked passage") if name in peaks]
         return peaks | {
             "reranked": max(read, default=0),
-            "talk": self.text.is_talk,
+            "talk": self.text.is_transcript,
             "multilingual": not self.is_english,
             "bias": 1,
         }
@@ -62,7 +64,7 @@ class Search:
     @cached_property
     def confidence(self) -> float:
         """The log-odds that something answers."""
-        odds = float(weighed(self.evidence(), f"answered, by {self.method}"))
+        odds = float(linear_score(self.evidence(), f"answered, by {self.method}"))
         # A speaker's name alone asks for whatever they said.
         if self.question.speakers and self.question.subject == self.question.text:
             return SURE
@@ -71,17 +73,20 @@ class Search:
         return max(odds, 0) if self.features["words"].max() > 0.999 else odds
 
 
-def search(
+def score_relevance(
     document: EncodedDocument, about: str, own: SentenceEncoder, multilingual: bool = False
-) -> Search:
-    """The document must have a sentence. `own` is the encoder that made its vectors.
+) -> QueryRelevance:
+    """Score a document that has at least one sentence. `own` is the encoder that made its vectors.
 
-    The reranker reads only English, so any other language takes the `multilingual` way.
+    The reranker reads only English, so other languages use the multilingual encoder alone.
+    `multilingual` forces that.
     """
     question = parse_question(about, set(document.layout.speakers))
     language = language_of_sentences(document.sentences)
-    is_told = len(about.split()) >= _TELLING_WORDS or not about.isascii()
-    is_english = not (multilingual or language != "en" or (is_told and language_of(about) != "en"))
+    has_language = len(about.split()) >= _FEWEST_WORDS_FOR_LANGUAGE or not about.isascii()
+    is_english = not (
+        multilingual or language != "en" or (has_language and language_of(about) != "en")
+    )
     vectors, vector = None, np.zeros(1)
     if encoder := models.encoder_for(is_english, own):
         vectors = document.vectors if encoder is own else encoder.encode(document.sentences).vectors
@@ -89,20 +94,25 @@ def search(
     text = SearchedText(document.sentences, document.layout, language, vectors)
     features = retrieval_features(text, question, vector)
     if not (encoder and is_english and (reranker := models.reranker())):
-        return Search(text, question, features, "vectors" if encoder else "words", is_english)
+        return QueryRelevance(
+            text, question, features, "vectors" if encoder else "words", is_english
+        )
     features |= reranker_features(
         text, question, _scores(text, features, "retrieval"), reranker.scores
     )
-    return Search(text, question, features, "reranker", is_english)
+    return QueryRelevance(text, question, features, "reranker", is_english)
 
 
 def language_of_sentences(sentences: Sequence[str]) -> str:
-    """By a sample of the whole, since a paper in another language may open in English."""
+    """The language of a sample from the whole text, since a paper in any language may open in
+    English."""
     sample = sentences[:: len(sentences) // _SAMPLED_SENTENCES + 1]
     return language_of(" ".join(text[:_SAMPLED_CHARACTERS] for text in sample))
 
 
 def _scores(text: SearchedText, features: Features, stage: str) -> NDArray:
-    if text.is_talk:
-        return weighed(features, f"{stage}, talk")
-    return weighed(features, f"{stage}, prose") + _NAMED_SPEAKER * np.asarray(features["speaker"])
+    if text.is_transcript:
+        return linear_score(features, f"{stage}, talk")
+    return linear_score(features, f"{stage}, prose") + _NAMED_SPEAKER * np.asarray(
+        features["speaker"]
+    )

@@ -1,4 +1,8 @@
-"""From a selector's network to the sentences it picks."""
+"""Select a summary's sentences from a selector's scores.
+
+`extract` is the entry point. It builds a `SetScorer` for each document, narrows the document to a
+`CandidatePool`, and searches that for the best set of sentences.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,24 +18,29 @@ from ctrlsum_plugin.extraction.control.sub_aspects import rules_of
 from ctrlsum_plugin.extraction.layout import Layout
 from ctrlsum_plugin.extraction.picking.focus import Focus
 from ctrlsum_plugin.extraction.picking.lists import HEADING, lead_ins
-from ctrlsum_plugin.extraction.picking.pool import ASIDE, REPEAT, Pool
+from ctrlsum_plugin.extraction.picking.pool import FRAGMENT, REPEAT, CandidatePool
 from ctrlsum_plugin.extraction.picking.repeats import find_repeats, may_repeat
-from ctrlsum_plugin.extraction.picking.scorer import FEATURES, OF_SENTENCES, SetScorer
+from ctrlsum_plugin.extraction.picking.scorer import FEATURES, SENTENCE_FEATURE_COUNT, SetScorer
 from ctrlsum_plugin.extraction.picking.search import block_trigrams, pick
-from ctrlsum_plugin.extraction.ranking import all_fit, filled_up, ranks_of, with_topic
 from ctrlsum_plugin.extraction.request import Request
 from ctrlsum_plugin.extraction.scoring import log_probabilities
 from ctrlsum_plugin.extraction.store import EncodedDocument
-from ctrlsum_plugin.extraction.terms.asides import COLONS, definitions
 from ctrlsum_plugin.extraction.terms.coverage import ExpectedRouge
+from ctrlsum_plugin.extraction.terms.fragments import COLONS, definitions
 from ctrlsum_plugin.extraction.terms.index import TermIndex
-from ctrlsum_plugin.extraction.terms.judging import TermScorer
+from ctrlsum_plugin.extraction.terms.scorer import TermScorer
+from ctrlsum_plugin.extraction.text_kinds import (
+    admit_boilerplate,
+    all_fit,
+    fill_with_other_kinds,
+    kind_ranks,
+)
 
 NO_HEADINGS = "the document has no headings, so this is a summary of the whole"
 WITH_LEAD_IN = "a list item comes with its lead-in, so this is longer than was asked"
 
 _RANK_COST = 0.3
-"""Under a topic, what a sentence pays for each kind of text that comes before its own."""
+"""Under a topic, the penalty for each step down the order of `core.document.Kind`."""
 
 
 @dataclass(frozen=True)
@@ -50,16 +59,17 @@ def extract(
     request: Request,
     focuses: Sequence[Focus | None] | None = None,
 ) -> list[Extract]:
-    documents, request = as_known_to(network, documents, request)
+    documents, request = with_added_aspects(network, documents, request)
     scorers = scorers_of(network, documents, request)
     each = zip(documents, scorers, focuses or [None] * len(documents), strict=True)
-    return [choose(document, scorer, request, focus) for document, scorer, focus in each]
+    return [select_sentences(document, scorer, request, focus) for document, scorer, focus in each]
 
 
-def as_known_to(
+def with_added_aspects(
     network: Any, documents: Sequence[EncodedDocument], request: Request
 ) -> tuple[list[EncodedDocument], Request]:
-    """With the sub-aspects that a plugin added to the network."""
+    """The documents and the request, extended by the sub-aspects that a plugin added to the
+    network."""
     added = getattr(network, "added_aspects", ())
     if request.control is not None:
         request = replace(request, control=Code.of(request.control.turned_on, added))
@@ -70,18 +80,18 @@ def scorers_of(
     network: Any, documents: Sequence[EncodedDocument], request: Request
 ) -> list[SetScorer]:
     if isinstance(network, TermScorer):
-        return [network.judge(document, request) for document in documents]
+        return [network.set_scorer(document, request) for document in documents]
     rows = log_probabilities(network, documents, request)
     return [SetScorer(row, network.redundancy) for row in rows]
 
 
-def choose(
+def select_sentences(
     document: EncodedDocument,
     scorer: SetScorer,
     request: Request,
     focus: Focus | None = None,
 ) -> Extract:
-    """One document's extract."""
+    """Select from one document, or from each of its sections if the request is `per_section`."""
     if not len(document):
         return Extract([], [], [])
     notes = list(focus.notes) if focus else []
@@ -104,7 +114,9 @@ def choose(
         if request.per_section and (ranks[span] == 0).any() and not focus:
             part = np.where(ranks[span] == 0, part, -np.inf)
         elif not focus:
-            part = filled_up(part, ranks[span], document.sentences[span], request.sentences, budget)
+            part = fill_with_other_kinds(
+                part, ranks[span], document.sentences[span], request.sentences, budget
+            )
         pool = replace(whole, eligible=start + np.flatnonzero(np.isfinite(part)), start=start)
         indices += _pick(_under_code(pool, document, span, request, focus), request, budget, notes)
         start += length
@@ -114,18 +126,24 @@ def choose(
 
 def pool_of(
     document: EncodedDocument, scorer: SetScorer, request: Request, focus: Focus | None = None
-) -> Pool:
-    """The whole document, less blanks, boilerplate and copies, and under no code."""
+) -> CandidatePool:
+    """The sentences that may be picked: all but blanks, boilerplate and duplicates. No control code
+    is applied yet."""
     sentences, ranks = document.sentences, _ranks(document, focus)
     scorer = replace(scorer, redundancy=request.redundancy or scorer.redundancy)
-    flaws = np.zeros(len(document)) if scorer.asides is None else ASIDE * scorer.asides * 1.0
+    violations = (
+        np.zeros(len(document))
+        if scorer.is_fragment is None
+        else FRAGMENT * scorer.is_fragment * 1.0
+    )
     bonuses = np.zeros(len(document))
     if not (focus and focus.subject):
-        flaws = np.maximum(flaws, ASIDE * definitions(sentences, document.layout))
+        violations = np.maximum(violations, FRAGMENT * definitions(sentences, document.layout))
     if focus:
-        scorer, bonuses = _focused(scorer, focus, document), focus.sentences - _RANK_COST * ranks
-        # A network takes a table's row for a stray caption, which would hide it from a topic.
-        flaws[ranks > 0] = 0
+        scorer, bonuses = _focused(scorer, focus, document), focus.bonuses - _RANK_COST * ranks
+        # The network takes a table's row for a caption, which would keep a question from finding
+        # it.
+        violations[ranks > 0] = 0
     usable = (ranks >= 0) & np.isfinite(bonuses + scorer.scores)
     usable &= [bool(text.strip()) for text in sentences]
     bonuses = np.where(usable, bonuses, 0)
@@ -134,17 +152,19 @@ def pool_of(
             usable & (may_repeat(scorer.coverage.index) if scorer.coverage else True)
         )
         if not all_fit(sentences, request):
-            # Of a sentence's copies, the best of those that do most for the code stays.
+            # Among duplicates, keep the one that best meets the code, and then the best scored.
             lacks = shortfall(document.membership(request.sentences), request.required, 1)[order]
             values = scorer.values_of(order) + bonuses[order]
-            order = order[np.lexsort((-values, flaws[order], lacks))]
+            order = order[np.lexsort((-values, violations[order], lacks))]
         repeats = find_repeats(sentences, order[np.argsort(ranks[order], kind="stable")].tolist())
         usable[repeats.same] = False
-        flaws[repeats.similar] += REPEAT
+        violations[repeats.similar] += REPEAT
     leads = lead_ins(sentences, document.layout)
     usable, bonuses = _with_lead_ins(sentences, leads, usable, bonuses)
     eligible, is_focused = np.flatnonzero(usable), focus is not None
-    return Pool(sentences, scorer, eligible, document.sizes, bonuses, flaws, leads, is_focused)
+    return CandidatePool(
+        sentences, scorer, eligible, document.sizes, bonuses, violations, leads, is_focused
+    )
 
 
 def _with_lead_ins(
@@ -164,8 +184,11 @@ def _with_lead_ins(
     return usable, np.where(usable | np.isinf(inherited), bonuses, inherited)
 
 
-def _headings(layout: Layout, pool: Pool, picked: list[int], per_section: bool) -> list[str] | None:
-    """Before the first heading, the title introduces a list."""
+def _headings(
+    layout: Layout, pool: CandidatePool, picked: list[int], per_section: bool
+) -> list[str] | None:
+    """The heading above each pick, if the summary needs headings. Before the first heading, the
+    title introduces a list."""
     title = "" if per_section else layout.title
     headings = [layout.heading_above(index) or title for index in picked]
     items = compress(headings, pool.lead_ins[picked] == HEADING)
@@ -174,29 +197,37 @@ def _headings(layout: Layout, pool: Pool, picked: list[int], per_section: bool) 
 
 
 def _ranks(document: EncodedDocument, focus: Focus | None) -> NDArray:
-    ranks = ranks_of(document.layout.sentence_kinds(), document.sentences)
-    return with_topic(ranks, document.sentences, focus.subject if focus else "")
+    ranks = kind_ranks(document.layout.sentence_kinds(), document.sentences)
+    return admit_boilerplate(ranks, document.sentences, focus.subject if focus else "")
 
 
 def _focused(scorer: SetScorer, focus: Focus, document: EncodedDocument) -> SetScorer:
-    """An answer may start anywhere, and lie in one spot."""
+    """Reweight a scorer for a question or a digest. An answer may start anywhere and lie in one
+    spot, so the penalties for a poor opening and for close picks are dropped."""
     weights, coverage = dict(zip(FEATURES, scorer.weights, strict=True)), scorer.coverage
     if focus.terms:
         index = coverage.index if coverage else TermIndex(document.sentences)
         coverage = ExpectedRouge(index, focus.terms(index), np.zeros(len(index.pair_firsts)))
         weights["unigrams"] = 1
-    factors = dict.fromkeys(list(FEATURES)[:OF_SENTENCES], focus.own)
-    factors |= dict.fromkeys(("unigrams", "bigrams", "length"), focus.worth)
+    factors = dict.fromkeys(list(FEATURES)[:SENTENCE_FEATURE_COUNT], focus.network_weight)
+    factors |= dict.fromkeys(("unigrams", "bigrams", "length"), focus.rouge_weight)
     factors |= dict.fromkeys(("poor_opening", "late_opening", "crowding"), 0.0)
     scaled = np.array([weight * factors.get(name, 1) for name, weight in weights.items()])
-    return replace(scorer, weights=scaled, coverage=coverage if focus.worth else None)
+    return replace(scorer, weights=scaled, coverage=coverage if focus.rouge_weight else None)
 
 
 def _under_code(
-    pool: Pool, document: EncodedDocument, span: slice, request: Request, focus: Focus | None
-) -> Pool:
-    """Expected ROUGE would outweigh a code that is not enforced. So that one is met as the network
-    sees it."""
+    pool: CandidatePool,
+    document: EncodedDocument,
+    span: slice,
+    request: Request,
+    focus: Focus | None,
+) -> CandidatePool:
+    """The pool, constrained by the request's control code.
+
+    Expected ROUGE would outweigh a code that only shifts scores. So a code that is not enforced is
+    still a constraint, but membership is then the network's own estimate.
+    """
     if request.required is not None:
         ranks = aspect_ranks(document, span, focus.places if focus else None)
     elif request.control is not None and pool.scorer.favoured is not None:
@@ -206,10 +237,12 @@ def _under_code(
     return replace(pool, code=request.control, aspect_ranks=ranks)
 
 
-def _pick(pool: Pool, request: Request, budget: int | None, notes: list[str]) -> list[int]:
-    is_papers = pool.scorer.redundancy == "trigram" and pool.scorer.sentence_features is None
+def _pick(pool: CandidatePool, request: Request, budget: int | None, notes: list[str]) -> list[int]:
+    uses_trigram_blocking = (
+        pool.scorer.redundancy == "trigram" and pool.scorer.sentence_features is None
+    )
     is_plain = pool.code is None and not pool.is_focused and (pool.lead_ins < 0).all()
-    if budget is None and is_papers and is_plain:
+    if budget is None and uses_trigram_blocking and is_plain:
         return block_trigrams(pool, request.sentences)
     picked = pick(pool, request.sentences if budget is None else budget, budget is not None)
     if budget is not None and pool.sizes[picked].sum() > budget:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 WEIGHTS = Path(__file__).parents[2] / "bundled/query/weights.json"
 
 Features = Mapping[str, ArrayLike]
-"""They broadcast to one shape."""
+"""Features by name, whose values broadcast to one shape."""
 
 
 @cache
@@ -19,6 +19,6 @@ def tables() -> dict[str, dict[str, float]]:
     return dict(json.loads(WEIGHTS.read_bytes()))
 
 
-def weighed(features: Features, table: str) -> NDArray:
+def linear_score(features: Features, table: str) -> NDArray:
     products = (weight * np.asarray(features[name]) for name, weight in tables()[table].items())
     return sum(products, np.zeros(()))

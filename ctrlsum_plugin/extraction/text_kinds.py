@@ -13,11 +13,12 @@ from ctrlsum_plugin.extraction.terms.index import stems
 from ctrlsum_plugin.text.words import count_words
 
 _ORDER = get_args(Kind)
-# These often repeat what matters most, which the network has learnt to notice.
+# The network reads these beside the body: they often repeat what matters most, which it has learnt
+# to notice.
 _CONTEXT = ("caption", "footnote")
 
 
-def ranks_of(kinds: Sequence[str], sentences: Sequence[str]) -> NDArray[np.int64]:
+def kind_ranks(kinds: Sequence[str], sentences: Sequence[str]) -> NDArray[np.int64]:
     """[N]: 0 for the main text, more for what comes after it, and -1 for boilerplate."""
     ranks = np.array([_ORDER.index(kind) for kind in kinds] or [0] * len(sentences), np.int64)
     if not ranks.any():
@@ -30,7 +31,7 @@ def ranks_of(kinds: Sequence[str], sentences: Sequence[str]) -> NDArray[np.int64
     return np.where(ranks == main, 0, np.where(ranks == _ORDER.index("boilerplate"), -1, ranks))
 
 
-def with_topic(ranks: NDArray, sentences: Sequence[str], about: str) -> NDArray:
+def admit_boilerplate(ranks: NDArray, sentences: Sequence[str], about: str) -> NDArray:
     """Boilerplate that has more of a topic's words than any other text may be picked too."""
     if not (about and (ranks < 0).any()):
         return ranks
@@ -41,22 +42,23 @@ def with_topic(ranks: NDArray, sentences: Sequence[str], about: str) -> NDArray:
     return np.where((shared > shared[ranks >= 0].max()) & is_statement, 1, ranks)
 
 
-def worth_reading(
+def sentences_to_encode(
     kinds: Sequence[str], sentences: Sequence[str], request: Request, about: str
 ) -> list[int]:
-    """The sentences that the network is given. A menu or a table must not push the lead down."""
-    ranks = ranks_of(kinds, sentences)
+    """The indices of the sentences that the network is given. A menu or a table is left out where
+    it can be, since it would push the lead down."""
+    ranks = kind_ranks(kinds, sentences)
     main = [sentences[index] for index in np.flatnonzero(ranks == 0).tolist()]
     if about or request.per_section or all_fit(main, request):
-        return np.flatnonzero(with_topic(ranks, sentences, about) >= 0).tolist()
+        return np.flatnonzero(admit_boilerplate(ranks, sentences, about) >= 0).tolist()
     return np.flatnonzero((ranks == 0) | np.isin(kinds, _CONTEXT)).tolist()
 
 
-def filled_up(
+def fill_with_other_kinds(
     values: NDArray, ranks: NDArray, sentences: Sequence[str], count: int, words: int | None
 ) -> NDArray:
-    """The scores, with minus infinity for all but the main text and the best of the rest that a
-    summary of `count` sentences, or of `words`, has room for beside it."""
+    """The scores, with minus infinity for what may not be picked. Other kinds of text may be picked
+    only to fill what the main text leaves of `count` sentences, or of `words`."""
     usable = np.flatnonzero(np.isfinite(values))
     others = usable[ranks[usable] > 0]
     if not len(others):

@@ -1,1 +1,0 @@
-"""Each selector's network once more, in numpy, so that summarizing need not import torch."""
