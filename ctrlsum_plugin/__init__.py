@@ -1,6 +1,7 @@
 """Controllable extraction and consistent generation for fairseq.
 
-The names in `__all__` are the public interface. Every submodule is private.
+The names in `__all__` are the public interface. Every submodule is private. To see how a
+model is opened, follow `load` into `inference/loading/`.
 """
 
 import os

@@ -25,13 +25,13 @@ _ADAPTERS = (
 
 
 def register_all() -> None:
-    _mend_fairseq()
+    _patch_fairseq()
     for name in _ADAPTERS:
         import_module(f"ctrlsum_plugin.{name}")
 
 
 @cache
-def _mend_fairseq() -> None:
+def _patch_fairseq() -> None:
     from ctrlsum_plugin import compat
 
     compat.allow_safe_checkpoint_loading()

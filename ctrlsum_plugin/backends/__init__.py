@@ -1,1 +1,1 @@
-"""What runs a network on the hardware at hand."""
+"""The engines that run networks: torch on any device, and ONNX Runtime in int8 on a CPU."""

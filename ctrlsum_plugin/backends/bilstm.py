@@ -7,15 +7,15 @@ from ctrlsum_plugin.backends.lstm import Lstm
 
 
 def lengths_to_mask(lengths: Tensor, width: int) -> Tensor:
-    """[B, width]: true where a position is not padding."""
+    """A mask [B, width] that is true at every position that is not padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
 
 
 class BiLstm(nn.Module):
-    """Equal to `nn.LSTM(bidirectional=True)` on a packed sequence.
+    """Computes what `nn.LSTM(bidirectional=True)` does on a packed sequence.
 
-    Packing needs the lengths on the host, and takes a CPU off its fused kernel. Reversing each
-    row within its own length does neither: padding comes last in both directions.
+    Packing needs the lengths on the host, and makes a CPU give up its fused kernel. Instead, each
+    row is reversed within its own length, so that padding comes last in both directions.
     """
 
     def __init__(self, inputs: int, hidden: int, layers: int = 1, dropout: float = 0.0) -> None:
@@ -36,8 +36,12 @@ class BiLstm(nn.Module):
             return states.flatten(0, 1).index_select(0, rows).view(batch, width, -1)
 
         states = inputs
-        for layer, (ahead, back) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+        for layer, (left_to_right, right_to_left) in enumerate(
+            zip(self.forwards, self.backwards, strict=True)
+        ):
             if layer:
                 states = self.dropout(states)
-            states = torch.cat([ahead(states)[0], reverse(back(reverse(states))[0])], dim=-1)
+            states = torch.cat(
+                [left_to_right(states)[0], reverse(right_to_left(reverse(states))[0])], dim=-1
+            )
         return states

@@ -1,4 +1,4 @@
-"""What both engines need to know of a DeBERTa-v3 that classifies pairs (He et al. 2021)."""
+"""The configuration and weights of a DeBERTa-v3 NLI model (He et al. 2021), for both engines."""
 
 import json
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ LINEARS = {
     "widen": "intermediate.dense",
     "narrow": "output.dense",
 }
-"""A layer's linear parts, by our names and by those of transformers."""
+"""A layer's linear modules: the names in stored adapters, and the names in transformers."""
 _NORMS = {"mix_norm": "attention.output.LayerNorm", "narrow_norm": "output.LayerNorm"}
 _VERSION_3 = {
     "model_type": "deberta-v2",
@@ -38,7 +38,7 @@ class DebertaConfig(NamedTuple):
     inner_width: int
     heads: int
     buckets: int
-    """Of distances, on each side."""
+    """The number of relative-position buckets in each direction."""
     positions: int
     epsilon: float
     verdict_rows: list[int]
@@ -50,11 +50,11 @@ class DebertaConfig(NamedTuple):
 
     @property
     def scale(self) -> float:
-        """An attention score is a sum of three products."""
+        """Disentangled attention sums three products, hence the factor of 3."""
         return float((3 * self.head_size) ** -0.5)
 
     def sizes(self, linear: str) -> tuple[int, int]:
-        """The inputs and the outputs of one of `LINEARS`."""
+        """The input and output sizes of one of `LINEARS`."""
         wide = {"widen": (self.width, self.inner_width), "narrow": (self.inner_width, self.width)}
         return wide.get(linear, (self.width, self.width))
 
@@ -77,13 +77,14 @@ def open_deberta(source: Path) -> tuple[DebertaConfig, Weights]:
 def layer_weights(
     shape: DebertaConfig, weights: Mapping[str, NDArray], number: int
 ) -> dict[str, NDArray]:
-    """By our names. Distances are projected here, once, to [H, d, 2 * buckets], and scaled."""
+    """One layer's weights. Relative positions are projected and scaled here, to [H, d, 2 *
+    buckets]."""
     own = {
         f"{ours}.{part}": weights[f"encoder.layer.{number}.{theirs}.{part}"]
         for ours, theirs in (LINEARS | _NORMS).items()
         for part in ("weight", "bias")
     }
-    distances = normalized(
+    distances = layer_norm(
         weights["encoder.rel_embeddings.weight"],
         weights["encoder.LayerNorm.weight"],
         weights["encoder.LayerNorm.bias"],
@@ -96,7 +97,7 @@ def layer_weights(
 
 
 def classifier_weights(shape: DebertaConfig, weights: Mapping[str, NDArray]) -> dict[str, NDArray]:
-    """Two linear layers, with a GELU between, from the first token's state to `NLI_LABELS`."""
+    """The NLI head: two linear layers with a GELU between them, on the first token's state."""
     parts = ("weight", "bias")
     return {f"pooler.{part}": weights[f"pooler.dense.{part}"] for part in parts} | {
         f"verdicts.{part}": weights[f"classifier.{part}"][shape.verdict_rows] for part in parts
@@ -104,7 +105,7 @@ def classifier_weights(shape: DebertaConfig, weights: Mapping[str, NDArray]) -> 
 
 
 def distance_buckets(shape: DebertaConfig, length: int) -> NDArray[np.int64]:
-    """[T, T], from a query to a key: one for each short distance, then ever wider ones."""
+    """The relative-position bucket [T, T] from each query to each key: exact, then logarithmic."""
     offsets, exact = np.arange(1 - length, length), shape.buckets // 2
     growth = np.log(np.abs(offsets).clip(min=exact) / exact) / np.log((shape.positions - 1) / exact)
     far = np.sign(offsets) * (np.ceil(growth * (exact - 1)).astype(int) + exact)
@@ -113,6 +114,6 @@ def distance_buckets(shape: DebertaConfig, length: int) -> NDArray[np.int64]:
     return table.clip(0, 2 * shape.buckets - 1)[places[:, None] - places + length - 1]
 
 
-def normalized(rows: NDArray, scale: NDArray, shift: NDArray, epsilon: float) -> NDArray:
+def layer_norm(rows: NDArray, scale: NDArray, shift: NDArray, epsilon: float) -> NDArray:
     centred = rows - rows.mean(-1, keepdims=True)
     return centred / np.sqrt(np.mean(centred**2, -1, keepdims=True) + epsilon) * scale + shift

@@ -1,4 +1,4 @@
-"""The frozen sentence encoder, whichever engine runs it."""
+"""The frozen sentence encoder: tokenization and pooling, which both engines share."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -24,90 +24,92 @@ class Encoding:
     vectors: NDArray[np.float32]
     """[sentences, D]: each sentence's last-layer states, pooled."""
     states: Any
-    """[tokens, D], if kept: the state of every token of the text, sentence by sentence, scaled to
-    length 1. In the engine's own kind of array, so it can stay on a GPU."""
+    """[tokens, D], if requested: the unit-length state of every text token, sentence by sentence.
+    It is the engine's own kind of array, so it can stay on a GPU."""
     lengths: NDArray[np.intp]
     """[sentences]: how many rows of `states` each sentence has."""
 
     def cosines(self, rows: slice, columns: slice) -> NDArray[np.float32]:
-        """Between two runs of tokens."""
+        """The cosine similarities between two ranges of tokens."""
         product = self.states[rows] @ self.states[columns].T
         return product if isinstance(product, np.ndarray) else product.cpu().numpy()
 
 
 class TokenWindows(NamedTuple):
-    """Sentences as tokens. One longer than the model's window is several pieces."""
+    """Tokenized sentences. A sentence that is too long for the model takes several windows."""
 
     ids: NDArray[np.int64]
     """[tokens]"""
     is_text: NDArray[np.bool_]
-    """[tokens]: false for a prompt, [CLS] and the like."""
+    """[tokens]: false for a prompt and for special tokens such as [CLS]."""
     sizes: NDArray[np.intp]
-    """[pieces]: its tokens."""
-    owners: NDArray[np.intp]
-    """[pieces]: its sentence."""
+    """[windows]: the number of tokens in each."""
+    sentence_ids: NDArray[np.intp]
+    """[windows]: the sentence that each belongs to."""
     pooling: str
     weights: NDArray[np.float32]
-    """[tokens]: its part in the pooling."""
+    """[tokens]: each token's weight in the pooling."""
 
     def longest_first(self) -> NDArray[np.intp]:
-        """The pieces that have any token."""
+        """The indices of the windows that are not empty, longest first."""
         return np.argsort(-self.sizes, kind="stable")[: np.count_nonzero(self.sizes)]
 
     def pooled(self, hidden: NDArray[np.float32], tokens: slice) -> NDArray[np.float32]:
-        """[D] from one piece's states [T, D]: their weighted sum, or their maximum."""
+        """Pool one window's states [T, D] into [D], by a weighted sum or by the maximum."""
         weights = self.weights[tokens]
         return hidden[weights > 0].max(axis=0) if self.pooling == "max" else weights @ hidden
 
     def encoding(self, pooled: NDArray[np.float32], sentences: int, states: Any) -> Encoding:
-        """From what `pooled` gives for each piece, [pieces, D]."""
-        owners = self.owners.repeat(self.sizes)
-        lengths = np.bincount(owners[self.is_text], minlength=sentences)
-        is_first = np.diff(self.owners, prepend=-1) > 0
+        """Combine the pooled windows [windows, D] into one vector for each sentence."""
+        sentence_ids = self.sentence_ids.repeat(self.sizes)
+        lengths = np.bincount(sentence_ids[self.is_text], minlength=sentences)
+        is_first = np.diff(self.sentence_ids, prepend=-1) > 0
         vectors, combine = pooled[is_first], np.maximum if self.pooling == "max" else np.add
-        combine.at(vectors, self.owners[~is_first], pooled[~is_first])
+        combine.at(vectors, self.sentence_ids[~is_first], pooled[~is_first])
         if self.pooling != "max":
-            totals = np.bincount(owners, self.weights, sentences).clip(min=1).astype(np.float32)
+            totals = (
+                np.bincount(sentence_ids, self.weights, sentences).clip(min=1).astype(np.float32)
+            )
             vectors /= (np.sqrt(totals) if "sqrt" in self.pooling else totals)[:, None]
         return Encoding(vectors, states, lengths)
 
 
 @dataclass
 class SentenceEncoder(ABC):
-    """Encodes each sentence on its own. Made by `engines.open_encoder`."""
+    """Encodes each sentence separately. `engines.open_encoder` creates it."""
 
     name: str
     dimension: int
     fingerprint: str
-    """Of the original weights, whatever the name, folder or precision."""
+    """A hash of the original weights, which is the same under any name, folder or precision."""
     precision: str
     device: str
     tokenizer: Tokenizer
-    """Set to cut a text into pieces that fit the model's window."""
+    """It is configured to split a long text into windows that fit the model."""
     unknown_id: int | None
 
     def __post_init__(self) -> None:
         # A literal "[SEP]" is text. The tokenizer's file does not keep this setting.
         self.tokenizer.encode_special_tokens = True
         self._has_warned = False
-        self._window: int = (self.tokenizer.truncation or {}).get("max_length", 0)
+        self._max_length: int = (self.tokenizer.truncation or {}).get("max_length", 0)
         self.pooling = PoolingConfig()
-        self._lead, self._prompt_ids = 0, {"": list[int]()}
+        self._prompt_position, self._prompt_ids = 0, {"": list[int]()}
 
     def set_pooling(self, config: PoolingConfig) -> None:
-        """From now on. Each piece of a long sentence gets the prompt, so it needs room for it."""
+        """Each window of a long sentence gets the prompt, so the windows shrink to make room."""
         if config == self.pooling:
             return
         self.pooling = config
         self.tokenizer.no_truncation()
-        # Stored folders were cut into pieces that have room for the query's prompt too.
+        # Prepared folders leave room for the query's prompt too, and the windows must match.
         for prompt in (config.prompt, config.query_prompt):
             alone = self.tokenizer.encode(self._cased(prompt).rstrip())
             places = np.flatnonzero(np.equal(alone.special_tokens_mask, 0)).tolist()
             self._prompt_ids[prompt] = [alone.ids[place] for place in places]
-            self._lead = min(places, default=self._lead)
+            self._prompt_position = min(places, default=self._prompt_position)
         longest = max(len(self._prompt_ids[key]) for key in (config.prompt, config.query_prompt))
-        room = min(self._window, config.window or self._window) - longest
+        room = min(self._max_length, config.window or self._max_length) - longest
         if room <= self.tokenizer.num_special_tokens_to_add(False):
             raise InputError(
                 f"the prompt of '{self.name}' fills its window; choose another encoder"
@@ -125,7 +127,7 @@ class SentenceEncoder(ABC):
         }
 
     def require(self, identity: Mapping[str, Any], user: Path) -> None:
-        """Refuse to stand in for another encoder; and from now on read as that one did."""
+        """Check that this is the encoder that `user` was made with, and adopt its pooling."""
         if identity["fingerprint"] != self.fingerprint:
             raise InputError(
                 f"{user}: needs the encoder '{identity['encoder']}' as it was in training, but "
@@ -139,8 +141,8 @@ class SentenceEncoder(ABC):
     def start(
         self, sentences: Sequence[str], *, keep_states: bool = False
     ) -> Callable[[], Encoding]:
-        """Begin to encode, in the background if the engine can. Call the result to wait."""
-        self._warn_of_coverage(sentences)
+        """Start encoding, in the background if the engine can. Call the result to wait for it."""
+        self._warn_if_out_of_vocabulary(sentences)
         return self._start(self.tokenize(sentences), len(sentences), keep_states)
 
     def tokenize(self, sentences: Sequence[str]) -> TokenWindows:
@@ -151,29 +153,31 @@ class SentenceEncoder(ABC):
         space = prompt[len(prompt.rstrip()) :]
         tokenized = self.tokenizer.encode_batch_fast([self._cased(space + s) for s in sentences])
         groups = [[first, *first.overflowing] for first in tokenized]
-        pieces = list(chain.from_iterable(groups))
-        ids = np.fromiter(chain.from_iterable(piece.ids for piece in pieces), np.int64)
-        special = chain.from_iterable(piece.special_tokens_mask for piece in pieces)
-        is_text, sizes = ~np.fromiter(special, bool), np.fromiter(map(len, pieces), np.intp)
+        windows = list(chain.from_iterable(groups))
+        ids = np.fromiter(chain.from_iterable(window.ids for window in windows), np.int64)
+        special = chain.from_iterable(window.special_tokens_mask for window in windows)
+        is_text, sizes = ~np.fromiter(special, bool), np.fromiter(map(len, windows), np.intp)
         if prompt_ids:
-            places = (sizes.cumsum() - sizes + self._lead).repeat(len(prompt_ids))
-            ids = np.insert(ids, places, prompt_ids * len(pieces))
+            places = (sizes.cumsum() - sizes + self._prompt_position).repeat(len(prompt_ids))
+            ids = np.insert(ids, places, prompt_ids * len(windows))
             is_text, sizes = np.insert(is_text, places, False), sizes + len(prompt_ids)
-        owners = np.arange(len(groups)).repeat(np.fromiter(map(len, groups), np.intp))
-        skipped = 0 if config.pools_prompt or not prompt_ids else self._lead + len(prompt_ids)
+        sentence_ids = np.arange(len(groups)).repeat(np.fromiter(map(len, groups), np.intp))
+        skipped = (
+            0 if config.pools_prompt or not prompt_ids else self._prompt_position + len(prompt_ids)
+        )
         weights = _pooling_weights(config.pooling, sizes, skipped)
-        return TokenWindows(ids, is_text, sizes, owners, config.pooling, weights)
+        return TokenWindows(ids, is_text, sizes, sentence_ids, config.pooling, weights)
 
     def _cased(self, text: str) -> str:
         return text.lower() if self.pooling.lowercase else text
 
     @abstractmethod
     def _start(
-        self, pieces: TokenWindows, sentences: int, keep_states: bool
+        self, windows: TokenWindows, sentences: int, keep_states: bool
     ) -> Callable[[], Encoding]:
-        """Run the model."""
+        """Start the model on these windows, and return a function that waits for the result."""
 
-    def _warn_of_coverage(self, sentences: Sequence[str]) -> None:
+    def _warn_if_out_of_vocabulary(self, sentences: Sequence[str]) -> None:
         if not self._has_warned and is_barely_covered(self.tokenizer, self.unknown_id, sentences):
             self._has_warned = True
             logger.warning(
@@ -184,9 +188,9 @@ class SentenceEncoder(ABC):
 
 
 def _pooling_weights(pooling: str, sizes: NDArray[np.intp], skipped: int) -> NDArray[np.float32]:
-    """[tokens]. The first `skipped` of each piece have none."""
+    """Each token's weight, [tokens]. The first `skipped` tokens of each window get 0."""
     places = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
-    # A piece that is all prompt keeps its last token.
+    # A window that holds only the prompt keeps its last token.
     last = sizes.repeat(sizes) - 1
     first = np.minimum(skipped, last)
     weights = {"cls": places == first, "lasttoken": places == last, "weightedmean": places + 1}

@@ -1,4 +1,4 @@
-"""Which engine runs an encoder. Each is imported only if it is chosen."""
+"""Choose the engine that runs a sentence encoder. Only the chosen one is imported."""
 
 import ctypes
 import logging
@@ -22,18 +22,19 @@ def open_encoder(
     batch_size: int | None = None,
     use_model_pooling: bool = False,
 ) -> SentenceEncoder:
-    """A Hugging Face model, by name or folder. `int8` runs on the CPU; the rest is torch's.
+    """Open a Hugging Face encoder by name or folder: in int8 on ONNX Runtime, or else in torch.
 
-    A new folder is prepared `use_model_pooling`. For a stored one, `require` sets the reading.
+    `use_model_pooling` takes the pooling and prompt from its sentence-transformers files, as a
+    newly prepared folder does. For stored data, `SentenceEncoder.require` restores them instead.
     """
     if precision not in ("auto", "int8", "fp32", "bf16"):
         raise InputError(f"precision must be auto, int8, fp32 or bf16, not '{precision}'")
-    # A folder is recorded by its whole path, so that it is found from anywhere.
+    # A folder is recorded by its absolute path, so that it is found from any directory.
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
-    # First, since a file that is fetched later would make an int8 conversion look stale.
-    reading = load_pooling_config(name) if use_model_pooling else PoolingConfig()
+    # This comes first: a file that was downloaded later would make the int8 cache look stale.
+    pooling = load_pooling_config(name) if use_model_pooling else PoolingConfig()
     encoder = _engine(name, cpu, precision, batch_size)
-    encoder.set_pooling(reading)
+    encoder.set_pooling(pooling)
     return encoder
 
 
@@ -53,13 +54,13 @@ def _engine(name: str, cpu: bool, precision: str, batch_size: int | None) -> Sen
 
 
 def precision_for(identity: Mapping[str, Any], asked: str, cpu: bool) -> str:
-    """On a CPU, `auto` is int8 for a model or folder that records it."""
+    """Resolve `auto` to int8 on a CPU, if the model or the prepared folder records int8."""
     is_int8 = asked == "auto" and identity.get("precision") == "int8"
     return "int8" if is_int8 and (cpu or not _has_gpu()) else asked
 
 
 def _has_gpu() -> bool:
-    """Only where NVIDIA's driver is installed is it worth importing torch to ask."""
+    """Importing torch is slow, so it is asked only where NVIDIA's driver is installed."""
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:

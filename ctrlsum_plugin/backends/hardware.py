@@ -16,15 +16,15 @@ logger = logging.getLogger(__name__)
 def pick_device(cpu: bool = False) -> torch.device:
     if cpu or not torch.cuda.is_available():
         return torch.device("cpu")
-    if fault := gpu_incompatibility():
-        _warn_once(f"{fault}, so the CPU is used; install a build of torch for that card")
-    return torch.device("cpu" if fault else "cuda")
+    if reason := gpu_incompatibility():
+        _warn_once(f"{reason}, so the CPU is used; install a build of torch for that card")
+    return torch.device("cpu" if reason else "cuda")
 
 
 def gpu_incompatibility() -> str:
-    """Why torch cannot run on the GPU that it calls available, or the empty string."""
+    """Say why torch cannot run on the GPU that it reports as available, or return ""."""
     with warnings.catch_warnings():
-        # torch says the same in twenty lines, and then goes on to fail at the first kernel.
+        # torch would warn of this in twenty lines, and then fail at the first kernel.
         warnings.simplefilter("ignore")
         card = torch.cuda.get_device_capability()
     builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
@@ -45,9 +45,9 @@ def _warn_once(note: str) -> None:
 
 @contextmanager
 def without_tf32() -> Iterator[None]:
-    """Unless told not to, cuDNN rounds the factors of fp32 products to 10 bits."""
+    """Turn off TF32, with which cuDNN rounds the inputs of fp32 products to 10 bits."""
     is_on = torch.backends.cudnn.rnn.fp32_precision == "tf32"  # type: ignore[attr-defined]
-    # The older switch is the one that keeps all of torch's others in step.
+    # Only the older flag also updates torch's other TF32 settings.
     if is_on:
         torch.backends.cudnn.allow_tf32 = False
     try:
@@ -58,7 +58,7 @@ def without_tf32() -> Iterator[None]:
 
 
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """The dtype for `fp32`, `bf16`, or `auto`: bf16 only where it is not emulated."""
+    """The dtype for `fp32`, `bf16` or `auto`, which is bf16 only where that is not emulated."""
     if precision == "auto":
         precision = "bf16" if has_bf16(device) else "fp32"
     return torch.bfloat16 if precision == "bf16" else torch.float32
@@ -71,7 +71,7 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def pack_frozen_weights(model: nn.Module) -> None:
-    """Lay out a CPU model's bf16 linear layers once, where torch would do so at every call."""
+    """Prepack a CPU model's bf16 linear layers once. torch would repack them at every call."""
     for layer in model.modules():
         if type(layer) is nn.Linear and _can_pack(layer.weight):
             weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach())

@@ -1,4 +1,4 @@
-"""Requests to the Hugging Face Hub, with each failure told in one line."""
+"""Requests to the Hugging Face Hub. Each failure is reported in one line."""
 
 import logging
 import re
@@ -18,16 +18,16 @@ _SHA256 = re.compile("[0-9a-f]{64}")
 
 
 def download_file(name: str, file: str, revision: str | None) -> Path | None:
-    """One of a model's files, in Hugging Face's cache. None if the model has no such file."""
+    """Download one of a model's files into Hugging Face's cache. Return None if it has none."""
     from huggingface_hub import hf_hub_download
 
     try:
         path = Path(request(name, lambda: hf_hub_download(name, file, revision=revision)))
     except InputError:
         raise
-    # The Hub's versions raise the errors of different HTTP libraries.
+    # Different versions of the client raise the errors of different HTTP libraries.
     except Exception as error:
-        # By its status, since a mirror may not send the Hub's own code for a missing file.
+        # The status is tested, since a mirror may not send the Hub's code for a missing file.
         if _status(error) == HTTPStatus.NOT_FOUND:
             return None
         raise _download_failed(name, list(_causes(error))[-1]) from error
@@ -41,7 +41,7 @@ def download_file(name: str, file: str, revision: str | None) -> Path | None:
 
 
 def request(name: str, call: Callable[[], Result]) -> Result:
-    """Make a call that downloads from the model `name`, and say so if access is refused."""
+    """Run `call`, which downloads from the model `name`. Retry it, or explain a refusal."""
     from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
@@ -58,7 +58,7 @@ def request(name: str, call: Callable[[], Result]) -> Result:
                 ) from error
             if any(isinstance(c, HFValidationError | RepositoryNotFoundError) for c in causes):
                 raise unknown_model(name) from error
-            # The client retries all else itself, but not a server's error on a file's content.
+            # The client retries other failures itself, but not a 5xx reply to a file's download.
             if not waits or _status(error, "GET") < HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise
         time.sleep(waits.pop(0))
@@ -78,14 +78,14 @@ def _download_failed(name: str, error: BaseException) -> InputError:
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """The client and transformers each wrap the error that tells what happened."""
+    """The chain of causes. The client and transformers each wrap the original error."""
     while error is not None:
         yield error
         error = error.__cause__
 
 
 def _status(error: BaseException, method: str = "") -> int:
-    """The HTTP status behind an error, or 0. With `method`, only that of such a request."""
+    """The HTTP status behind an error, or 0. With `method`, only such a request counts."""
     for cause in _causes(error):
         response = getattr(cause, "response", None)
         if response is not None and method in ("", response.request.method):

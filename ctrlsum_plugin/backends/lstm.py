@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from ctrlsum_plugin.backends.hardware import without_tf32
 
 # The longest sequence that cuDNN takes.
-_MOST_STEPS = 65_535
+_MAX_STEPS = 65_535
 
 
 class Lstm(nn.LSTM):
-    """Batch first. On a GPU it stays out of a bf16 autocast, and computes in fp32.
+    """A batch-first LSTM. On a GPU it ignores a bf16 autocast, and computes in fp32.
 
-    cuDNN's autocast takes fp16 whatever was asked for, and bf16 training has no loss scaling to
-    keep small gradients from vanishing there.
+    cuDNN's autocast uses fp16 whatever was asked for, and bf16 training has no loss scaling to keep
+    small gradients from underflowing there.
     """
 
     def __init__(self, inputs: int, hidden: int) -> None:
@@ -27,17 +27,17 @@ class Lstm(nn.LSTM):
             return super().forward(inputs, state)
         if _is_under_bf16_autocast(inputs):
             with torch.autocast(inputs.device.type, enabled=False):
-                return self._in_runs(inputs.float(), state and tuple(map(Tensor.float, state)))
-        # A backward pass must compute as its forward pass did, so training sets this for good.
+                return self._in_chunks(inputs.float(), state and tuple(map(Tensor.float, state)))
+        # The backward pass must match the forward pass, so training sets TF32 once, globally.
         with nullcontext() if torch.is_grad_enabled() else without_tf32():
-            return self._in_runs(inputs, state)
+            return self._in_chunks(inputs, state)
 
-    def _in_runs(self, inputs: Tensor, state: Any) -> Any:
-        if inputs.size(1) <= _MOST_STEPS:
+    def _in_chunks(self, inputs: Tensor, state: Any) -> Any:
+        if inputs.size(1) <= _MAX_STEPS:
             return super().forward(inputs, state)
         outputs = []
-        for run in inputs.split(_MOST_STEPS, dim=1):
-            output, state = super().forward(run.contiguous(), state)
+        for chunk in inputs.split(_MAX_STEPS, dim=1):
+            output, state = super().forward(chunk.contiguous(), state)
             outputs.append(output)
         return torch.cat(outputs, dim=1), state
 

@@ -1,4 +1,4 @@
-"""How an encoder is meant to read a sentence, by the files that sentence-transformers leaves."""
+"""An encoder's pooling and prompt, read from its sentence-transformers configuration."""
 
 import json
 import logging
@@ -15,7 +15,7 @@ from ctrlsum_plugin.core.errors import InputError, one_line
 
 logger = logging.getLogger(__name__)
 
-# Each way to pool, and the switch that older files have for it.
+# Each pooling mode, with the boolean key that older sentence-transformers files use for it.
 _POOLINGS = {
     "mean": "pooling_mode_mean_tokens",
     "cls": "pooling_mode_cls_token",
@@ -24,22 +24,25 @@ _POOLINGS = {
     "weightedmean": "pooling_mode_weightedmean_tokens",
     "mean_sqrt_len_tokens": "pooling_mode_mean_sqrt_len_tokens",
 }
-# Only their model cards say so: "query: " for features, and for sentences compared with sentences.
+# E5 models need this prompt for sentence features, but only their model cards say so.
 _E5, _E5_PROMPT = re.compile(r"(multilingual-)?e5-(small|base|large)(-v2)?"), "query: "
 
 
 @dataclass(frozen=True)
 class PoolingConfig:
-    """The defaults are for a model with no such files, and for folders that record no reading."""
+    """The defaults suit a model with no such files, and a stored folder that records none.
+
+    Manifests and checkpoints store these fields under the key `reading`.
+    """
 
     pooling: str = "mean"
     prompt: str = ""
     query_prompt: str = ""
-    """In its place, before a topic."""
+    """The prompt that the model has for queries."""
     pools_prompt: bool = True
     lowercase: bool = False
     window: int | None = None
-    """In tokens, where that is less than the model can take."""
+    """The longest input in tokens, if that is shorter than the model allows."""
 
     def __post_init__(self) -> None:
         if self.pooling not in _POOLINGS:
@@ -50,30 +53,30 @@ class PoolingConfig:
             raise ValueError(f"its max_seq_length is {self.window!r}")
 
     @classmethod
-    def from_manifest(cls, identity: Mapping[str, Any], place: Path) -> "PoolingConfig":
+    def from_manifest(cls, identity: Mapping[str, Any], path: Path) -> "PoolingConfig":
         try:
             return cls(**identity.get("reading", {}))
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{place}: its encoder's 'reading' is damaged ({error}); copy or make it again"
+                f"{path}: its encoder's 'reading' is damaged ({error}); copy or make it again"
             ) from error
 
     def to_manifest(self) -> dict[str, Any]:
-        """What an identity holds of it: only what differs from the defaults."""
-        plain = asdict(PoolingConfig())
-        stated = {key: value for key, value in asdict(self).items() if value != plain[key]}
-        return {"reading": stated} if stated else {}
+        """The entry for a manifest. It holds only the fields that differ from the defaults."""
+        defaults = asdict(PoolingConfig())
+        changed = {key: value for key, value in asdict(self).items() if value != defaults[key]}
+        return {"reading": changed} if changed else {}
 
     def comparable(self) -> dict[str, Any]:
-        """What two sets of vectors must share. A window only cuts the rare long sentence."""
+        """The fields on which two sets of vectors must agree. The window affects few sentences."""
         return replace(self, window=None).to_manifest().get("reading", {})
 
 
 def load_pooling_config(name: str) -> PoolingConfig:
     try:
-        return _reading(name, partial(_settings, name))
+        return _parse(name, partial(_read_json, name))
     except ConnectionError as error:
-        # With no weights either, loading them gives the error that matters.
+        # If the weights are missing too, loading them will report the error.
         if local_folder(name):
             logger.warning(
                 f"'{name}' is read with mean pooling and no prompt, since its own settings could "
@@ -87,21 +90,23 @@ def load_pooling_config(name: str) -> PoolingConfig:
         ) from error
 
 
-def _reading(name: str, settings: Callable[[str], Any]) -> PoolingConfig:
-    unstated = _E5_PROMPT if _E5.fullmatch(Path(name).name) else ""
-    modules = {item["type"].rpartition(".")[2]: item["path"] for item in settings("modules.json")}
+def _parse(name: str, read_json: Callable[[str], Any]) -> PoolingConfig:
+    e5_prompt = _E5_PROMPT if _E5.fullmatch(Path(name).name) else ""
+    modules = {item["type"].rpartition(".")[2]: item["path"] for item in read_json("modules.json")}
     if "Pooling" not in modules:
-        return PoolingConfig(prompt=unstated, query_prompt=unstated)
-    # The selectors see only directions, or learn the scale, so Normalize is left out unsaid.
+        return PoolingConfig(prompt=e5_prompt, query_prompt=e5_prompt)
+    # Normalize is skipped without a warning, since the selectors do not depend on the scale.
     if left_out := modules.keys() - {"Transformer", "Pooling", "Normalize"}:
         logger.warning(f"the vectors of '{name}' are taken before its {min(left_out)} layer")
-    pooling = settings(f"{modules['Pooling']}/config.json")
+    pooling = read_json(f"{modules['Pooling']}/config.json")
     modes = pooling.get("pooling_mode") or [
         mode for mode, on in _POOLINGS.items() if pooling.get(on)
     ]
-    model, usage = map(settings, ("sentence_bert_config.json", "config_sentence_transformers.json"))
+    model, usage = map(
+        read_json, ("sentence_bert_config.json", "config_sentence_transformers.json")
+    )
     prompts = usage.get("prompts") or {}
-    default = prompts.get(usage.get("default_prompt_name")) or unstated
+    default = prompts.get(usage.get("default_prompt_name")) or e5_prompt
     for_documents = filter(None, map(prompts.get, ("document", "passage", "corpus")))
     return PoolingConfig(
         pooling=modes if isinstance(modes, str) else " with ".join(modes) or "mean",
@@ -113,14 +118,14 @@ def _reading(name: str, settings: Callable[[str], Any]) -> PoolingConfig:
     )
 
 
-def _settings(name: str, file: str) -> Any:
-    """One of a model's JSON files; empty if it has none."""
-    path = Path(name, file) if Path(name).is_dir() else _fetched(name, file)
+def _read_json(name: str, file: str) -> Any:
+    """One of a model's JSON files, or an empty dict if it has no such file."""
+    path = Path(name, file) if Path(name).is_dir() else _cached_or_downloaded(name, file)
     return json.loads(path.read_bytes()) if path and path.is_file() else {}
 
 
-def _fetched(name: str, file: str) -> Path | None:
-    """The Hub's cache also remembers that a file does not exist, so each is asked for once."""
+def _cached_or_downloaded(name: str, file: str) -> Path | None:
+    """The Hub's cache also records missing files, so each file is requested at most once."""
     from huggingface_hub import try_to_load_from_cache
 
     folder = local_folder(name)

@@ -1,4 +1,4 @@
-"""Where a Hugging Face model's files are. If they are on this machine, no request is made."""
+"""Find or download a Hugging Face model's files. Files that are on disk cost no request."""
 
 import json
 import sys
@@ -19,7 +19,8 @@ REVISIONS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
 }
-"""Every model that we name. Any other is taken as it is when it is first downloaded."""
+"""The pinned commit of each model that we name. Any other model is used at the revision that was
+first downloaded."""
 
 _CONFIG, _TOKENIZER = "config.json", "tokenizer.json"
 _WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
@@ -27,9 +28,9 @@ _OPTIONAL = ("generation_config.json", "tokenizer_config.json", _SHARDS)
 
 
 def local_folder(name: str, revision: str = "") -> Path | None:
-    """The folder `name`, or the Hub's model of that name if it has been downloaded.
+    """The folder `name`, or the cached snapshot of the Hub's model of that name, if any.
 
-    The Hub's own look-up takes as long to import as a summary takes to make.
+    The cache is read directly, because importing the Hub's own look-up takes as long as a summary.
     """
     if Path(name).is_dir():
         return Path(name)
@@ -43,9 +44,9 @@ def local_folder(name: str, revision: str = "") -> Path | None:
 
 
 def fetch(name: str, revision: str = "", weights: bool = True) -> Path:
-    """The folder of a backbone. Only what it lacks is downloaded, so a whole one costs no request.
+    """Return a model's folder, after downloading any files that it lacks.
 
-    Without `weights`, that is its settings and its tokenizer.
+    With `weights=False`, only the configuration and the tokenizer are needed.
     """
     if Path(name).is_dir():
         return Path(name)
@@ -58,7 +59,7 @@ def fetch(name: str, revision: str = "", weights: bool = True) -> Path:
     if (config := download_file(name, _CONFIG, commit)) is None:
         raise unknown_model(name)
     folder = config.parent
-    # The optional files come first, so that a folder which has the required ones has all.
+    # The optional files are fetched first, so a folder with all the required ones is complete.
     for file in _OPTIONAL:
         download_file(name, file, folder.name)
     if weights:

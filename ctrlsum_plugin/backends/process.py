@@ -1,4 +1,4 @@
-"""The cores that the process has, and its settings, which only our own commands may change."""
+"""CPU cores and process-wide settings. Only our commands change these; the library never does."""
 
 import ctypes
 import math
@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-# A quota of CPU time and its period, in versions 2 and 1 of Linux's control groups.
+# The files that hold a CPU quota and its period, in cgroups v2 and v1.
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 
@@ -30,7 +30,7 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 def reuse_freed_memory() -> None:
-    """Have glibc keep freed blocks.
+    """Make glibc keep freed memory for reuse.
 
     By default it returns each large tensor to the kernel, and faulting those pages in again can
     take as long as the arithmetic of a training step on a CPU.
@@ -42,6 +42,6 @@ def reuse_freed_memory() -> None:
 
 
 def switch_threads_promptly() -> None:
-    """An int8 thread needs Python's lock for a moment between sentences. By default it would
-    wait 5 ms for it, which is as long as a sentence takes."""
+    """An encoding thread needs the GIL for a moment between sentences. By default it would wait 5
+    ms for it, which is as long as encoding a sentence takes."""
     sys.setswitchinterval(1e-4)

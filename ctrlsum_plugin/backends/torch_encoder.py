@@ -37,14 +37,14 @@ class TorchEncoder(SentenceEncoder):
     ) -> None:
         device = pick_device(cpu)
         dtype = pick_dtype(precision, device)
-        self._tokenizer, self._whole, self.model = _load(name, dtype)
+        self._tokenizer, self._full_model, self.model = _load(name, dtype)
         self._batch_size = batch_size
         tokenizer = deepcopy(self._tokenizer.backend_tokenizer)
-        tokenizer.enable_truncation(_window(self._tokenizer, self.model.config))
+        tokenizer.enable_truncation(_max_length(self._tokenizer, self.model.config))
         tokenizer.no_padding()
         super().__init__(
             name=name,
-            dimension=_state_size(name, self.model),
+            dimension=_hidden_size(name, self.model),
             fingerprint=_fingerprint(self.model),
             precision="bf16" if dtype == torch.bfloat16 else "fp32",
             device=device.type,
@@ -54,42 +54,44 @@ class TorchEncoder(SentenceEncoder):
         pack_frozen_weights(self.model.to(device).eval())
 
     def save(self, folder: Path) -> None:
-        """Under the whole model's names, which are those that load; but without a decoder."""
-        used = _used_names(self._whole, self.model)
-        weights = {key: value for key, value in self._whole.state_dict().items() if key in used}
-        self._whole.save_pretrained(folder, state_dict=weights)
+        """Save the weights under the full model's names, so that they load, but with no decoder."""
+        used = _used_names(self._full_model, self.model)
+        weights = {
+            key: value for key, value in self._full_model.state_dict().items() if key in used
+        }
+        self._full_model.save_pretrained(folder, state_dict=weights)
         self._tokenizer.save_pretrained(folder)
 
     def _start(
-        self, pieces: TokenWindows, sentences: int, keep_states: bool
+        self, windows: TokenWindows, sentences: int, keep_states: bool
     ) -> Callable[[], Encoding]:
-        return partial(self._run, pieces, sentences, keep_states)
+        return partial(self._run, windows, sentences, keep_states)
 
-    def _run(self, pieces: TokenWindows, sentences: int, keep_states: bool) -> Encoding:
-        pooled, states = self._on_device(pieces, keep_states)
-        return pieces.encoding(pooled.cpu().numpy(), sentences, states)
+    def _run(self, windows: TokenWindows, sentences: int, keep_states: bool) -> Encoding:
+        pooled, states = self._on_device(windows, keep_states)
+        return windows.encoding(pooled.cpu().numpy(), sentences, states)
 
     @torch.inference_mode()
-    def _on_device(self, pieces: TokenWindows, keep_states: bool) -> tuple[Tensor, Tensor | None]:
-        """[pieces, D] and [text tokens, D]. Nothing is read back, so the host runs ahead."""
-        sizes, texts = pieces.sizes, int(pieces.is_text.sum())
+    def _on_device(self, windows: TokenWindows, keep_states: bool) -> tuple[Tensor, Tensor | None]:
+        """Return [windows, D] and [text tokens, D]. Nothing here waits for the device."""
+        sizes, texts = windows.sizes, int(windows.is_text.sum())
         starts = sizes.cumsum() - sizes
         pooled = torch.zeros(len(sizes), self.dimension, device=self.device)
         # Padding and special tokens write to a spare last row.
-        rows = np.where(pieces.is_text, pieces.is_text.cumsum() - 1, texts)
+        rows = np.where(windows.is_text, windows.is_text.cumsum() - 1, texts)
         states = pooled.new_empty(texts + 1, self.dimension) if keep_states else None
-        for batch in _by_length(pieces, _BATCH_TOKENS[self.device], self._batch_size):
+        for batch in _batches_by_length(windows, _BATCH_TOKENS[self.device], self._batch_size):
             steps = np.arange(sizes[batch[0]])
             present = steps < sizes[batch, None]
             tokens = np.where(present, starts[batch, None] + steps, 0)
             hidden = self.model(
-                input_ids=self._tensor(pieces.ids[tokens]),
+                input_ids=self._tensor(windows.ids[tokens]),
                 attention_mask=None if present.all() else self._tensor(present.astype(np.int64)),
             ).last_hidden_state.float()
-            weights = self._tensor(pieces.weights[tokens] * present)[..., None]
+            weights = self._tensor(windows.weights[tokens] * present)[..., None]
             pooled[self._tensor(batch)] = (
                 hidden.masked_fill(weights == 0, -torch.inf).amax(dim=1)
-                if pieces.pooling == "max"
+                if windows.pooling == "max"
                 else (hidden * weights).sum(dim=1)
             )
             if states is not None:
@@ -101,16 +103,18 @@ class TorchEncoder(SentenceEncoder):
         return torch.from_numpy(array).to(self.device, non_blocking=True)
 
 
-def _by_length(pieces: TokenWindows, batch_tokens: int, most: int | None) -> Iterator[np.ndarray]:
-    """Batches of pieces, longest first, so that little of a batch is padding."""
-    order = pieces.longest_first()
+def _batches_by_length(
+    windows: TokenWindows, batch_tokens: int, max_size: int | None
+) -> Iterator[np.ndarray]:
+    """Batch the windows, longest first, so that little of a batch is padding."""
+    order = windows.longest_first()
     while len(order):
-        count = most or max(1, batch_tokens // pieces.sizes[order[0]])
+        count = max_size or max(1, batch_tokens // windows.sizes[order[0]])
         yield order[:count]
         order = order[count:]
 
 
-def _window(tokenizer: Any, config: Any) -> int:
+def _max_length(tokenizer: Any, config: Any) -> int:
     # T5 has no limit on positions, and XLNet says so with -1.
     positions = getattr(config, "max_position_embeddings", -1)
     positions = positions if positions > 0 else _DEFAULT_WINDOW
@@ -119,8 +123,9 @@ def _window(tokenizer: Any, config: Any) -> int:
 
 
 @torch.inference_mode()
-def _state_size(name: str, model: Any) -> int:
-    """By a trial, which also finds a model that is no encoder of text."""
+def _hidden_size(name: str, model: Any) -> int:
+    """Find the hidden size by a forward pass, which also rejects a model that is no text
+    encoder."""
     ids = torch.ones(1, 2, dtype=torch.long)
     try:
         return model(input_ids=ids, attention_mask=ids).last_hidden_state.size(2)
@@ -132,7 +137,7 @@ def _state_size(name: str, model: Any) -> int:
 
 
 def _fingerprint(model: torch.nn.Module) -> str:
-    """Tells encoders apart by their weights, whatever their name, folder or precision."""
+    """Identify an encoder by its weights, whatever its name, folder or precision."""
     # The pooler is unused, and random in a checkpoint that lacks one.
     weights = [value for name, value in model.named_parameters() if "pooler" not in name]
     sample = torch.cat([value.detach().flatten()[-64:] for value in weights])
@@ -142,7 +147,7 @@ def _fingerprint(model: torch.nn.Module) -> str:
 
 
 def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any, Any]:
-    """The tokenizer, the model, and the part of it that encodes."""
+    """Return the tokenizer, the full model, and its encoder part."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -150,7 +155,7 @@ def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any, Any]:
             return _from_pretrained(name, dtype)
         # Given a name, transformers asks the Hub even for what is cached; given a folder, never.
         if folder := local_folder(name):
-            # A download that was cut short goes on.
+            # If the cached copy is incomplete, the download below completes it.
             with suppress(OSError, ValueError):
                 return _from_pretrained(str(folder), dtype)
         return request(name, lambda: _from_pretrained(name, dtype, REVISIONS.get(name)))
@@ -168,27 +173,29 @@ def _from_pretrained(
     name: str, dtype: torch.dtype, revision: str | None = None
 ) -> tuple[Any, Any, Any]:
     options = {"revision": revision, "trust_remote_code": False}
-    whole, report = transformers.AutoModel.from_pretrained(
+    full_model, report = transformers.AutoModel.from_pretrained(
         name,
         dtype=dtype,
-        # Fused attention pays on long inputs of one shape; sentences are short, and vary. And the
-        # config's own choice of these two could name a kernel, to be fetched and run.
+        # Fused attention helps only long inputs of one shape, and sentences are short and vary.
+        # Also, the model's config could name a kernel here, which would be downloaded and run.
         attn_implementation="eager",
         experts_implementation="eager",
         output_loading_info=True,
         ignore_mismatched_sizes=True,
         **options,
     )
-    # A T5 that was saved as an encoder alone denies having two parts.
-    model = whole.get_encoder() if hasattr(whole, "decoder") else whole
-    if whole.config.model_type == "xlnet":
-        # It makes its attention's weights in fp32, whatever was asked for.
+    # `is_encoder_decoder` cannot be used: it is false for a T5 that was saved as an encoder.
+    model = full_model.get_encoder() if hasattr(full_model, "decoder") else full_model
+    if full_model.config.model_type == "xlnet":
+        # XLNet creates its attention weights in fp32, whatever dtype was requested.
         model.to(dtype)
-    made_up = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
-    if lacking := [key for key in made_up & _used_names(whole, model) if "pooler" not in key]:
+    uninitialized = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+    if lacking := [
+        key for key in uninitialized & _used_names(full_model, model) if "pooler" not in key
+    ]:
         raise InputError(
-            f"the encoder '{name}' lacks {len(lacking)} weights of a {type(whole).__name__}, such "
-            f"as {min(lacking)}, which would be random; copy it again, or choose another"
+            f"the encoder '{name}' lacks {len(lacking)} weights of a {type(full_model).__name__}, "
+            f"such as {min(lacking)}, which would be random; copy it again, or choose another"
         )
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     if not tokenizer.is_fast:
@@ -196,9 +203,11 @@ def _from_pretrained(
     # Given a folder with no tokenizer, transformers makes one that reads every word as unknown.
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(f"the encoder '{name}' has no vocabulary; add its tokenizer's files")
-    return tokenizer, whole, model
+    return tokenizer, full_model, model
 
 
-def _used_names(whole: Any, part: Any) -> set[str]:
+def _used_names(full_model: Any, part: Any) -> set[str]:
     used = set(map(id, part.state_dict(keep_vars=True).values()))
-    return {key for key, value in whole.state_dict(keep_vars=True).items() if id(value) in used}
+    return {
+        key for key, value in full_model.state_dict(keep_vars=True).items() if id(value) in used
+    }

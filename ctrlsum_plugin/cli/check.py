@@ -15,7 +15,7 @@ from ctrlsum_plugin.core.terminal import printable
 if TYPE_CHECKING:
     from ctrlsum_plugin.evaluation.inputs.outputs import Output
 
-# Bad input exits with 1, and a wrong flag with 2.
+# Status 1 is taken by bad input, and 2 by a wrong flag.
 _WEAK_STATUS = 3
 
 
@@ -24,8 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "outputs",
         type=Path,
         metavar="OUTPUTS",
-        help="a summary in plain text or Markdown, or - for standard input; or a line or a row "
-        "for each source, with its id and a summary, a headline or both",
+        help="a summary in plain text or Markdown, or - for standard input; or JSON Lines or a "
+        "table with each source's id and a summary, a headline or both",
     )
     parser.add_argument(
         "--sources",

@@ -18,9 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="OUTPUTS",
         help="an outputs file or a fairseq-generate log; NAME=PATH[,PATH...] names a system "
-        "and joins files of different fields. Each is tested against the first",
+        "and joins files of different fields. Significance is tested against the first system",
     )
-    parser.add_argument("--references", type=Path, metavar="FILE", help="a corpus")
+    parser.add_argument(
+        "--references", type=Path, metavar="FILE", help="a corpus with the references"
+    )
     add_columns(parser)
     add_encoding(parser)
     parser.add_argument(
@@ -29,9 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="a prepared folder: needed for logs and adherence, and stands in for --references",
     )
-    parser.add_argument("--split", help="of --data (default: the one a log names, else test)")
     parser.add_argument(
-        "--field", choices=OUTPUT_FIELDS, help="what the logs hold (default: told by the T- lines)"
+        "--split", help="the split of --data (default: the one that a log names, else test)"
+    )
+    parser.add_argument(
+        "--field",
+        choices=OUTPUT_FIELDS,
+        help="the output that the logs hold (default: inferred from their T- lines)",
     )
     parser.add_argument("--format", choices=("text", "json", "html"), default="text")
     slow = [name for name, listed in METRICS.items() if listed.is_slow and not listed.needs_model]
@@ -56,10 +62,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the corpus that trains the separate classifier (default: the train split of --data)",
     )
     for name, meaning in (
-        ("sentences", "how many a selector was asked for, for adherence"),
-        ("samples", "of approximate randomization"),
-        ("resamples", "of the bootstrap"),
-        ("seed", "of both"),
+        ("sentences", "the summary length that a selector was asked for, used for adherence"),
+        ("samples", "trials of the approximate randomization test"),
+        ("resamples", "bootstrap resamples for confidence intervals"),
+        ("seed", "random seed of the test and the bootstrap"),
     ):
         parser.add_argument(
             f"--{name}",

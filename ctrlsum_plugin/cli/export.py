@@ -18,44 +18,65 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--with-encoder",
         action="store_true",
-        help="copy in a selector's encoder from the Hub too, for use with no network",
+        help="also copy a selector's encoder from the Hub into the folder, for offline use",
     )
     parser.add_argument(
-        "--fp16-adapters", action="store_true", help="store a backbone's adapters in half the bytes"
+        "--fp16-adapters", action="store_true", help="store LoRA adapters in float16"
     )
-    search = parser.add_argument_group("a multi-task model's search (default: that of validation)")
+    search = parser.add_argument_group("search settings of a multi-task model")
     search.add_argument(
         "--beam",
         default="",
-        help="for all outputs, or as headline=8,summary=4 (default: 1, or 5 where the style "
-        "chooses among candidates)",
+        help="beam size for all outputs, or for each as headline=8,summary=4 (default: 1, or 5 "
+        "with --consistent, --headline-words or --brief-words)",
     )
-    search.add_argument("--lenpen", type=float, default=1.0)
+    search.add_argument("--lenpen", type=float, default=1.0, help="length penalty (default: 1)")
     search.add_argument(
-        "--no-repeat-ngram-size", type=_size, metavar="N", help="0 allows repeats (default: 3)"
+        "--no-repeat-ngram-size",
+        type=_ngram_size,
+        metavar="N",
+        help="0 allows repeats (default: 3)",
     )
-    search.add_argument("--min-len", default="", help="for each output, as headline=12,summary=20")
     search.add_argument(
-        "--max-len-b", default="", help="for each output (default: its limit in training)"
+        "--min-len", default="", help="the fewest tokens of each output, as headline=12,summary=20"
+    )
+    search.add_argument(
+        "--max-len-b",
+        default="",
+        help="the most tokens of each output (default: its limit in training)",
     )
     search.add_argument(
         "--hierarchical-search",
         action="store_true",
-        help="search for all outputs together, so that they tell one story",
+        help="search for all outputs jointly, so that they agree",
     )
-    style = parser.add_argument_group("its style: what `ctrlsum summarize` does with it, unasked")
-    style.add_argument(
+    defaults = parser.add_argument_group("defaults that a multi-task model's folder stores")
+    defaults.add_argument(
         "--brief-words",
         type=positive_int,
         default=0,
         metavar="N",
-        help="it reads N words that the bundled selector picks (default: the opening)",
+        help="read N words that the bundled selector picks (default: the document's opening)",
     )
-    style.add_argument("--headline-words", type=positive_int, default=0, metavar="N")
-    style.add_argument("--consistent", action="store_true", help="choose the outputs together")
-    style.add_argument("--language", metavar="CODE", help="the only one that it writes")
-    style.add_argument(
-        "--conversation", action="store_true", help="its briefs are turns under speakers' names"
+    defaults.add_argument(
+        "--headline-words",
+        type=positive_int,
+        default=0,
+        metavar="N",
+        help="target length of the headline",
+    )
+    defaults.add_argument(
+        "--consistent",
+        action="store_true",
+        help="choose the outputs together, and check them against the text",
+    )
+    defaults.add_argument(
+        "--language", metavar="CODE", help="the only language that the model writes"
+    )
+    defaults.add_argument(
+        "--conversation",
+        action="store_true",
+        help="read a conversation as turns under the speakers' names",
     )
 
 
@@ -71,18 +92,18 @@ def run(args: argparse.Namespace) -> None:
     if args.conversation and not args.brief_words:
         raise InputError("--conversation needs --brief-words; give that too")
     language = language_code(args.language)
-    style = InferenceDefaults(
+    defaults = InferenceDefaults(
         args.brief_words, args.headline_words, args.consistent, language, args.conversation
     )
     checkpoint = read_checkpoint(args.checkpoint)
     with new_folder(args.folder, MODEL, overwrite=args.overwrite) as folder:
         search_for = partial(_search, args)
-        export(checkpoint, folder, search_for, args.with_encoder, style, args.fp16_adapters)
+        export(checkpoint, folder, search_for, args.with_encoder, defaults, args.fp16_adapters)
     command = "check" if checkpoint.task == "claim_checking" else "summarize"
     print(f"Wrote {args.folder}. Use it with `ctrlsum {command} --model`.")
 
 
-def _size(text: str) -> int:
+def _ngram_size(text: str) -> int:
     return 0 if text == "0" else positive_int(text)
 
 
@@ -95,6 +116,6 @@ def _search(args: argparse.Namespace, output: str, limit: int | None) -> SearchC
         "no_repeat_ngram_size": args.no_repeat_ngram_size,
     }
     given = {name: int(number) for name, number in numbers.items() if number is not None}
-    chooses = bool(args.consistent or args.headline_words or args.brief_words)
+    reranks = bool(args.consistent or args.headline_words or args.brief_words)
     shared = {"lenpen": args.lenpen, "hierarchical": args.hierarchical_search}
-    return default_search(limit, given | shared, needs_beam=chooses)
+    return default_search(limit, given | shared, needs_beam=reranks)

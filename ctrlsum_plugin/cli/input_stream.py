@@ -1,4 +1,5 @@
-"""The documents of several files or of a pipe, where none must hold up the others' results."""
+"""Stream the documents of files or a pipe, so that no bad or late one delays the others'
+results."""
 
 import logging
 import os
@@ -23,19 +24,20 @@ from ctrlsum_plugin.readers.formats.csv import starts_as_table
 
 logger = logging.getLogger(__name__)
 
-# A first record that is cut short must not hold up the others.
+# This also matches a truncated first record, which must not delay the others.
 _JSON_LINE = re.compile(r'\s*\{ *(".*|.*\}\s*)\n')
-# The first block tells the encoding, so a writer that is merely slow gets longer to fill it.
+# The encoding is detected from the first block, so a slow producer gets longer to fill that one.
 _FIRST_BLOCK_SECONDS, _PAUSE_SECONDS = 0.25, 0.002
 _READ_AHEAD = 8
 
 
 class InputStream:
-    """Models read ahead, so an error raised in the stream would lose the results that wait."""
+    """Defers an input error to `finish`. Models read ahead, so raising it at once would lose the
+    results that are pending."""
 
     def __init__(self, corpora: Iterable[CorpusFile], keep_going: bool) -> None:
         self._corpora, self._keep_going = list(corpora), keep_going
-        self._passed_over = False
+        self._has_skipped = False
         self._fatal: InputError | None = None
         self.is_live = False
         """Whether a pipe has sent a record and stayed open."""
@@ -52,8 +54,11 @@ class InputStream:
             self._fatal = error
 
     def bursts(self) -> Iterator[Iterator[Document]]:
-        """The same documents, cut wherever a pipe pauses. Its writer may be waiting for an answer,
-        so standard output is flushed there. Write each burst's results before taking the next."""
+        """The documents, grouped into bursts that end wherever a pipe pauses.
+
+        The producer may be waiting for an answer, so standard output is flushed after each burst.
+        Write a burst's results before taking the next one.
+        """
         has_pipe = any(_is_pipe(corpus.path) for corpus in self._corpora)
         for is_burst, run in groupby(self._with_pauses() if has_pipe else self, bool):
             if is_burst:
@@ -65,16 +70,16 @@ class InputStream:
         """Fail if any input was bad. Call it once the results are written."""
         if self._fatal:
             raise self._fatal
-        if self._passed_over:
-            # Each has had its line.
+        if self._has_skipped:
+            # Each error has already been logged.
             sys.exit(1)
 
     def _report(self, error: InputError) -> None:
-        self._passed_over = True
+        self._has_skipped = True
         logger.error(f"error: {one_line(error)}")
 
     def _with_pauses(self) -> Iterator[Document | None]:
-        """The readers wait for input deep in their loops, so they run in a thread of their own."""
+        """The readers block on input deep inside their loops, so they run in a separate thread."""
         found: Queue[Document | BaseException | None] = Queue(_READ_AHEAD)
         self._corpora = [
             replace(each, blocks=self._blocks(each, found)) if _is_pipe(each.path) else each
@@ -93,25 +98,31 @@ class InputStream:
         while not isinstance(item := found.get(), StopIteration):
             if isinstance(item, BaseException):
                 raise item
-            # What came while the model was busy makes one burst.
+            # Everything that arrived while the model was busy forms one burst.
             if item or found.empty():
                 yield item
 
     def _blocks(self, corpus: CorpusFile, found: Queue) -> Iterator[bytes]:
-        """Full blocks, as of a file, until a pipe of records pauses. None then marks each pause."""
+        """Yield full blocks, as from a file, until a pipe of records pauses.
+
+        From then on, yield the complete lines at each pause, and mark it with None in `found`.
+        """
         block, has_records, first_due = bytearray(), False, 0.0
         with nullcontext(sys.stdin) if str(corpus.path) == "-" else corpus.path.open("rb") as pipe:
-            # Not through Python's buffer, whose lock this thread would hold as the process ends.
+            # Python's buffer is bypassed, because this thread would hold its lock at exit.
             while piece := os.read(pipe.fileno(), BLOCK_BYTES - len(block)):
                 block += piece
                 first_due = first_due or monotonic() + _FIRST_BLOCK_SECONDS
                 wait = max(first_due - monotonic(), _PAUSE_SECONDS)
                 has_paused = not select([pipe], [], [], wait)[0]
                 is_full = len(block) == BLOCK_BYTES
-                has_records = has_records or ((has_paused or is_full) and _opens(block, corpus))
+                has_records = has_records or (
+                    (has_paused or is_full) and _starts_records(block, corpus)
+                )
                 self.is_live |= has_paused and has_records
                 if is_full or (has_paused and has_records):
-                    # Half a character would have a short first block taken for another encoding.
+                    # Cut at a line end: half a character could mislead the detection of the
+                    # encoding.
                     end = len(block) if is_full else block.rfind(b"\n") + 1
                     yield bytes(block[:end])
                     block, first_due = block[end:], monotonic()
@@ -120,7 +131,7 @@ class InputStream:
         yield bytes(block)
 
 
-def _opens(block: bytearray, corpus: CorpusFile) -> bool:
+def _starts_records(block: bytearray, corpus: CorpusFile) -> bool:
     """Whether this is the start of JSON Lines or of a table."""
     lines = block[: block.rfind(b"\n") + 1].decode("utf-8-sig", "replace")
     return bool(_JSON_LINE.match(lines)) or starts_as_table(
@@ -129,7 +140,8 @@ def _opens(block: bytearray, corpus: CorpusFile) -> bool:
 
 
 def _is_pipe(path: Path) -> bool:
-    """Some programs give their children a socket. Windows cannot tell when either pauses."""
+    """A socket counts, since some programs give their children one. Windows has no `select` on
+    pipes."""
     try:
         mode = os.fstat(sys.stdin.fileno()).st_mode if str(path) == "-" else path.stat().st_mode
     except (OSError, AttributeError):

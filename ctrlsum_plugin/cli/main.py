@@ -31,7 +31,7 @@ _COMMANDS = (
 )
 
 
-class _Notes(logging.Formatter):
+class _LogFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable(f"ctrlsum: {super().format(record)}")
 
@@ -41,10 +41,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         argv = import_plugin(argv)
         args = _parser().parse_args(argv)
         handler = logging.StreamHandler()
-        handler.setFormatter(_Notes())
+        handler.setFormatter(_LogFormatter())
         logging.basicConfig(handlers=[handler])
         if isinstance(sys.stdout, io.TextIOWrapper):
-            # Results are UTF-8 whatever the locale, as the pages among them declare.
+            # Output is UTF-8 whatever the locale, which is also what our HTML pages declare.
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         args.run(args)
 

@@ -12,7 +12,7 @@ from ctrlsum_plugin.text.language import language_code
 
 
 class Parser(argparse.ArgumentParser):
-    """Answers a wrong flag with one line."""
+    """Reports a wrong flag in one line."""
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
@@ -41,9 +41,9 @@ def add_hardware(parser: argparse.ArgumentParser) -> None:
         "--precision",
         choices=("auto", "int8", "fp32", "bf16"),
         default="auto",
-        help="of the sentence encoder or a writer's backbone; auto takes int8 on a CPU for a "
-        "backbone, the bundled selector and any trained on int8, and otherwise bf16 where the "
-        "hardware has it",
+        help="precision of the sentence encoder or a writer's backbone. On a CPU, auto is int8 for "
+        "a backbone, for the bundled selector and for a selector trained on int8 vectors; "
+        "otherwise it is bf16 where the hardware supports it",
     )
 
 
@@ -51,7 +51,7 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--columns",
         metavar="FIELD=COLUMN,...",
-        help="your names for our fields, such as text=article,summary=highlights "
+        help="the column that holds each field, such as text=article,summary=highlights "
         f"(fields: {', '.join(main_fields())})",
     )
 
@@ -69,7 +69,7 @@ def add_language(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--language",
         metavar="CODE",
-        help="split sentences by this language's rules, such as de (default: each document's own)",
+        help="language for sentence splitting, such as de (default: each document's own)",
     )
 
 

@@ -16,15 +16,21 @@ logger = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="a folder from `ctrlsum prepare extractive`")
     parser.add_argument("--autoencoder", type=Path, required=True, metavar="CHECKPOINT")
-    parser.add_argument("--clusters", type=positive_int, default=5, help="default: %(default)s")
-    parser.add_argument("--seed", type=positive_int, default=1, help="of k-means and its test")
+    parser.add_argument(
+        "--clusters", type=positive_int, default=5, help="k of k-means (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--seed",
+        type=positive_int,
+        default=1,
+        help="random seed of k-means and of its significance test",
+    )
     parser.add_argument(
         "--assignment",
         choices=("lift", "paper"),
         default="lift",
-        help="lift: a cluster takes the sub-aspect that it has most above the base rate, and "
-        "clusters that do not beat chance are refused. paper: it takes its commonest, unchecked "
-        "(default: %(default)s)",
+        help="how a cluster gets its sub-aspect. lift: the one most above its base rate, if the "
+        "clusters beat chance. paper: the most frequent one, with no test (default: %(default)s)",
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
 

@@ -24,10 +24,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--host",
         default="127.0.0.1",
-        help="any but a loopback address needs a token: CTRLSUM_TOKEN, or else one that is made "
-        "and printed (default: 127.0.0.1)",
+        help="the address to listen on. Any but a loopback address needs a token, which is read "
+        "from CTRLSUM_TOKEN, or else generated and printed (default: 127.0.0.1)",
     )
-    add("--port", type=int, default=8000, help="0 takes any that is free (default: 8000)")
+    add("--port", type=int, default=8000, help="0 picks a free port (default: 8000)")
     add(
         "--model",
         action="append",
@@ -62,13 +62,13 @@ def run(args: argparse.Namespace) -> None:
     given = os.environ.get("CTRLSUM_TOKEN", "")
     token = token_for(host, given)
     app = create_app(models, Pool(ModelSpec(None)), token, args.max_upload * 10**6)
-    # Its warnings quote a damaged upload. The access log is off too, as an address can hold text.
+    # Its warnings quote a damaged upload. The access log is off too, since a URL can hold text.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
-    # Each reply needs the interpreter a few times, and would wait 5 ms for each busy reader.
+    # Each reply needs the GIL a few times, and would wait 5 ms for it behind a busy thread.
     sys.setswitchinterval(1e-3)
     server = uvicorn.Server(config)
-    # uvicorn finishes its work in hand and then raises the signal again, for this to end quietly.
+    # uvicorn finishes pending requests and raises the signal again. This handler then ends quietly.
     signal.signal(signal.SIGTERM, server.handle_exit)
     try:
         for name in args.model or names[:1]:
@@ -102,6 +102,6 @@ def _listener(host: str, port: int) -> socket.socket:
         raise InputError(
             f"cannot listen on {host}:{port} ({cause}); choose another --host or --port"
         ) from error
-    # Or each reply on a connection that is kept open would wait 40 ms.
+    # Otherwise each reply on a keep-alive connection would wait 40 ms (Nagle's algorithm).
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

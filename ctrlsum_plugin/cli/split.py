@@ -35,7 +35,7 @@ def add_shares(parser: argparse.ArgumentParser) -> None:
             metavar="SHARE",
             help=f"the fraction of the documents for {split}.jsonl (default: %(default)s)",
         )
-    parser.add_argument("--seed", type=int, default=1, help="of the draw (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=1, help="random seed (default: %(default)s)")
 
 
 def run(args: argparse.Namespace) -> None:

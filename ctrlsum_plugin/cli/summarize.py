@@ -41,10 +41,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     length = parser.add_mutually_exclusive_group()
     length.add_argument(
-        "--sentences", type=positive_int, metavar="N", help="a selector's default: 3"
+        "--sentences",
+        type=positive_int,
+        metavar="N",
+        help="sentences in a summary (a selector's default: 3)",
     )
-    length.add_argument("--words", type=positive_int, metavar="N", help="at most this many")
-    length.add_argument("--ratio", type=float, metavar="R", help="this share of the words, as 0.1")
+    length.add_argument(
+        "--words", type=positive_int, metavar="N", help="the most words in a summary"
+    )
+    length.add_argument(
+        "--ratio", type=float, metavar="R", help="length as a fraction of the words, such as 0.1"
+    )
     parser.add_argument(
         "--per-section", action="store_true", help="a summary of that length under each heading"
     )
@@ -64,28 +71,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-enforce",
         action="store_true",
-        help="take the model's picks even if they miss the code",
+        help="keep the model's picks even if they do not meet --control",
     )
     parser.add_argument(
         "--keep-going",
         action="store_true",
         help="report each bad file or record and go on; the exit status is then 1",
     )
-    parser.add_argument("--format", choices=("text", "jsonl", "html"), default="text")
+    parser.add_argument(
+        "--format", choices=("text", "jsonl", "html"), default="text", help="default: text"
+    )
     parser.add_argument(
         "--model",
         help="`writer`, for a category, a headline and a written summary; or a folder from "
-        "`ctrlsum export` (default: our selector)",
+        "`ctrlsum export` (default: the bundled selector)",
     )
     parser.add_argument(
-        "--encoder", help="a folder with the model's encoder, if there is no network"
+        "--encoder", help="a local copy of the model's sentence encoder, for offline use"
     )
     add_hardware(parser)
     writing = parser.add_argument_group("for a model that writes")
     writing.add_argument(
-        "--headline-words", type=positive_int, metavar="N", help="about this many (the writer: 10)"
+        "--headline-words",
+        type=positive_int,
+        metavar="N",
+        help="target length of the headline (the bundled writer's default: 10)",
     )
-    writing.add_argument("--beam", type=positive_int, metavar="N", help="default: the model's own")
+    writing.add_argument(
+        "--beam", type=positive_int, metavar="N", help="beam size (default: the model's own)"
+    )
     writing.add_argument(
         "--consistent",
         action=argparse.BooleanOptionalAction,
@@ -101,7 +115,7 @@ def run(args: argparse.Namespace) -> None:
 
     if not args.files and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing to summarize; name a file, or pipe text in")
-    # Mistakes are found before the seconds that loading a model takes.
+    # Usage errors are found first, because loading a model takes seconds.
     Request(parse_control(args.control or "any"), ratio=args.ratio)
     if args.minutes and args.model in (None, "selector", "writer"):
         args.model = "minutes"
@@ -112,20 +126,20 @@ def run(args: argparse.Namespace) -> None:
     corpora = [corpus_file(path, args, args.language) for path in args.files or [Path("-")]]
     for path in () if args.keep_going else args.files:
         check_path(path)
-    batch = InputStream(corpora, args.keep_going)
-    bursts = _all_at_once(batch, args.keep_going) if args.together else batch.bursts()
+    inputs = InputStream(corpora, args.keep_going)
+    bursts = _single_burst(inputs, args.keep_going) if args.together else inputs.bursts()
     if (first := next(bursts, None)) is not None:
-        _write_summaries(chain([first], bursts), batch.is_live, args)
-    batch.finish()
+        _write_summaries(chain([first], bursts), inputs.is_live, args)
+    inputs.finish()
 
 
-def _all_at_once(batch: InputStream, keep_going: bool) -> Iterator[Iterator[Document]]:
-    """A digest that lacks some of its sources would pass for whole, so a bad one stops it."""
+def _single_burst(inputs: InputStream, keep_going: bool) -> Iterator[Iterator[Document]]:
+    """A digest that lacked a source would look complete, so a bad input stops it."""
 
     def documents() -> Iterator[Document]:
-        yield from batch
+        yield from inputs
         if not keep_going:
-            batch.finish()
+            inputs.finish()
 
     if first := next(stream := documents(), None):
         yield chain([first], stream)

@@ -19,12 +19,15 @@ def run(args: argparse.Namespace) -> None:
 
 
 def add_user_dir(parser: argparse.ArgumentParser) -> None:
-    """Every subcommand takes the flag. This is for --help: `import_plugin` has read it by now."""
+    """List the flag in a subcommand's --help. `import_plugin` has already consumed it."""
     parser.add_argument("--user-dir", type=_abbreviated, metavar="DIR", help="a plugin of your own")
 
 
 def import_plugin(argv: Sequence[str] | None) -> list[str]:
-    """Import the plugin first, since what it registers can add flags. Gives the other arguments."""
+    """Import the plugin of --user-dir, and return the other arguments.
+
+    This comes before parsing, because what a plugin registers can add flags.
+    """
     parser = Parser(prog="ctrlsum", add_help=False, allow_abbrev=False)
     parser.add_argument("--user-dir", type=Path)
     args, others = parser.parse_known_args(argv)

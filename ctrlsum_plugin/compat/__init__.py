@@ -1,4 +1,4 @@
-"""Every workaround for fairseq, each with its reason."""
+"""Every workaround for fairseq, each with its reason. `registry.py` applies the patches."""
 
 from ctrlsum_plugin.compat.batches import resume_with_the_same_batches
 from ctrlsum_plugin.compat.checkpoints import (

@@ -1,4 +1,4 @@
-"""Finding and reading a run's checkpoints, and saving them whole."""
+"""Find and read a run's checkpoints, and save them atomically."""
 
 import argparse
 import os
@@ -15,21 +15,21 @@ from ctrlsum_plugin.storage.atomic import atomic_write
 
 
 def allow_safe_checkpoint_loading() -> None:
-    """Since 2.6 torch loads only listed classes, and fairseq's checkpoints hold a Namespace."""
+    """Since 2.6, torch loads only allowed classes, and fairseq's checkpoints hold a Namespace."""
     torch.serialization.add_safe_globals([argparse.Namespace])
 
 
 def read_checkpoints_on_every_rank(run: Any) -> None:
-    """By default rank 0 sends the others a pickle of it, with classes that torch refuses to load.
-    fairseq needs the file on every rank even then."""
+    """By default rank 0 broadcasts the checkpoint as a pickle, with classes that torch refuses to
+    load. fairseq needs the file on every rank even then."""
     run.checkpoint.load_checkpoint_on_all_dp_ranks = True
 
 
 def checkpoints_to_load(run: Any) -> list[Path]:
-    """The checkpoints this run is about to load, by fairseq's own rules.
+    """The checkpoints that this run is about to load, by fairseq's own rules.
 
-    It shows a task nothing of a checkpoint when training resumes, and turns a missing or
-    broken one into a traceback, so tasks look first.
+    When training resumes, fairseq does not show the checkpoint to the task, and a missing or broken
+    one gives a traceback. So our tasks check these files first.
     """
     if run.common_eval.path:
         return [Path(path) for path in run.common_eval.path.split(os.pathsep)]
@@ -44,22 +44,26 @@ def checkpoints_to_load(run: Any) -> list[Path]:
 
 
 def save_checkpoints_atomically() -> None:
-    """fairseq copies onto `checkpoint_last.pt` in place, so a kill or a full disk destroys the one
-    checkpoint that it resumes from. A failed save also leaves its draft, and logs a traceback."""
+    """fairseq copies onto `checkpoint_last.pt` in place, so a kill or a full disk destroys the
+    checkpoint that it resumes from. A failed save also leaves a temporary file behind."""
     previous_save, previous_copy = checkpoint_utils.torch_persistent_save, PathManager.copy
 
     def save(state: Any, filename: str, async_write: bool = False) -> None:
         if async_write or not PathManager.supports_rename(filename):
             previous_save(state, filename, async_write)
             return
-        with full_disk_errors(filename), atomic_write(filename) as draft, draft.open("wb") as file:
+        with (
+            full_disk_errors(filename),
+            atomic_write(filename) as temporary,
+            temporary.open("wb") as file,
+        ):
             torch.save(state, file)
 
     def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
         if not (overwrite and all(map(PathManager.supports_rename, (src_path, dst_path)))):
             return previous_copy(src_path, dst_path, overwrite)
-        with full_disk_errors(dst_path), atomic_write(dst_path) as draft:
-            shutil.copyfile(src_path, draft)
+        with full_disk_errors(dst_path), atomic_write(dst_path) as temporary:
+            shutil.copyfile(src_path, temporary)
         return True
 
     checkpoint_utils.torch_persistent_save, PathManager.copy = save, staticmethod(copy)

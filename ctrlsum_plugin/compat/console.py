@@ -16,9 +16,9 @@ from ctrlsum_plugin.core.errors import (
     gpu_memory_message,
 )
 
-# A user's mistakes that arrive in other classes: our own error from a spawned process, and
-# fairseq's when a run is resumed with other flags.
-_MISTAKE = re.compile(
+# Usage errors that arrive as other exceptions: our own error from a spawned process, and fairseq's
+# when a run is resumed with other flags.
+_USAGE_ERROR = re.compile(
     r"(?<=^ctrlsum_plugin.core.errors.InputError: ).*"
     r"|^(Cannot load model parameters|(Criterion|Optimizer) does not match|Must specify batch).*"
     r"|^--(path required|replace-unk requires|finetune-from-model |batch-size cannot).*",
@@ -27,7 +27,7 @@ _MISTAKE = re.compile(
 
 
 def restore_logging() -> None:
-    """One of the fork's models sets the root logger to DEBUG, in another format, on import."""
+    """On import, a model of `fairseq-fixed` sets the root logger to DEBUG, in another format."""
     root = logging.getLogger()
     for handler in root.handlers:
         is_basic = handler.formatter and handler.formatter._fmt == logging.BASIC_FORMAT
@@ -51,18 +51,18 @@ def end_commands_cleanly() -> None:
             ours = InputError(
                 f"{error}, and --task multitask_summarization; a selector cannot sample"
             )
-        elif mistake := _MISTAKE.search(str(error)):
+        elif mistake := _USAGE_ERROR.search(str(error)):
             ours = InputError(mistake[0])
-        elif fault := gpu_memory_message(error):
-            ours = InputError(fault)
+        elif message := gpu_memory_message(error):
+            ours = InputError(message)
         else:
             return previous_hook(kind, error, trace)
         with exit_cleanly("ctrlsum"):
             raise ours
 
     def handle_error(handler: Any, record: logging.LogRecord) -> None:
-        # They log to standard output, and logging would go on, with a traceback for each line.
-        # Training may outlive its terminal, though, which gives EIO.
+        # The commands log to standard output. On a closed pipe, logging would go on with a
+        # traceback for each line. EIO is let pass, since training may outlive its terminal.
         error = sys.exc_info()[1]
         if isinstance(error, OSError) and error.errno != errno.EIO:
             raise error

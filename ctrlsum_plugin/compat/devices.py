@@ -16,10 +16,10 @@ _TORCHRUN = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK")
 
 
 def patch_device_selection() -> None:
-    """Before ranks start, and before a task is set up: some commands do only the second, and
-    fairseq-hydra-train loads no plugin until its ranks have started.
+    """Choose the device both before ranks start and before a task is set up. Some commands only do
+    the second, and fairseq-hydra-train loads no plugin until its ranks have started.
 
-    This changes the whole process, so it is not for a program that only imports fairseq.
+    This changes the whole process, so it does nothing in a program that only imports fairseq.
     """
     if "fairseq_cli" not in sys.modules:
         return
@@ -28,31 +28,31 @@ def patch_device_selection() -> None:
     def call_main(run: Any, *args: Any, **kwargs: Any) -> None:
         if run.common.cpu:
             _keep_ranks_on_the_cpu(run.distributed_training)
-        _settle(run)
+        _select_device(run)
         previous_call(run, *args, **kwargs)
 
     def setup_task(cfg: Any, **kwargs: Any) -> Any:
-        # A checkpoint's settings are those of another run.
+        # Settings that come from a checkpoint belong to another run.
         if not kwargs.get("from_checkpoint") and (run := run_config(cfg)).task is not None:
-            _settle(run)
+            _select_device(run)
         return previous_setup(cfg, **kwargs)
 
     distributed.call_main, tasks.setup_task = call_main, setup_task
 
 
-def _settle(run: Any) -> None:
+def _select_device(run: Any) -> None:
     if run.common.cpu:
         _hide_gpus()
-    elif torch.cuda.is_available() and (fault := gpu_incompatibility()):
-        raise InputError(f"{fault}; install a build of torch for that card, or pass --cpu")
+    elif torch.cuda.is_available() and (reason := gpu_incompatibility()):
+        raise InputError(f"{reason}; install a build of torch for that card, or pass --cpu")
     if not (run.common.fp16 or run.common.amp or getattr(run.task, "autocast_bf16", False)):
-        # Else cuDNN rounds the factors of fp32 products to 10 bits.
+        # Otherwise cuDNN uses TF32, which rounds the inputs of fp32 products to 10 bits.
         torch.backends.cudnn.allow_tf32 = False
 
 
 def _hide_gpus() -> None:
-    """In spite of --cpu, fairseq takes any GPU that is available to measure gradients, to pin
-    batches and to greet other ranks."""
+    """Even with --cpu, fairseq uses any available GPU for gradient norms, for pinned memory and for
+    its first all-reduce."""
     if torch.distributed.is_initialized() and torch.distributed.get_backend() == "nccl":
         raise InputError(
             "a run on the CPU has started a rank for each GPU; "

@@ -11,7 +11,7 @@ from ctrlsum_plugin.core.errors import InputError
 
 
 def run_config(task_config: Any) -> Any:
-    """The whole run's settings: fairseq hands a task only its own part."""
+    """The configuration of the whole run. fairseq gives a task only its own part."""
     root = task_config._get_root() if isinstance(task_config, DictConfig) else None
     return root if root is not None and "common" in root else FairseqConfig()
 
@@ -22,7 +22,7 @@ def refuse_tpu_bf16(run: Any) -> None:
         raise InputError("fairseq's --bf16 is for TPUs; use --autocast-bf16 on a CPU or GPU")
 
 
-class _NotedFlag(argparse._StoreAction):
+class _RecordedFlag(argparse._StoreAction):
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         super().__call__(parser, namespace, values, option_string)
         namespace.given_flags += f" {self.dest}"
@@ -34,11 +34,11 @@ def note_generation_flags(parser: argparse.ArgumentParser) -> None:
     for action in parser._actions:
         is_plain = type(action) is argparse._StoreAction
         if is_plain and action.dest in GenerationConfig.__dataclass_fields__:
-            action.__class__ = _NotedFlag
+            action.__class__ = _RecordedFlag
 
 
 def given_generation_flags(flags: Any, noted: str = "") -> dict[str, Any]:
-    """Those that were `noted`, or that differ from fairseq's defaults."""
+    """The generation flags that are named in `noted`, or that differ from fairseq's defaults."""
     defaults = vars(GenerationConfig())
     values = {name: getattr(flags, name, default) for name, default in defaults.items()}
     return {

@@ -40,15 +40,15 @@ def keep_amp_scale_in_checkpoints() -> None:
 
 
 def patch_distributed_data_parallel() -> None:
-    """fairseq names a GPU to it even on a CPU. With --find-unused-parameters it sees to idle
-    weights itself, and fails if `zero_loss` gives them a gradient too."""
+    """fairseq passes `device_ids` even on a CPU. Also, with --find-unused-parameters torch handles
+    unused weights itself, and fails if `zero_loss` gives them a gradient too."""
 
     def wrap(module: torch.nn.Module, **options: Any) -> DistributedDataParallel:
         weights = list(module.parameters())
         if weights[0].is_cpu:
             options.update(device_ids=None, output_device=None)
         for weight in weights:
-            vars(weight)["may_be_idle"] = options["find_unused_parameters"]
+            vars(weight)["may_be_unused"] = options["find_unused_parameters"]
         return DistributedDataParallel(module, **options)
 
     import_module("fairseq.models.distributed_fairseq_model").DistributedDataParallel = wrap  # type: ignore[attr-defined]
@@ -80,8 +80,9 @@ def unwrap_model(model: torch.nn.Module) -> Any:
 
 
 def zero_loss(parameters: Sequence[torch.Tensor]) -> torch.Tensor | float:
-    """Zero, as a function of `parameters`: DistributedDataParallel fails on unused ones."""
+    """A loss of 0 that depends on `parameters`, since DistributedDataParallel fails on unused
+    ones."""
     if not torch.distributed.is_initialized():
         return 0.0
-    needed = (weight for weight in parameters if not getattr(weight, "may_be_idle", False))
+    needed = (weight for weight in parameters if not getattr(weight, "may_be_unused", False))
     return sum(weight.flatten()[0].float() * 0 for weight in needed)

@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 
 
 def patch_hub_interface() -> None:
-    """fairseq's interface sends text through a fixed dictionary, which our tasks do not have.
-    Every model's `from_pretrained` builds it by name, so the class itself has to choose."""
+    """fairseq's hub interface encodes text with a fixed dictionary, which our tasks do not have.
+    Every model's `from_pretrained` names that class, so its `__new__` has to substitute ours."""
 
     def new(kind: type, cfg: Any = None, task: Any = None, *args: Any, **kwargs: Any) -> Any:
         is_ours = kind is GeneratorHubInterface and is_our_task(task)
@@ -39,7 +39,7 @@ class TextInterface(GeneratorHubInterface):
     def __init__(self, cfg: Any, task: Any, models: Sequence[Any]) -> None:
         given = given_generation_flags(cfg.generation, task.cfg.given_flags)
         self._search = {name: given[name] for name in task.generation_flags if name in given}
-        # The task tokenizes, so nothing of these is to be built from a checkpoint's settings.
+        # The task does its own tokenization, so the checkpoint must not get these built.
         cfg.tokenizer = cfg.bpe = cfg.generation.replace_unk = None
         super().__init__(cfg, task, models)
         task.is_generating = True
@@ -48,7 +48,7 @@ class TextInterface(GeneratorHubInterface):
         self, texts: Texts, beam: int | None = None, verbose: bool = False, **options: Any
     ) -> Any:
         found = self._candidates(texts, None, beam=beam, verbose=verbose, **options)
-        return _like(texts, [joined(ranked[0].text) for ranked in found])
+        return _one_or_many(texts, [joined(ranked[0].text) for ranked in found])
 
     translate = sample
 
@@ -59,16 +59,16 @@ class TextInterface(GeneratorHubInterface):
                 raise InputError(f"{self.task.name} cannot score a reference; leave that out")
             options["score_reference"] = True
         found = self._candidates(texts, references, **options)
-        return _like(texts, [self._hypothesis(ranked[0]) for ranked in found])
+        return _one_or_many(texts, [self._hypothesis(ranked[0]) for ranked in found])
 
     def generate(
         self, tokens: Any, beam: int | None = None, verbose: bool = False, **options: Any
     ) -> Any:
-        """The n best hypotheses for what `encode` gave, or for a list of such."""
+        """The n best hypotheses for the result of `encode`, or for a list of such results."""
         is_one = torch.is_tensor(tokens) and tokens.dim() == 1
         texts = self.decode(tokens) if is_one else list(map(self.decode, tokens))
         found = self._candidates(texts, None, beam=beam, verbose=verbose, **options)
-        return _like(texts, [list(map(self._hypothesis, ranked)) for ranked in found])
+        return _one_or_many(texts, [list(map(self._hypothesis, ranked)) for ranked in found])
 
     def binarize(self, sentence: str) -> torch.Tensor:
         return self.src_dict.encode(sentence)
@@ -77,7 +77,7 @@ class TextInterface(GeneratorHubInterface):
         return str(self.tgt_dict.string(tokens))
 
     def half(self) -> "TextInterface":
-        """torch would cast the weights without asking the models, and a T5 must refuse."""
+        """`nn.Module.half` would skip the models' own `half`, in which a T5 refuses fp16."""
         for model in self.models:
             model.half()
         return self
@@ -85,11 +85,11 @@ class TextInterface(GeneratorHubInterface):
     def _candidates(
         self, texts: Texts, references: Texts | None, verbose: bool = False, **options: Any
     ) -> list[list[Candidate]]:
-        sources, wanted = _listed(texts), None if references is None else _listed(references)
+        sources, wanted = _as_list(texts), None if references is None else _as_list(references)
         if wanted is not None and len(wanted) != len(sources):
             raise InputError(f"{len(sources)} texts need as many references, not {len(wanted)}")
         size, found = self.cfg.dataset.batch_size or _BATCH, []
-        with self._set({name: value for name, value in options.items() if value is not None}):
+        with self._options({name: value for name, value in options.items() if value is not None}):
             self.task.build_generator(self.models, self.cfg.generation)
             for start in range(0, len(sources), size):
                 batch = sources[start : start + size]
@@ -105,8 +105,8 @@ class TextInterface(GeneratorHubInterface):
         return found
 
     @contextmanager
-    def _set(self, options: dict[str, Any]) -> Iterator[None]:
-        """Give the task one call's options, as if they were flags."""
+    def _options(self, options: dict[str, Any]) -> Iterator[None]:
+        """Set one call's options on the task, as if they were command-line flags."""
         task, flags = self.task, self._search | options
         own = {name: flags.pop(name) for name in task.call_options if name in flags}
         if unknown := flags.keys() - {*task.generation_flags}:
@@ -125,9 +125,9 @@ class TextInterface(GeneratorHubInterface):
         return self.task.hypothesis(candidate) | {"score": torch.tensor(candidate.score)}
 
 
-def _listed(texts: Texts) -> list[str]:
+def _as_list(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def _like(texts: Texts, results: list[Any]) -> Any:
+def _one_or_many(texts: Texts, results: list[Any]) -> Any:
     return results[0] if isinstance(texts, str) else results

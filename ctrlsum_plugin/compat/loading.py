@@ -1,8 +1,8 @@
-"""What fairseq may build from a checkpoint.
+"""Restrict what fairseq builds from a checkpoint.
 
-It builds whichever task, model and criterion a checkpoint names, and several of its own pass their
-settings to `eval`, so a checkpoint could run code with no pickle. None of them suits our tasks. A
-run of one of fairseq's own tasks is left as it is.
+fairseq builds whichever task, model and criterion a checkpoint names. Several of its own pass their
+settings to `eval`, so a checkpoint could run code without a pickle. None of those works with our
+tasks, so they are refused. Runs of fairseq's own tasks are not affected.
 """
 
 import argparse
@@ -32,7 +32,8 @@ def is_fairseq_builtin(kind: type | None) -> bool:
 
 
 def read_own_checkpoint(path: Path, *allowed_tasks: str) -> Checkpoint:
-    """A checkpoint of one of these tasks, which names no model or criterion of fairseq's."""
+    """Read a checkpoint. It must be of one of these tasks, and name no built-in model or
+    criterion."""
     state = read_state(path)
     checkpoint = checkpoint_of(state, path)
     checkpoint.require_task(*allowed_tasks)
@@ -64,7 +65,7 @@ def _names(settings: Any, legacy_key: str) -> list[str]:
 
 
 def guard_checkpoint_loading() -> None:
-    """fairseq-validate and `from_pretrained` load a checkpoint before they have a task to ask."""
+    """fairseq-validate and `from_pretrained` load a checkpoint before any task could check it."""
     previous = checkpoint_utils.load_model_ensemble_and_task
 
     def load(
@@ -78,14 +79,15 @@ def guard_checkpoint_loading() -> None:
         read, setup_task = checkpoint_utils.load_checkpoint_to_cpu, tasks.setup_task
 
         def read_checked(path: str, *args: Any, **kwargs: Any) -> Any:
-            # Here, and not on `filenames`: fairseq may load a file beside the one that is named.
+            # The check is here because fairseq may load another file than the one in `filenames`.
             if expected:
                 read_own_checkpoint(Path(path), *expected)
             return read(path, *args, **kwargs)
 
-        def setup_told_task(cfg: Any, **options: Any) -> Any:
+        def setup_from_checkpoint(cfg: Any, **options: Any) -> Any:
             if is_our_task(tasks.TASK_REGISTRY.get(getattr(cfg, "_name", None))):
-                # Only the fork says this. Untold, ours would take validation for generation.
+                # Only `fairseq-fixed` passes this. Without it, our tasks would take validation for
+                # generation.
                 options["from_checkpoint"] = True
                 run_config(cfg).common_eval.path = os.pathsep.join(map(str, filenames))
                 with open_dict(cfg):
@@ -94,7 +96,7 @@ def guard_checkpoint_loading() -> None:
 
         with (
             _replaced(checkpoint_utils, "load_checkpoint_to_cpu", read_checked),
-            _replaced(tasks, "setup_task", setup_told_task),
+            _replaced(tasks, "setup_task", setup_from_checkpoint),
         ):
             return previous(filenames, arg_overrides, task, *args, **kwargs)
 
@@ -102,7 +104,7 @@ def guard_checkpoint_loading() -> None:
 
 
 def _expected_tasks(task: Any, overrides: Mapping[str, Any]) -> list[str]:
-    """The tasks of ours that the caller asks for. None if it asks for one of fairseq's."""
+    """The tasks of ours that the caller asks for. It is empty if that is one of fairseq's."""
     if task is not None:
         return [task.name] if is_our_task(task) else []
     ours = [name for name, kind in tasks.TASK_REGISTRY.items() if is_our_task(kind)]
@@ -124,7 +126,7 @@ def _replaced(module: Any, name: str, value: Any) -> Iterator[None]:
 
 
 def refuse_fairseq_architectures() -> None:
-    """This check comes last, and sees --arch too."""
+    """Refuse fairseq's own architectures for our tasks, whether from --arch or a checkpoint."""
     previous = models.build_model
 
     def build_model(cfg: Any, task: Any, *args: Any, **kwargs: Any) -> Any:

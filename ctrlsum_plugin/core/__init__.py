@@ -1,1 +1,1 @@
-"""What every other folder speaks of. It imports nothing of ours."""
+"""The data types and errors that every layer uses. This package imports no other of ours."""

@@ -1,10 +1,10 @@
-"""Cut examples into batches that lose none and pad little."""
+"""Group examples into batches, dropping none and padding little."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-# Positions of padding that any batch may have, however little it holds.
+# The padding that any batch may have, however few tokens it holds.
 _FREE_PADDING = 4096
 
 

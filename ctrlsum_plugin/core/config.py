@@ -13,6 +13,6 @@ def setting(default: Value, description: str) -> Value:
 
 
 def config_from(kind: type[Config], settings: Mapping[str, Any]) -> Config:
-    """Build a config from a checkpoint's or a model folder's settings, which may hold more."""
+    """Build a config from a checkpoint's or a model folder's settings. Other keys are ignored."""
     names = [item.name for item in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: settings[name] for name in names if name in settings})

@@ -15,14 +15,14 @@ Value = TypeVar("Value")
 Passage = str | list[str]
 """Running text, or text that is already split into sentences."""
 Kind = Literal["body", "sidebar", "table", "caption", "footnote", "heading", "code", "boilerplate"]
-"""What a stretch of text is. A selector takes the kinds in this order."""
+"""The role of a span of text. A selector prefers the kinds in this order."""
 PROSE = ("body", "sidebar")
 
 
 @dataclass(frozen=True)
 class Section:
     heading: str
-    """It is not part of the document's text."""
+    """The heading is not part of the document's text."""
     start: int
     """Where the text under it begins. It runs to the next section's start, so may be empty."""
     level: int = 1
@@ -30,7 +30,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Marked(Generic[Value]):
-    """What is known of `text[start:end]`."""
+    """An annotation of the span `text[start:end]`."""
 
     start: int
     end: int
@@ -39,7 +39,7 @@ class Marked(Generic[Value]):
 
 @dataclass(frozen=True)
 class Document:
-    """Offsets count characters of `joined(text)`. Each tuple is in order, with no overlap."""
+    """Offsets count characters of `joined(text)`. Each tuple is sorted, and has no overlaps."""
 
     id: str
     text: Passage
@@ -54,7 +54,7 @@ class Document:
     speakers: tuple[Marked[str], ...] = ()
     """Each turn's words. A label such as `Ann: ` may stand in the text just before them."""
     pages: tuple[Marked[int], ...] = ()
-    """From 1."""
+    """Page numbers, from 1."""
     times: tuple[Marked[tuple[float, float]], ...] = ()
     """Start and end, in seconds."""
     language: str = ""
@@ -62,7 +62,7 @@ class Document:
     about: str = ""
     """The topic that its summary should keep to."""
     notes: tuple[str, ...] = ()
-    """What the user should know of how it was read."""
+    """Warnings for the user about how the document was read."""
     date: str = ""
     """When it was written or published, where the file or the record states that."""
     parts: tuple[Marked["Document"], ...] = ()
@@ -85,7 +85,7 @@ def marks_over(marks: Sequence[Marked[Value]], start: int, end: int) -> list[Val
 
 
 def as_sentences(document: Document, spans: Sequence[tuple[int, int]]) -> Document:
-    """The document with a list of these pieces as its text, and its offsets moved to fit."""
+    """The document with these spans as its list of sentences, and its offsets moved to match."""
     text = joined(document.text)
     starts = list(accumulate((end - start + 1 for start, end in spans), initial=0))
 
@@ -117,7 +117,7 @@ def as_record(document: Document) -> dict[str, Any]:
 
 
 def prose_of(document: Document) -> Passage:
-    """Its body and sidebars. If it has none, then all but the boilerplate, or else everything."""
+    """The body and sidebars. Failing those, all but the boilerplate; failing that, everything."""
     text = joined(document.text)
     others = [mark for mark in document.kinds if mark.value not in PROSE]
     for marks in (others, [mark for mark in others if mark.value == "boilerplate"]):
@@ -129,7 +129,7 @@ def prose_of(document: Document) -> Passage:
 
 
 def blanked(text: str, marks: Sequence[Marked[Any]]) -> str:
-    """The text with spaces in place of what is marked, so that its offsets hold."""
+    """Replace the marked spans by spaces, so that offsets stay valid."""
     edges = [0, *(edge for mark in marks for edge in (mark.start, mark.end)), len(text)]
     parts = (text[start:end] for start, end in pairwise(edges))
     return "".join(" " * len(part) if n % 2 else part for n, part in enumerate(parts))
@@ -147,7 +147,7 @@ def joined(passage: Passage) -> str:
 
 
 def normalize_label(label: str) -> str:
-    """A label as it is compared, whatever its letter case, character width and spacing."""
+    """Normalize a label's letter case, character width and spacing, for comparison."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 

@@ -1,4 +1,4 @@
-"""The one error a user can mend, and how a command reports it."""
+"""The error for bad input, and how a command reports it."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from ctrlsum_plugin.core.terminal import printable
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _GPU_FULL = re.compile(r"(CUDA|HIP)( error:)? out of memory|CU\w+_STATUS_\w*ALLOC\w*_FAILED")
 
 
@@ -33,14 +33,14 @@ def full_disk_errors(place: str | os.PathLike[str]) -> Iterator[None]:
         raise
     except Exception as error:
         # torch, safetensors and tokenizers each wrap the system's error in a class of their own.
-        for cause in map(os.strerror, _NO_ROOM):
+        for cause in map(os.strerror, _DISK_FULL):
             if cause in f"{error} {error.__context__}":
                 raise InputError(f"{place}: {cause}; make room and run this again") from error
         raise
 
 
 def gpu_memory_message(error: BaseException) -> str:
-    """The line for a GPU that is full, or the empty string. torch has several classes for it."""
+    """The message for a GPU that is out of memory, or "". torch has several classes for that."""
     if _GPU_FULL.search(str(error)):
         return "the GPU ran out of memory; lower --batch-size, free the card, or pass --cpu"
     return ""
@@ -61,8 +61,8 @@ def exit_cleanly(program: str) -> Iterator[None]:
     except (InputError, OSError) as error:
         sys.exit(f"{program}: error: {printable(one_line(error))}")
     except RuntimeError as error:
-        if fault := gpu_memory_message(error):
-            sys.exit(f"{program}: error: {fault}")
+        if message := gpu_memory_message(error):
+            sys.exit(f"{program}: error: {message}")
         raise
     finally:
         flush_or_drop_output()

@@ -1,4 +1,4 @@
-"""Limits on input. They stand well above real use, and bound what a broken file can cost."""
+"""Limits on input. They are well above real use, and bound what a broken file can cost."""
 
 import re
 from itertools import islice
@@ -6,12 +6,12 @@ from itertools import islice
 from ctrlsum_plugin.core.errors import InputError
 
 MAX_CHARACTERS = 20_000_000
-"""In a line, a record or a document. War and Peace has 3 million."""
+"""The limit for a line, a record or a document. War and Peace has 3 million."""
 MAX_FILE_BYTES = 500_000_000
-"""Of a PDF or office file, which is held whole, pictures and all."""
+"""The limit for a PDF or office file, which is held in memory with its pictures."""
 MAX_SENTENCES = 250_000
 MAX_BLANK_LINES = 2_000_000
-"""In a row. A spreadsheet can export a million."""
+"""Consecutive blank lines. A spreadsheet can export a million."""
 MAX_NESTING = 100
 MAX_MARKDOWN_CHARACTERS = 5_000_000
 MAX_RST_CHARACTERS = 1_000_000
@@ -19,13 +19,13 @@ MAX_PAGES = 10_000
 MAX_MARKS = 200_000
 """HTML tags, or Markdown's asterisks, brackets and the like."""
 MAX_WORD_TAGS = 2_000_000
-"""A page takes up to a thousand."""
+"""The XML tags of an office document. A page takes up to a thousand."""
 MAX_CELLS = 1_000_000
-"""In a table, with a merged cell counted in each place that it covers."""
+"""The cells of a table, with a merged cell counted in each position that it covers."""
 MAX_EXPANSION = 100
-"""Text compresses about fourfold."""
+"""The highest compression ratio that is accepted. Text compresses about fourfold."""
 EXPANSION_WINDOW = 64 << 20
-"""The bytes over which expansion is judged. Less than this is harmless."""
+"""The bytes over which the ratio is measured. Less than this is harmless."""
 
 _SENTENCE_END = re.compile(r"[.!?。！？।؟…]+\n?|\n")
 
@@ -43,7 +43,7 @@ def check_length(characters: int, place: str, limit: int = MAX_CHARACTERS) -> No
 
 
 def check_sentences(passage: str | list[str], place: str) -> None:
-    """Counts stops and line ends, because splitting millions of sentences is itself too dear."""
+    """Count sentence-final marks and line ends, since splitting millions of sentences is slow."""
     if len(passage) > MAX_SENTENCES and (
         isinstance(passage, list)
         or any(islice(_SENTENCE_END.finditer(passage), MAX_SENTENCES, None))

@@ -11,25 +11,25 @@ from ctrlsum_plugin.core.summary import Summary
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Defaults:
+class _Output:
     weight: float = 1.0
-    """lambda_const: of its loss, when it is trained beside others."""
+    """The weight of its loss when it is trained with other outputs (the paper's lambda)."""
 
 
 @dataclass(frozen=True)
-class Label(_Defaults):
-    """One of the classes that training saw, chosen by a classifier."""
+class Label(_Output):
+    """An output that a classifier chooses among the classes seen in training."""
 
     plural: str
-    """What messages and stored files call its classes."""
+    """The name of its classes in messages and stored files."""
 
 
 @dataclass(frozen=True)
-class Text(_Defaults):
-    """Words, written by a decoder of its own."""
+class Text(_Output):
+    """An output that a decoder of its own writes."""
 
     limit: int
-    """The most tokens of a reference that training reads, and that a search writes by default."""
+    """The length in tokens at which references are truncated, and by default the search too."""
     coverage_weight: float = 0.2
     in_sentences: bool = False
 
@@ -42,14 +42,14 @@ OUTPUTS: dict[str, Label | Text] = {
     "headline": Text(limit=32),
     "summary": Text(limit=100, coverage_weight=1.0, in_sentences=True),
 }
-_NEED_NO_DESCRIPTION = ("category", "keyphrase", "headline", "summary")
-# `register_output` keeps these three current, so read them when they are needed, not on import.
+_BUILT_IN = ("category", "keyphrase", "headline", "summary")
+# `register_output` updates these three in place, so read them when needed, not on import.
 OUTPUT_FIELDS = OUTPUTS.keys()
 LABELS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Label)}
 TEXTS = {name: output for name, output in OUTPUTS.items() if isinstance(output, Text)}
 
 # An output may not take one of these names: they are keys of a corpus, a result or a manifest.
-_TAKEN = {
+_RESERVED = {
     *(item.name for kind in (Document, Summary) for item in fields(kind)),
     *("captions", "structure", "layout", "shared", "unknown", "outputs", "limits", "spec", "words"),
     *("clock", "backbone", "revision", "digest", "opening", "prompt", "end", "banned"),
@@ -66,7 +66,7 @@ def register_output(name: str, output: Label | Text) -> None:
         if getattr(OUTPUTS[name], "plural", None) != plural:
             raise InputError(f"there is already another kind of output '{name}'; rename one")
         return
-    taken = _TAKEN | {*OUTPUTS, *(label.plural for label in LABELS.values())}
+    taken = _RESERVED | {*OUTPUTS, *(label.plural for label in LABELS.values())}
     for word in (name, plural or name):
         if not re.fullmatch("[a-z][a-z0-9]*", word) or word in taken:
             raise InputError(
@@ -81,8 +81,8 @@ def register_output(name: str, output: Label | Text) -> None:
 
 
 def describe_outputs(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """What a stored file says of those that are not ours, so that it opens without their plugin."""
-    return {name: asdict(OUTPUTS[name]) for name in names if name not in _NEED_NO_DESCRIPTION}
+    """Describe a plugin's outputs for a stored file, so that it opens without the plugin."""
+    return {name: asdict(OUTPUTS[name]) for name in names if name not in _BUILT_IN}
 
 
 def register_described(described: Mapping[str, Mapping[str, Any]]) -> None:

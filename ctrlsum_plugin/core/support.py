@@ -1,4 +1,4 @@
-"""What checking gives. These are plain dictionaries, the same in Python as in JSON."""
+"""The results of checking. They are plain dictionaries, the same in Python as in JSON."""
 
 from typing import TypedDict
 
@@ -8,9 +8,9 @@ WEAK = 0.5
 
 class _Evidence(TypedDict):
     score: float
-    """From 0 to 1: the chance that it is supported, were half of all claims so."""
+    """The probability that the claim is supported, calibrated for a prior of one half."""
     offsets: list[list[int]]
-    """`text[start:end]` is each source sentence behind it, in the source's order."""
+    """`text[start:end]` is each source sentence of its evidence, in the source's order."""
     missing: list[str]
     """The quantities, dates, names and quotations that the source lacks, as written."""
 
@@ -21,7 +21,7 @@ class Support(_Evidence, total=False):
     unjudged: str
     """Why the checker could not judge it. Its score is then 0."""
     stand_in: bool
-    """Whether this is the source's own sentence, in the place of a written one."""
+    """Whether this is a source sentence, used in place of a generated one."""
 
 
 class Supports(TypedDict, total=False):
@@ -34,6 +34,6 @@ def is_weak(support: Support) -> bool:
 
 
 def support_records(supports: Supports) -> list[Support]:
-    """The headline's, and then the summary's."""
+    """The headline's record, and then the summary's records."""
     headline = [supports["headline"]] if "headline" in supports else []
     return headline + supports.get("summary", [])

@@ -1,4 +1,4 @@
-"""Users' text must not be able to steer a terminal."""
+"""Keep control characters in users' text from acting on a terminal."""
 
 import re
 
@@ -8,10 +8,10 @@ _EMBEDDING = re.compile(r"[\u202a-\u202c\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """Spell out control characters as JSON does, so a line of JSON keeps its value."""
+    """Escape control characters as JSON does, so that a line of JSON keeps its value."""
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def strip_bidi_embeddings(text: str) -> str:
-    """Drop bidirectional embeddings and isolates, which are too common in Arabic to spell out."""
+    """Drop bidirectional embeddings and isolates, which are too common in Arabic to escape."""
     return _EMBEDDING.sub("", text)

@@ -16,7 +16,7 @@ from ctrlsum_plugin.text.sentences import on_one_line
 
 Results = Iterable[tuple[Document, Summary]]
 STAND_IN = " [from the text]"
-"""Follows the source's own words where they stand in place of written ones."""
+"""The mark after a source sentence that is used in place of a generated one."""
 _MAX_REPEATS = 10
 
 logger = logging.getLogger(__name__)
@@ -70,9 +70,11 @@ def json_lines(results: Results) -> Iterator[str]:
 
 
 def plain_text(results: Results, is_live: bool = False, located: bool = False) -> Iterator[str]:
-    """A sentence a line. Each document is headed by its id when there are several, and on a live
-    pipe, where waiting to see a second would hold up the first. If `located`, each pick
-    shows its page and its section."""
+    """One sentence to a line. With `located`, each pick shows its page and its section.
+
+    A document is headed by its id when there are several. On a live pipe it always is, since
+    waiting for a second document would delay the first.
+    """
     remaining = iter(results)
     first = list(islice(remaining, 0 if is_live else 2))
     for number, (document, summary) in enumerate(chain(first, remaining)):
@@ -82,7 +84,7 @@ def plain_text(results: Results, is_live: bool = False, located: bool = False) -
             continue
         if is_live or len(first) > 1:
             yield "\n" * bool(number) + f"==> {on_one_line(document.id)} <==\n"
-        marks = {"headline": _mark((summary.support or {}).get("headline"))}
+        marks = {"headline": _fallback_mark((summary.support or {}).get("headline"))}
         labels = [
             f"{name}: {value}{marks.get(name, '')}"
             for name, value in labels_of(summary).items()
@@ -93,7 +95,7 @@ def plain_text(results: Results, is_live: bool = False, located: bool = False) -
 
 
 def _sentence_lines(document: Document, summary: Summary, located: bool) -> Iterator[str]:
-    """Each sentence after its speaker and, in a summary by sections, under its heading."""
+    """Each sentence follows its speaker and, in a summary by sections, its heading."""
     shown, supports = None, (summary.support or {}).get("summary")
     for number, sentence in enumerate(summary.sentences or ()):
         if summary.headings and summary.offsets:
@@ -103,20 +105,20 @@ def _sentence_lines(document: Document, summary: Summary, located: bool) -> Iter
                 yield f"{'#' * (section.level if section else 1)} {heading}"
             shown = section
         speaker = summary.speakers and summary.speakers[number]
-        mark = _mark(supports[number]) if supports else ""
+        mark = _fallback_mark(supports[number]) if supports else ""
         line = (f"{speaker}: {sentence}" if speaker else sentence) + mark
-        place = _place(document, summary, number) if located else ""
-        label = source_label(summary, number, place) or place
+        location = _location(document, summary, number) if located else ""
+        label = source_label(summary, number, location) or location
         yield f"{line} [{label}]" if label else line
         yield from (f"    {each}" for each in conflict_lines(summary, number))
 
 
-def _mark(support: Support | None) -> str:
+def _fallback_mark(support: Support | None) -> str:
     return STAND_IN if support and support.get("stand_in") else ""
 
 
-def _place(document: Document, summary: Summary, number: int) -> str:
-    """Where a reader can look a pick up: "p. 3, Results", or the time at which it was said."""
+def _location(document: Document, summary: Summary, number: int) -> str:
+    """Where a reader can look up a pick: "p. 3, Results", or the time at which it was said."""
     page = summary.pages[number] if summary.pages else None
     time = summary.times[number] if summary.times else None
     section = None

@@ -25,7 +25,7 @@ from ctrlsum_plugin.text.sentences import split_document
 class Extracted(NamedTuple):
     document: Document
     spans: list[tuple[int, int]]
-    """Of all its sentences."""
+    """The spans of all the document's sentences."""
     summaries: list[Summary]
     """One for each request."""
 
@@ -33,7 +33,8 @@ class Extracted(NamedTuple):
 def selector_page(
     extract: Callable[[Sequence[Request]], Iterable[Extracted]], request: Request
 ) -> Iterator[str]:
-    """It holds the picks for all eight settings of the switches."""
+    """A selector's page holds the picks for all eight control codes, which its switches choose
+    among."""
     start = request.control or Code()
     if start.added:
         raise InputError(
@@ -46,7 +47,7 @@ def selector_page(
     return rendered(
         "picked.html",
         title="Summary",
-        documents=(_selected(found, request.about) for found in extract(requests)),
+        documents=(_selector_view(found, request.about) for found in extract(requests)),
         code=str(start.number),
         switches=dict(zip(ASPECTS, start, strict=True)),
         all_off="none of the three" if request.control == Code() else "no preference",
@@ -54,8 +55,8 @@ def selector_page(
 
 
 def writer_page(results: Results, title: str = "Summary") -> Iterator[str]:
-    """Each written sentence is tied to its evidence, and each pick to its place."""
-    views = (_written(document, summary) for document, summary in with_notes_logged(results))
+    """The page that links each generated sentence to its evidence, and each pick to its source."""
+    views = (_writer_view(document, summary) for document, summary in with_notes_logged(results))
     return rendered("written.html", title=title, documents=views, weak=WEAK)
 
 
@@ -76,8 +77,8 @@ def _templates() -> Any:
     )
 
 
-def _selected(found: Extracted, about: str) -> dict[str, Any]:
-    """Every setting's picks are listed together, each with the `codes` that it is shown under."""
+def _selector_view(found: Extracted, about: str) -> dict[str, Any]:
+    """List the picks of all codes together, each with the `codes` under which it is shown."""
     document, text = found.document, joined(found.document.text)
     size = max(len(text), 1)
     picks: dict[int, dict[str, Any]] = {}
@@ -105,7 +106,7 @@ def _selected(found: Extracted, about: str) -> dict[str, Any]:
     }
 
 
-def _written(document: Document, summary: Summary) -> dict[str, Any]:
+def _writer_view(document: Document, summary: Summary) -> dict[str, Any]:
     support, labels = summary.support or {}, labels_of(summary)
     spans = split_document(document).spans
 
@@ -143,7 +144,7 @@ def _written(document: Document, summary: Summary) -> dict[str, Any]:
 
 
 def source_of(summary: Summary, number: int) -> dict[str, Any]:
-    """What is shown with a sentence to say where it comes from."""
+    """The labels that are shown with a sentence, to say where it comes from."""
     page = summary.pages and summary.pages[number]
     time = summary.times and summary.times[number]
     where = f"p. {page}" if page else str(timedelta(seconds=int(time[0]))) if time else ""
@@ -156,7 +157,7 @@ def source_of(summary: Summary, number: int) -> dict[str, Any]:
 
 
 def pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[dict[str, Any]]:
-    """Each sentence, with the text and the headings between it and the one before."""
+    """Each source sentence, with the text and the headings between it and the previous one."""
     text, end, speaker, kind = joined(document.text), 0, None, ""
     waiting = deque(document.sections)
     for index, (start, stop) in enumerate(spans):
@@ -169,7 +170,7 @@ def pieces(document: Document, spans: Sequence[tuple[int, int]]) -> Iterator[dic
         if speaker and speaker != before and not gap.strip():
             gap += f"{speaker}: "
         last, kind = kind, "".join(marks_over(document.kinds, start, stop)[:1])
-        # A page's menus would take a screen for every dozen words.
+        # On separate lines, a web page's menus would take a screen for every dozen words.
         if kind == last and gap.isspace() and "\n" in gap:
             gap = {"boilerplate": " · ", "table": "\n"}.get(kind, gap)
         piece = {"index": index, "headings": headings, "gap": gap, "kind": kind}

@@ -1,4 +1,4 @@
-"""The interface that both kinds of model share."""
+"""The interface that every kind of model has."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -23,7 +23,7 @@ NO_SECTIONS_TOGETHER = "a digest has no sections; leave out per_section or toget
 
 
 class Summarizer:
-    """Made by `ctrlsum_plugin.load`."""
+    """`ctrlsum_plugin.load` creates it."""
 
     load_minutes: Callable[[], "Summarizer"] | None = None
     """Returns the model that answers `minutes=True`. Only the bundled models have one."""
@@ -108,6 +108,7 @@ class Summarizer:
             return self._stream(documents, request)
         if options.get("per_section"):
             raise InputError(NO_SECTIONS_TOGETHER)
+        # A writer needs a selector to pick what it reads from several documents.
         if getattr(self, "selector", self) is None:
             raise InputError(
                 "this model reads a document's opening, so it makes no digest; "
@@ -125,7 +126,8 @@ class Summarizer:
             yield digest, with_sources(digest, summary) if summary.sources is None else summary
 
     def page(self, texts: Texts, *, language: str | None = None, **options: Any) -> Iterator[str]:
-        """The pieces of the web page that `--format html` writes, by the same keywords."""
+        """The web page that `--format html` writes, in chunks. It takes the keywords of
+        `summarize`."""
         if options.get("minutes") or options.get("together"):
             title = "Minutes" if options.get("minutes") else "Digest"
             return writer_page(self.stream(texts, language=language, **options), title)
@@ -151,7 +153,7 @@ class Summarizer:
         beam: int | None = None,
         consistent: bool | None = None,
     ) -> Any:
-        """What `_stream` and `_page` are given."""
+        """Check the options, and build the request that `_stream` and `_page` are given."""
         writing = {"headline_words": headline_words, "beam": beam, "consistent": consistent or None}
         if given := [name for name, value in writing.items() if value is not None]:
             raise InputError(
@@ -182,7 +184,7 @@ class Summarizer:
 
 
 def refuse_options_with_minutes(options: Mapping[str, Any]) -> None:
-    """Minutes have one form, so any other keyword of `summarize` must be at its default."""
+    """Minutes take no options, so every other keyword of `summarize` must be at its default."""
     keywords = signature(Summarizer.summarize).parameters
     defaults = {name: keyword.default for name, keyword in keywords.items()}
     if given := [name for name, value in options.items() if value != defaults.get(name, ...)]:

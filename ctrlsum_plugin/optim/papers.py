@@ -26,8 +26,8 @@ class AdamL2Config(L2Config):
 
 
 class _Fp32Optimizer(FairseqOptimizer):
-    """Under --memory-efficient-fp16 it is handed fp16 weights. In fp16 a squared gradient
-    underflows, so each step is made on passing copies, and the state stays in fp32."""
+    """Under --memory-efficient-fp16 the optimizer gets fp16 weights, in which a squared gradient
+    underflows. So each step is made on temporary fp32 copies, and the state stays in fp32."""
 
     supports_memory_efficient_fp16 = True
 
@@ -55,7 +55,7 @@ class _Fp32Optimizer(FairseqOptimizer):
 
 @register_optimizer("adam_l2", dataclass=AdamL2Config)
 class AdamL2(_Fp32Optimizer):
-    """Adam with L2 weight decay. fairseq's `adam` decays the decoupled way."""
+    """Adam with L2 weight decay. fairseq's `adam` uses decoupled weight decay."""
 
     def __init__(self, cfg: AdamL2Config, params: Iterable[torch.Tensor]) -> None:
         super().__init__(cfg)

@@ -1,1 +1,1 @@
-"""Folders and files that are written safely and carry a version. It knows neither method."""
+"""Versioned folders and files, written safely. Nothing here depends on a summarization method."""

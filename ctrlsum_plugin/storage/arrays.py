@@ -32,7 +32,7 @@ class JsonRows:
             raise InputError(f"{path}: cut short; copy or prepare the folder again")
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        # Opened anew each time, so that data-loading processes share no file position.
+        # The file is opened each time, so that data-loading processes share no file position.
         with self._path.open("rb") as lines:
             lines.seek(self._starts[index])
             return json.loads(lines.readline())

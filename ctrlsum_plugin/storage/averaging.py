@@ -12,7 +12,8 @@ from ctrlsum_plugin.storage.checkpoints import Checkpoint, checkpoint_of, read_s
 
 
 def average_checkpoints(paths: Sequence[Path], destination: Path) -> None:
-    """All else is the last one's, but for its optimizer's state, which fits no other weights."""
+    """Everything else comes from the last checkpoint. The optimizer's state is dropped, since it
+    does not belong to the averaged weights."""
     state = read_state(paths[-1])
     last = checkpoint_of(state, paths[-1])
     totals = {
@@ -22,7 +23,7 @@ def average_checkpoints(paths: Sequence[Path], destination: Path) -> None:
     }
     for path in paths:
         checkpoint = checkpoint_of(read_state(path), path)
-        if _kind(checkpoint) != _kind(last):
+        if _signature(checkpoint) != _signature(last):
             raise InputError(
                 f"{path}: has another architecture or other data than {last.path}; "
                 "average checkpoints of one run"
@@ -34,13 +35,13 @@ def average_checkpoints(paths: Sequence[Path], destination: Path) -> None:
     state.pop("last_optimizer_state", None)
     with (
         full_disk_errors(destination),
-        atomic_write(destination) as draft,
-        draft.open("wb") as file,
+        atomic_write(destination) as temporary,
+        temporary.open("wb") as file,
     ):
         torch.save(state, file)
 
 
-def _kind(checkpoint: Checkpoint) -> tuple[Any, ...]:
+def _signature(checkpoint: Checkpoint) -> tuple[Any, ...]:
     progress = ("clock", "in_coverage_phase")
     data = {key: value for key, value in checkpoint.trained_on.items() if key not in progress}
     shapes = {name: weight.shape for name, weight in checkpoint.weights.items()}

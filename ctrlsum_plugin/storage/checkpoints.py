@@ -21,7 +21,7 @@ class Checkpoint:
     path: Path
     task: str
     trained_on: dict[str, Any]
-    """What the task recorded of its data: the encoder, or the vocabulary and outputs."""
+    """What the task recorded about its data: the encoder, or the vocabulary and the outputs."""
     model: dict[str, Any]
     """The architecture's settings, and its name under `_name`."""
     weights: dict[str, torch.Tensor]
@@ -51,7 +51,7 @@ def read_state(path: Path) -> Any:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():
                 raise checksum_error(path)
-        with torch.serialization.safe_globals(_unlisted(argparse.Namespace)):
+        with torch.serialization.safe_globals(_not_yet_allowed(argparse.Namespace)):
             return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:
         raise InputError(
@@ -77,9 +77,9 @@ def checkpoint_of(state: Any, path: Path) -> Checkpoint:
 
 
 def _require_one_task(state: Any, task: str, path: Path) -> None:
-    """fairseq builds the task that the settings name, and prefers an older form of them."""
+    """fairseq builds the task that `cfg` names, or that legacy `args` name if there are any."""
     if state.get("args") is not None:
-        raise TypeError("settings in the older form")
+        raise TypeError("legacy args")
     settings = state["cfg"]["task"]
     if (named := settings.get("task", settings["_name"])) != task or settings["_name"] != task:
         raise InputError(
@@ -88,6 +88,6 @@ def _require_one_task(state: Any, task: str, path: Path) -> None:
         )
 
 
-def _unlisted(kind: type) -> list[Any]:
-    # Leaving `safe_globals` removes its classes, even those that were listed before.
+def _not_yet_allowed(kind: type) -> list[Any]:
+    # Leaving `safe_globals` removes its classes, even those that were allowed before.
     return [] if kind in torch.serialization.get_safe_globals() else [kind]

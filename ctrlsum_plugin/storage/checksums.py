@@ -1,4 +1,4 @@
-"""Checksums, for the damage that leaves a file its size and its header."""
+"""Checksums, which find the damage that changes neither a file's size nor its header."""
 
 import hashlib
 from collections.abc import Mapping
@@ -9,13 +9,14 @@ from ctrlsum_plugin.core.errors import InputError
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    """The SHA-256 of each file under a folder, by its path from there."""
+    """The SHA-256 of each file under a folder, by its relative path."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): sha256(path) for path in files}
 
 
 def verify_checksums(folder: Path, expected: Mapping[str, str]) -> None:
-    """A missing file is left to whatever needs it: `encoder/` may be left out on purpose."""
+    """A missing file is reported by whatever needs it, since `encoder/` may be left out on
+    purpose."""
     for name, digest in expected.items():
         path = folder / name
         if path.is_file() and sha256(path) != digest:

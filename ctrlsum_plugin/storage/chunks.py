@@ -1,7 +1,7 @@
-"""Cut a corpus into chunks: the units that are encoded together, resumed and shared out.
+"""Cut a corpus into chunks, which are the units of encoding, resuming and sharding.
 
-In torch, a sentence's vector depends in its last bits on its batch. So the cuts depend on
-nothing but the documents' lengths, and a run that starts at any cut makes the same later ones.
+In torch, the last bits of a sentence's vector depend on its batch. So the cuts depend only on the
+documents' lengths, and a run that starts at any cut makes the same later ones.
 """
 
 import hashlib
@@ -30,11 +30,11 @@ class Shard(NamedTuple):
 class ScannedCorpus:
     file: CorpusFile
     sizes: list[int]
-    """Each document's characters."""
+    """Each document's length in characters."""
     digest: str
-    """Of the documents, whatever the file's name or form."""
+    """A hash of the documents, which does not depend on the file's name or format."""
     fields: set[str]
-    """The outputs of those documents that have a text."""
+    """The outputs, such as `summary`, that at least one document with a text has."""
 
     def require(self, fields: Iterable[str], remedy: str) -> None:
         if missing := set(fields) - self.fields:
@@ -42,15 +42,15 @@ class ScannedCorpus:
                 f"{self.file}: no document has both 'text' and '{min(missing)}'; {remedy}"
             )
 
-    def share(self, shard: Shard, device: str) -> range:
-        """The positions of a shard's documents: a run of whole chunks."""
+    def shard_range(self, shard: Shard, device: str) -> range:
+        """The positions of a shard's documents, which are consecutive whole chunks."""
         cuts = [0, *accumulate(map(len, _grouped(self.sizes, int, CHUNK_CHARACTERS[device])))]
         start, end = ((len(cuts) - 1) * i // shard.total for i in (shard.id, shard.id + 1))
         return range(cuts[start], cuts[end])
 
 
 def scan_corpus(corpus: CorpusFile) -> ScannedCorpus:
-    """Read a corpus through, so that a broken line is found before hours of encoding."""
+    """Read a whole corpus once, so that a broken line is found before hours of encoding."""
     sizes, digest = [], hashlib.sha256()
     fields: set[str] = set()
     for document in read_corpus(corpus):

@@ -1,4 +1,4 @@
-"""Output folders that appear whole or not at all, and the manifest that versions them."""
+"""Output folders that are replaced atomically, and the manifest that holds their version."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from ctrlsum_plugin.storage.staging import StagingArea
 MANIFEST = "ctrlsum.json"
 FORMAT_VERSION = 2
 PROGRESS = "progress.json"
-"""An unfinished folder that holds this file is kept, for the next run to go on with."""
+"""An unfinished folder that holds this file is kept, so that the next run can resume."""
 SPLIT_PREFIX = r"(train|valid|test)\."
 
 
@@ -25,9 +25,9 @@ class FolderKind:
     made_by: str
     """The command that writes it."""
     files: str
-    """A pattern for the names that we write in it. Anything else there is the user's."""
+    """A pattern for the names that we write in it. Any other file there is the user's."""
     inner: "FolderKind | None" = None
-    """A folder of ours that it may hold, under that kind's name."""
+    """A subfolder of ours that it may hold, which is named after its kind."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class PreparedKind(FolderKind):
     """A folder of splits, which can be made in shards."""
 
     finish: Callable[[Path, Mapping[str, Any]], None] = field(kw_only=True)
-    """The last step, given the files of every chunk and each split's counts."""
+    """Runs once all chunks are written. It is given the folder and each split's counts."""
 
     @property
     def shard(self) -> FolderKind:
@@ -62,7 +62,7 @@ def new_folder(
         try:
             staging.new.mkdir(exist_ok=True)
             yield staging.new
-            # The block may have taken hours.
+            # The block may have taken hours, so the destination is checked again.
             _check_replaceable(destination, kind, overwrite)
         except BaseException:
             if not (staging.new / PROGRESS).exists():
@@ -121,7 +121,7 @@ def read_manifest(folder: Path, *kinds: FolderKind) -> dict[str, Any]:
 
 @contextmanager
 def manifest_errors(folder: Path) -> Iterator[None]:
-    """For a block that takes values from a manifest: blame it for one missing or malformed."""
+    """Wrap code that reads a manifest's values, to report a missing or malformed one."""
     try:
         yield
     except InputError:

@@ -34,7 +34,7 @@ class ShardFolder:
 def merge(
     paths: Sequence[Path], kinds: Sequence[PreparedKind], destination: Path, overwrite: bool
 ) -> dict[str, Counts]:
-    """Each shard holds a run of every split's documents, so their files join end to end."""
+    """Each shard holds consecutive documents of every split, so their files are concatenated."""
     shards = _in_order([ShardFolder(path, kinds) for path in paths])
     splits: dict[str, Counts] = {}
     with new_folder(destination, shards[0].kind, overwrite=overwrite) as folder:
@@ -53,7 +53,7 @@ def _in_order(shards: Sequence[ShardFolder]) -> list[ShardFolder]:
         if name := first_difference(first.settings, shard.settings):
             raise InputError(
                 f"{shard.path}: was prepared with another {name} than {first.path}; "
-                "prepare every shard alike"
+                "prepare every shard with the same options"
             )
         if shard.id in by_id:
             raise InputError(

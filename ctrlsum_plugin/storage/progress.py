@@ -1,4 +1,4 @@
-"""A prepared folder in the making. Its files only grow, and a record says how far they are good."""
+"""Resumable preparation. Files are only appended to, and a record holds their valid sizes."""
 
 import json
 import logging
@@ -19,7 +19,7 @@ from ctrlsum_plugin.storage.chunks import ScannedCorpus, Shard, chunks_of
 from ctrlsum_plugin.storage.folders import PROGRESS, SHARD, PreparedKind, write_manifest
 
 Counts = dict[str, Any]
-"""Numbers of documents and the like, by name; some are `Counts` in turn."""
+"""Counts of documents and the like, by name. A value may itself be `Counts`."""
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,8 @@ class Progress:
         device: str,
         options: Mapping[str, Any],
     ) -> None:
-        """Go on from what `folder` holds if it fits. `options` are those that change the result."""
+        """Resume the run in `folder` if its settings match. `options` are all that affect the
+        result."""
         self._folder, self._kind, self._corpora = folder, kind, corpora
         self._shard, self._device = shard, device
         self._settings = {
@@ -46,7 +47,7 @@ class Progress:
             "--num-shards": shard.total,
             "--shard-id": shard.id,
         }
-        sizes, self._splits = self._earlier_work()
+        sizes, self._splits = self._resumable_state()
         for path in folder.iterdir():
             if path.name in sizes:
                 os.truncate(path, sizes[path.name])
@@ -54,20 +55,25 @@ class Progress:
                 path.unlink()
 
     def chunks(self, split: str) -> Iterator[list[Document]]:
-        """What this shard has yet to do of a split."""
+        """The chunks of a split that this shard has not done yet."""
         corpus = self._corpora[split]
-        share, done = corpus.share(self._shard, self._device), _documents(self._splits[split])
-        if done < len(share):
-            rest = islice(read_corpus(corpus.file), share.start + done, share.stop)
-            with tqdm(rest, split, len(share), initial=done, unit="doc", disable=None) as shown:
+        shard_range, done = (
+            corpus.shard_range(self._shard, self._device),
+            _documents(self._splits[split]),
+        )
+        if done < len(shard_range):
+            rest = islice(read_corpus(corpus.file), shard_range.start + done, shard_range.stop)
+            with tqdm(
+                rest, split, len(shard_range), initial=done, unit="doc", disable=None
+            ) as shown:
                 yield from chunks_of(shown, self._device)
 
     def record(self, split: str, counts: Counts) -> None:
         """Note that one more chunk is in the folder's files."""
         add_counts(self._splits[split], counts)
         state = json.dumps(self._state())
-        with atomic_write(self._folder / PROGRESS) as draft:
-            draft.write_text(state, encoding="utf-8")
+        with atomic_write(self._folder / PROGRESS) as temporary:
+            temporary.write_text(state, encoding="utf-8")
 
     def finish(self, fields: Mapping[str, Any]) -> dict[str, Counts]:
         """Write the manifest, with `fields` in it, and return each split's counts."""
@@ -82,7 +88,7 @@ class Progress:
         sizes = {path.name: path.stat().st_size for path in files}
         return {"settings": self._settings, "sizes": sizes, "splits": self._splits}
 
-    def _earlier_work(self) -> tuple[dict[str, int], dict[str, Counts]]:
+    def _resumable_state(self) -> tuple[dict[str, int], dict[str, Counts]]:
         nothing: tuple[Any, Any] = {}, {name: {} for name in self._corpora}
         if not (self._folder / PROGRESS).exists():
             return nothing
@@ -106,11 +112,11 @@ class Progress:
 def finish_folder(
     folder: Path, kind: PreparedKind, fields: Mapping[str, Any], splits: Mapping[str, Counts]
 ) -> None:
-    """Make a prepared folder of files that hold every chunk."""
+    """Turn a folder whose files hold every chunk into a prepared folder."""
     try:
         kind.finish(folder, splits)
     except InputError:
-        # Going on from here would end the same way.
+        # Resuming would fail in the same way.
         (folder / PROGRESS).unlink(missing_ok=True)
         raise
     write_manifest(folder, kind, {**fields, "splits": splits})

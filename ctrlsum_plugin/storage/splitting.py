@@ -77,7 +77,7 @@ def assign_splits(sizes: Mapping[str, int], shares: SplitFractions, seed: int) -
     wanted = {split: max(1, round(share * total)) for split, share in shares.by_split().items()}
     room = {split: count for split, count in wanted.items() if split != "train"}
 
-    # A hash shuffles the same way on every Python, whatever order the groups came in.
+    # Sorting by a hash shuffles the same way on every Python, whatever the input's order.
     for group in sorted(sizes, key=lambda name: hashlib.sha1(f"{seed}:{name!a}".encode()).digest()):
         fitting = [split for split in room if sizes[group] <= room[split]]
         chosen = max(fitting, key=lambda split: room[split] / wanted[split], default="train")
@@ -113,7 +113,7 @@ def split_corpus(
 
 def _grouped(corpus: CorpusFile, field: str | None) -> Iterator[tuple[str, Record]]:
     if field is not None:
-        # A column that --columns maps answers to either name.
+        # A column that --columns maps can be named either way.
         ours = {name: field for field, name in corpus.columns.items()}
         field = ours.get(column_name(field), column_name(field))
     for position, record in enumerate(read_records(corpus, extra=field)):
@@ -146,5 +146,5 @@ def _group(record: Record, field: str) -> str:
             f"{place}: no value for '{field}' (fields: {format_names(record.values)}); "
             "give every document one, or group by another field"
         )
-    # Two spellings of one company must not leak it into two splits.
+    # Two spellings of one name must not put its group in two splits.
     return normalize_label(str(value))

@@ -1,4 +1,4 @@
-"""The hidden place beside a destination where one run at a time builds its replacement."""
+"""The hidden folder beside a destination, in which one run at a time builds its replacement."""
 
 import shutil
 from collections.abc import Iterator
@@ -29,10 +29,10 @@ class StagingArea:
             ) from None
         with lock:
             try:
-                self._settle()
+                self._clean_up()
                 yield
             finally:
-                self._settle()
+                self._clean_up()
                 with suppress(OSError):
                     self._lock.unlink()
                     self._root.rmdir()
@@ -46,8 +46,8 @@ class StagingArea:
     def discard(self) -> None:
         shutil.rmtree(self.new, ignore_errors=True)
 
-    def _settle(self) -> None:
-        """Delete the earlier folder only once it has a successor; otherwise put it back."""
+    def _clean_up(self) -> None:
+        """Delete the old folder if the new one has taken its place, and otherwise restore it."""
         if self._old.exists() and self.new.exists() and not self._destination.exists():
             self._old.rename(self._destination)
         shutil.rmtree(self._old, ignore_errors=True)

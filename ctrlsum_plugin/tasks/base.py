@@ -1,4 +1,4 @@
-"""What our three tasks share."""
+"""The base class of our tasks."""
 
 import argparse
 import logging
@@ -48,7 +48,7 @@ class Generated(NamedTuple):
     """What is printed for a batch."""
 
     outputs: list[list[Candidate]]
-    """Each document's, best first."""
+    """Each document's hypotheses, best first."""
     sources: Sequence[Passage]
     references: Sequence[Passage] | None
 
@@ -66,14 +66,14 @@ class Task(FairseqTask):
         self.run = compat.run_config(cfg)
         self.is_training = self.is_generating = False
         self.start: Checkpoint | None = None
-        """The model folder that training starts from, holding the weights that it takes."""
-        self.printing = OpenDictionary()
+        """The model folder that training starts from, with the weights that are taken from it."""
+        self._dictionary = OpenDictionary()
         compat.refuse_tpu_bf16(self.run)
         compat.disable_flat_fp16_gradients(self.run)
         compat.read_checkpoints_on_every_rank(self.run)
         if cfg.autocast_bf16 and (self.run.common.fp16 or self.run.common.amp):
             raise InputError("--autocast-bf16 cannot be combined with --fp16 or --amp; choose one")
-        # Without the instructions, a CPU's LSTM kernel fails and all else is slower.
+        # Without bf16 instructions, a CPU's LSTM kernel fails and everything else is slower.
         self._bf16 = cfg.autocast_bf16 and has_bf16(pick_device(self.run.common.cpu))
         if cfg.autocast_bf16 and not self._bf16:
             logger.warning("this hardware has no bf16, so --autocast-bf16 computes in fp32")
@@ -91,7 +91,7 @@ class Task(FairseqTask):
         task.is_generating = has_path and not from_checkpoint
         task.is_training = not (has_path or from_checkpoint)
         if task.is_generating:
-            # Before fairseq loads an --lm-path, with whatever task that file names.
+            # This must come before fairseq loads an --lm-path, which may name any task.
             flags = task.run.generation
             compat.refuse_ignored_generation_flags(flags, cls.name, cls.generation_flags)
         if task.is_training and (start := take_starting_folder(task.run.checkpoint)):
@@ -104,7 +104,8 @@ class Task(FairseqTask):
         return task
 
     def trained_on(self) -> dict[str, Any]:
-        """What a checkpoint records of the data, enough to use it without the folder."""
+        """What a checkpoint records about the data, so that it works without the prepared
+        folder."""
         raise NotImplementedError
 
     def check_checkpoint(self, checkpoint: Checkpoint) -> None:
@@ -112,7 +113,7 @@ class Task(FairseqTask):
         raise NotImplementedError
 
     def inherit(self, start: Checkpoint) -> Checkpoint:
-        """A model folder to fine-tune, less any weights that do not suit the data."""
+        """Check a model folder to fine-tune, and drop any weights that do not suit the data."""
         self.check_checkpoint(start)
         return start
 
@@ -121,7 +122,8 @@ class Task(FairseqTask):
             inherit_settings(cfg, self.start)
         model = super().build_model(cfg, from_checkpoint)
         if type(model).__module__.startswith("ctrlsum_plugin."):
-            # A preset has done its work. Under our name, its checkpoints need no other plugin.
+            # The preset has been applied. With our model's name in its place, the checkpoint loads
+            # without the plugin that defined the preset.
             cfg._name = ARCH_MODEL_NAME_REGISTRY[cfg._name]
         if self.start:
             inherit_weights(model.network if isinstance(model, Model) else model, self.start)
@@ -165,14 +167,14 @@ class Task(FairseqTask):
 
     @property
     def source_dictionary(self) -> OpenDictionary:
-        return self.printing
+        return self._dictionary
 
     @property
     def target_dictionary(self) -> OpenDictionary:
-        return self.printing
+        return self._dictionary
 
     def is_scored(self, split: str) -> bool:
-        """Whether outputs are written for a split, so that its batches need their texts."""
+        """Whether outputs are generated for a split, in which case its batches need their texts."""
         return self.is_generating or split in self.run.dataset.valid_subset.split(",")
 
     def has_sharded_data(self, split: str) -> bool:
@@ -236,10 +238,10 @@ class Task(FairseqTask):
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         compat.refuse_ignored_generation_flags(args, self.name, self.generation_flags)
         # fairseq-generate asks the generator for nothing but `eos`; the task does the work.
-        return argparse.Namespace(eos=self.printing.eos())
+        return argparse.Namespace(eos=self._dictionary.eos())
 
     def ensemble(self, models: Sequence[Any]) -> Any:
-        """What `generate` is given for the checkpoints in --path."""
+        """Combine the checkpoints in --path into the one model that `generate` is given."""
         if len(models) > 1:
             raise InputError(
                 f"{self.name} takes one checkpoint; remove the '{os.pathsep}' in --path"
@@ -249,14 +251,14 @@ class Task(FairseqTask):
     def inference_step(
         self, generator: Any, models: Sequence[Any], sample: Sample, **kwargs: Any
     ) -> list[list[dict[str, Any]]]:
-        self.printing.forget_sentences()
+        self._dictionary.forget_sentences()
         if "id" not in sample:
             lines = sample["net_input"]["src_tokens"]
-            sample = self.sample_of([str(self.printing.string(line)) for line in lines])
+            sample = self.sample_of([str(self._dictionary.string(line)) for line in lines])
         outputs, sources, references = self.generate_with(models, sample)
         # fairseq-generate reads the S- and T- lines from the sample after this step.
-        sample["net_input"] = {"src_tokens": self.printing.encode_batch(sources)}
-        sample["target"] = None if references is None else self.printing.encode_batch(references)
+        sample["net_input"] = {"src_tokens": self._dictionary.encode_batch(sources)}
+        sample["target"] = None if references is None else self._dictionary.encode_batch(references)
         return [[self.hypothesis(output) for output in ranked] for ranked in outputs]
 
     def generate_with(self, models: Sequence[Any], sample: Sample) -> Generated:
@@ -266,7 +268,7 @@ class Task(FairseqTask):
     def get_interactive_tokens_and_lengths(
         self, lines: Sequence[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[torch.Tensor], list[int]]:
-        tokens = [self.printing.encode(encode_fn(line)) for line in lines]
+        tokens = [self._dictionary.encode(encode_fn(line)) for line in lines]
         return tokens, list(map(len, tokens))
 
     def build_dataset_for_inference(
@@ -275,13 +277,13 @@ class Task(FairseqTask):
         return BatchedDataset(InteractiveLines(src_tokens))
 
     def sample_of(self, texts: Sequence[str]) -> Sample:
-        """What `generate` needs, from raw texts."""
+        """Build the batch that `generate` needs from raw texts."""
         return {}
 
     def with_references(
         self, sample: Sample, texts: Sequence[str], wanted: Sequence[str]
     ) -> Sample:
-        """For a task that honours `score_reference`: `sample`, with an output to score for each."""
+        """Add to `sample` an output to score for each text. Only `score_reference` needs this."""
         raise NotImplementedError
 
     def generate(self, model: Any, sample: Sample) -> Generated:
@@ -289,7 +291,7 @@ class Task(FairseqTask):
 
     def hypothesis(self, output: Candidate) -> dict[str, Any]:
         return {
-            "tokens": self.printing.encode(output.text),
+            "tokens": self._dictionary.encode(output.text),
             "score": output.score,
             "positional_scores": torch.tensor(output.positional_scores, dtype=torch.float32),
             "alignment": output.alignment,

@@ -22,8 +22,10 @@ def consistent_nbest(
     field: str,
     search: SearchConfig,
 ) -> list[list[Candidate]]:
-    """Each document's n best of one output, led by the one that is chosen. All outputs share the
-    search, so that runs which differ only in `field` print parts of the same set."""
+    """Each document's n best for one output, with the jointly chosen hypothesis first.
+
+    All outputs use the same search, so runs that differ only in `field` print parts of one set.
+    """
     whole_beam = replace(search, nbest=search.beam)
     nbest = write(examples, dict.fromkeys(preprocessor.outputs, whole_beam))
 

@@ -14,13 +14,13 @@ class Examples(Protocol):
     """What --max-tokens counts for each example."""
 
     def order(self) -> np.ndarray:
-        """The indices, with those that pad well together side by side."""
+        """The indices, ordered so that neighbours need little padding."""
 
     def batch(self, indices: Sequence[int]) -> dict[str, Any]: ...
 
 
 class BatchedDataset(FairseqDataset):
-    """An item is its index: the examples are read a batch at a time."""
+    """An item is only its index, because the examples are read a batch at a time."""
 
     def __init__(self, examples: Examples) -> None:
         self.examples = examples
@@ -52,5 +52,6 @@ class BatchedDataset(FairseqDataset):
         max_sentences: int | None = None,
         required_batch_size_multiple: int = 1,
     ) -> list[list[int]]:
-        # fairseq's own drops a last batch that is no multiple of 8, and fails on a long document.
+        # fairseq's version drops a last batch that is not a multiple of 8, and fails on a document
+        # longer than --max-tokens.
         return list(batches_of(indices.tolist(), self.examples.sizes, max_tokens, max_sentences))

@@ -1,7 +1,7 @@
-"""Exact text through fairseq's dictionaries.
+"""A fairseq dictionary that keeps any text intact.
 
-fairseq's commands print token ids through the task's dictionary, which would turn a copied
-unknown word or a selected sentence into `<unk>`. This dictionary learns each word as it comes.
+fairseq's commands print token ids through the task's dictionary, which would turn a copied unknown
+word or a selected sentence into `<unk>`. This dictionary adds each word as it comes.
 """
 
 from collections.abc import Sequence

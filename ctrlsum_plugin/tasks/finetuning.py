@@ -15,14 +15,14 @@ from ctrlsum_plugin.storage.checkpoints import Checkpoint
 from ctrlsum_plugin.storage.folders import manifest_errors
 from ctrlsum_plugin.storage.model_folder import ModelFolder, model_path
 
-# These say how to train, not what the weights mean, so they are not inherited.
-_OF_THE_RUN = ("dropout", "untuned")
+# These options say how to train, not what the weights mean, so they are not inherited.
+_NOT_INHERITED = ("dropout", "untuned")
 
 logger = logging.getLogger(__name__)
 
 
 def take_starting_folder(saving: Any) -> Checkpoint | None:
-    """The folder that --finetune-from-model names, if any. fairseq then sees a new run."""
+    """Read the folder that --finetune-from-model names, if any, and clear the flag for fairseq."""
     name = saving.finetune_from_model
     if not name or not (path := model_path(name)).is_dir():
         return None
@@ -45,20 +45,22 @@ def inherit_settings(cfg: Any, start: Checkpoint) -> None:
         raise InputError(f"{start.path}: is a {architecture}; pass --arch {architecture}")
     # A plugin's model may take its flags without a dataclass, and then inherits none.
     for item in fields(MODEL_DATACLASS_REGISTRY.get(architecture, FairseqDataclass)):
-        is_inherited = item.name in start.model and not item.name.endswith(("_name", *_OF_THE_RUN))
+        is_inherited = item.name in start.model and not item.name.endswith(
+            ("_name", *_NOT_INHERITED)
+        )
         if is_inherited and cfg[item.name] == item.default:
             cfg[item.name] = start.model[item.name]
 
 
 def inherit_weights(network: nn.Module, start: Checkpoint) -> None:
     try:
-        fresh, unused = network.load_state_dict(start.weights, strict=False)
+        missing, unused = network.load_state_dict(start.weights, strict=False)
     except RuntimeError as error:
         raise InputError(
             f"{start.path}: has other sizes than the flags give; leave out the sizes of --arch"
         ) from error
     logger.info(f"starting from {len(start.weights) - len(unused)} tensors of {start.path}")
-    if fresh:
-        logger.warning(f"{len(fresh)} tensors start afresh, such as {fresh[0]}")
+    if missing:
+        logger.warning(f"{len(missing)} tensors start afresh, such as {missing[0]}")
     if unused:
         logger.warning(f"{len(unused)} tensors of {start.path} go unused, such as {unused[0]}")

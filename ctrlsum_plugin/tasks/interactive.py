@@ -1,4 +1,4 @@
-"""Typed lines on their way through `fairseq-interactive`, which passes on only token ids."""
+"""The input lines of `fairseq-interactive`, which passes on only token ids."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""From the flags of `fairseq-generate` to a generator's search."""
+"""Turn the flags of `fairseq-generate` into search settings and decoding constraints."""
 
 import logging
 from collections.abc import Callable
@@ -29,13 +29,14 @@ logger = logging.getLogger(__name__)
 
 
 def search_config(flags: Any, task: Any, limit: int | None) -> SearchConfig:
-    """The search of validation, but for the flags that were given. `task` is its settings."""
+    """The search that validation uses, with the given flags applied. `task` is the task's
+    config."""
     given = compat.given_generation_flags(flags, task.given_flags)
     given = {name: given[name] for name in _SEARCH_FLAGS if name in given}
     given["hierarchical"] = task.hierarchical_search
     needs_beam = task.consistent or flags.diverse_beam_groups > 0
     search = default_search(limit, given, needs_beam=needs_beam)
-    # fairseq has logged its own defaults, and names this beam beside the score.
+    # fairseq has already logged its own defaults, and will print this beam beside the score.
     flags.beam = search.beam
     logger.info(
         f"searching with --beam {search.beam} --no-repeat-ngram-size "
@@ -50,7 +51,8 @@ def constraints_from(flags: Any, output: str) -> DecodingConstraints:
     if flags.sampling:
         strategy = strategy._replace(draw=sampler(flags.sampling_topk, flags.sampling_topp))
     elif flags.diverse_beam_groups > 0:
-        # Not fairseq's class: its two builds differ, and both leave the penalty in the scores.
+        # fairseq's DiverseBeamSearch is not used: its two builds differ, and both leave the
+        # diversity penalty in the scores.
         groups, diversity = flags.diverse_beam_groups, flags.diverse_beam_strength
         strategy = strategy._replace(groups=groups, diversity=diversity)
     return DecodingConstraints(strategy, flags.prefix_size, flags.score_reference)
@@ -92,12 +94,12 @@ def sampler(top_k: int, top_p: float) -> Callable[[Tensor], Tensor]:
 
     def draw(probabilities: Tensor) -> Tensor:
         ids = None
-        # Apart from fairseq's class, which ignores top-k once it has top-p.
+        # Top-k is applied here, because fairseq's Sampling ignores it when top-p is set.
         if 0 < top_k < probabilities.size(2):
             probabilities, ids = probabilities.topk(top_k)
-        # Bans have taken mass away, and the nucleus is a share of what is left.
+        # Banned tokens have removed some probability, and top-p is a share of what is left.
         logs = (probabilities / probabilities.sum(dim=2, keepdim=True)).log()
-        # To fairseq, each beam is a document at its first step.
+        # Each beam is passed to fairseq as a separate document at its first step.
         _, drawn, _ = nucleus.step(0, logs.flatten(0, 1)[:, None], None)
         drawn = drawn.view(*logs.shape[:2], 1)
         return (drawn if ids is None else ids.gather(2, drawn))[..., 0]

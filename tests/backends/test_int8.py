@@ -106,7 +106,7 @@ def test_an_outlier_leaves_the_other_inputs_their_precision():
 def test_what_the_engine_cannot_run_takes_torch_with_a_note(
     tmp_path, encoder, monkeypatch, caplog, settings, cosine, reason
 ):
-    monkeypatch.setattr(conversion, "_LEAST_COSINE", cosine)
+    monkeypatch.setattr(conversion, "_MIN_COSINE", cosine)
     model = open_encoder(lively(tmp_path / "other", encoder, **settings), precision="int8")
     assert model.precision != "int8" and len(model.encode(SENTENCES).vectors) == len(SENTENCES)
     assert reason in caplog.text and "so torch runs it" in caplog.text

@@ -1,4 +1,4 @@
-"""BERT, and the models that differ from it only in their positions, as a graph."""
+"""The ONNX graph of BERT, and of the RoBERTa family, which differs only in its positions."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,12 +20,14 @@ def check_supported(config: Any) -> None:
         raise UnsupportedModel(f"its activation is {config.hidden_act}, not gelu")
 
 
-def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray]) -> bytes:
-    """From `ids` [1, T] to the sum [D] of the last layer's states, and those states [1, T, D].
+def bert_graph(
+    config: Any, weights: Mapping[str, NDArray], abs_max: Mapping[str, NDArray]
+) -> bytes:
+    """A graph from `ids` [1, T] to the last layer's states [1, T, D] and their sum [D].
 
-    `weights` and `peaks` (see `GraphBuilder.linear`) go by transformers' names.
+    `weights` and `abs_max` (see `GraphBuilder.linear`) are keyed by transformers' names.
     """
-    bert = Bert(config, weights, peaks)
+    bert = BertGraph(config, weights, abs_max)
     states = bert.embeddings("ids")
     for layer in range(config.num_hidden_layers):
         states = bert.layer(states, f"encoder.layer.{layer}")
@@ -33,18 +35,18 @@ def bert_graph(config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, 
     return bert.serialized({"ids": (np.int64, 2)}, [total, states])
 
 
-class Bert(GraphBuilder):
+class BertGraph(GraphBuilder):
     def __init__(
-        self, config: Any, weights: Mapping[str, NDArray], peaks: Mapping[str, NDArray] | None
+        self, config: Any, weights: Mapping[str, NDArray], abs_max: Mapping[str, NDArray] | None
     ) -> None:
-        """Without `peaks` the graph stays in float32, and `measured` names the values that
-        hold them."""
+        """Without `abs_max` this is a calibration graph: it stays in float32, and `observed` names
+        the outputs that hold each linear layer's `abs_max`."""
         super().__init__()
-        self._config, self._weights, self._peaks = config, weights, peaks
-        self.measured: dict[str, str] = {}
+        self._config, self._weights, self._abs_max = config, weights, abs_max
+        self.observed: dict[str, str] = {}
 
     def embeddings(self, ids: str, segments: str = "") -> str:
-        """`segments` [1, T] says which text of a pair each token is of."""
+        """`segments` [1, T] holds the token type ids of a pair of texts."""
         words, positions, types = (
             self._weights[f"embeddings.{kind}_embeddings.weight"]
             for kind in ("word", "position", "token_type")
@@ -56,10 +58,10 @@ class Bert(GraphBuilder):
         places = self.op("Slice", positions[first:] + types[0], [0], self.op("Shape", ids, start=1))
         if segments:
             places = self.op("Add", places, self.op("Gather", types - types[0], segments))
-        return self._normalized_sum(rows, places, "embeddings")
+        return self._add_and_norm(rows, places, "embeddings")
 
-    def first_state(self, ids: str, segments: str) -> str:
-        """[1, 1, D]: all that a classifier reads, so the last layer works out no other."""
+    def cls_state(self, ids: str, segments: str) -> str:
+        """The state of [CLS], [1, 1, D]. The last layer computes no other token's."""
         states, count = self.embeddings(ids, segments), self._config.num_hidden_layers
         for layer in range(count):
             states = self.layer(states, f"encoder.layer.{layer}", only_first=layer == count - 1)
@@ -74,20 +76,20 @@ class Bert(GraphBuilder):
             states, projected[0] = (
                 self.op("Gather", x, [0], axis=1) for x in (states, projected[0])
             )
-        read = self.fused(
+        context = self.fused(
             "MultiHeadAttention", *projected, num_heads=self._config.num_attention_heads
         )
-        update = self._dense(read, f"{name}.attention.output.dense")
-        states = self._normalized_sum(update, states, f"{name}.attention.output")
+        update = self._dense(context, f"{name}.attention.output.dense")
+        states = self._add_and_norm(update, states, f"{name}.attention.output")
         inner = self.fused("Gelu", self._dense(states, f"{name}.intermediate.dense"))
         update = self._dense(inner, f"{name}.output.dense")
-        return self._normalized_sum(update, states, f"{name}.output")
+        return self._add_and_norm(update, states, f"{name}.output")
 
     def float_linear(self, inputs: str, weight: NDArray, bias: NDArray) -> str:
         return self.op("Add", self.op("MatMul", inputs, weight.T), bias)
 
     def _dense(self, inputs: str, *names: str) -> str:
-        """Linear layers of one input, side by side."""
+        """Apply several linear layers to one input, as one matrix product."""
         weight, bias = (
             np.concatenate([self._weights[f"{name}.{part}"] for name in names])
             for part in ("weight", "bias")
@@ -95,14 +97,14 @@ class Bert(GraphBuilder):
         return self._linear(inputs, weight, bias, names[0])
 
     def _linear(self, inputs: str, weight: NDArray, bias: NDArray, name: str) -> str:
-        if self._peaks is None:
-            self.measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0, 1], keepdims=0)
+        if self._abs_max is None:
+            self.observed[name] = self.op("ReduceMax", self.op("Abs", inputs), [0, 1], keepdims=0)
             return self.float_linear(inputs, weight, bias)
-        # What attention reads is an average, which has no outliers worth a multiplication.
-        is_even = name.endswith("attention.output.dense")
-        return self.linear(inputs, weight, bias, None if is_even else self._peaks[name])
+        # Attention's output is an average, which has too few outliers to be worth smoothing.
+        skips_smoothing = name.endswith("attention.output.dense")
+        return self.linear(inputs, weight, bias, None if skips_smoothing else self._abs_max[name])
 
-    def _normalized_sum(self, left: str, right: str, name: str) -> str:
+    def _add_and_norm(self, left: str, right: str, name: str) -> str:
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         total, epsilon = self.op("Add", left, right), self._config.layer_norm_eps
         return self.op("LayerNormalization", total, scale, shift, epsilon=epsilon)

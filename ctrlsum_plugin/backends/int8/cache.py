@@ -1,4 +1,4 @@
-"""Converted models, kept in the user's cache."""
+"""The cache of models that have been converted to int8."""
 
 import hashlib
 import json
@@ -16,33 +16,33 @@ from ctrlsum_plugin.backends.pretrained import is_snapshot, local_folder
 from ctrlsum_plugin.core.errors import one_line
 from ctrlsum_plugin.storage.checksums import checksums
 
-# Raise it whenever the conversion changes.
+# Raise this whenever a conversion changes, so that cached models are converted again.
 _VERSION = 2
-# After a minute, what was written has also reached the disk, and a power cut cannot spoil it.
+# A file that is a minute old has reached the disk, so a power cut can no longer damage it.
 _SETTLING_SECONDS = 60
 
 
 def cached_conversion(
     name: str, conversion: str = "conversion", title: str = "", version: int = _VERSION
 ) -> Path:
-    """The folder that holds a model in int8, made now if it is missing, stale or damaged.
+    """Return the folder of a converted model. Convert it first if it is missing, stale or damaged.
 
-    `conversion` names the module beside this one whose `convert` makes it. `title` is what the
-    user calls the model, if not `name`.
+    `conversion` names the module of this package whose `convert` fills the folder. `title` is the
+    model's name in messages, if that is not `name`.
     """
     title = Path(title or name).name[:64]
     root = Path(os.environ.get("CTRLSUM_CACHE") or user_cache_path("ctrlsum"))
     key = hashlib.sha256(os.fsencode(f"{conversion} {name}")).hexdigest()[:12]
     folder = root / f"int8-{version}-{title}-{key}"
-    if not _is_sound(name, folder):
+    if not _is_valid(name, folder):
         from filelock import FileLock
 
         try:
             root.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
                 # Another process may have made it while this one waited.
-                if not _is_sound(name, folder):
-                    _make(name, folder, conversion, title)
+                if not _is_valid(name, folder):
+                    _convert(name, folder, conversion, title)
         except OSError as error:
             raise UnsupportedModel(
                 f"{one_line(error)}; set CTRLSUM_CACHE to a folder that can be written"
@@ -50,7 +50,7 @@ def cached_conversion(
     return folder
 
 
-def _make(name: str, folder: Path, conversion: str, title: str) -> None:
+def _convert(name: str, folder: Path, conversion: str, title: str) -> None:
     from tqdm import tqdm
 
     shutil.rmtree(folder, ignore_errors=True)
@@ -59,31 +59,31 @@ def _make(name: str, folder: Path, conversion: str, title: str) -> None:
     try:
         with tqdm(desc=title, total=3, unit="step", mininterval=0, disable=None) as bar:
             import_module(f"{__package__}.{conversion}").convert(name, folder, bar.update)
-        # Written last, so that a run which is killed leaves nothing that passes for whole.
-        seal = {"from": _file_stamps(local_folder(name)), "sha256": checksums(folder)}
-        Path(f"{folder}.json").write_text(json.dumps(seal), encoding="utf-8")
+        # The record is written last, so that a killed conversion never passes for a complete one.
+        record = {"from": _file_stamps(local_folder(name)), "sha256": checksums(folder)}
+        Path(f"{folder}.json").write_text(json.dumps(record), encoding="utf-8")
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
 
 
-def _is_sound(name: str, folder: Path) -> bool:
-    """Whether the folder is undamaged, and made from the model's files as they are now."""
+def _is_valid(name: str, folder: Path) -> bool:
+    """Whether the folder is undamaged, and was made from the model's current files."""
     try:
-        seal = json.loads(Path(f"{folder}.json").read_bytes())
+        record = json.loads(Path(f"{folder}.json").read_bytes())
         source = local_folder(name)
         stamps = _file_stamps(source)
-        # Other programs add the files that they need to a snapshot, which changes no weight.
+        # Other programs may add files to a snapshot, which does not change its weights.
         if source and is_snapshot(source):
-            stamps = {path: stamps.get(path, []) for path in seal["from"]}
-        return bool(seal["from"] == stamps) and _has_checksums(folder, seal["sha256"])
+            stamps = {path: stamps.get(path, []) for path in record["from"]}
+        return bool(record["from"] == stamps) and _has_checksums(folder, record["sha256"])
     except (OSError, ValueError, KeyError, TypeError):
         return False
 
 
 def _has_checksums(folder: Path, expected: dict[str, str]) -> bool:
-    """Reading a large model takes as long as a summary. So files that once passed are read again
-    only after the file system has seen a change to one of them."""
+    """Hashing a large model takes as long as a summary. So files that have passed once are hashed
+    again only if their sizes or timestamps change."""
     stats = {path.name: path.stat() for path in sorted(folder.iterdir())}
     now = repr(
         [expected, *((n, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in stats.items())]
@@ -103,6 +103,6 @@ def _has_checksums(folder: Path, expected: dict[str, str]) -> bool:
 
 
 def _file_stamps(source: Path | None) -> dict[str, list[int]]:
-    """The size and time of change of each file."""
+    """The size and modification time of each file."""
     stats = {path: path.stat() for path in (source.iterdir() if source else ()) if path.is_file()}
     return {str(path): [stat.st_size, stat.st_mtime_ns] for path, stat in stats.items()}

@@ -1,4 +1,4 @@
-"""Write an ONNX graph an operator at a time."""
+"""Build an ONNX graph one operator at a time, with linear layers in int8."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 _CONTRIB = "com.microsoft"
-# Without VNNI, a processor adds two products of 255 and a weight in 16 bits. Up to 64 they fit,
-# so that no processor saturates.
-_LARGEST_WEIGHT = 64
+# Without VNNI, a processor sums two products of an input (up to 255) and a weight in 16 bits. With
+# weights of at most 64 that sum cannot saturate.
+_MAX_WEIGHT = 64
 _PAGE = 4096
 
 
 class GraphBuilder:
     def __init__(self, path: Path | None = None) -> None:
-        """With a `path` to `save` to, large constants go at once to a file beside it."""
+        """Given the `path` to `save` to, large constants are streamed to a file beside it."""
         self._path = path
         if path:
             path.with_suffix(".weights").unlink(missing_ok=True)
@@ -25,7 +25,7 @@ class GraphBuilder:
         self._constants: list[Any] = []
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Add an operator, and name its result. An input is such a name, or a constant array."""
+        """Add an operator, and return its output's name. An input is a name or a constant."""
         return self.op_with_outputs(1, kind, *inputs, **attributes)[0]
 
     def op_with_outputs(self, count: int, kind: str, *inputs: Any, **attributes: Any) -> list[str]:
@@ -35,30 +35,30 @@ class GraphBuilder:
         return outputs
 
     def fused(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """One of ONNX Runtime's own operators."""
+        """Add one of ONNX Runtime's contrib operators."""
         return self.op(kind, *inputs, domain=_CONTRIB, **attributes)
 
-    def linear(self, inputs: str, weight: NDArray, bias: NDArray, peaks: NDArray | None) -> str:
-        """A linear layer in int8, from `weight` [outputs, inputs].
+    def linear(self, inputs: str, weight: NDArray, bias: NDArray, abs_max: NDArray | None) -> str:
+        """A linear layer with `weight` [outputs, inputs], and per-tensor dynamic quantization.
 
-        `peaks` [inputs] are how large each input gets. A few are far larger than the rest, and
-        would leave those few of the 256 levels. Half of that excess, in the logarithm, is moved
-        into the weights (SmoothQuant: Xiao et al., 2023).
+        `abs_max` [inputs] is each input channel's largest magnitude in calibration. A few outlier
+        channels would leave the others few of the 256 levels, so half of their excess, on a log
+        scale, is moved into the weights (SmoothQuant: Xiao et al., 2023).
         """
-        if peaks is not None:
-            excess = np.maximum(peaks / max(np.median(peaks), 1e-6), 1)
+        if abs_max is not None:
+            excess = np.maximum(abs_max / max(np.median(abs_max), 1e-6), 1)
             inputs, weight = self._smoothed(inputs, weight, excess)
         return self.fused("DynamicQuantizeMatMul", inputs, *_quantized(weight), "", bias)
 
     def linear_by_row(
-        self, inputs: str, weight: NDArray, bias: NDArray | None, peaks: NDArray | None = None
+        self, inputs: str, weight: NDArray, bias: NDArray | None, abs_max: NDArray | None = None
     ) -> str:
-        """As `linear`, but each row of `inputs` is scaled to 8 bits by its own range, so that it
-        depends on no other, and one with an outlier spoils no other."""
-        if peaks is not None:
-            # An input with small weights can spare more of its precision.
+        """Like `linear`, but with per-token quantization: each row of `inputs` is scaled by its own
+        range, so neither its result nor its outliers affect another row."""
+        if abs_max is not None:
+            # A channel with small weights can afford to lose more precision.
             sizes = np.sqrt(np.einsum("oi,oi->i", weight, weight))
-            excess = peaks.clip(min=2 * peaks.mean() + 1e-12) / sizes.clip(
+            excess = abs_max.clip(min=2 * abs_max.mean() + 1e-12) / sizes.clip(
                 min=sizes.mean() / 64 + 1e-12
             )
             inputs, weight = self._smoothed(inputs, weight, excess / np.median(excess))
@@ -66,8 +66,8 @@ class GraphBuilder:
         return result if bias is None else self.op("Add", result, bias)
 
     def product_by_row(self, rows: str, levels: Any, scales: Any, signed: bool = True) -> str:
-        """`rows @ (levels * scales)`. Rows that are never negative get twice the precision."""
-        ranges = self.peaks(rows, -1) if signed else self.op("ReduceMax", rows, [-1])
+        """Compute `rows @ (levels * scales)`. Unsigned rows get one more bit of precision."""
+        ranges = self.abs_max(rows, -1) if signed else self.op("ReduceMax", rows, [-1])
         step, zero = (
             (np.float32(1 / 127), np.uint8(128)) if signed else (np.float32(1 / 255), np.uint8(0))
         )
@@ -77,13 +77,13 @@ class GraphBuilder:
         return self.op("Mul", product, ranges)
 
     def as_weights(self, matrix: str) -> tuple[str, str]:
-        """The levels and the columns' scales of a matrix that the graph computes."""
-        scales = self.op("Div", self.peaks(matrix, 0), np.float32(_LARGEST_WEIGHT))
+        """Quantize a matrix inside the graph, and return its int8 values and column scales."""
+        scales = self.op("Div", self.abs_max(matrix, 0), np.float32(_MAX_WEIGHT))
         levels = self.op("Mul", matrix, self.op("Reciprocal", scales))
         return self.op("QuantizeLinear", levels, np.float32(1), np.int8(0)), scales
 
-    def peaks(self, values: str, axis: int) -> str:
-        """The largest size along an axis, which is kept. It is never 0."""
+    def abs_max(self, values: str, axis: int) -> str:
+        """The largest magnitude along an axis, which is kept. The result is never 0."""
         return self.op(
             "Max", self.op("ReduceMax", self.op("Abs", values), [axis]), np.float32(1e-12)
         )
@@ -106,7 +106,7 @@ class GraphBuilder:
         return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
 
     def _smoothed(self, inputs: str, weight: NDArray, excess: NDArray) -> tuple[str, NDArray]:
-        # Coarse steps, so that the last bits of one machine's peaks change nothing.
+        # The factors are rounded, so that machines whose calibration differs slightly agree.
         factors = np.exp2(np.round(np.log2(excess)) / 2).astype(np.float32)
         return self.op("Mul", inputs, 1 / factors), weight * factors
 
@@ -132,7 +132,8 @@ class GraphBuilder:
 
 
 def _quantized(weight: NDArray) -> tuple[NDArray, NDArray]:
-    """The levels [inputs, outputs] of `weight` [outputs, inputs], and each output's scale."""
-    scales = np.abs(weight).max(axis=1).clip(min=1e-12) / np.float32(_LARGEST_WEIGHT)
+    """Quantize `weight` [outputs, inputs] to int8 [inputs, outputs], with a scale for each
+    output."""
+    scales = np.abs(weight).max(axis=1).clip(min=1e-12) / np.float32(_MAX_WEIGHT)
     levels = weight / scales[:, None]
     return np.rint(levels, out=levels).astype(np.int8).T, scales

@@ -1,4 +1,4 @@
-"""Run a converted cross-encoder, which reads a question together with a text that may answer it."""
+"""Run a converted cross-encoder, which scores how well a text answers a question."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,13 +11,13 @@ from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.cache import cached_conversion
 from ctrlsum_plugin.backends.int8.encoder import GRAPH, TOKENIZER
 from ctrlsum_plugin.backends.int8.session import open_session
-from ctrlsum_plugin.backends.int8.threads import BackgroundJob
+from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.backends.pretrained import fetch
 from ctrlsum_plugin.core.errors import InputError
 
 
 def open_reranker(name: str) -> "Reranker":
-    """A Hugging Face BERT with one output, by name or folder. It is converted once."""
+    """Open a Hugging Face BERT with one output, by name or folder. Its first use converts it."""
     try:
         return Reranker(cached_conversion(str(fetch(name).resolve()), "reranker_conversion", name))
     except UnsupportedModel as reason:
@@ -30,7 +30,7 @@ def pair_inputs(tokenizer: Tokenizer, question: str, text: str) -> dict[str, NDA
 
 
 class Reranker:
-    """With one pair to a call, its score depends on no other, to the last bit."""
+    """Each pair has a call of its own, so its score does not depend on the other texts."""
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
@@ -39,12 +39,10 @@ class Reranker:
         self._session = open_session(str(folder / GRAPH))
 
     def scores(self, question: str, texts: Sequence[str]) -> NDArray:
-        """[texts]: the log-odds that each answers. What overflows the model's window is unread."""
-        logits = np.zeros(len(texts))
+        """The logit of each text. Whatever exceeds the model's window is truncated."""
 
-        def run(number: int) -> None:
-            inputs = pair_inputs(self._tokenizer, question, texts[number])
-            logits[number] = self._session.run(None, inputs)[0].item()
+        def score(text: str) -> float:
+            inputs = pair_inputs(self._tokenizer, question, text)
+            return float(self._session.run(None, inputs)[0].item())
 
-        BackgroundJob(run, range(len(texts))).wait()
-        return logits
+        return np.array(in_parallel(score, texts))

@@ -11,7 +11,7 @@ from ctrlsum_plugin.backends.pretrained import weight_files
 
 
 class Weights(Mapping[str, NDArray]):
-    """In float32, and without the `prefix` that some files put before a name."""
+    """Maps names to float32 arrays. The `prefix` that some files put before a name is removed."""
 
     def __init__(self, source: Path, prefix: str) -> None:
         self._places: dict[str, tuple[Path, str]] = {}
@@ -24,9 +24,9 @@ class Weights(Mapping[str, NDArray]):
         return self.stored(key).astype(np.float32, copy=False)
 
     def stored(self, key: str) -> NDArray:
-        """In the file's own precision."""
+        """A weight in the dtype that the file has."""
         path, name = self._places[key]
-        # Left open, all that was ever read of the file would count as memory in use.
+        # The file is reopened each time, since an open mapping keeps all that was read resident.
         with safe_open(path, "numpy") as file:
             weight: NDArray = file.get_tensor(name)
         return weight

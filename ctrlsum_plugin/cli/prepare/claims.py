@@ -22,8 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=positive_int,
         default=1,
         metavar="N",
-        help="how many of its last layers get adapters (default: %(default)s, as the bundled "
-        "checker has)",
+        help="how many of the backbone's last layers get adapters (default: %(default)s, as "
+        "the bundled checker has)",
     )
 
 

@@ -10,7 +10,7 @@ from ctrlsum_plugin.cli.options import (
     given_corpora,
     print_kept,
 )
-from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
+from ctrlsum_plugin.cli.prepare.shards import add_shards, given_shard, output_folder, print_shard
 from ctrlsum_plugin.storage.chunks import scan_corpus
 
 _MAX_WORKERS = 8
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--oracle",
         choices=("semantic", "rouge"),
         default="semantic",
-        help="the labels that training uses unless told otherwise (default: %(default)s)",
+        help="the oracle whose labels training uses by default (default: %(default)s)",
     )
     add_hardware(parser)
     add_shards(parser)
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     reuse_freed_memory()
     switch_threads_promptly()
     files, shard = given_corpora(args, args.language), given_shard(args)
-    with folder_to_fill(args, EXTRACTIVE) as folder:
+    with output_folder(args, EXTRACTIVE) as folder:
         corpora = {split: scan_corpus(file) for split, file in files.items()}
         if "train" in corpora:
             corpora["train"].require(["summary"], "training needs both")

@@ -7,7 +7,9 @@ from ctrlsum_plugin.cli.options import add_overwrite, print_kept
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shards", nargs="+", type=Path, metavar="SHARD", help="all, in any order")
+    parser.add_argument(
+        "shards", nargs="+", type=Path, metavar="SHARD", help="every shard's folder, in any order"
+    )
     parser.add_argument("--destdir", type=Path, required=True, help="the folder to write")
     add_overwrite(parser)
 

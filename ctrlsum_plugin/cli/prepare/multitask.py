@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctrlsum_plugin.cli.options import add_corpora, given_corpora, positive_int, print_kept
-from ctrlsum_plugin.cli.prepare.shards import add_shards, folder_to_fill, given_shard, print_shard
+from ctrlsum_plugin.cli.prepare.shards import add_shards, given_shard, output_folder, print_shard
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS, parse_fields
 from ctrlsum_plugin.generation.pointer.preprocessor import WordPreprocessor
@@ -39,44 +39,48 @@ def configure(parser: argparse.ArgumentParser) -> None:
     own.add_argument(
         "--vocab-size",
         type=positive_int,
-        help=f"at most this many, the 4 special symbols included (default: {_VOCAB_SIZE})",
+        help=f"the most words, including the 4 special symbols (default: {_VOCAB_SIZE})",
     )
     own.add_argument(
         "--tokenizer", choices=("word", "sentencepiece", "mecab"), help="(default: word)"
     )
-    own.add_argument("--mecab-dict", type=Path, help="a dictionary's folder (default: IPAdic)")
+    own.add_argument(
+        "--mecab-dict", type=Path, help="the folder of a MeCab dictionary (default: IPAdic)"
+    )
     own.add_argument("--lowercase", action="store_true", help="train and write in lower case")
     for field, limit in default_limits().items():
         parser.add_argument(
             f"--max-{field}-tokens",
             type=positive_int,
             metavar="N",
-            help=f"a longer {field} is cut, and counted (default: {limit})",
+            help=f"truncate a longer {field}, and report how many were (default: {limit})",
         )
     add_shards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    # First, since that model may bring outputs, which --columns can name.
+    # This comes first, because that model may register outputs that --columns names.
     like = _preprocessor_of(args.like) if args.like else None
     files, shard = given_corpora(args), given_shard(args)
     if "train" not in files and not args.like:
         raise InputError(
             "the vocabulary is learnt from the training corpus; pass --train or --like"
         )
-    blank = _blank_preprocessor(args, like)
+    initial = _initial_preprocessor(args, like)
     from ctrlsum_plugin.generation.store import preparation
     from ctrlsum_plugin.generation.store.kind import MULTITASK
 
-    with folder_to_fill(args, MULTITASK) as folder:
+    with output_folder(args, MULTITASK) as folder:
         corpora = {split: scan_corpus(file) for split, file in files.items()}
-        preprocessor = blank
+        preprocessor = initial
         if "train" in files:
-            corpora["train"].require(blank.outputs, "take it out of --outputs")
-            classes = preparation.learn_classes(files["train"], blank.outputs)
+            corpora["train"].require(initial.outputs, "take it out of --outputs")
+            classes = preparation.learn_classes(files["train"], initial.outputs)
             # A model keeps its classifier if that knows every class of the corpus.
-            known = {name: own for name, own in blank.classes.items() if {*classes[name]} <= {*own}}
-            preprocessor = replace(blank, classes=classes | known)
+            known = {
+                name: own for name, own in initial.classes.items() if {*classes[name]} <= {*own}
+            }
+            preprocessor = replace(initial, classes=classes | known)
         word_counts: list[tuple[str, int]] = []
         tokens = f"tokenizer: {args.backbone or args.like}"
         if isinstance(preprocessor, WordPreprocessor):
@@ -105,8 +109,8 @@ def run(args: argparse.Namespace) -> None:
     print_shard(shard)
 
 
-def _blank_preprocessor(args: argparse.Namespace, like: Preprocessor | None) -> Preprocessor:
-    """One that has learnt nothing from the corpus yet."""
+def _initial_preprocessor(args: argparse.Namespace, like: Preprocessor | None) -> Preprocessor:
+    """The preprocessor that the flags describe, before it learns anything from the corpus."""
     from ctrlsum_plugin.generation.pretrained.preprocessor import BackbonePreprocessor
 
     named = args.outputs or (",".join(like.outputs) if like else _OUTPUTS)
@@ -122,7 +126,7 @@ def _blank_preprocessor(args: argparse.Namespace, like: Preprocessor | None) -> 
         raise InputError(f"--{given[1]}: --{given[0]} brings its own tokenizer; leave one out")
     if like:
         if isinstance(like, BackbonePreprocessor) and limits != like.limits:
-            # Only to check that the backbone has room for them.
+            # This call only checks that the limits fit the backbone.
             BackbonePreprocessor.of_backbone(like.backbone, outputs, {}, limits)
         classes = {name: own if name in outputs else [] for name, own in like.classes.items()}
         return replace(like, outputs=outputs, classes=classes, limits=limits)
@@ -144,5 +148,8 @@ def _preprocessor_of(model: str) -> Preprocessor:
 
     folder = ModelFolder(model_path(model))
     if task_of(folder) != WRITER_TASK:
-        raise InputError(f"--like {model}: is a selector; use `ctrlsum prepare extractive`")
+        raise InputError(
+            f"--like {model}: is not a multi-task model; "
+            "for a selector, use `ctrlsum prepare extractive`"
+        )
     return folder_preprocessor(folder)

@@ -1,4 +1,4 @@
-"""The shard options of both kinds of `prepare`."""
+"""The shard options of `prepare extractive` and `prepare multitask`."""
 
 import argparse
 from contextlib import AbstractContextManager
@@ -16,9 +16,9 @@ def add_shards(parser: argparse.ArgumentParser) -> None:
         type=positive_int,
         default=1,
         metavar="N",
-        help="do one of N parts, for `ctrlsum prepare merge` to join",
+        help="prepare only one of N shards, which `ctrlsum prepare merge` then joins",
     )
-    parser.add_argument("--shard-id", type=int, metavar="I", help="which part, from 0")
+    parser.add_argument("--shard-id", type=int, metavar="I", help="which shard, from 0")
 
 
 def given_shard(args: argparse.Namespace) -> Shard:
@@ -31,7 +31,7 @@ def given_shard(args: argparse.Namespace) -> Shard:
     return Shard(args.shard_id, args.num_shards)
 
 
-def folder_to_fill(args: argparse.Namespace, kind: PreparedKind) -> AbstractContextManager[Path]:
+def output_folder(args: argparse.Namespace, kind: PreparedKind) -> AbstractContextManager[Path]:
     written = kind.shard if args.num_shards > 1 else kind
     return new_folder(args.destdir, written, overwrite=args.overwrite, resume=True)
 

@@ -1,5 +1,5 @@
-"""A BART or a T5 on ONNX Runtime. Not even its conversion imports torch.
+"""A BART or a T5 on ONNX Runtime. Its conversion needs no torch either.
 
-Shapes: B documents, N tokens that a step reads, K the most of them in one document, S source
-tokens, C slots of a decoder's history, V vocabulary, D hidden size, H heads, d head size.
+Shapes: B documents, N input tokens of a step, K the most of them in one document, S source
+tokens, C slots of the key-value cache, V vocabulary, D hidden size, H heads, d head size.
 """

@@ -19,8 +19,8 @@ from ctrlsum_plugin.backends.int8.backbone.transformer import HEAD, Transformer
 from ctrlsum_plugin.backends.int8.weights import Weights
 from ctrlsum_plugin.core.errors import InputError, one_line
 
-# Outliers sit in the same few units whatever the text, so a little text finds them.
-_CALIBRATION = (
+# Outliers occur in the same few channels whatever the text, so a little text finds them.
+_CALIBRATION_TEXTS = (
     "The council voted on Tuesday, after a long debate, to close the old bridge. "
     '"We don\'t know why," said Maria Okafor, 47; repairs cost $4.5 million (12%) in 2019.',
     "Rovers beat United 3-1 in London. Their captain, who scored twice, will miss the final "
@@ -48,51 +48,51 @@ def convert(name: str, folder: Path, next_step: Callable[[], object]) -> None:
         ) from error
     family = partial(FAMILIES[kind], config, weights)
     try:
-        rough = _write(family, folder, None)
+        calibration_graphs = _write(family, folder, None)
         next_step()
-        peaks = _peaks(source, folder, rough)
+        abs_max = _abs_max(source, folder, calibration_graphs)
         next_step()
-        _write(family, folder, peaks)
+        _write(family, folder, abs_max)
     except KeyError as error:
         raise UnsupportedModel(f"it lacks {error}") from error
     next_step()
 
 
 def _write(
-    family: Callable[..., Transformer], folder: Path, peaks: Mapping[str, NDArray] | None
+    family: Callable[..., Transformer], folder: Path, abs_max: Mapping[str, NDArray] | None
 ) -> dict[str, Transformer]:
-    """Without `peaks`, only what is needed to measure them."""
+    """Write the graphs. Without `abs_max`, write those that calibration needs to measure it."""
     names = runtime.ENCODER, runtime.MEMORY, runtime.DECODER
-    encoder, memory, decoder = graphs = [family(folder / name, peaks) for name in names]
+    encoder, memory, decoder = graphs = [family(folder / name, abs_max) for name in names]
     encoder.write_encoder()
-    memory.write_memory()
+    memory.write_cross_attention()
     decoder.write_decoder()
-    weight, bias = decoder.head()
+    weight, bias = decoder.lm_head()
     common = min(len(weight), _COMMON_TOKENS)
-    if peaks is None:
-        np.save(folder / runtime.WORDS, encoder.words().astype(np.float16))
+    if abs_max is None:
+        np.save(folder / runtime.WORDS, encoder.token_embeddings().astype(np.float16))
         rare = np.zeros((len(weight) - common, weight.shape[1] + 1), np.float16)
         rare[:, :-1], rare[:, -1] = weight[common:], 0 if bias is None else bias[common:]
         np.save(folder / runtime.RARE_WORDS, rare)
     else:
-        family(folder / runtime.COMMON, peaks).write_head(slice(common))
+        family(folder / runtime.COMMON, abs_max).write_head(slice(common))
         if common < len(weight):
-            family(folder / runtime.RARE, peaks).write_head(slice(common, None))
+            family(folder / runtime.RARE, abs_max).write_head(slice(common, None))
     positions = decoder.config.get("max_position_embeddings")
-    facts = {"adaptable": decoder.adaptable, "positions": positions, "common": common}
-    (folder / runtime.FACTS).write_text(json.dumps(facts), encoding="utf-8")
+    metadata = {"adaptable": decoder.adaptable, "positions": positions, "common": common}
+    (folder / runtime.METADATA).write_text(json.dumps(metadata), encoding="utf-8")
     return dict(zip(names, graphs, strict=True))
 
 
-def _peaks(source: Path, folder: Path, graphs: Mapping[str, Transformer]) -> dict[str, NDArray]:
-    """What the rough graphs in `folder` measure as they read a text and are made to repeat it."""
-    backbone, peaks = runtime.Int8Backbone(folder), dict[str, NDArray]()
+def _abs_max(source: Path, folder: Path, graphs: Mapping[str, Transformer]) -> dict[str, NDArray]:
+    """Run the calibration graphs in `folder`, with each text as both source and forced target."""
+    backbone, abs_max = runtime.Int8Backbone(folder), dict[str, NDArray]()
     for name, graph in graphs.items():
-        backbone.sessions[name] = _Watched(backbone.session(name), graph.measured, peaks)
+        backbone.sessions[name] = _ObservedSession(backbone.session(name), graph.observed, abs_max)
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(_CALIBRATION_TOKENS, backbone.positions or _CALIBRATION_TOKENS))
-    texts = [tokenizer.encode(text).ids for text in _CALIBRATION]
+    texts = [tokenizer.encode(text).ids for text in _CALIBRATION_TEXTS]
     sources = CrossAttentionCache(backbone, list(map(backbone.encode, texts)))
     start = graphs[runtime.DECODER].config.get("decoder_start_token_id") or 0
     paths = [[(start, *text[:end]) for end in range(len(text))] for text in texts]
@@ -100,29 +100,30 @@ def _peaks(source: Path, folder: Path, graphs: Mapping[str, Transformer]) -> dic
     states = Decoder(backbone, sources, backbone.adapters({})).step(
         dict(enumerate(paths)), embedded
     )
-    return peaks | {HEAD: np.abs(states).max(axis=0)}
+    return abs_max | {HEAD: np.abs(states).max(axis=0)}
 
 
-class _Watched(NamedTuple):
-    """A session whose last outputs are the peaks of the layers `names`."""
+class _ObservedSession(NamedTuple):
+    """Wraps a session whose last outputs are the `abs_max` of the layers `names`, and records
+    them."""
 
     session: Any
     names: Mapping[str, str]
-    peaks: dict[str, NDArray]
+    abs_max: dict[str, NDArray]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.session, name)
 
     def run(self, *arguments: Any) -> Any:
-        return self._noted(self.session.run(*arguments))
+        return self._record(self.session.run(*arguments))
 
     def run_with_iobinding(self, binding: Any) -> None:
         for output in self.names.values():
             binding.bind_output(output)
         self.session.run_with_iobinding(binding)
-        self._noted(binding.copy_outputs_to_cpu())
+        self._record(binding.copy_outputs_to_cpu())
 
-    def _noted(self, outputs: list[NDArray]) -> list[NDArray]:
+    def _record(self, outputs: list[NDArray]) -> list[NDArray]:
         for name in reversed([*self.names]):
-            self.peaks[name] = np.maximum(outputs.pop(), self.peaks.get(name, 0))
+            self.abs_max[name] = np.maximum(outputs.pop(), self.abs_max.get(name, 0))
         return outputs

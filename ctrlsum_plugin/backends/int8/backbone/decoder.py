@@ -18,23 +18,23 @@ from ctrlsum_plugin.backends.int8.backbone.runtime import (
 )
 from ctrlsum_plugin.core.errors import InputError
 
-# Sources and histories are padded to whole vector registers, so that padding only adds zeros to
-# the same sums.
+# Keys and values are padded to whole SIMD registers, so that more padding only adds zeros to the
+# same sums, and does not change their rounding.
 _LANES = 16
 _TOKEN_AXES = {"source_keys": 2, "source_values": 1}
 
 Path = tuple[int, ...]
-"""A token, known by all the ids that the decoder has read up to it and with it."""
+"""A node of the search tree: all the ids that the decoder has read, up to and including it."""
 
 
 class CrossAttentionCache:
-    """The keys and values of a batch of documents, for any number of decoders in turn."""
+    """The encoder-side keys and values of a batch, which several decoders may use in turn."""
 
     def __init__(self, backbone: Int8Backbone, states: Sequence[NDArray]) -> None:
-        """`states` are the encoder's, [S, D] for each document."""
-        width = _whole_registers(max(map(len, states)))
+        """`states` holds the encoder's output [S, D] for each document."""
+        width = _round_up_to_lanes(max(map(len, states)))
         self.order = np.arange(len(states))
-        """The document in each row. A decoder moves those that are done to the end."""
+        """The document in each row. A decoder moves finished documents to the end."""
         is_padding = np.arange(width) >= np.c_[list(map(len, states))]
         self.inputs = {"padding": np.where(is_padding, np.float32(-np.inf), 0)[:, None, None]}
         for row, own in enumerate(states):
@@ -52,19 +52,19 @@ class CrossAttentionCache:
 
 
 class Decoder:
-    """Writes one output.
+    """Decodes one output for a batch of documents.
 
-    Beams share most of their past. So a document has one history, in which a slot holds a token's
-    keys and values for all that descend from it, and is used again once none does.
+    Beams share most of their prefix, so a document has one key-value cache. A slot holds one
+    token's keys and values for all the beams that descend from it, and is reused once none does.
     """
 
     def __init__(
         self, backbone: Int8Backbone, sources: CrossAttentionCache, adapters: Adapters
     ) -> None:
         self._session, self._positions = backbone.session(DECODER), backbone.positions
-        self._sources, self._live = sources, len(sources.order)
-        shape = (self._live, sources.heads, 0, sources.head_size)
-        self._history = {
+        self._sources, self._active = sources, len(sources.order)
+        shape = (self._active, sources.heads, 0, sources.head_size)
+        self._cache = {
             f"own_{kind}{layer}": np.zeros(shape, np.float32)
             for layer in range(sources.depth)
             for kind in ("keys", "values")
@@ -76,23 +76,24 @@ class Decoder:
         self._bind(adapters)
 
     def step(self, paths: Mapping[int, Sequence[Path]], embedded: NDArray) -> NDArray:
-        """The states [N, D] after reading the last token of each path, as `embedded` [N, D].
+        """Feed the last token of each path, given as `embedded` [N, D], and return the states [N,
+        D].
 
-        `paths` are by document, and one that is left out is done. Each path adds a token to
-        nothing, to a path of the last step, or to an earlier one of this step.
+        `paths` is keyed by document, and a document that is left out is finished. Each path is a
+        single token, or extends a path of the last step or an earlier path of this step.
         """
-        slots = [own for i in paths for own in self._place(i, paths[i])]
+        slots = [own for i in paths for own in self._assign_slots(i, paths[i])]
         positions = np.array(list(map(len, slots))) - 1
         if self._positions and positions.max() >= self._positions:
             room = self._positions
             raise InputError(f"this backbone has room for {room} tokens; ask for a shorter output")
         newest = np.array([own[-1] for own in slots])
-        width = self._make_room([*paths], newest.max() + 1)
+        width = self._resize([*paths], newest.max() + 1)
 
         counts, heads = list(map(len, paths.values())), np.arange(self._sources.heads)
         rows = np.argsort(self._sources.order)[[*paths]].repeat(counts)
         ranks = np.concatenate(list(map(np.arange, counts)))
-        # Padding sees the first slot, so that its softmax is defined.
+        # Padding attends to the first slot, so that its softmax is defined.
         ages = np.full((len(paths), max(counts), width), -1)
         ages[..., 0] = 0
         for row, rank, own in zip(rows, ranks, slots, strict=True):
@@ -114,8 +115,8 @@ class Decoder:
         self._session.run_with_iobinding(self._binding)
         return states
 
-    def _place(self, document: int, paths: Sequence[Path]) -> list[list[int]]:
-        """Each new token takes the first slot that none of the paths goes through."""
+    def _assign_slots(self, document: int, paths: Sequence[Path]) -> list[list[int]]:
+        """Give each new token the first slot that none of the paths uses."""
         before, now = self._slots[document], dict[Path, list[int]]()
         used = {slot for path in paths for slot in before.get(path[:-1], ())}
         free = (slot for slot in range(len(used) + len(paths)) if slot not in used)
@@ -125,28 +126,26 @@ class Decoder:
         self._slots[document] = now
         return [now[path] for path in paths]
 
-    def _make_room(self, documents: Sequence[int], slots: int) -> int:
-        """Keep only `documents`, with at least so many slots. Gives the number of slots."""
-        sources, width = self._sources, self._history["own_keys0"].shape[2]
-        if slots <= width and len(documents) == self._live:
+    def _resize(self, documents: Sequence[int], slots: int) -> int:
+        """Drop all but `documents`, grow the cache to at least `slots`, and return its size."""
+        sources, width = self._sources, self._cache["own_keys0"].shape[2]
+        if slots <= width and len(documents) == self._active:
             return width
-        # The last live row takes the place of one that is done, so that the rest stay put.
-        for row in np.flatnonzero(~np.isin(sources.order[: self._live], documents))[::-1]:
-            self._live = last = self._live - 1
+        # The last active row is swapped with a finished one, so that no other row moves.
+        for row in np.flatnonzero(~np.isin(sources.order[: self._active], documents))[::-1]:
+            self._active = last = self._active - 1
             for kept in (sources.order, *sources.inputs.values()) * (row != last).item():
                 kept[row], kept[last] = kept[last], kept[row].copy()
-            for kept in self._history.values():
+            for kept in self._cache.values():
                 kept[row] = kept[last]
-        more = max(_whole_registers(slots) - width, 0)
-        for (name, kept), output in zip(self._history.items(), self._written, strict=False):
-            kept = kept[: self._live]
-            self._history[name] = (
-                np.pad(kept, [(0, 0), (0, 0), (0, more), (0, 0)]) if more else kept
-            )
-            # With its input's memory for its output, the graph writes only the new slots.
-            self._bind({name: self._history[name]})
-            self._bind_output(output, self._history[name])
-        self._bind({name: kept[: self._live] for name, kept in sources.inputs.items()})
+        more = max(_round_up_to_lanes(slots) - width, 0)
+        for (name, kept), output in zip(self._cache.items(), self._written, strict=False):
+            kept = kept[: self._active]
+            self._cache[name] = np.pad(kept, [(0, 0), (0, 0), (0, more), (0, 0)]) if more else kept
+            # The output is bound to the input's memory, so the graph writes only the new slots.
+            self._bind({name: self._cache[name]})
+            self._bind_output(output, self._cache[name])
+        self._bind({name: kept[: self._active] for name, kept in sources.inputs.items()})
         return width + more
 
     def _bind(self, inputs: Mapping[str, NDArray]) -> None:
@@ -157,5 +156,5 @@ class Decoder:
         self._binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
 
 
-def _whole_registers(size: int) -> int:
+def _round_up_to_lanes(size: int) -> int:
     return -(-size // _LANES) * _LANES

@@ -18,8 +18,8 @@ from ctrlsum_plugin.backends.pretrained import fetch
 
 ENCODER, MEMORY, DECODER = "encoder.onnx", "memory.onnx", "decoder.onnx"
 COMMON, RARE = "common.onnx", "rare.onnx"
-_USUAL = ENCODER, DECODER, MEMORY, COMMON
-WORDS, RARE_WORDS, FACTS = "words.npy", "rare.npy", "backbone.json"
+_PRELOADED = ENCODER, DECODER, MEMORY, COMMON
+WORDS, RARE_WORDS, METADATA = "words.npy", "rare.npy", "backbone.json"
 SOURCE_INPUTS: dict[str, type] = {
     "source_keys": np.int8,
     "source_values": np.int8,
@@ -27,24 +27,24 @@ SOURCE_INPUTS: dict[str, type] = {
     "value_scales": np.float32,
     "value_means": np.float32,
 }
-"""What each layer of the decoder reads of a document."""
-# Raise it whenever the conversion changes.
+"""The cross-attention inputs of each decoder layer."""
+# Raise this whenever the conversion changes.
 _VERSION = 3
-# A step of the decoder is too little work to share among more.
-_MOST_THREADS = 8
+# A decoder step is too little work to share among more threads than this.
+_MAX_THREADS = 8
 
 Adapters = dict[str, NDArray]
-"""The decoder's inputs for one output."""
+"""The LoRA weights of one output, as inputs of the decoder's graph."""
 
 _opened: "WeakValueDictionary[tuple[Path, int], Int8Backbone]" = WeakValueDictionary()
 _opening = Lock()
 
 
 def open_backbone(name: str, revision: str = "") -> "Int8Backbone":
-    """A Hugging Face model, by name or folder. Its first use downloads and converts it."""
+    """Open a Hugging Face model, by name or folder. Its first use downloads and converts it."""
     source = fetch(name, revision).resolve()
     folder = cached_conversion(str(source), "backbone.conversion", name, _VERSION)
-    key = folder, (folder / FACTS).stat().st_mtime_ns
+    key = folder, (folder / METADATA).stat().st_mtime_ns
     with _opening:
         return _opened.get(key) or _opened.setdefault(key, Int8Backbone(folder))
 
@@ -53,26 +53,26 @@ class Int8Backbone:
     """Any number of threads may use it at once."""
 
     def __init__(self, folder: Path) -> None:
-        facts = json.loads((folder / FACTS).read_bytes())
-        self._adaptable: list[dict[str, list[int]]] = facts["adaptable"]
-        self.positions: int | None = facts["positions"]
-        """The most tokens that the decoder can read, if it has a bound."""
-        self.common: int = facts["common"]
-        """How many of the first ids are common. BART and T5 number tokens by their frequency."""
+        metadata = json.loads((folder / METADATA).read_bytes())
+        self._adaptable: list[dict[str, list[int]]] = metadata["adaptable"]
+        self.positions: int | None = metadata["positions"]
+        """The decoder's maximum length, if it has one."""
+        self.common: int = metadata["common"]
+        """The ids below this are the frequent tokens: BART and T5 number tokens by frequency."""
         self._words, self._rare = (np.load(folder / n, mmap_mode="r") for n in (WORDS, RARE_WORDS))
-        self._folder, self._loading = folder, {name: Lock() for name in (*_USUAL, RARE)}
+        self._folder, self._loading = folder, {name: Lock() for name in (*_PRELOADED, RARE)}
         self.sessions: dict[str, Any] = {}
 
     def preload(self) -> None:
         """Begin to load, in the background, the graphs that every text needs."""
-        BackgroundJob(lambda i: self.session(_USUAL[i]), range(len(_USUAL)))
+        BackgroundJob(lambda i: self.session(_PRELOADED[i]), range(len(_PRELOADED)))
 
     def session(self, graph: str) -> Any:
-        """It is loaded at its first use, so a graph that is not needed costs nothing."""
+        """A graph is loaded at its first use, so one that is never needed costs nothing."""
         if graph not in self.sessions:
             with self._loading[graph]:
                 if graph not in self.sessions:
-                    threads = min(thread_count(), _MOST_THREADS)
+                    threads = min(thread_count(), _MAX_THREADS)
                     self.sessions[graph] = open_session(str(self._folder / graph), threads)
         return self.sessions[graph]
 
@@ -95,9 +95,9 @@ class Int8Backbone:
         return rows[:, :-1], rows[:, -1]
 
     def adapters(self, pairs: Mapping[str, tuple[NDArray, NDArray]]) -> Adapters:
-        """From A [rank, inputs] and B [outputs, rank], by the name of the layer that they add to.
+        """Build the decoder's LoRA inputs from each layer's A [rank, inputs] and B [outputs, rank].
 
-        A layer that has none gets one of rank 0, which costs next to nothing.
+        A layer with no adapter gets one of rank 0, which costs almost nothing.
         """
         if others := pairs.keys() - {name for layers in self._adaptable for name in layers}:
             raise UnsupportedModel(f"it has an adapter on {min(others)}")

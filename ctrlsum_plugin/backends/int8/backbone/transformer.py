@@ -1,4 +1,4 @@
-"""An encoder and one step of a decoder as graphs. `families.py` adds what BART and T5 differ in."""
+"""The graphs of an encoder and of one decoder step. `families.py` specializes them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -13,53 +13,54 @@ from ctrlsum_plugin.backends.int8.backbone.runtime import SOURCE_INPUTS
 from ctrlsum_plugin.backends.int8.graph import GraphBuilder
 
 ENCODER, DECODER, HEAD = "encoder", "decoder", "head"
-SELF, CROSS, FEED = "self", "cross", "feed"
+SELF, CROSS, FEED_FORWARD = "self", "cross", "feed"
 
 
 class Transformer(GraphBuilder, ABC):
-    """Writes one graph, from a `config.json` and from weights that go by transformers' names."""
+    """Builds one graph from a `config.json`, and from weights under transformers' names."""
 
     heads: int
     head_size: int
     depths: dict[str, int]
     scale: float
-    """Of the attention's scores."""
+    """The factor on attention scores."""
 
     def __init__(
         self,
         config: Mapping[str, Any],
         weights: Mapping[str, NDArray],
         path: Path,
-        peaks: Mapping[str, NDArray] | None,
+        abs_max: Mapping[str, NDArray] | None,
     ) -> None:
-        """`peaks` are the largest size of each input of each linear layer. Without them, the
-        graph measures them, as its last outputs."""
+        """`abs_max` holds the largest magnitude of each linear layer's input channels. Without it
+        this is a calibration graph, which measures them as its last outputs."""
         super().__init__(path)
-        self.config, self.weights, self._peaks = config, weights, peaks
-        self.measured: dict[str, str] = {}
+        self.config, self.weights, self._abs_max = config, weights, abs_max
+        self.observed: dict[str, str] = {}
         self.configure()
         self.adaptable: list[dict[str, tuple[int, ...]]] = []
-        """The linear layers, with their shapes, behind the inputs `down{i}` and `up{i}`."""
+        """For each i, the names and shapes of the layers that take the LoRA inputs `down{i}` and
+        `up{i}`."""
 
     @abstractmethod
     def configure(self) -> None:
-        """Set the sizes above."""
+        """Set `heads`, `head_size`, `depths` and `scale`."""
 
     @abstractmethod
-    def words(self) -> NDArray:
+    def token_embeddings(self) -> NDArray:
         """[V, D]: the embeddings, as the first layer takes them."""
 
     @abstractmethod
-    def begin(self, stack: str, embedded: str, positions: str) -> str: ...
+    def embed(self, stack: str, embedded: str, positions: str) -> str: ...
 
     @abstractmethod
     def residual(
         self, stack: str, layer: int, part: str, states: str, block: Callable[[str], str]
     ) -> str:
-        """`block`, with its shortcut and its normalization."""
+        """Apply `block` with its residual connection and its normalization."""
 
     @abstractmethod
-    def end(self, stack: str, states: str) -> str: ...
+    def final_norm(self, stack: str, states: str) -> str: ...
 
     @abstractmethod
     def projections(self, stack: str, layer: int, part: str) -> list[str]:
@@ -69,11 +70,11 @@ class Transformer(GraphBuilder, ABC):
     def feed_forward(self, stack: str, layer: int, inputs: str) -> str: ...
 
     @abstractmethod
-    def head(self) -> tuple[NDArray, NDArray | None]:
+    def lm_head(self) -> tuple[NDArray, NDArray | None]:
         """The weight and the bias that give the logits."""
 
-    def distance_bias(self, stack: str) -> NDArray | None:
-        """[H, 2R + 1]: added to the score of a key from R before its query to R after it."""
+    def relative_position_bias(self, stack: str) -> NDArray | None:
+        """The bias [H, 2R + 1] on the score of a key from R before its query to R after it."""
         return None
 
     def write_encoder(self) -> None:
@@ -81,26 +82,27 @@ class Transformer(GraphBuilder, ABC):
         length = self.op("Squeeze", self.op("Shape", "embedded", end=1))
         positions = self.op("Range", 0, length, 1)
         bias = ""
-        if (table := self.distance_bias(ENCODER)) is not None:
-            reach = table.shape[1] // 2
+        if (table := self.relative_position_bias(ENCODER)) is not None:
+            max_distance = table.shape[1] // 2
             offsets = self.op("Sub", positions, self.op("Unsqueeze", positions, [1]))
-            columns = self.op("Clip", self.op("Add", offsets, reach), 0, 2 * reach)
+            columns = self.op("Clip", self.op("Add", offsets, max_distance), 0, 2 * max_distance)
             bias = self.op("Gather", table[None], columns, axis=2)
-        states = self.begin(ENCODER, "embedded", positions)
+        states = self.embed(ENCODER, "embedded", positions)
         for layer in range(self.depths[ENCODER]):
             for part, block in (
-                (SELF, partial(self._attend_within, layer, bias)),
-                (FEED, partial(self.feed_forward, ENCODER, layer)),
+                (SELF, partial(self._encoder_attention, layer, bias)),
+                (FEED_FORWARD, partial(self.feed_forward, ENCODER, layer)),
             ):
                 states = self.residual(ENCODER, layer, part, states, block)
-        states = self.end(ENCODER, states)
-        self.save({"embedded": (np.float32, 2)}, [states, *self.measured.values()])
+        states = self.final_norm(ENCODER, states)
+        self.save({"embedded": (np.float32, 2)}, [states, *self.observed.values()])
 
-    def write_memory(self) -> None:
-        """From the encoder's `states` [S, D] to what each layer of the decoder reads of them, in
-        the order of `SOURCE_INPUTS`.
+    def write_cross_attention(self) -> None:
+        """From the encoder's `states` [S, D] to each decoder layer's cross-attention keys and
+        values, in the order of `SOURCE_INPUTS`.
 
-        Each step reads all these keys and values, which in float32 would take half of its time.
+        They are stored in int8. Each step reads all of them, which in float32 would take half its
+        time.
         """
         outputs, heads, size = [], self.heads, self.head_size
         for layer in range(self.depths[DECODER]):
@@ -115,52 +117,56 @@ class Transformer(GraphBuilder, ABC):
                 self.op("Transpose", self.op("Reshape", values, [-1, heads, size]), perm=[1, 0, 2]),
                 *(self.op("Reshape", row, [heads, 1, size]) for row in (*scales, value_means)),
             ]
-        self.save({"states": (np.float32, 2)}, [*outputs, *self.measured.values()])
+        self.save({"states": (np.float32, 2)}, [*outputs, *self.observed.values()])
 
     def write_decoder(self) -> None:
         """From `embedded` [N, D] at `positions` [N] to the last states [N, D], then each layer's
-        history of keys and of values [B, H, C, d], with the new ones at `slots` [N, H, 3].
+        cached keys and values [B, H, C, d], with the new ones at `slots` [N, H, 3].
 
         Linear layers see only the N real tokens. Attention sees them by document, padded to K:
         `padded` [B, H, K] picks from the N * H heads, and `packed` [N, H] from the B * H * K.
-        `ages` [B, K, C] are how far before a token each slot's stands, or -1 if it is not seen.
+        `ages` [B, K, C] is the distance back from a token to each slot, or -1 for a masked slot.
 
         The source's keys are [B, H, d, S] and its values [B, H, S, d]. Their scales and means are
         [B, H, 1, d], and its `padding` is [B, 1, 1, S].
         """
-        table = self.distance_bias(DECODER)
-        by_age = np.zeros((1, 1)) if table is None else table[:, table.shape[1] // 2 :: -1]
-        columns = self.op("Min", "ages", by_age.shape[1] - 1)
-        by_age = np.pad(by_age, ((0, 0), (0, 1)), constant_values=-np.inf).astype(np.float32)
-        bias = self.op("Transpose", self.op("Gather", by_age, columns, axis=1), perm=[1, 0, 2, 3])
+        table = self.relative_position_bias(DECODER)
+        by_distance = np.zeros((1, 1)) if table is None else table[:, table.shape[1] // 2 :: -1]
+        columns = self.op("Min", "ages", by_distance.shape[1] - 1)
+        by_distance = np.pad(by_distance, ((0, 0), (0, 1)), constant_values=-np.inf).astype(
+            np.float32
+        )
+        bias = self.op(
+            "Transpose", self.op("Gather", by_distance, columns, axis=1), perm=[1, 0, 2, 3]
+        )
 
         inputs: dict[str, Any] = {"embedded": (np.float32, 2), "padding": (np.float32, 4)}
         axes = {"positions": 1, "slots": 3, "padded": 3, "packed": 2, "ages": 3}
         inputs |= {name: (np.int64, count) for name, count in axes.items()}
-        histories: list[str] = []
-        states = self.begin(DECODER, "embedded", "positions")
+        caches: list[str] = []
+        states = self.embed(DECODER, "embedded", "positions")
         for layer in range(self.depths[DECODER]):
             for part, block in (
-                (SELF, partial(self._attend_to_history, layer, bias, histories)),
-                (CROSS, partial(self._attend_to_source, layer)),
-                (FEED, partial(self.feed_forward, DECODER, layer)),
+                (SELF, partial(self._decoder_self_attention, layer, bias, caches)),
+                (CROSS, partial(self._cross_attention, layer)),
+                (FEED_FORWARD, partial(self.feed_forward, DECODER, layer)),
             ):
                 states = self.residual(DECODER, layer, part, states, block)
             kept = SOURCE_INPUTS | dict.fromkeys(("own_keys", "own_values"), np.float32)
             inputs |= {f"{name}{layer}": (dtype, 4) for name, dtype in kept.items()}
         for i in range(len(self.adaptable)):
             inputs |= {f"down{i}": (np.float32, 2), f"up{i}": (np.float32, 2)}
-        states = self.end(DECODER, states)
-        self.save(inputs, [states, *histories, *self.measured.values()])
+        states = self.final_norm(DECODER, states)
+        self.save(inputs, [states, *caches, *self.observed.values()])
 
     def write_head(self, ids: slice) -> None:
         """From the decoder's `states` [N, D] to the logits of a range of the vocabulary."""
-        weight, bias = self.head()
+        weight, bias = self.lm_head()
         logits = self._linear(HEAD, "states", weight[ids], None if bias is None else bias[ids])
         self.save({"states": (np.float32, 2)}, [logits])
 
     def dense(self, stack: str, inputs: str, *names: str) -> str:
-        """Linear layers of one input, side by side. A decoder's take an adapter as an input."""
+        """Apply several linear layers as one product. In the decoder, a LoRA input is added."""
         weights = [self.weights[f"{name}.weight"] for name in names]
         biases = [self.weights[key] for name in names if (key := f"{name}.bias") in self.weights]
         result = self._linear(
@@ -170,28 +176,28 @@ class Transformer(GraphBuilder, ABC):
             return result
         i = len(self.adaptable)
         self.adaptable.append({name: w.shape for name, w in zip(names, weights, strict=True)})
-        # With an alpha of 1, a lone row would go to a kernel that rounds differently.
+        # With an alpha of 1, a single row would go to a kernel that rounds differently.
         low = self.fused("FusedMatMul", inputs, f"down{i}", alpha=0.5)
         return self.op("Add", result, self.fused("FusedMatMul", low, f"up{i}", alpha=2.0))
 
     def _linear(self, name: str, inputs: str, weight: NDArray, bias: NDArray | None) -> str:
-        if self._peaks is not None:
-            return self.linear_by_row(inputs, weight, bias, self._peaks[name])
-        self.measured[name] = self.op("ReduceMax", self.op("Abs", inputs), [0], keepdims=0)
+        if self._abs_max is not None:
+            return self.linear_by_row(inputs, weight, bias, self._abs_max[name])
+        self.observed[name] = self.op("ReduceMax", self.op("Abs", inputs), [0], keepdims=0)
         return self.linear_by_row(inputs, weight, bias)
 
-    def _attend_within(self, layer: int, bias: str, inputs: str) -> str:
+    def _encoder_attention(self, layer: int, bias: str, inputs: str) -> str:
         *names, output = self.projections(ENCODER, layer, SELF)
         projected = self.op("Unsqueeze", self.dense(ENCODER, inputs, *names), [0])
         parts = self.op_with_outputs(3, "Split", projected, axis=2, num_outputs=3)
-        read = self.fused(
+        context = self.fused(
             "MultiHeadAttention", *parts, "", "", bias, num_heads=self.heads, scale=self.scale
         )
-        return self.dense(ENCODER, self.op("Squeeze", read, [0]), output)
+        return self.dense(ENCODER, self.op("Squeeze", context, [0]), output)
 
-    def _attend_to_history(self, layer: int, bias: str, histories: list[str], inputs: str) -> str:
-        """New keys and values are read from their slots like the older ones. So a token's result
-        is the same to the last bit, whether those before it came in this step or in an earlier."""
+    def _decoder_self_attention(self, layer: int, bias: str, caches: list[str], inputs: str) -> str:
+        """New keys and values are written to the cache and read back like older ones. So a token's
+        result is bit-identical, whether its predecessors came in this step or earlier."""
         *names, output = self.projections(DECODER, layer, SELF)
         projected = self.dense(DECODER, inputs, *names)
         projected = self.op("Reshape", projected, [0, -1, self.head_size])
@@ -200,29 +206,33 @@ class Transformer(GraphBuilder, ABC):
             self.op("ScatterND", f"own_{kind}{layer}", "slots", entries)
             for kind, entries in zip(("keys", "values"), new, strict=True)
         )
-        histories += [keys, values]
+        caches += [keys, values]
         scores = self.fused("FusedMatMul", self._padded(queries), keys, transB=1, alpha=0.5)
         scores = self.op("Mul", scores, np.float32(2 * self.scale))
-        shares = self.op("Softmax", self.op("Add", scores, bias))
-        read = self._packed(self.fused("FusedMatMul", shares, values, alpha=0.5))
-        return self.dense(DECODER, self.op("Add", read, read), output)
+        attention = self.op("Softmax", self.op("Add", scores, bias))
+        context = self._packed(self.fused("FusedMatMul", attention, values, alpha=0.5))
+        return self.dense(DECODER, self.op("Add", context, context), output)
 
-    def _attend_to_source(self, layer: int, inputs: str) -> str:
+    def _cross_attention(self, layer: int, inputs: str) -> str:
         query, _, _, output = self.projections(DECODER, layer, CROSS)
         queries = self._padded(self.dense(DECODER, inputs, query))
-        # The keys' mean would add the same to every score.
+        # The keys' mean is left out, since it would add the same amount to every score.
         queries = self.op("Mul", queries, f"key_scales{layer}")
         scores = self.product_by_row(queries, f"source_keys{layer}", np.float32(self.scale))
-        shares = self.op("Softmax", self.op("Add", scores, "padding"))
-        read = self.product_by_row(shares, f"source_values{layer}", np.float32(1), signed=False)
-        read = self.op("Add", self.op("Mul", read, f"value_scales{layer}"), f"value_means{layer}")
-        return self.dense(DECODER, self._packed(read), output)
+        attention = self.op("Softmax", self.op("Add", scores, "padding"))
+        context = self.product_by_row(
+            attention, f"source_values{layer}", np.float32(1), signed=False
+        )
+        context = self.op(
+            "Add", self.op("Mul", context, f"value_scales{layer}"), f"value_means{layer}"
+        )
+        return self.dense(DECODER, self._packed(context), output)
 
     def _padded(self, rows: str) -> str:
-        """[B, H, K, d]"""
+        """Group the tokens by document, with padding: [B, H, K, d]."""
         return self.op("Gather", self.op("Reshape", rows, [-1, self.head_size]), "padded")
 
     def _packed(self, by_head: str) -> str:
-        """[N, H * d]"""
+        """Drop the padding again: [N, H * d]."""
         picked = self.op("Gather", self.op("Reshape", by_head, [-1, self.head_size]), "packed")
         return self.op("Reshape", picked, [0, -1])

@@ -1,1 +1,1 @@
-"""An entailment model on ONNX Runtime. Not even its conversion imports torch."""
+"""An entailment (NLI) model on ONNX Runtime. Its conversion needs no torch either."""
