@@ -1,9 +1,10 @@
 """Compare our int8 BERT graphs with torch.onnx.export and ONNX Runtime's quantizer.
 
-Usage: compare_onnx_exporter.py MODEL CORPUS WORKDIR [SENTENCES]
+Usage: compare_onnx_exporter.py MODEL CORPUS WORKDIR [SENTENCES [ENGINE...]]
 
 MODEL is a sentence encoder or a cross-encoder. Each step runs in a process of its own, on one
-thread, one sentence to a call. The `dynamo` exporter needs `pip install onnxscript`.
+thread, one sentence to a call. The engines are `ours` and torch's two exporters, `torchscript`
+and `dynamo`. The last needs `pip install onnxscript`.
 """
 
 import json
@@ -60,8 +61,10 @@ def convert(engine: str, name: str, folder: Path) -> None:
     model, graph = torch_model(name), str(folder / "fp32.onnx")
     example = tuple(torch.ones(1, 9, dtype=torch.long) for _ in INPUTS)
     axes = {key: {1: "tokens"} for key in INPUTS}
-    options = {"dynamo": engine == "dynamo", "input_names": INPUTS, "dynamic_axes": axes}
-    torch.onnx.export(model, example, graph, **options)
+    is_dynamo = engine == "dynamo"
+    torch.onnx.export(
+        model, example, graph, input_names=INPUTS, dynamic_axes=axes, dynamo=is_dynamo
+    )
     config = model.model.config
     fused = optimize_model(graph, "bert", config.num_attention_heads, config.hidden_size)
     fused.save_model_to_file(graph)
@@ -108,7 +111,7 @@ def encode(engine: str, name: str, folder: Path) -> None:
 
 
 def write_tokens(name: str, corpus: str, count: int, path: Path) -> None:
-    """A cross-encoder's question is the first line of each document's summary."""
+    """A cross-encoder's question is the first sentence of each document's summary."""
     from tokenizers import Tokenizer
 
     from ctrlsum_plugin import read
@@ -124,7 +127,9 @@ def write_tokens(name: str, corpus: str, count: int, path: Path) -> None:
         for each in read(corpus)
         for question in [joined(each.references["summary"]).partition(".")[0]]
     )
-    found = [tokenizer.encode(*pair[not is_reranker(name) :]) for pair in islice(pairs, count)]
+    found = tokenizer.encode_batch(
+        [pair if is_reranker(name) else pair[1] for pair in islice(pairs, count)]
+    )
     path.write_text(json.dumps([[x.ids, x.type_ids, x.attention_mask] for x in found]))
 
 
@@ -149,14 +154,14 @@ def agreement(found: Any, true: Any) -> str:
     return f"cosine {cosines.mean():.4f}, at least {cosines.min():.3f}"
 
 
-def main(name: str, corpus: str, workdir: str, count: str = "1000") -> None:
+def main(name: str, corpus: str, workdir: str, count: str = "1000", *engines: str) -> None:
     root = Path(workdir)
     root.mkdir(parents=True)
     write_tokens(name, corpus, int(count), root / "tokens.json")
     measured("encode", "fp32", name, root / "fp32")
     true = np.load(root / "fp32/results.npz")["outputs"]
     print("| Engine | Conversion | Encoding | Against fp32 |\n|---|---|---|---|")
-    for engine in ENGINES:
+    for engine in engines or ENGINES:
         seconds, megabytes = measured("convert", engine, name, root / engine)
         _, running = measured("encode", engine, name, root / engine)
         found = np.load(root / engine / "results.npz")
