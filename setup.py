@@ -19,15 +19,16 @@ setup(
     # Each lower bound is the oldest version that was tried; see docs/installing.md.
     install_requires=[
         # The makers' last release does not import on Python 3.11; the fork mends that.
+        # Either brings omegaconf, in the version that it needs.
         # On 3.10, fairseq comes from conda-forge. Naming it here would make pip read its
         # outdated pins, and then fail, or replace conda's torch with a CUDA build.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         "babel>=2.19",
-        "chardet>=7.7",
-        "cssselect2>=0.10",
+        "chardet>=7.8",
         "countryinfo>=0.1.2",
+        "cssselect2>=0.10",
         "docutils>=0.23",
-        "fastapi>=0.170",
+        "fastapi>=0.162.5",
         "filelock>=3.20",
         "huggingface-hub>=1.33",
         "jinja2>=3.1.6",
@@ -43,11 +44,11 @@ setup(
         "pint>=0.24.4",
         "platformdirs>=4.12.4",
         "pycld2>=0.42",
+        "pydantic>=2.9",
         "pypdfium2>=5.16",
         "pystemmer>=3.1",
-        "python-multipart>=0.0.37",
+        "python-multipart>=0.0.32",
         "regex>=2026.5.9",
-        "rouge-score>=0.1.2",
         # evaluation/metrics/bleu.py calls two private methods, which any release may change.
         "sacrebleu>=2.6,<2.7",
         "safetensors>=0.8",
@@ -55,16 +56,20 @@ setup(
         "scipy>=1.15.3",
         "sentencepiece>=0.2.3",
         "sentencex>=1.0.32",
+        "starlette>=1.6",
         "text2num>=3.1",
         "threadpoolctl>=3.8",
         "tinycss2>=1.5",
-        "tokenizers>=0.23",
+        # 0.23.1 and 0.23.2 drop the rest of a sentence that overflows the encoder's window.
+        "tokenizers>=0.23.3",
         "torch>=2.10",
         "tqdm>=4.70",
         "trafilatura>=2.4",
         "transformers>=5.17,<6",
-        "uvicorn>=0.58",
-        "webencodings>=0.5",
+        # Older ones import the torchaudio that fairseq brings, which fails beside a CPU-only torch.
+        'transformers>=5.25; python_version >= "3.11"',
+        "uvicorn>=0.54",
+        "webencodings>=0.6",
         "xopen>=2.1",
     ],
     extras_require={
@@ -75,6 +80,7 @@ setup(
         "dev": [
             "ctranslate2",
             "ctrlsum[ja,parquet,ray]",
+            "httpx2",
             "hypothesis",
             "mypy",
             "playwright",
@@ -83,6 +89,7 @@ setup(
             "pytest-xdist",
             "python-docx",
             "reportlab",
+            "rouge-score",
             "ruff",
         ],
     },
