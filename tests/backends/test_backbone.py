@@ -148,7 +148,9 @@ def test_it_reads_shards_in_bf16(tmp_path):
 def test_distances_fall_in_the_buckets_of_transformers(tmp_path, stack):
     model = saved(tmp_path, "t5")
     weights = {name: weight.numpy() for name, weight in model.state_dict().items()}
-    bias = T5(model.config.to_dict(), weights, tmp_path / "graph", None).relative_position_bias(stack)
+    bias = T5(model.config.to_dict(), weights, tmp_path / "graph", None).relative_position_bias(
+        stack
+    )
     true = getattr(model, stack).block[0].layer[0].SelfAttention.compute_bias(257, 257)[0, :, 128]
     seen = 257 if stack == "encoder" else 129
     np.testing.assert_array_equal(bias[:, :seen], true.detach()[:, :seen])
