@@ -1,4 +1,4 @@
-"""torch's layers in numpy, for networks too small to be worth importing torch for."""
+"""A few of torch's layers in numpy, for networks that are too small to be worth importing torch."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 class Layers:
-    """A network's layers in evaluation mode, on one sequence. `name` is the torch module's."""
+    """Runs layers in evaluation mode on one sequence. `name` is the torch module's name."""
 
     def __init__(self, weights: Mapping[str, NDArray]) -> None:
         self.weights = weights
@@ -17,27 +17,28 @@ class Layers:
 
     def bilstm(self, name: str, inputs: NDArray) -> NDArray:
         """[N, D] -> [N, 2H], as a `BiLstm` of one layer."""
-        ahead = self._lstm(f"{name}.forwards.0", inputs)
-        back = self._lstm(f"{name}.backwards.0", inputs[::-1])
-        return joined(ahead, back[::-1])
+        left_to_right = self._lstm(f"{name}.forwards.0", inputs)
+        right_to_left = self._lstm(f"{name}.backwards.0", inputs[::-1])
+        return concatenate(left_to_right, right_to_left[::-1])
 
     def _lstm(self, name: str, inputs: NDArray) -> NDArray:
-        of_input, of_state, *biases = (
+        input_weight, state_weight, *biases = (
             self.weights[f"{name}.{part}_l0"]
             for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         )
-        states = np.empty((len(inputs), of_state.shape[1]), np.float32)
-        state = cell = np.zeros(of_state.shape[1], np.float32)
-        for step, given in enumerate(np.ascontiguousarray(inputs) @ of_input.T + sum(biases)):
-            gates = (given + of_state @ state).reshape(4, -1)
-            let_in, keep, _, let_out = sigmoid(gates)
-            cell = keep * cell + let_in * np.tanh(gates[2])
-            states[step] = state = let_out * np.tanh(cell)
+        states = np.empty((len(inputs), state_weight.shape[1]), np.float32)
+        state = cell = np.zeros(state_weight.shape[1], np.float32)
+        projections = np.ascontiguousarray(inputs) @ input_weight.T + sum(biases)
+        for step, projected in enumerate(projections):
+            gates = (projected + state_weight @ state).reshape(4, -1)
+            input_gate, forget_gate, _, output_gate = sigmoid(gates)
+            cell = forget_gate * cell + input_gate * np.tanh(gates[2])
+            states[step] = state = output_gate * np.tanh(cell)
         return states
 
 
-def joined(*parts: NDArray) -> NDArray[np.float32]:
-    """Side by side, in float32."""
+def concatenate(*parts: NDArray) -> NDArray[np.float32]:
+    """Concatenate along the last axis, in float32."""
     return np.concatenate(parts, axis=-1, dtype=np.float32)
 
 

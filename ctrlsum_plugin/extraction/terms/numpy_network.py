@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctrlsum_plugin.backends.layers import Layers, joined
+from ctrlsum_plugin.backends.layers import Layers, concatenate
 from ctrlsum_plugin.extraction.picking.scorer import CONTEXTS, FEATURES
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.features import LOCAL_FEATURES
@@ -38,7 +38,7 @@ class NumpyTermSelector(Layers, TermScorer):
         of_sentences, of_words = network_inputs(document, index, k)
         given, is_known = of_sentences | of_words, is_known_language(document, self._languages)
         embedded = self._embed(given["term_hashes"]) * is_known
-        terms = self.linear("term", joined(embedded, given["term_features"]))
+        terms = self.linear("term", concatenate(embedded, given["term_features"]))
         terms = np.maximum(terms + self._added("term", given["term_structure"], is_known), 0)
         own, token_features = terms[index.term_of], given["token_features"]
         has_before, has_after = token_features[:, :1], token_features[:, 1:2]
@@ -51,13 +51,13 @@ class NumpyTermSelector(Layers, TermScorer):
         )
         means /= index.sizes.clip(min=1)[:, None]
         labels = self._embed(given["label_hashes"]) * is_known
-        combined = joined(given["features"], given["sentence_features"], labels, means, firsts)
+        combined = concatenate(given["features"], given["sentence_features"], labels, means, firsts)
         structure = self._added("sentence", given["sentence_structure"], is_known)
         inputs = np.maximum(self.linear("facts", combined) + structure, 0)
         states = self._relu("state", self.bilstm("lstm", inputs), inputs)
         free = self.linear("output", states)
         shifts = self.linear("codes", self._relu("aspect_state", free, given["aspect_features"]))
-        logits = joined(free + shifts, free)
+        logits = concatenate(free + shifts, free)
 
         context = self.linear("context", states)[index.sentence_of]
         rates = np.logaddexp(0, self.linear("rates", np.maximum(tokens + context, 0)))
@@ -80,7 +80,7 @@ class NumpyTermSelector(Layers, TermScorer):
         if not self._has_added:
             return 0.0
         is_hidden = np.full((len(structure), 1), not is_known)
-        return self.linear(ADDED_LAYERS + layer, joined(structure, is_hidden))
+        return self.linear(ADDED_LAYERS + layer, concatenate(structure, is_hidden))
 
     def _caption_logits(self, given: Mapping[str, NDArray]) -> NDArray:
         table, counts = self.weights["asides.clues.weight"][:, 0], given["token_counts"]
@@ -94,7 +94,7 @@ class NumpyTermSelector(Layers, TermScorer):
         return EMBEDDING_SCALE * table[hashes % len(table)]
 
     def _relu(self, layer: str, *inputs: NDArray) -> NDArray:
-        return np.maximum(self.linear(layer, joined(*inputs)), 0)
+        return np.maximum(self.linear(layer, concatenate(*inputs)), 0)
 
 
 def _sums(rows: NDArray, groups: NDArray, count: int) -> NDArray:
