@@ -1,4 +1,4 @@
-# Rebuilds the bundled selector, and measures it. docs/selector.md describes both.
+# Rebuilds the bundled selector, and measures it. docs/results.md has the figures.
 DATA = data
 WORK = runs/bundled
 # How many articles get sentence vectors in each stage, and so teach the control codes too.
@@ -9,11 +9,14 @@ CODES_TEST = 250
 MODEL = selector
 KINDS = acl-papers ectsum email-threads orangesum-fr klexikon-de easc-ar papers-ru
 
-.PHONY: model install figures
+.PHONY: model install query-weights figures
 model: $(WORK)/models/finish/ctrlsum.json
 install: model
 	cp $(WORK)/models/finish/* ctrlsum_plugin/bundled/
-figures: $(addprefix $(WORK)/report/,cnndm.md peps.md meetings.md kinds.md codes.md topics.md)
+query-weights:
+	python $(BUNDLED)query.py fit $(DATA)
+	python $(BUNDLED)digests.py fit $(DATA)/neus/train.jsonl $(DATA)/reviews/train.jsonl
+figures: $(patsubst %,$(WORK)/report/%.md,cnndm peps meetings kinds codes topics digests)
 
 BUNDLED := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(BUNDLED)../experiments/common.mk
@@ -50,7 +53,7 @@ $(WORK)/models/%/ctrlsum.json: $(WORK)/runs/%/done
 
 $(WORK)/report/cnndm.md:
 	@mkdir -p $(@D)
-	$(MEASURE) systems $(DATA)/cnndm/test.jsonl --models $(MODEL) $(SAVE)
+	$(MEASURE) systems $(DATA)/cnndm/test.jsonl --models $(MODEL) --no-lexrank $(SAVE)
 $(WORK)/report/peps.md $(WORK)/report/meetings.md: $(WORK)/report/%.md:
 	@mkdir -p $(@D)
 	$(MEASURE) systems $(DATA)/$*/test.jsonl --models $(MODEL) --words 100 $(SAVE)
@@ -63,3 +66,7 @@ $(WORK)/report/codes.md:
 $(WORK)/report/topics.md:
 	@mkdir -p $(@D)
 	python $(BUNDLED)query.py report $(DATA) --model $(MODEL) $(SAVE)
+$(WORK)/report/digests.md:
+	@mkdir -p $(@D)
+	python $(BUNDLED)digests.py report $(DATA)/neus/test.jsonl $(DATA)/reviews/test.jsonl \
+	    --model $(MODEL) $(SAVE)
