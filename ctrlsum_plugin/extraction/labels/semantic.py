@@ -39,7 +39,7 @@ def semantic_oracle(
 def least_recall(encoder: SentenceEncoder) -> float:
     """The recall below which a match is weak. It depends on how similar the encoder finds
     sentences that have nothing in common."""
-    ids = encoder.pieces(_UNRELATED).ids
+    ids = encoder.tokenize(_UNRELATED).ids
     # An encoder that does not know these words would find them all equal.
     if not len(ids) or np.mean(ids == encoder.unknown_id) > 0.1:
         return MIN_RECALL
