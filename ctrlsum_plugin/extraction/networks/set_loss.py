@@ -68,10 +68,9 @@ def _best_sets(
             None, sentences, words if torch.rand(1) < 0.5 else None, redundancy="none"
         )
         own = Prediction(
-            *(
-                rows[at, : len(document)]
-                for rows in (whole.sentences, whole.captions, whole.openers)
-            ),
+            whole.sentences[at, : len(document)],
+            whole.captions[at, : len(document)],
+            whole.openers[at, : len(document)],
             whole.terms[term_starts[at] : term_starts[at + 1]],
             whole.pairs[pair_starts[at] : pair_starts[at + 1]],
             whole.set_weights,

@@ -44,7 +44,7 @@ def focuses_of(
         score_relevance(document, about, encoder) if about and len(document) else None
         for document, about in zip(documents, topics, strict=True)
     ]
-    return [[found and focus_of(found, request) for found in searches] for request in requests]
+    return [[focus_of(s, request) if s else None for s in searches] for request in requests]
 
 
 def focus_of(found: QueryRelevance, request: Request) -> Focus:

@@ -84,7 +84,8 @@ class SourceComparison:
             vectors = encoder.encode(texts).vectors
         self.vectors = unit(vectors) * self._has_vector[:, None]
         """[N, D], and zero for a sentence that is not English."""
-        self._embedded = cache(lambda text: encoder and unit(encoder.encode([text]).vectors[0]))
+        phrase_encoder = encoder or own
+        self._embedded = cache(lambda text: unit(phrase_encoder.encode([text]).vectors[0]))
         self._parsed = cache(lambda number: Sentence(texts[number], languages[number]))
         self._figures = cache(lambda number: figures_in(self._parsed(number)))
         self._wording = cache(lambda number: _wording(self._parsed(number)))
