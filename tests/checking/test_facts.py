@@ -105,8 +105,8 @@ def test_a_quantity_is_compared_whole(one, other):
         ("The boys' and girls' teams won.", "The girls' team and the boys' team didn't lose.", []),
     ],
 )
-def test_units_names_and_quotations_in_their_setting(source, claim, missing_tokens):
-    assert missing(source, claim) == missing_tokens
+def test_units_names_and_quotations_in_their_setting(source, claim, lacking):
+    assert missing(source, claim) == lacking
 
 
 SOURCE = (
@@ -141,8 +141,8 @@ SOURCE = (
         ("okoro does n't own a farm in london", ["london"]),
     ],
 )
-def test_what_is_lacking_is_given_as_written(claim, missing_tokens):
-    assert missing(SOURCE, claim) == missing_tokens
+def test_what_is_lacking_is_given_as_written(claim, lacking):
+    assert missing(SOURCE, claim) == lacking
 
 
 def test_a_decimal_is_no_time_and_does_not_vouch_for_its_parts():
@@ -174,8 +174,8 @@ def test_a_title_a_heading_and_a_speaker_are_part_of_the_source():
         ("ja", "東京で３万人が集まった。", "30,000人が12時に集まる", ["12"]),
     ],
 )
-def test_other_languages(language, source, claim, missing_tokens):
-    assert missing(Document("", source, {}, "", language=language), claim) == missing_tokens
+def test_other_languages(language, source, claim, lacking):
+    assert missing(Document("", source, {}, "", language=language), claim) == lacking
 
 
 PIECES = "1 05 2.5 1,000 , . - ' ’s m % million half a and two second of March May U.S. Ann Lee the"
@@ -193,8 +193,8 @@ def test_a_sentence_of_the_source_lacks_nothing(sentence, other):
 @given(st.integers(2, 10**9), st.integers(2, 10**9))
 def test_numbers_are_equal_just_when_their_values_are(given_number, claimed):
     assert missing(f"It holds {given_number:,} books.", f"It holds {given_number} books.") == []
-    missing_tokens = missing(f"It holds {given_number} books.", f"It holds {claimed:,} books.")
-    assert missing_tokens == ([] if claimed == given_number else [f"{claimed:,}"])
+    lacking = missing(f"It holds {given_number} books.", f"It holds {claimed:,} books.")
+    assert lacking == ([] if claimed == given_number else [f"{claimed:,}"])
 
 
 @pytest.mark.parametrize(
