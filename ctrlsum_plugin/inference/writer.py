@@ -17,7 +17,7 @@ from ctrlsum_plugin.inference.conversation.utterances import is_conversation
 from ctrlsum_plugin.inference.page import writer_page
 from ctrlsum_plugin.inference.summarizer import NO_PER_SECTION, Summarizer
 from ctrlsum_plugin.inference.writing import briefs
-from ctrlsum_plugin.inference.writing.jobs import Job
+from ctrlsum_plugin.inference.writing.jobs import Claim, Job
 from ctrlsum_plugin.inference.writing.lists import SourceLists
 from ctrlsum_plugin.inference.writing.options import GenerationOptions, InferenceDefaults
 from ctrlsum_plugin.inference.writing.pipeline import Pipeline
@@ -142,6 +142,10 @@ class Writer(Summarizer):
                 job.brief = job.brief._replace(
                     chunks=[" ".join(job.written)], fixed_summary=job.written
                 )
+                # The author's own title is better than any that is written.
+                title = " ".join(job.document.title.split())
+                if title and options.headline_words == self.defaults.headline_words:
+                    job.lines["headline"] = Claim(title, is_stand_in=True, is_complete_copy=True)
             run(self, [name for name in self.searches if name != "summary"], jobs)
         results = threads.in_parallel(self._written, routed)
         return [self._result(*each, options) for each in zip(routed, results, strict=True)]

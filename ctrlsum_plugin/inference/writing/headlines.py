@@ -19,6 +19,7 @@ from ctrlsum_plugin.text.words import count_words
 
 TOO_LONG = "no headline of about that many words passed the check, so this one is longer"
 UNFINISHED = "was no whole phrase"
+REPETITIVE = "said a word twice"
 
 _SURE_END = math.log(0.6)
 """A generator with a length embedding ends when its words run out. If the end token is less
@@ -38,6 +39,7 @@ class LineWriter:
     """Generates the line from another text, with no name or number that that text lacks."""
 
     def write(self, chunks: Sequence[Chunk]) -> None:
+        chunks = [chunk for chunk in chunks if self.name not in chunk.job.lines]
         for chunk in filter(self._is_tiny, chunks):
             own_words = " ".join(chunk.job.brief.document_text.split()).removesuffix(".")
             chunk.job.lines[self.name] = Claim(own_words, True, True)
@@ -116,6 +118,9 @@ class LineWriter:
         if not (whole := [one for one in found if self._is_whole(one)]):
             return joined(found[0].text) if found else "", UNFINISHED
         found = ranked(whole, weights, self._length, verifier.source, " ".join(job.written))
+        if not (fresh := [one for one in found if not verifier.repeats_word(joined(one.text))]):
+            return joined(found[0].text), REPETITIVE
+        found = fresh
         attributed = (
             one._replace(text=verifier.with_attribution(joined(one.text), is_short=True))
             for one in found

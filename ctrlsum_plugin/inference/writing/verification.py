@@ -1,6 +1,7 @@
 """Decide whether a claim may be printed, and find the source's words that can stand in for it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,6 +89,15 @@ class Verifier:
         words = [ours.spellings[term] for term in rest if term in ours.spellings]
         second = self.source.nearest(" ".join(words)) if len(words) > 2 else ""
         return [" ".join(one.split()) for one in dict.fromkeys([nearest, second]) if one]
+
+    def repeats_word(self, line: str) -> bool:
+        """Whether it repeats a word more often than its evidence does, as a generator does to fill
+        a headline's length: "Lock files for apps and apps"."""
+        ours, theirs = (
+            Counter(Sentence(text, self.source.language).content)
+            for text in (line, self.source.nearest(line))
+        )
+        return bool(self.brief) and any(n > max(theirs[term], 1) for term, n in ours.items())
 
     def story_share(self, headline: str, sentence: str) -> float:
         """The share of the headline's content that is in the sentence or in its evidence."""

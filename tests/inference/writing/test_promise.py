@@ -77,6 +77,11 @@ def test_a_headline_that_is_cut_off_is_passed_over(broken):
     assert writer_of(headline=[broken, HEADLINE]).summarize(ARTICLE).headline == HEADLINE
 
 
+def test_a_headline_that_says_a_word_twice_is_passed_over():
+    twice = HEADLINE.replace("The marsh", "The marsh and marsh")
+    assert writer_of(headline=[twice, HEADLINE]).summarize(ARTICLE).headline == HEADLINE
+
+
 def test_words_that_nobody_spoke_are_not_quoted():
     made_up = "The marsh cost 'a third of the price' of a sea wall"
     assert writer_of(headline=[made_up, HEADLINE]).summarize(ARTICLE).headline == HEADLINE
@@ -150,6 +155,14 @@ def test_a_papers_summary_is_the_specialists_and_its_title_is_written_from_that(
     long, short = writer.summarize([ARTICLE * 3, ARTICLE])
     assert (long.sentences, long.headline, short.sentences) == ([COST, MUD], HEADLINE, [COST, VOTE])
     assert writer.backend.calls[0][0] == [f"{COST} {MUD}"]
+
+
+def test_a_paper_keeps_its_own_title_unless_a_length_is_asked_for():
+    writer = with_specialist("paper", writer_of(summary=[[COST, MUD]]))
+    paper = Document("", ARTICLE * 3, {}, "", title="Salt marshes as sea defences")
+    result = writer.summarize(paper)
+    assert result.headline == paper.title and result.support["headline"]["stand_in"]
+    assert writer.summarize(paper, headline_words=11).headline == HEADLINE
 
 
 def test_a_conversation_is_the_specialists_and_keeps_its_speakers_apart():
