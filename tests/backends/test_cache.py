@@ -18,7 +18,7 @@ from ctrlsum_plugin.backends.int8 import conversion
 from ctrlsum_plugin.storage.model_folder import BUNDLED
 from ctrlsum_plugin.text.script_coverage import MULTILINGUAL_ENCODER
 
-MODEL = ROOT / "tests/stored/format-1/models/feature_selector"
+MODELS = ROOT / "tests/stored/format-2/models"
 
 
 @pytest.fixture
@@ -139,9 +139,9 @@ print(sorted(heavy & set(sys.modules)), os.environ["ORT_DISABLE_TELEMETRY"])
 @pytest.mark.slow
 def test_a_downloaded_encoder_needs_no_request_and_then_no_torch(tmp_path):
     """It has only `vocab.txt`, as older models have, and no `tokenizer.json`."""
-    model = shutil.copytree(MODEL, tmp_path / "model")
+    model = MODELS / "term_selector"
     snapshot = tmp_path / "hub/models--some--encoder/snapshots" / ("a" * 40)
-    shutil.move(model / "encoder", snapshot)
+    shutil.copytree(MODELS / "feature_selector/encoder", snapshot)
     vocabulary = json.loads((snapshot / "tokenizer.json").read_bytes())["model"]["vocab"]
     (snapshot / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
     (snapshot / "tokenizer.json").unlink()

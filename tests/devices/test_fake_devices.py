@@ -102,7 +102,7 @@ def selector_loss(network, batch):
 def term_loss(network, batch):
     found = network(**batch)
     sentences = soft_selection_bce(found.sentences, found.sentences > 0, batch["lengths"])
-    rest = term_bce(found.terms, batch["term_hashes"]) + found.pairs.sum() + found.asides.sum()
+    rest = term_bce(found.terms, batch["term_hashes"]) + found.pairs.sum() + found.captions.sum()
     return sentences.sum() + rest + found.openers.sum() + found.set_weights.sum()
 
 
@@ -146,8 +146,9 @@ def build(tmp_path_factory):
 
 
 def test_every_architecture_is_here():
-    """The first stands here by its backbones. The second sizes tensors by values, so it cannot."""
-    assert ARCHITECTURES.keys() - set(MODELS) == {"multitask_pretrained", "support_classifier"}
+    """The first is here by its backbones. The others run on the CPU only, once they are exported."""
+    absent = {"multitask_pretrained", "support_classifier", "minutes_tagger"}
+    assert ARCHITECTURES.keys() - set(MODELS) == absent
 
 
 # In fp16 a backbone looks at its values, to clamp them.
