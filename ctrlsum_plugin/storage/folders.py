@@ -13,7 +13,7 @@ from ctrlsum_plugin.core.errors import InputError, full_disk_errors
 from ctrlsum_plugin.storage.staging import StagingArea
 
 MANIFEST = "ctrlsum.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PROGRESS = "progress.json"
 """An unfinished folder that holds this file is kept, so that the next run can resume."""
 SPLIT_PREFIX = r"(train|valid|test)\."

@@ -146,7 +146,7 @@ def build(tmp_path_factory):
 
 
 def test_every_architecture_is_here():
-    """The first is here by its backbones. The others run on the CPU only, once they are exported."""
+    """The first is here by its backbones. Once exported, the others run only on a CPU."""
     absent = {"multitask_pretrained", "support_classifier", "minutes_tagger"}
     assert ARCHITECTURES.keys() - set(MODELS) == absent
 

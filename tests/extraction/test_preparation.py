@@ -120,7 +120,7 @@ def test_counts_and_short_documents(tmp_path, encoder):
     # Of two equally central sentences, only the first is the one most important.
     assert "[0,1,1] 1" in train and "[1,1,1] 1" in train
     manifest = json.loads((tmp_path / "d/ctrlsum.json").read_text())
-    assert (manifest["format_version"], manifest["encoder"]) == (2, str(encoder))
+    assert (manifest["format_version"], manifest["encoder"]) == (3, str(encoder))
     assert ExtractiveFolder(tmp_path / "d").split("test").sizes.tolist() == [1, 2, 0, 1, 1]
 
 

@@ -14,8 +14,10 @@ import tempfile
 from pathlib import Path
 
 from stored.usage import (
+    CLAIM,
     EXPORTED,
     TRAINING,
+    VERBS,
     WITH_ENCODER,
     checkpoint_outputs,
     model_outputs,
@@ -23,6 +25,7 @@ from stored.usage import (
 )
 
 import backbones
+import entailers
 import toys
 from commands import ROOT, USER_DIR, write_jsonl
 from ctrlsum_plugin.storage.folders import FORMAT_VERSION
@@ -37,6 +40,10 @@ def prepare(name, kind, corpora, documents, flags=""):
     train = write_jsonl(Path("train.jsonl"), corpora["train"][:documents])
     first, second = corpora["test"][:2]
     structure = {"title": "Bar", "sections": [[0, "Bas"]], "language": "en"}
+    if kind == "extractive":
+        end = len(first["text"][0])
+        item = [end + 1, end + 1 + len(first["text"][1]), 1]
+        first = first | {"structure": {"kinds": [[0, end, "caption"]], "list_items": [item]}}
     test = write_jsonl(Path("test.jsonl"), [first, second | structure])
     run(f"ctrlsum prepare {kind} --train {train} --test {test} --destdir out/{name} {flags}")
     manifest = Path(f"out/{name}/ctrlsum.json")
@@ -59,6 +66,13 @@ def make_files():
     prepare("extractive", "extractive", toys.STORIES, 6, encoding)
     prepare("multitask", "multitask", toys.VISITS, 24)
     prepare("pretrained", "multitask", backbones.TRIPS, 24, "--backbone toy-backbone")
+    entailers.save_backbone(Path("toy-entailer"), VERBS)
+    shutil.copytree("toy-entailer", "out/toy-entailer")
+    claims = [
+        {"text": CLAIM.format("sleep"), "claim": CLAIM.format(verb), "label": label}
+        for label, verb in enumerate(VERBS)
+    ]
+    prepare("claims", "claims", {"train": 4 * claims, "test": claims}, 8, "--backbone toy-entailer")
 
     train("adversarial_autoencoder", 10)
     autoencoder = "out/checkpoints/adversarial_autoencoder.pt"

@@ -32,10 +32,13 @@ TRAINING = {
         "--task multitask_summarization --criterion consistency_coverage --no-schedule "
         "--rank 2 --bag-share 0.25",
     ),
+    "support_classifier": ("claims", "--task claim_checking --criterion balanced_support"),
 }
 EXPORTED = [name for name in TRAINING if name != "adversarial_autoencoder"]
 WITH_ENCODER = "feature_selector"
 """This model folder holds the encoder. The other selectors' only name it."""
+CLAIM, VERBS = "The cats {} in the barn.", ["hunt", "rest"]
+"""The checker learns that a source with "sleep" supports the second verb, and not the first."""
 
 
 def train_command(root, arch):
@@ -57,6 +60,11 @@ def checkpoint_outputs(root, arch):
         latents = oracle_latents(load_autoencoder(path, folder), split)
         return {"exact": split.relabelled_codes().tolist(), "close": latents.flatten().tolist()}
     task = " ".join(flags.split()[:2])
+    if data == "claims":
+        options = "--valid-subset test --batch-size 8 --cpu --num-workers 0"
+        result = run(f"fairseq-validate {root / data} {task} --path {path} {options}")
+        loss = re.findall(r"\| loss (\S+)", result.out + result.err)[-1]
+        return {"exact": [], "close": [float(loss)]}
     if "multitask" in task:
         task += " --beam 5 --no-repeat-ngram-size 0 --max-len-b 200"
     result = run(f"fairseq-generate {root / data} {task} --path {path} --cpu --num-workers 0")
@@ -70,6 +78,11 @@ def checkpoint_outputs(root, arch):
 def model_outputs(root, arch):
     """What a model folder gives for the same documents."""
     data, _ = TRAINING[arch]
+    if data == "claims":
+        # Its scores depend on the processor's int8 rounding, so only its verdicts are compared.
+        claims = [CLAIM.format(verb) for verb in VERBS]
+        found = ctrlsum_plugin.check(CLAIM.format("sleep"), claims, model=root / "models" / arch)
+        return {"exact": [support["score"] > 0.5 for support in found], "close": []}
     lines = (root / data / "test.jsonl").read_text(encoding="utf-8").splitlines()
     borrows = data == "extractive" and arch != WITH_ENCODER
     encoder = str(root / f"models/{WITH_ENCODER}/encoder") if borrows else None
