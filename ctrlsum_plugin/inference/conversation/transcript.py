@@ -60,9 +60,11 @@ class Transcript:
         return math.fsum(math.log1p(len(self.terms) / (n or 1)) / (1 if n else 2) for n in counts)
 
     def evidence(self, claim: str) -> list[int]:
-        """Cover the claim greedily with utterances that each add two terms or more, best first."""
+        """Cover the claim greedily with utterances, best first. Each must add two terms, unless
+        the claim has only one."""
         terms, found = self.content(claim), []
-        while shared := {at: own for at, own in self.matches(terms).items() if len(own) > 1}:
+        least = min(len(terms), 2)
+        while shared := {at: own for at, own in self.matches(terms).items() if len(own) >= least}:
             scores = {at: self.weight(own) * self.quotability(at) for at, own in shared.items()}
             found.append(max(scores, key=scores.__getitem__))
             terms -= shared[found[-1]]

@@ -12,7 +12,7 @@ import numpy as np
 from ctrlsum_plugin.checking.facts.tokens import FUNCTION_WORDS
 from ctrlsum_plugin.core.support import Support, is_weak
 from ctrlsum_plugin.inference.conversation.describing import Description
-from ctrlsum_plugin.inference.conversation.ending import outcome_of
+from ctrlsum_plugin.inference.conversation.key_statements import outcome_of
 from ctrlsum_plugin.inference.conversation.transcript import Transcript
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
 from ctrlsum_plugin.text.sentences import Span
@@ -59,7 +59,7 @@ def summarize_topics(
     for topic, own in zip(topics, counts, strict=True):
         # In any language, the words that carry the grammar are short and in every topic.
         weights = {
-            term: log(1 + count) * log((len(topics) + 0.5) / spread[term]) * min(len(term), 7)
+            term: log(0.1 + count) * log((len(topics) + 0.5) / spread[term]) * min(len(term), 7)
             for term, count in own.items()
         }
         transcript = Transcript(list(topic))
@@ -113,9 +113,12 @@ def _is_covered(quote: Line, line: Line) -> bool:
 
 
 def _best(lines: list[Line], count: int, weights: dict[str, float]) -> list[Line]:
-    """Keep the first line, which introduces the topic, and those that add most to it."""
+    """Keep the first line, which introduces the topic, and those that add most to it. A
+    quotation ranks after a written sentence, since it often leans on its context."""
     left = weights | {term: 0 for line in lines[:1] for term in _terms(line.text)}
-    others = sorted(lines[1:], key=lambda line: -_salience(line.text, left))
+    others = sorted(
+        lines[1:], key=lambda line: ("stand_in" in line.support, -_salience(line.text, left))
+    )
     return [*lines[:1], *others][:count]
 
 

@@ -18,8 +18,9 @@ def _any_of(cues: str) -> re.Pattern[str]:
 
 
 _HEDGES = (
-    r"(?-i:may)|might|could(?! not)|allegedly|alleged|reportedly|apparently|supposedly|possibly"
-    r"|probably|perhaps|(?:un)?likely|suspected|accused of|(?:hopes|fears|rumou?rs)(?! of| for)"
+    r"(?-i:may)|might|could(?! not| you)|allegedly|alleged|reportedly|apparently|supposedly"
+    r"|possibly|probably|perhaps|(?:un)?likely|suspected|accused of"
+    r"|(?:hopes|fears|rumou?rs)(?! of| for)"
     r"|(?:poised|set|due|expected|thought|believed|said|understood|rumou?red|tipped|about|plans?"
     r"|planning|hop(?:e|ing)|aim(?:s|ing)?|intends?|wants?|threaten(?:s|ed|ing)?|seem(?:s|ed)?"
     r"|appear(?:s|ed)?) to(?! the| an?\b)|(?:is|are) considering"

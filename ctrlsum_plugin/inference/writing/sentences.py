@@ -9,7 +9,7 @@ from ctrlsum_plugin.backends.int8.threads import in_parallel
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.generation.backend import GenerationBackend
 from ctrlsum_plugin.generation.search import Candidate, SearchConfig
-from ctrlsum_plugin.inference.conversation.ending import missing_ending
+from ctrlsum_plugin.inference.conversation.key_statements import missing_statements
 from ctrlsum_plugin.inference.writing import lengths
 from ctrlsum_plugin.inference.writing.jobs import LEFT_OUT, STANDS_IN, Chunk, Claim, Job
 from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
@@ -70,7 +70,7 @@ class SummaryWriter:
         rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
         in_parallel(lambda job: job.verifier and _verify(job, job.verifier, rewritten), jobs)
         for job in jobs:
-            _add_ending(job)
+            _add_key_statements(job)
             _trim(job)
 
     def align(self, jobs: Sequence[Job]) -> None:
@@ -204,17 +204,22 @@ def _without_repeats(sentences: Sequence[Claim], verifier: Verifier) -> list[Cla
     return kept
 
 
-def _add_ending(job: Job) -> None:
-    """A conversation's summary must say how it ended, unless it answers a question."""
+def _add_key_statements(job: Job) -> None:
+    """Quote what a conversation's summary must not lack, unless the summary answers a question."""
     attribution = job.verifier.attribution if job.verifier else None
     if not attribution or job.brief.guide():
         return
-    length, kept = job.brief.length, job.sentences
-    if length and length.in_sentences:
-        kept = kept[: length.amount]
-    if ending := missing_ending(attribution.transcript, [one.text for one in kept]):
-        is_full = length and length.in_sentences and len(kept) == length.amount > 1
-        job.sentences = [*(kept[:-1] if is_full else kept), Claim(ending, True, True)]
+    length = job.brief.length
+    limit = length.amount if length and length.in_sentences else None
+    kept = job.sentences[:limit]
+    missing = missing_statements(attribution.transcript, [one.text for one in kept])
+    # The quotations displace the last sentences, but never the first.
+    if limit:
+        missing = missing[: limit - 1]
+        del kept[limit - len(missing) :]
+    for position, quotation in missing:
+        kept.insert(position, Claim(quotation, True, True))
+    job.sentences = kept
 
 
 def _to_rewrite(job: Job) -> list[str]:
