@@ -17,7 +17,7 @@ from ctrlsum_plugin.extraction.control.sub_aspects import register_sub_aspect
 from ctrlsum_plugin.generation.generator import Decoding, Taught
 from ctrlsum_plugin.inference.summarizer import Summarizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Decoding",
     "Document",
