@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 from ctrlsum_plugin.backends.int8.threads import in_parallel
@@ -68,7 +69,7 @@ class SummaryWriter:
             self._choose(chunks)
         jobs = [chunks[0].job for chunks in documents]
         rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
-        in_parallel(lambda job: job.verifier and _verify(job, job.verifier, rewritten), jobs)
+        in_parallel(partial(_verify, rewritten=rewritten), jobs)
         for job in jobs:
             _add_key_statements(job)
             _trim(job)
@@ -158,8 +159,10 @@ class SummaryWriter:
         }
 
 
-def _verify(job: Job, verifier: Verifier, rewritten: dict[str, str]) -> None:
+def _verify(job: Job, rewritten: dict[str, str]) -> None:
     """Each sentence that fails is written again, or gives way to the source's, or is left out."""
+    if not (verifier := job.verifier):
+        return
     faults = [verifier.fault(text) for text in job.written]
     passed = [text for text, fault in zip(job.written, faults, strict=True) if not fault]
     kept: list[Claim] = []
