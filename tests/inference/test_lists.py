@@ -1,9 +1,7 @@
 """A list item is printed with what introduces it, from every format that has lists."""
 
-import io
-import zipfile
-
 import pytest
+from office_files import word
 
 import ctrlsum_plugin
 from ctrlsum_plugin.extraction.selection import WITH_LEAD_IN
@@ -19,28 +17,13 @@ CLOSING = "Store it in a dry shed."
 
 
 def word_file(paragraphs, items):
-    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     bullet = '<w:pPr><w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr></w:pPr>'
-    body = "".join(
-        f"<w:p>{bullet * (p in items)}<w:r><w:t>{p}</w:t></w:r></w:p>" for p in paragraphs
+    body = (f"<w:p>{bullet * (p in items)}<w:r><w:t>{p}</w:t></w:r></w:p>" for p in paragraphs)
+    numbering = (
+        '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl>'
+        '</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
     )
-    links = (
-        '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
-        f'<Relationship Id="a" Type="{relation}/{{}}" Target="{{}}"/></Relationships>'
-    )
-    parts = {
-        "_rels/.rels": links.format("officeDocument", "word/document.xml"),
-        "word/_rels/document.xml.rels": links.format("numbering", "numbering.xml"),
-        "word/document.xml": f"<w:document {space}><w:body>{body}</w:body></w:document>",
-        "word/numbering.xml": f'<w:numbering {space}><w:abstractNum w:abstractNumId="0">'
-        '<w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl></w:abstractNum>'
-        '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num></w:numbering>',
-    }
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, text in parts.items():
-            archive.writestr(name, text)
-    return content.getvalue()
+    return word("".join(body), numbering=numbering)
 
 
 def manual(suffix, lead_in):

@@ -121,5 +121,5 @@ class CandidatePool:
         if self.code == Code():
             return np.column_stack([members[0], self.members(part, 2 * k).any(axis=(0, 2))])
         named = list(self.code)
-        sure = members.all(axis=0), self.members(part, 2)[0]
-        return np.hstack([members_of[:, named] for members_of in (members[0], *sure)])
+        tables = np.stack([members[0], members.all(axis=0), self.members(part, 2)[0]])
+        return np.hstack(list(tables[:, :, named]))
