@@ -1,4 +1,4 @@
-"""The folders that extraction writes; docs/formats.md describes them."""
+"""The folders that extraction writes; docs/reference.md describes them."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The folder that `ctrlsum prepare extractive` writes; docs/formats.md describes it."""
+"""The folder that `ctrlsum prepare extractive` writes; docs/reference.md describes it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager

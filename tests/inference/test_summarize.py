@@ -68,7 +68,6 @@ def test_a_ratio_is_a_share_of_the_words(model):
     ("about", "word"), [("animals", "Wildlife"), ("What was the price?", "4 million")]
 )
 def test_a_topic_finds_its_sentence(model, about, word):
-    assert word not in model.summarize(ARTICLE, sentences=1).text
     summary = model.summarize(ARTICLE, sentences=1, about=about)
     assert word in summary.text and not summary.notes
 

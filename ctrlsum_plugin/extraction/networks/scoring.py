@@ -14,7 +14,7 @@ from ctrlsum_plugin.extraction.store import EncodedDocument
 
 
 class PlainSelector(torch.nn.Module):
-    """Another plugin's model, of which docs/extending.md asks only logits under a code."""
+    """Another plugin's model, of which docs/developing.md asks only logits under a code."""
 
     needs_code = True
     redundancy = "trigram"
