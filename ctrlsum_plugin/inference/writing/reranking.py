@@ -23,6 +23,8 @@ MOST_CANDIDATES = 12
 _MOST_READ = 3
 """How many candidates of one output the entailment model reads at most."""
 _CONFIDENT_LABEL = math.log(0.9)
+_WRITTEN_WEIGHT = 0.5
+"""The weight of a label's prediction from the chosen texts. That from the source has 1."""
 _STEM_LETTERS = 6
 
 
@@ -104,7 +106,7 @@ def agreeing_label(
     """A doubtful class gives way to the one that is likeliest for both the source and the texts."""
     if classes[0].score >= _CONFIDENT_LABEL or not written.strip():
         return classes[0]
-    second = {joined(other.text): other.score for other in classify(name, written)}
+    second = {joined(one.text): _WRITTEN_WEIGHT * one.score for one in classify(name, written)}
     least = min(second.values())
     return max(classes, key=lambda one: one.score + second.get(joined(one.text), least))
 

@@ -68,11 +68,11 @@ def test_the_first_that_passes_is_taken_and_at_most_three_are_read():
     assert (least_faulty(found, table).text, table.read) == ("a", ["a", "b", "c"])
 
 
-@pytest.mark.parametrize(("sure", "wanted"), [(0.6, "sport"), (0.85, "news")])
+@pytest.mark.parametrize(("sure", "wanted"), [(0.6, "sport"), (0.7, "news")])
 def test_a_doubtful_category_follows_what_was_written(sure, wanted):
     def classes(**chances):
         return candidates({name: math.log(chance) for name, chance in chances.items()})
 
-    # 0.6 * 0.2 < 0.4 * 0.8, but 0.85 * 0.2 > 0.15 * 0.8.
+    # At half weight the odds of 4 to 1 become 2 to 1. That overturns 6 to 4, but not 7 to 3.
     first, second = classes(news=sure, sport=1 - sure), classes(sport=0.8, news=0.2)
     assert agreeing_label("category", first, "text", lambda *_: second).text == wanted
