@@ -45,10 +45,15 @@ def test_only_headlines_that_their_text_bears_out_are_learnt():
 def test_each_of_the_writers_rounds_decays_over_documents_of_its_own(tmp_path):
     settings = [f"WORK={tmp_path}", "DAILYMAIL=100 260", "BBC=40 30", "SCITLDR=20 30"]
     lines = plan("writer/Makefile", *settings)
-    first, second = (line for line in lines if "fairseq-train" in line)
-    for train, wanted in ((first, b"10\n"), (second, b"20\n")):
-        updates = re.search(r"--total-num-update (.*) --max-epoch 1 --batch-size 16 ", train)[1]
+    first, second, third, _ = (line for line in lines if "fairseq-train" in line)
+    (tmp_path / "corpora").mkdir()
+    # The documents over the batch size, rounded up.
+    rounds = (first, 160, b"10\n"), (second, 321, b"21\n"), (third, 20, b"3\n")
+    for number, (train, documents, wanted) in enumerate(rounds, start=1):
+        (tmp_path / f"corpora/round-{number}.jsonl").write_text("{}\n" * documents)
+        updates = re.search(r"--total-num-update (.*?) --", train)[1]
         assert subprocess.check_output(["bash", "-c", f"echo {updates}"]) == wanted
     assert f"--finetune-from-model {tmp_path}/model-1" in second and "finetune" not in first
-    mixes = set(re.findall(r"--excerpts (\d+) --after (\d+) --mend", " ".join(lines)))
-    assert mixes == {("100", "0"), ("260", "100")}
+    assert f"--finetune-from-model {tmp_path}/model-2" in third
+    mixes = set(re.findall(r"--excerpts (\d+) --after (\d+) --short \d+ --mend", " ".join(lines)))
+    assert {("100", "0"), ("260", "100")} < mixes
