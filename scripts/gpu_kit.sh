@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Pack what the GPU tests and the GPU benchmark need on an offline x86-64 Linux machine that has
-# Python 3.12, torch, transformers and peft, but no fairseq and no model. See docs/gpu.md.
+# Python 3.12, torch, transformers and peft, but no fairseq and no model. See docs/developing.md.
 # Usage: gpu_kit.sh [ARCHIVE]    (default: dist/gpu-kit.tar.gz)
 set -euo pipefail
 archive=$(realpath -m "${1:-$(dirname "$0")/../dist/gpu-kit.tar.gz}")

@@ -1,4 +1,4 @@
-"""Imports point one way, as docs/architecture.md says. The source is read, never run."""
+"""Imports point one way, as docs/developing.md says. The source is read, never run."""
 
 import ast
 from collections import Counter

@@ -143,7 +143,7 @@ def refuse_fairseq_architectures() -> None:
                 ]
                 raise InputError(
                     f"--arch {name} is fairseq's own, and cannot read the batches of --task "
-                    f"{task.name}; use {' or '.join(ours)}, or see docs/extending.md"
+                    f"{task.name}; use {' or '.join(ours)}, or see docs/developing.md"
                 )
         return previous(cfg, task, *args, **kwargs)
 

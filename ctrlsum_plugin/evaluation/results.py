@@ -14,7 +14,7 @@ from ctrlsum_plugin.evaluation.settings import Settings
 from ctrlsum_plugin.evaluation.significance import bootstrap_intervals, randomization_p_values
 
 Results = dict[str, dict[str, Any]]
-"""By system, then section: docs/evaluation.md gives the shape."""
+"""By system, then section: docs/checking.md gives the shape."""
 Key = tuple[str, str]
 """A section, and the name of a figure in it."""
 

@@ -1,4 +1,4 @@
-"""A fairseq plugin that adds architectures, losses and outputs to ctrlsum: docs/extending.md."""
+"""A fairseq plugin that adds architectures, losses and outputs to ctrlsum: docs/developing.md."""
 
 import ctrlsum_plugin
 

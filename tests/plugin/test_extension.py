@@ -162,7 +162,7 @@ def test_it_uses_only_what_the_manual_promises():
         ".Text",
         " import Decoding, Taught",
     }
-    manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/developing.md").read_text(encoding="utf-8")
     used = re.findall(r'\btask\.\w+|\bsample\["\w+"\]', source)
     assert used
     assert [name for name in used if f"`{name}`" not in manual] == []
