@@ -188,7 +188,12 @@ class Writer(Summarizer):
                 job.verifier = replace(verifier, attribution=Attribution(document))
             elif writer.defaults.brief_words:
                 read = " ".join([document.title, *brief.chunks])
-                job.verifier = replace(verifier, brief=read, lists=SourceLists(document))
+                job.verifier = replace(
+                    verifier,
+                    brief=read,
+                    lists=SourceLists(document),
+                    compresses_only=writer is not self,
+                )
         return _Routed(job, writer, kind)
 
     def _written(self, routed: _Routed) -> Summary:

@@ -13,7 +13,7 @@ from ctrlsum_plugin.inference.writing.options import InferenceDefaults, Length
 from ctrlsum_plugin.inference.writing.repairs import repaired
 from ctrlsum_plugin.inference.writing.reranking import RankingFeatures, least_faulty, ranked
 from ctrlsum_plugin.inference.writing.sentences import WideSearch
-from ctrlsum_plugin.inference.writing.verification import Verifier
+from ctrlsum_plugin.inference.writing.verification import SPLICED, Verifier
 from ctrlsum_plugin.text.sentences import split_sentences
 from ctrlsum_plugin.text.words import count_words
 
@@ -120,7 +120,8 @@ class LineWriter:
         found = ranked(whole, weights, self._length, verifier.source, " ".join(job.written))
         if not (fresh := [one for one in found if not verifier.repeats_word(joined(one.text))]):
             return joined(found[0].text), REPETITIVE
-        found = fresh
+        if not (found := [one for one in fresh if not verifier.is_spliced_title(joined(one.text))]):
+            return joined(fresh[0].text), SPLICED
         attributed = (
             one._replace(text=verifier.with_attribution(joined(one.text), is_short=True))
             for one in found

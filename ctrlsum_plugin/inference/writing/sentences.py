@@ -117,6 +117,8 @@ class SummaryWriter:
         share = length and length._replace(amount=length.amount // len(chunk.job.brief.chunks))
         claims = [claim for one in self.candidates(chunk, share) for claim in claims_of(one)]
         assert verifier
+        if verifier.compresses_only:
+            return not claims
         return not claims or 2 * sum(map(bool, in_parallel(verifier.fault, claims))) > len(claims)
 
     def _choose(self, chunks: Sequence[Chunk]) -> None:
@@ -150,7 +152,7 @@ class SummaryWriter:
         chunks = [
             Chunk(job, text, self.backend.count_tokens(text), {"summary": _ONE_SENTENCE})
             for job, claim in claims
-            if job.verifier
+            if job.verifier and not job.verifier.compresses_only
             for text in job.verifier.evidence(claim)[:1]
         ]
         self.generate(chunks)
@@ -163,7 +165,7 @@ def _verify(job: Job, rewritten: dict[str, str]) -> None:
     """Each sentence that fails is written again, or gives way to the source's, or is left out."""
     if not (verifier := job.verifier):
         return
-    faults = [verifier.fault(text) for text in job.written]
+    faults = [verifier.sentence_fault(text) for text in job.written]
     passed = [text for text, fault in zip(job.written, faults, strict=True) if not fault]
     kept: list[Claim] = []
     for claim, fault in zip(job.sentences, faults, strict=True):
@@ -226,7 +228,7 @@ def _add_key_statements(job: Job) -> None:
 
 
 def _to_rewrite(job: Job) -> list[str]:
-    if not (verifier := job.verifier):
+    if not (verifier := job.verifier) or verifier.compresses_only:
         return []
     passed = [one for one in job.written if not verifier.fault(one)]
     return [
@@ -257,7 +259,7 @@ def _from_evidence(claim: str, verifier: Verifier, rewritten: dict[str, str]) ->
     again = rewritten.get(evidence, "")
     # If the generator only copies the sentence, it has written nothing.
     is_new = again and again.rstrip(" .") != evidence.rstrip(" .")
-    if is_new and not verifier.whole_list(claim) and not verifier.fault(again):
+    if is_new and not verifier.whole_list(claim) and not verifier.sentence_fault(again):
         return Claim(again)
     return _stand_in(claim, verifier)
 
@@ -272,7 +274,7 @@ def _stand_in(claim: str, verifier: Verifier) -> Claim:
 def _attributed(claim: str, verifier: Verifier) -> str:
     """The claim with the attribution that it left out, if it then passes."""
     attributed = verifier.with_attribution(claim)
-    return attributed if attributed and not verifier.fault(attributed) else ""
+    return attributed if attributed and not verifier.sentence_fault(attributed) else ""
 
 
 def _opening(text: str) -> list[str]:

@@ -24,6 +24,7 @@ WEAK = "had little support in the text"
 LACKING = "had a number, a name or a quotation that the text lacks"
 GARBLED = "had a word that is neither English nor the text's"
 PART_OF_LIST = "gave only a part of a list"
+SPLICED = "did not keep to one sentence of the text"
 _DROPPED = "left out {}"
 
 _MOST_NOVEL = 0.4
@@ -36,6 +37,10 @@ _LIST_WORDS = 150
 
 _OPENING_MARK = re.compile(r"(?<!\w)['\"‘“]")
 _QUOTED = re.compile(r"(?<!\w)['\"‘“](\w+(?: \w+){2,})[.,!?]?['\"’”](?!\w)")
+_DOCUMENT = r"(?:this|the present) (?:paper|article|work|study|document|proposal|pep)"
+_PRESENTS = r"(?:present|describe|propose|introduce)s?"
+_FRAME = re.compile(rf"(?i)(?:in {_DOCUMENT},? )?(?:{_DOCUMENT}|we)\b(?: {_PRESENTS}\b)?")
+_OWN_WORK = re.compile(rf"(?i)\b(?:{_DOCUMENT}|we|our)\b")
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,9 @@ class Verifier:
     brief: str = ""
     """What the generator read. If it is set, claims must keep mostly to its words."""
     lists: SourceLists | None = None
+    compresses_only: bool = False
+    """Whether a claim may only shorten one source sentence. On papers and proposals the generator
+    splices sentences and adds words, and the checker passes much of that."""
 
     def fault(self, claim: str) -> str:
         """Why the claim may not be printed, or the empty string if it may."""
@@ -73,6 +81,15 @@ class Verifier:
                 if kind and not (self.attribution and kind == ATTRIBUTION):
                     return _DROPPED.format(kind)
         return ""
+
+    def sentence_fault(self, sentence: str) -> str:
+        """Like `fault`, for a sentence that was generated for the summary."""
+        if self.compresses_only and not is_compression(sentence, self.source.nearest(sentence)):
+            return SPLICED
+        return self.fault(sentence)
+
+    def is_spliced_title(self, title: str) -> bool:
+        return self.compresses_only and not is_title_of(title, self.source.nearest(title))
 
     def with_attribution(self, claim: str, is_short: bool = False) -> str:
         """The claim with the attribution that it left out, or nothing if it left none out."""
@@ -167,3 +184,20 @@ def shared_share(claim: str, others: Sequence[str], language: str) -> float:
     """The share of a claim's content words that the other texts have, from 0 to 1."""
     terms = set(Sentence(claim, language).content)
     return len(terms & set(Sentence(" ".join(others), language).content)) / max(len(terms), 1)
+
+
+def is_compression(claim: str, sentence: str) -> bool:
+    """Whether the claim's content words occur in the sentence, in order. It may open with a frame
+    such as "This paper presents" only if the sentence is about the authors' own work too."""
+    if frame := _FRAME.match(claim):
+        if not _OWN_WORK.search(sentence):
+            return False
+        claim = claim[frame.end() :]
+    remaining = iter(Sentence(sentence, "en").content)
+    return all(term in remaining for term in Sentence(claim, "en").content)
+
+
+def is_title_of(title: str, sentence: str) -> bool:
+    """Whether the title is a compression of the sentence, and repeats no content word."""
+    terms = Sentence(title, "en").content
+    return len(terms) == len(set(terms)) and is_compression(title, sentence)

@@ -18,7 +18,7 @@ from ctrlsum_plugin.inference.writer import Specialists
 from ctrlsum_plugin.inference.writing.lengths import main_clause
 from ctrlsum_plugin.inference.writing.qualifiers import dropped_qualifier, with_attribution
 from ctrlsum_plugin.inference.writing.repairs import repaired
-from ctrlsum_plugin.inference.writing.verification import Verifier
+from ctrlsum_plugin.inference.writing.verification import Verifier, is_compression, is_title_of
 from ctrlsum_plugin.text.sentences import split_sentences
 
 WRONG_COST, WRONG_HEADLINE = COST.replace("4", "7"), HEADLINE.replace("The", "Whitby")
@@ -155,6 +155,39 @@ def test_a_papers_summary_is_the_specialists_and_its_title_is_written_from_that(
     long, short = writer.summarize([ARTICLE * 3, ARTICLE])
     assert (long.sentences, long.headline, short.sentences) == ([COST, MUD], HEADLINE, [COST, VOTE])
     assert writer.backend.calls[0][0] == [f"{COST} {MUD}"]
+
+
+def test_a_papers_sentence_may_only_shorten_one_of_the_sources():
+    short, reordered = "The county will vote in June.", "A third of a sea wall was the marsh cost."
+    outputs = {"summary": [[reordered, short]]}
+    specialist = writer_of(**outputs)
+    paper = with_specialist("paper", specialist).summarize(ARTICLE * 3)
+    assert paper.sentences == [COST, short] and "did not keep to one sentence" in paper.notes[0]
+    assert ["stand_in" in one for one in paper.support["summary"]] == [True, False]
+    assert len(specialist.backend.calls) == 1
+    assert with_specialist("news", **outputs).summarize(ARTICLE * 3).sentences == [reordered, short]
+
+
+def test_a_papers_title_may_only_shorten_one_sentence():
+    reordered = "A third of the price of a sea wall: the marsh cost"
+    for kind, wanted in ("paper", HEADLINE), ("news", reordered):
+        writer = with_specialist(kind, writer_of(), headline=[reordered, HEADLINE])
+        assert writer.summarize(ARTICLE * 3).headline == wanted
+    assert not is_title_of("Walls behind walls", "Walls stand behind older walls.")
+
+
+@pytest.mark.parametrize(
+    ("claim", "sentence", "wanted"),
+    [
+        ("This paper presents a tagger for verse.", "We built a fast tagger for verse.", True),
+        ("This document adds a flag.", "This PEP adds a new flag.", True),
+        ("This paper presents a tagger for verse.", "Others built a tagger for verse.", False),
+        ("We present a new tagger for verse.", "We built a tagger for verse.", False),
+        ("We present a tagger for tagger errors.", "We built a tagger for errors.", False),
+    ],
+)
+def test_a_compression_adds_only_a_frame_that_the_source_bears_out(claim, sentence, wanted):
+    assert is_compression(claim, sentence) == wanted
 
 
 def test_a_paper_keeps_its_own_title_unless_a_length_is_asked_for():
