@@ -1,0 +1,58 @@
+"""The shipped selector, checker and writer, each with its real weights, on a text that none learnt
+from. The last two download their backbones, which the other tests replace with tiny ones."""
+
+import pytest
+
+from commands import run, write_jsonl
+
+pytestmark = pytest.mark.slow
+
+# Model-written. The first line is boilerplate, which a summary should pass over.
+ARTICLE = [
+    "Sign up for our free daily newsletter.",
+    "A night train will run between Lisbon and Madrid again from next April, the two countries' "
+    "railways said on Thursday.",
+    "The night train was withdrawn in 2020, which left the two capitals with no direct rail link.",
+    "Tickets will start at 39 euros for a seat and 85 euros for a bed.",
+    "The journey will take ten hours, with stops in Coimbra and Salamanca.",
+    "Campaigners had collected 40,000 signatures to bring the service back.",
+    "The railways have leased twelve carriages, which are being refitted in Porto.",
+    "A second weekly train to Barcelona may follow if the line proves popular.",
+    "Airlines now carry almost two million passengers a year between the two cities.",
+    "Follow us for more travel news.",
+]
+
+
+@pytest.fixture
+def article(tmp_path, monkeypatch):
+    monkeypatch.delenv("CTRLSUM_CHECKER")
+    return write_jsonl(tmp_path / "article.jsonl", [{"id": "a", "text": " ".join(ARTICLE)}])
+
+
+def test_the_selector_picks_the_news_and_not_the_first_line(article):
+    (record,) = run(f"ctrlsum summarize {article} --sentences 2 --format jsonl").json_lines()
+    assert record["summary"][0] == ARTICLE[1]
+    assert ARTICLE[-1] not in record["summary"]
+
+
+def test_the_checker_passes_paraphrases_and_flags_what_was_changed(article, tmp_path):
+    is_true = {
+        "Lisbon and Madrid will be linked by a night train from April.": True,
+        "The trip is to last ten hours.": True,
+        "The night train was never withdrawn.": False,
+        "Campaigners collected signatures to stop the service.": False,
+    }
+    claims = write_jsonl(tmp_path / "claims.jsonl", [{"id": "a", "summary": list(is_true)}])
+    (record,) = run(f"ctrlsum check --sources {article} {claims} --format jsonl").json_lines()
+    assert [each["score"] >= 0.5 for each in record["support"]["summary"]] == list(is_true.values())
+
+
+def test_the_writer_gives_three_outputs_of_the_story(article):
+    (record,) = run(f"ctrlsum summarize {article} --model writer --format jsonl").json_lines()
+    assert record["category"] in {"travel", "news", "business"}
+    assert "train" in record["headline"].lower()
+    assert len(record["headline"].split()) <= 14
+    assert "Lisbon" in record["summary"][0]
+    # Its own words must have passed the check, or the fallback alone would pass this test.
+    assert not record["support"]["headline"].get("stand_in")
+    assert not all(each.get("stand_in") for each in record["support"]["summary"])
