@@ -1,9 +1,13 @@
 """The shipped selector, checker and writer, each with its real weights, on a text that none learnt
 from. The last two download their backbones, which the other tests replace with tiny ones."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 
-from commands import run, write_jsonl
+from commands import write_jsonl
 
 pytestmark = pytest.mark.slow
 
@@ -29,8 +33,14 @@ def article(tmp_path, monkeypatch):
     return write_jsonl(tmp_path / "article.jsonl", [{"id": "a", "text": " ".join(ARTICLE)}])
 
 
+def record_of(command):
+    """A fresh process, since those of `commands.run` have inherited the name of a tiny checker."""
+    argv = [sys.executable, "-m", "ctrlsum_plugin", *command.split(), "--format", "jsonl"]
+    return json.loads(subprocess.run(argv, stdout=subprocess.PIPE, check=True).stdout)
+
+
 def test_the_selector_picks_the_news_and_not_the_first_line(article):
-    (record,) = run(f"ctrlsum summarize {article} --sentences 2 --format jsonl").json_lines()
+    record = record_of(f"summarize {article} --sentences 2")
     assert record["summary"][0] == ARTICLE[1]
     assert ARTICLE[-1] not in record["summary"]
 
@@ -43,12 +53,12 @@ def test_the_checker_passes_paraphrases_and_flags_what_was_changed(article, tmp_
         "Campaigners collected signatures to stop the service.": False,
     }
     claims = write_jsonl(tmp_path / "claims.jsonl", [{"id": "a", "summary": list(is_true)}])
-    (record,) = run(f"ctrlsum check --sources {article} {claims} --format jsonl").json_lines()
+    record = record_of(f"check --sources {article} {claims}")
     assert [each["score"] >= 0.5 for each in record["support"]["summary"]] == list(is_true.values())
 
 
 def test_the_writer_gives_three_outputs_of_the_story(article):
-    (record,) = run(f"ctrlsum summarize {article} --model writer --format jsonl").json_lines()
+    record = record_of(f"summarize {article} --model writer")
     assert record["category"] in {"travel", "news", "business"}
     assert "train" in record["headline"].lower()
     assert len(record["headline"].split()) <= 14

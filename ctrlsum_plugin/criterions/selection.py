@@ -112,7 +112,9 @@ class TermBce(Criterion):
             "pair": known_bce(predicted.pairs, pairs > 0, pairs >= 0),
             "aside": known_bce(predicted.captions, captions > 0, is_marked),
             "opener": balanced_bce(openings, predicted.openers, is_present & is_known),
-            "set": set_loss(predicted, sample, self.cfg.searched, self.cfg.coherence_weight),
+            "set": set_loss(
+                predicted, sample, self.cfg.searched, self.cfg.coherence_weight, model.training
+            ),
         }
         weighted = (getattr(self.cfg, f"{name}_weight") * part for name, part in parts.items())
         log = {f"{name}_loss": part.detach() for name, part in parts.items()}

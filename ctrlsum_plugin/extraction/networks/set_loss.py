@@ -29,7 +29,11 @@ _OPENING = weights_of(late_opening=-2)
 
 
 def set_loss(
-    predicted: Prediction[Tensor], sample: dict[str, Any], count: int, coherence_weight: float
+    predicted: Prediction[Tensor],
+    sample: dict[str, Any],
+    count: int,
+    coherence_weight: float,
+    is_training: bool,
 ) -> Tensor:
     """The squared error in how a document's best sets differ in reward, over `count` documents.
 
@@ -37,7 +41,7 @@ def set_loss(
     """
     learnt = predicted.set_weights
     loss = 0 * learnt.sum()
-    for context, features, rouge in islice(_best_sets(predicted, sample), count):
+    for context, features, rouge in islice(_best_sets(predicted, sample, is_training), count):
         is_prose = not context[CONTEXTS.index("conversation")]
         rewards = rouge + coherence_weight * features @ (_COHERENCE + is_prose * _OPENING)
         errors = learnt.new_tensor(features @ list(FEATURES.values()) - rewards)
@@ -47,26 +51,27 @@ def set_loss(
 
 
 def _best_sets(
-    predicted: Prediction[Tensor], sample: dict[str, Any]
+    predicted: Prediction[Tensor], sample: dict[str, Any], is_training: bool
 ) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
-    """For each document in a random order: its contexts, and its best sets' features [B, F] and
-    true ROUGE [B]. Half are asked for as many words as the reference has, and half for as many
-    sentences as that would take."""
+    """For each document: its contexts, and its best sets' features [B, F] and true ROUGE [B].
+
+    Half are asked for as many words as the reference has, and half for as many sentences as that
+    would take. Only training draws at random, so that validation losses can be compared.
+    """
     whole = Prediction(*(part.detach().float().cpu().numpy() for part in vars(predicted).values()))
     indexes = sample["indexes"]
     term_starts = np.cumsum([0, *(len(index.terms) for index in indexes)])
     pair_starts = np.cumsum([0, *(len(index.pair_firsts) for index in indexes)])
-    for at in torch.randperm(len(indexes)).tolist():
+    for at in torch.randperm(len(indexes)).tolist() if is_training else range(len(indexes)):
         document, index = sample["documents"][at], indexes[at]
         reference = joined(sample["references"][at])
         if not (len(index.terms) and (length := count_words(reference))):
             continue
         words = min(length, _MOST_WORDS)
         sentences = int(np.clip(round(words / document.sizes.mean()), 1, _MOST_SENTENCES))
+        counts_words = torch.rand(1) < 0.5 if is_training else at % 2
         # Looking for copies would take longer than the search.
-        request = Request(
-            None, sentences, words if torch.rand(1) < 0.5 else None, redundancy="none"
-        )
+        request = Request(None, sentences, words if counts_words else None, redundancy="none")
         own = Prediction(
             whole.sentences[at, : len(document)],
             whole.captions[at, : len(document)],
