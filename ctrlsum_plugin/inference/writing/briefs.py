@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class Brief(NamedTuple):
     """Returns what candidates are compared with: the topic, or else the selector's summary."""
     speakers: list[str | None] | None = None
     """The speaker of each sentence of `fixed_summary`, if the document is a transcript."""
+    extract: Callable[[Length], list[str]] | None = None
+    """Returns the selector's own summary of that length."""
 
 
 def whole_text(document: Document, options: GenerationOptions) -> Brief:
@@ -100,13 +103,14 @@ def of_selection(
     if is_steered:
         words = min(words, max(STEERED_WORDS, round(1.5 * length.words) if length else 0))
     document = _for_prose(document)
-    picks = selector.summarize(
+    select = partial(
+        selector.summarize,
         document,
         control=None if request.control is None else request.control.names,
-        words=words,
         about=request.about,
         enforce=request.enforce,
     )
+    picks = select(words=words)
     sentences = picks.sentences or []
     speakers = picks.speakers or [None] * len(sentences)
     turns = list(zip(speakers, sentences, strict=True))
@@ -120,7 +124,18 @@ def of_selection(
     def guide() -> str:
         return about if is_steered or count > 1 else selector.summarize(document).text
 
-    return Brief(brief.document_text, chunks or brief.chunks, length, notes, guide=guide)
+    def extract(limit: Length) -> list[str]:
+        found = select(sentences=limit.amount) if limit.in_sentences else select(words=limit.amount)
+        texts = [" ".join(one.split()) for one in found.sentences or []]
+        # A list item may depend on its heading for its meaning.
+        headings = found.headings or [""] * len(texts)
+        return [
+            f"{head}: {text}" if head else text for head, text in zip(headings, texts, strict=True)
+        ]
+
+    return Brief(
+        brief.document_text, chunks or brief.chunks, length, notes, guide=guide, extract=extract
+    )
 
 
 def _for_prose(document: Document) -> Document:

@@ -23,9 +23,11 @@ from ctrlsum_plugin.inference.writing.reranking import (
 )
 from ctrlsum_plugin.inference.writing.verification import Verifier, shared_share
 from ctrlsum_plugin.text.sentences import split_sentences
+from ctrlsum_plugin.text.words import count_words
 
 UNFINISHED = "no whole sentence was written, so the text's own words stand in its place"
 NO_OPENING = "no sentence on the headline's story passed the check, so the summary lacks it"
+SELECTED = "a written sentence {}, so the selector's sentences stand in"
 TOO_LONG = "no sentence that was written fits in that many words, so this one is longer"
 
 WideSearch = Callable[[str, Sequence[Chunk]], None]
@@ -68,8 +70,9 @@ class SummaryWriter:
         for chunks in documents:
             self._choose(chunks)
         jobs = [chunks[0].job for chunks in documents]
-        rewritten = self._rewritten([(job, one) for job in jobs for one in _to_rewrite(job)])
-        in_parallel(partial(_verify, rewritten=rewritten), jobs)
+        repairable = [job for job in jobs if not _falls_back_on_selector(job)]
+        rewritten = self._rewritten([(job, one) for job in repairable for one in _to_rewrite(job)])
+        in_parallel(partial(_verify, rewritten=rewritten), repairable)
         for job in jobs:
             _add_key_statements(job)
             _trim(job)
@@ -161,11 +164,33 @@ class SummaryWriter:
         }
 
 
+def _falls_back_on_selector(job: Job) -> bool:
+    """If a sentence about a paper fails, keep at most the opening and let the selector give the
+    rest. The evidence of a spliced sentence often makes no sense out of its context."""
+    verifier, extract = job.verifier, job.brief.extract
+    if not (verifier and verifier.compresses_only and extract):
+        return False
+    faults = [verifier.sentence_fault(text) for text in job.written]
+    if not any(faults):
+        return False
+    length = job.brief.length or Length(count_words(" ".join(job.written)))
+    kept = [] if faults[0] else job.written[:1]
+    rest = length._replace(amount=length.amount - length.of(kept))
+    picks = [
+        pick
+        for pick in (extract(rest) if rest.amount > 0 else [])
+        if all(shared_share(one, [pick], verifier.source.language) < _REDUNDANT for one in kept)
+    ]
+    job.sentences = [*map(Claim, kept), *(Claim(pick, True, True) for pick in picks)]
+    job.notes.append(SELECTED.format(next(filter(None, faults))))
+    return True
+
+
 def _verify(job: Job, rewritten: dict[str, str]) -> None:
     """Each sentence that fails is written again, or gives way to the source's, or is left out."""
     if not (verifier := job.verifier):
         return
-    faults = [verifier.sentence_fault(text) for text in job.written]
+    faults = [verifier.fault(text) for text in job.written]
     passed = [text for text, fault in zip(job.written, faults, strict=True) if not fault]
     kept: list[Claim] = []
     for claim, fault in zip(job.sentences, faults, strict=True):
@@ -228,7 +253,7 @@ def _add_key_statements(job: Job) -> None:
 
 
 def _to_rewrite(job: Job) -> list[str]:
-    if not (verifier := job.verifier) or verifier.compresses_only:
+    if not (verifier := job.verifier):
         return []
     passed = [one for one in job.written if not verifier.fault(one)]
     return [
@@ -259,7 +284,7 @@ def _from_evidence(claim: str, verifier: Verifier, rewritten: dict[str, str]) ->
     again = rewritten.get(evidence, "")
     # If the generator only copies the sentence, it has written nothing.
     is_new = again and again.rstrip(" .") != evidence.rstrip(" .")
-    if is_new and not verifier.whole_list(claim) and not verifier.sentence_fault(again):
+    if is_new and not verifier.whole_list(claim) and not verifier.fault(again):
         return Claim(again)
     return _stand_in(claim, verifier)
 
@@ -274,7 +299,7 @@ def _stand_in(claim: str, verifier: Verifier) -> Claim:
 def _attributed(claim: str, verifier: Verifier) -> str:
     """The claim with the attribution that it left out, if it then passes."""
     attributed = verifier.with_attribution(claim)
-    return attributed if attributed and not verifier.sentence_fault(attributed) else ""
+    return attributed if attributed and not verifier.fault(attributed) else ""
 
 
 def _opening(text: str) -> list[str]:

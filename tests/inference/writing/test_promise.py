@@ -159,13 +159,20 @@ def test_a_papers_summary_is_the_specialists_and_its_title_is_written_from_that(
 
 def test_a_papers_sentence_may_only_shorten_one_of_the_sources():
     short, reordered = "The county will vote in June.", "A third of a sea wall was the marsh cost."
-    outputs = {"summary": [[reordered, short]]}
-    specialist = writer_of(**outputs)
-    paper = with_specialist("paper", specialist).summarize(ARTICLE * 3)
-    assert paper.sentences == [COST, short] and "did not keep to one sentence" in paper.notes[0]
-    assert ["stand_in" in one for one in paper.support["summary"]] == [True, False]
-    assert len(specialist.backend.calls) == 1
-    assert with_specialist("news", **outputs).summarize(ARTICLE * 3).sentences == [reordered, short]
+    paper = ARTICLE * 3
+    assert with_specialist("paper", writer_of(summary=[[short]])).summarize(paper).text == short
+    news = with_specialist("news", summary=[[short, reordered]]).summarize(paper)
+    assert set(news.sentences) == {short, reordered}
+
+    # After a failure only the opening is kept, and the selector gives the rest.
+    writer = with_specialist("paper", writer_of(summary=[[short, reordered]]))
+    result = writer.summarize(paper, sentences=2)
+    assert result.sentences == [
+        short,
+        *ctrlsum_plugin.load().summarize(paper, sentences=1).sentences,
+    ]
+    assert ["stand_in" in one for one in result.support["summary"]] == [False, True]
+    assert "did not keep to one sentence" in result.notes[0]
 
 
 def test_a_papers_title_may_only_shorten_one_sentence():
