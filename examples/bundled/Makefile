@@ -29,7 +29,7 @@ $(WORK)/corpora/%.encoded.jsonl:
 	head -n $(ENCODED_$*) $(DATA)/cnndm/train.jsonl $(SAVE)
 $(WORK)/corpora/%.words.jsonl:
 	@mkdir -p $(@D)
-	python $(BUNDLED)mix.py $* $(DATA) $(SAVE)
+	python $(BUNDLED)training_mix.py $* $(DATA) $(SAVE)
 
 $(WORK)/data/%/encoded/ctrlsum.json: $(WORK)/corpora/%.encoded.jsonl
 	$(PREPARE) --encoder sentence-transformers/all-MiniLM-L6-v2 --precision int8

@@ -13,7 +13,7 @@ from statistics import fmean, median
 from typing import Any
 
 import numpy as np
-from baselines import with_interval
+from comparison import with_interval
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from baselines import Ranking, lead, lexrank, picks_by, with_interval
+from comparison import Ranking, lead, lexrank, picks_by, with_interval
 
 import ctrlsum_plugin
 from ctrlsum_plugin.core.document import Passage, joined
@@ -162,7 +162,7 @@ def main() -> None:
     )
     others = {name: partial(by_ranking, rank) for name, rank in rankings.items()}
     examples = read(NoEncoder() if by_words else first._encoder)
-    return print_systems(others | models, examples, Request(None, args.sentences, args.words))
+    return print_systems({**others, **models}, examples, Request(None, args.sentences, args.words))
 
 
 if __name__ == "__main__":

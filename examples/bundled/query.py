@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from baselines import with_interval
+from comparison import with_interval
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
@@ -33,6 +33,7 @@ from ctrlsum_plugin.extraction.selection import Extract, scorers_of, select_sent
 from ctrlsum_plugin.extraction.store import EncodedDocument
 from ctrlsum_plugin.extraction.terms.index import TermIndex
 from ctrlsum_plugin.extraction.terms.prediction import MOST_USES
+from ctrlsum_plugin.inference.extractor import Extractor
 from ctrlsum_plugin.readers.corpus import document_from
 
 QUESTIONS, LICENCES = Path(__file__).parent / "questions", Path("/usr/share/common-licenses")
@@ -161,8 +162,8 @@ def fit_answerability(
 
 def fit_terms(questions: Sequence[Asked], searches: Sequence[QueryRelevance]) -> None:
     rows, used, uses = [], [], np.arange(MOST_USES)
-    indices = {each.text: each.document.sentences for each in questions}
-    indices = {text: TermIndex(sentences) for text, sentences in indices.items()}
+    texts = {each.text: each.document.sentences for each in questions}
+    indices = {text: TermIndex(sentences) for text, sentences in texts.items()}
     for asked, found in zip(questions, searches, strict=True):
         index = indices[asked.text]
         features = term_features(found, index)
@@ -276,6 +277,7 @@ def main() -> None:
     args = parser.parse_args()
     model = ctrlsum_plugin.load(args.model, precision="int8")
     if args.action == "fit":
+        assert isinstance(model, Extractor)
         fit(args.data, model._encoder)
     else:
         report(args.data, args.split, model)

@@ -17,7 +17,7 @@ include $(RECIPE)../experiments/common.mk
 
 $(WORK)/briefs.jsonl:
 	@mkdir -p $(@D)
-	python $(RECIPE)mix.py $(DATA) --words $(BRIEF_WORDS) $(MIX) $(SAVE)
+	python $(RECIPE)training_briefs.py $(DATA) --words $(BRIEF_WORDS) $(MIX) $(SAVE)
 
 $(WORK)/data/ctrlsum.json: $(WORK)/briefs.jsonl
 	ctrlsum prepare multitask --backbone $(BACKBONE) --train $< --destdir $(@D) --overwrite \

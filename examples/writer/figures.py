@@ -142,7 +142,7 @@ def documents(run: Run) -> None:
             ]
 
         unused = np.mean(sizes) - np.mean([count_words(joined(one)) for one in picks(0)])
-        systems = {
+        systems: dict[str, list[Passage]] = {
             "The selector": picks(round(unused)),
             "The writer": [one.text for one in results],
         }

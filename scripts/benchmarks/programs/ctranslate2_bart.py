@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from ctrlsum_plugin.backends.int8.threads import thread_count
 
 # CTranslate2 imports these for its converters if it finds them, which would cost it seconds.
-sys.modules.update(dict.fromkeys(["torch", "transformers"]))
+sys.modules.update(dict.fromkeys(["torch", "transformers"]))  # type: ignore[arg-type]
 import ctranslate2  # noqa: E402
 
 folder, corpus, beam = sys.argv[1:]
@@ -31,4 +31,4 @@ for result in model.translate_batch(
     max_decoding_length=142,
     no_repeat_ngram_size=3,
 ):
-    print(tokenizer.decode(list(map(tokenizer.token_to_id, result.hypotheses[0]))))
+    print(tokenizer.decode([tokenizer.token_to_id(token) or 0 for token in result.hypotheses[0]]))

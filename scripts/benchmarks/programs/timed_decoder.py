@@ -7,15 +7,15 @@ time is all of a search: attention, normalization and choosing tokens too.
 import json
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from shortcuts import drafts, greedy, openings
+from shortcuts import drafts, greedy, load_writer, openings
 from timed_int8 import SHAPES, product_rate
 
-import ctrlsum_plugin
 from ctrlsum_plugin.backends.int8.backbone.decoder import Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import Int8Backbone
 from ctrlsum_plugin.backends.int8.threads import BackgroundJob, thread_count
@@ -25,7 +25,7 @@ from ctrlsum_plugin.readers.corpus import read_corpus
 
 # BART-large has 12 layers of 1,024 units in each stack. The shortlist has 8,192 common tokens.
 WEIGHTS = {"encoder": 12 * 12 * 1024**2, "decoder": 12 * 14 * 1024**2 + 8192 * 1024}
-counts = Counter()
+counts: dict[tuple[str, str], float] = defaultdict(float)
 
 
 def bandwidth() -> float:
@@ -39,11 +39,11 @@ def bandwidth() -> float:
     return 1e-9 * sum(array.nbytes for array in arrays) / min(seconds)
 
 
-def count(owner, method: str, stack: str, is_timed: bool, is_pass: bool) -> None:
+def count(owner: type, method: str, stack: str, is_timed: bool, is_pass: bool) -> None:
     """A pass reads all of a stack's weights, for the tokens in its last argument."""
     plain = getattr(owner, method)
 
-    def counted(*arguments):
+    def counted(*arguments: Any) -> Any:
         began = time.perf_counter()
         result = plain(*arguments)
         counts[stack, "seconds"] += is_timed * (time.perf_counter() - began)
@@ -60,7 +60,7 @@ def main() -> None:
     count(Int8Backbone, "encode", "encoder", is_timed=True, is_pass=True)
     count(Stepper, "finish", "decoder", is_timed=True, is_pass=False)
     count(Decoder, "step", "decoder", is_timed=False, is_pass=True)
-    writer = ctrlsum_plugin.load("writer", cpu=True)
+    writer = load_writer()
     texts = openings(writer, read_corpus(Path(sys.argv[1])))
     search, backend = greedy(writer, "summary", shortlist=True), writer.backend.with_cache()
     writer.backend.generate(texts[:1], {"summary": search})
