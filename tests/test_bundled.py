@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from commands import write_jsonl
+from commands import ROOT, write_jsonl
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +66,17 @@ def test_the_writer_gives_three_outputs_of_the_story(article):
     # Its own words must have passed the check, or the fallback alone would pass this test.
     assert not record["support"]["headline"].get("stand_in")
     assert not all(each.get("stand_in") for each in record["support"]["summary"])
+
+
+def test_a_headline_does_not_depend_on_its_batch(monkeypatch):
+    """Only real sizes and several threads make the runtime split a product."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    script = """
+import sys, ctrlsum_plugin
+writer = ctrlsum_plugin.load("writer", cpu=True)
+texts = [document.text[:200] for document in ctrlsum_plugin.read(sys.argv[1])]
+backend, search = writer.backend.with_cache(), {"headline": writer.searches["headline"]}
+batched, alone = (backend.generate(each, search)["headline"][0] for each in (texts, texts[:1]))
+assert batched == alone
+"""
+    subprocess.run([sys.executable, "-c", script, ROOT / "examples/sample/test.jsonl"], check=True)

@@ -29,7 +29,7 @@ SOURCE_INPUTS: dict[str, type] = {
 }
 """The cross-attention inputs of each decoder layer."""
 # Raise this whenever the conversion changes.
-_VERSION = 3
+_VERSION = 4
 # A decoder step is too little work to share among more threads than this.
 _MAX_THREADS = 8
 
@@ -54,7 +54,7 @@ class Int8Backbone:
 
     def __init__(self, folder: Path) -> None:
         metadata = json.loads((folder / METADATA).read_bytes())
-        self._adaptable: list[dict[str, list[int]]] = metadata["adaptable"]
+        self._adaptable: dict[str, list[int]] = metadata["adaptable"]
         self.positions: int | None = metadata["positions"]
         """The decoder's maximum length, if it has one."""
         self.common: int = metadata["common"]
@@ -99,25 +99,13 @@ class Int8Backbone:
 
         A layer with no adapter gets one of rank 0, which costs almost nothing.
         """
-        if others := pairs.keys() - {name for layers in self._adaptable for name in layers}:
+        if others := pairs.keys() - self._adaptable.keys():
             raise UnsupportedModel(f"it has an adapter on {min(others)}")
         inputs = {}
-        for i, layers in enumerate(self._adaptable):
-            ups, downs = [], []
-            for name, (rows, columns) in layers.items():
-                down, up = pairs.get(name) or (np.zeros((0, columns)), np.zeros((rows, 0)))
-                if (len(up), down.shape[1]) != (rows, columns):
-                    raise ValueError(f"the adapter of {name} is of another size")
-                downs.append(down.T)
-                ups.append(up.T)
-            inputs[f"down{i}"] = np.ascontiguousarray(np.hstack(downs), np.float32)
-            inputs[f"up{i}"] = _block_diagonal(ups)
+        for i, (name, (rows, columns)) in enumerate(self._adaptable.items()):
+            down, up = pairs.get(name) or (np.zeros((0, columns)), np.zeros((rows, 0)))
+            if (len(up), down.shape[1]) != (rows, columns):
+                raise ValueError(f"the adapter of {name} is of another size")
+            inputs[f"down{i}"] = np.ascontiguousarray(down.T, np.float32)
+            inputs[f"up{i}"] = np.ascontiguousarray(up.T, np.float32)
         return inputs
-
-
-def _block_diagonal(blocks: Sequence[NDArray]) -> NDArray:
-    whole = np.zeros(np.sum([block.shape for block in blocks], axis=0), np.float32)
-    row = column = 0
-    for block in blocks:
-        whole[row : (row := row + len(block)), column : (column := column + block.shape[1])] = block
-    return whole

@@ -38,8 +38,8 @@ class Transformer(GraphBuilder, ABC):
         self.config, self.weights, self._abs_max = config, weights, abs_max
         self.observed: dict[str, str] = {}
         self.configure()
-        self.adaptable: list[dict[str, tuple[int, ...]]] = []
-        """For each i, the names and shapes of the layers that take the LoRA inputs `down{i}` and
+        self.adaptable: dict[str, tuple[int, ...]] = {}
+        """The shape of each layer that takes an adapter. The i-th has the inputs `down{i}` and
         `up{i}`."""
 
     @abstractmethod
@@ -174,11 +174,18 @@ class Transformer(GraphBuilder, ABC):
         )
         if stack == ENCODER:
             return result
+        # A product of over 16 columns may be split among threads in a way that depends on the
+        # batch, and then rounds differently. So each layer's adapter gets a product of its own.
+        changes = [self._lora(inputs, *each) for each in zip(names, weights, strict=True)]
+        change = self.op("Concat", *changes, axis=1) if len(changes) > 1 else changes[0]
+        return self.op("Add", result, change)
+
+    def _lora(self, inputs: str, name: str, weight: NDArray) -> str:
         i = len(self.adaptable)
-        self.adaptable.append({name: w.shape for name, w in zip(names, weights, strict=True)})
+        self.adaptable[name] = weight.shape
         # With an alpha of 1, a single row would go to a kernel that rounds differently.
         low = self.fused("FusedMatMul", inputs, f"down{i}", alpha=0.5)
-        return self.op("Add", result, self.fused("FusedMatMul", low, f"up{i}", alpha=2.0))
+        return self.fused("FusedMatMul", low, f"up{i}", alpha=2.0)
 
     def _linear(self, name: str, inputs: str, weight: NDArray, bias: NDArray | None) -> str:
         if self._abs_max is not None:
