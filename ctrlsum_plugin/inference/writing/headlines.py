@@ -101,7 +101,8 @@ class LineWriter:
             again, still = self._best(chunk)
             if not still:
                 return Claim(again)
-        for option in self._fallbacks(job, verifier, text):
+        # A sentence can head a news story, but taken from a paper it would pass for its subject.
+        for option in () if verifier.compresses_only else self._fallbacks(job, verifier, text):
             if option.text and not verifier.fault(option.text):
                 job.notes += [STANDS_IN.format(f"the {self.name}", fault)] * option.is_stand_in
                 job.notes += [TOO_LONG] * (not self._fits(option.text))

@@ -180,6 +180,11 @@ def test_a_papers_title_may_only_shorten_one_sentence():
     for kind, wanted in ("paper", HEADLINE), ("news", reordered):
         writer = with_specialist(kind, writer_of(), headline=[reordered, HEADLINE])
         assert writer.summarize(ARTICLE * 3).headline == wanted
+    assert (
+        not with_specialist("paper", writer_of(), headline=[reordered])
+        .summarize(ARTICLE * 3)
+        .headline
+    )
     assert not is_title_of("Walls behind walls", "Walls stand behind older walls.")
 
 
