@@ -14,7 +14,7 @@ from ctrlsum_plugin.text.words import words
 _PREFIX_LENGTH = 5
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 14)
 def snowball_stem(word: str, algorithm: str) -> str:
     """`algorithm` is a language's code, or "porter". In other languages a prefix is the stem."""
     try:

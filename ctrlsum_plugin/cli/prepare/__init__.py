@@ -3,6 +3,7 @@
 import argparse
 
 from ctrlsum_plugin.cli.prepare import claims, extractive, merge, multitask
+from ctrlsum_plugin.cli.user_dir import add_user_dir
 
 _KINDS = {"extractive": extractive, "multitask": multitask, "claims": claims, "merge": merge}
 
@@ -12,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for name, module in _KINDS.items():
         command = kinds.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)
+        add_user_dir(command)
         command.set_defaults(prepare=module.run)
 
 

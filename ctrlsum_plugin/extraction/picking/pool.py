@@ -113,9 +113,11 @@ class CandidatePool:
         return self.scorer.weights[_UNIGRAMS] * rouge_scale(k)[0] * coverage.gains(picked, part, k)
 
     def _kinds(self, part: Indices, k: float) -> NDArray[np.bool_]:
-        """[part, columns]: whether a sentence belongs to each sub-aspect that the code names,
-        whether it does under every draw of noise, and whether it does in a summary of another
-        length."""
+        """Boolean [sentences, columns], on which the search groups sentences.
+
+        The columns tell whether a sentence belongs to each sub-aspect that the code names, whether
+        it still does under int8's rounding noise, and whether it would at another summary length.
+        """
         assert self.code is not None
         members = self.members(part, k)
         if self.code == Code():
