@@ -20,14 +20,22 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="only tests that start no command")
+    parser.addoption("--quick", action="store_true", help="leave out training and commands")
     parser.addoption("--rehearse", action="store_true", help="run the GPU tests that a CPU can")
 
 
 def pytest_configure(config):
     if config.getoption("quick"):
         config.option.markexpr = "not fairseq and not slow"
+        settings.register_profile("quickest", settings.default, max_examples=10)
+        settings.load_profile("quickest")
         commands.start = lambda *_: pytest.skip("starts a command")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """These folders are about training, and even importing them is slow."""
+    training = {"autoencoder", "devices", "experiments", "faults", "plugin", "stored"}
+    return (config.getoption("quick") and collection_path.name in training) or None
 
 
 def pytest_runtest_setup(item):

@@ -242,6 +242,7 @@ def test_no_word_is_lost_wherever_it_stands(places):
     assert set(re.findall(r"\w+", read)) == set(words.values())
 
 
+@pytest.mark.slow
 def test_the_rules_of_the_samples_hold(ctrlsum, capsys, caplog):
     model = ROOT / "tests/stored/format-1/models/feature_selector"
     files = " ".join(str(SAMPLES / name) for name in RULES)
