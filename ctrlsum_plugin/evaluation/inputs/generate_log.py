@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import OUTPUT_FIELDS, TEXTS
 from ctrlsum_plugin.evaluation.inputs.outputs import Output
-from ctrlsum_plugin.evaluation.inputs.picks import find_picks, normalize_spaces
+from ctrlsum_plugin.evaluation.inputs.picks import find_picks, running_text
 from ctrlsum_plugin.evaluation.inputs.references import PreparedSplit
 from ctrlsum_plugin.text.sentences import split_document, split_sentences
 
@@ -76,9 +76,9 @@ def _infer_field(log: GenerateLog, split: PreparedSplit) -> str:
     """The field whose references the T- lines show."""
     candidates = ["summary"] if split.is_extractive else list(OUTPUT_FIELDS)
     for sample, line in log.targets.items():
-        references, target = split.documents[sample].references, normalize_spaces(line.text)
+        references, target = split.documents[sample].references, running_text(line.text)
         candidates = [
-            name for name in candidates if normalize_spaces(references.get(name, "")) == target
+            name for name in candidates if running_text(references.get(name, "")) == target
         ]
         if not candidates:
             raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctrlsum_plugin.core.document import Passage, joined
 
 
-def normalize_spaces(passage: Passage) -> str:
+def running_text(passage: Passage) -> str:
     """Running text with single spaces, the form in which texts are compared."""
     return " ".join(joined(passage).split())
 
@@ -15,7 +15,7 @@ def find_picks(summary: Passage, sentences: Sequence[str]) -> list[int] | None:
 
     Of several readings, as when a document repeats a sentence, the one that ends first wins.
     """
-    picks = _in_document_order(normalize_spaces(summary), sentences)
+    picks = _in_document_order(running_text(summary), sentences)
     return _in_any_order(summary, sentences) if picks is None else picks
 
 
@@ -26,7 +26,7 @@ def _in_document_order(text: str, sentences: Sequence[str]) -> list[int] | None:
     # One sentence may be the start of another, so every partial reading is kept, by its end.
     readings: dict[int, list[int]] = {0: []}
     for index, sentence in enumerate(sentences):
-        piece = normalize_spaces(sentence) + " "
+        piece = running_text(sentence) + " "
         for end, picks in list(readings.items()):
             if text.startswith(piece, end):
                 readings.setdefault(end + len(piece), [*picks, index])
@@ -36,9 +36,9 @@ def _in_document_order(text: str, sentences: Sequence[str]) -> list[int] | None:
 
 
 def _in_any_order(summary: Passage, sentences: Sequence[str]) -> list[int] | None:
-    unused: list[str | None] = [normalize_spaces(sentence) for sentence in sentences]
+    unused: list[str | None] = [running_text(sentence) for sentence in sentences]
     picks = []
-    for line in filter(None, map(normalize_spaces, lines_of(summary))):
+    for line in filter(None, map(running_text, lines_of(summary))):
         if line not in unused:
             return None
         picks.append(unused.index(line))

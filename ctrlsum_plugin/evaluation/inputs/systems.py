@@ -11,7 +11,7 @@ from ctrlsum_plugin.core.errors import InputError
 from ctrlsum_plugin.core.outputs import LABELS, OUTPUT_FIELDS
 from ctrlsum_plugin.evaluation.inputs.generate_log import GenerateLog, log_outputs, parse_log
 from ctrlsum_plugin.evaluation.inputs.outputs import Output, read_outputs
-from ctrlsum_plugin.evaluation.inputs.picks import normalize_spaces
+from ctrlsum_plugin.evaluation.inputs.picks import running_text
 from ctrlsum_plugin.evaluation.inputs.references import (
     Column,
     PreparedSplit,
@@ -163,8 +163,8 @@ def _extract(output: Output, document: Document) -> list[str]:
 
 def _warn_of_other_sentences(outputs: Sequence[Output], extracts: Sequence[list[str]]) -> None:
     for output, extract in zip(outputs, extracts, strict=True):
-        summary = normalize_spaces(output.fields.get("summary", extract))
-        if not all(normalize_spaces(sentence) in summary for sentence in extract):
+        summary = running_text(output.fields.get("summary", extract))
+        if not all(running_text(sentence) in summary for sentence in extract):
             logger.warning(
                 "%s: 'indices' names sentences that are not in 'summary', so the selection "
                 "figures may be wrong; count from 0, in the references' 'text'",

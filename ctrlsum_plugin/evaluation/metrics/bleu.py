@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ctrlsum_plugin.evaluation.inputs.picks import normalize_spaces
+from ctrlsum_plugin.evaluation.inputs.picks import running_text
 from ctrlsum_plugin.evaluation.inputs.references import Column
 from ctrlsum_plugin.evaluation.metrics.base import Floats, Measure, Measures, Metric
 from ctrlsum_plugin.text.words import words
@@ -17,7 +17,7 @@ class Bleu(Metric):
         from sacrebleu import BLEU
 
         # In a script without spaces, `13a` would see one word a sentence.
-        text = " ".join(map(normalize_spaces, filter(None, references)))
+        text = " ".join(map(running_text, filter(None, references)))
         bleu = BLEU(tokenize="char" if len(words(text)) > 2 * len(text.split()) else "13a")
         return {"bleu": _measure(bleu, f"{name}.bleu", outputs, references)}
 
@@ -36,7 +36,7 @@ def _measure(metric: Any, name: str, outputs: Column, references: Column) -> Mea
     # at a time because it would keep every reference's n-grams in memory.
     rows = {
         n: metric._extract_corpus_statistics(
-            [normalize_spaces(outputs[n])], [[normalize_spaces(reference)]]
+            [running_text(outputs[n])], [[running_text(reference)]]
         )[0]
         for n, reference in enumerate(references)
         if reference
