@@ -155,7 +155,7 @@ class SummaryWriter:
         chunks = [
             Chunk(job, text, self.backend.count_tokens(text), {"summary": _ONE_SENTENCE})
             for job, claim in claims
-            if job.verifier and not job.verifier.compresses_only
+            if job.verifier
             for text in job.verifier.evidence(claim)[:1]
         ]
         self.generate(chunks)
