@@ -48,3 +48,8 @@ def sigmoid(inputs: NDArray) -> NDArray:
 
 def log_sigmoid(inputs: NDArray) -> NDArray:
     return -np.logaddexp(0, -inputs)
+
+
+def log_softmax(logits: NDArray) -> NDArray:
+    """Over the last axis."""
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)

@@ -13,6 +13,7 @@ from itertools import combinations, product
 
 import numpy as np
 
+from ctrlsum_plugin.backends.layers import log_softmax
 from ctrlsum_plugin.core.document import joined
 from ctrlsum_plugin.core.outputs import TEXTS
 from ctrlsum_plugin.generation.search import Candidate
@@ -76,6 +77,6 @@ def agreeing_classes(
     Each lists every class, with its log-probability."""
     second = {joined(one.text): _TEXTS_WEIGHT * one.score for one in of_texts}
     logs = np.array([one.score + second.get(joined(one.text), 0.0) for one in of_source])
-    scores = (logs - np.logaddexp.reduce(logs)).tolist()
+    scores = log_softmax(logs).tolist()
     ranked = sorted(zip(scores, of_source, strict=True), key=lambda pair: -pair[0])
     return [Candidate(one.text, score, [score]) for score, one in ranked]

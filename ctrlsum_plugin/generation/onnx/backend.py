@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ctrlsum_plugin.backends.int8 import UnsupportedModel
 from ctrlsum_plugin.backends.int8.backbone.decoder import CrossAttentionCache, Decoder
 from ctrlsum_plugin.backends.int8.backbone.runtime import open_backbone
+from ctrlsum_plugin.backends.layers import log_softmax
 from ctrlsum_plugin.core.batching import batches_of
 from ctrlsum_plugin.core.outputs import LABELS
 from ctrlsum_plugin.generation.backend import NBestLists
@@ -124,10 +125,10 @@ class OnnxBackend:
         states /= np.sqrt(states.var(axis=1, keepdims=True) + 1e-5)
         # Not `@`, whose threads would go on spinning beside the decoder's.
         scores = np.einsum("sh,h->s", states, attention[0]) / states.shape[1] ** 0.5
-        logits = weight @ np.einsum("s,sh->h", np.exp(_log_softmax(scores)), states) + bias
+        logits = weight @ np.einsum("s,sh->h", np.exp(log_softmax(scores)), states) + bias
         if tfidf:
             logits += self._config.bag_share * (tfidf_logits(ids, *tfidf) - logits)
-        ranked = sorted(enumerate(_log_softmax(logits).tolist()), key=lambda pair: -pair[1])
+        ranked = sorted(enumerate(log_softmax(logits).tolist()), key=lambda pair: -pair[1])
         return [Hypothesis([label], score, [score]) for label, score in ranked]
 
     def _decode(
@@ -174,8 +175,3 @@ def _adapter_pairs(
             name = layer.removeprefix("backbone.").removeprefix("model.")
             pairs[name] = weights[key], weights[f"{layer}.lora_B.{output}.weight"] * scale
     return pairs
-
-
-def _log_softmax(scores: NDArray) -> NDArray:
-    logs: NDArray = scores - np.logaddexp.reduce(scores)
-    return logs

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from ctrlsum_plugin.backends.layers import log_sigmoid, log_softmax
 from ctrlsum_plugin.checking.folder import trained_backbone
 from ctrlsum_plugin.core.config import config_from
 from ctrlsum_plugin.inference.conversation.utterances import Utterance
@@ -50,7 +51,7 @@ class Tagger:
 
     def boundaries(self, features: Features) -> list[int]:
         """Return the index of the utterance that opens each topic."""
-        probabilities = np.exp(-np.logaddexp(0, -boundary_logits(self._weights, features)))
+        probabilities = np.exp(log_sigmoid(boundary_logits(self._weights, features)))
         return topic_boundaries(probabilities, features.places, self.config.boundary_above)
 
     def probabilities(self, utterances: Sequence[Utterance], features: Features) -> NDArray:
@@ -105,4 +106,4 @@ def _window(utterances: Sequence[Utterance], row: int) -> tuple[str, str, str]:
 
 
 def _softmax(logits: NDArray) -> NDArray:
-    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+    return np.exp(log_softmax(logits))
